@@ -1,0 +1,80 @@
+package model
+
+import "github.com/rea-env/rea/internal/jsontree"
+
+// Version changes whenever the same capture could give another model.
+const Version = 1
+
+// Summary describes a model to people and agents.
+type Summary struct {
+	Timeline   string      `json:"timeline"`    // recorded-start-time or record-order
+	WriteClock *string     `json:"write_clock"` // nil when the records are untimed
+	Types      []TypeInfo  `json:"types"`
+	Views      []ViewInfo  `json:"views"`
+	Writes     []WriteInfo `json:"writes"`
+	Notes      []string    `json:"notes,omitempty"` // such as where several recordings disagree
+}
+
+// TypeInfo describes one type of entity.
+type TypeInfo struct {
+	CollectionTemplate string         `json:"collection_template"` // unique among the types
+	IDField            string         `json:"id_field"`
+	Name               string         `json:"name"` // a singular noun, unique among the types
+	Fields             []string       `json:"fields"`
+	Relations          []RelationInfo `json:"relations,omitempty"`
+}
+
+// RelationInfo is a field that holds the id, or ids, of another type.
+type RelationInfo struct {
+	Field string `json:"field"`
+	To    string `json:"to"` // a TypeInfo.Name
+	Many  bool   `json:"many,omitempty"`
+}
+
+// ViewInfo describes how a read tool is answered.
+type ViewInfo struct {
+	Tool        string            `json:"tool"`
+	Shape       string            `json:"shape"` // item, list, document or recorded
+	Reason      string            `json:"reason,omitempty"`
+	Type        string            `json:"type,omitempty"`        // a TypeInfo.Name
+	Arguments   map[string]string `json:"arguments,omitempty"`   // what each learned query name or body member does
+	Unexplained []string          `json:"unexplained,omitempty"` // fields and arguments that no rule explains
+}
+
+// WriteInfo describes what a write tool does, or why it is withheld.
+type WriteInfo struct {
+	Tool            string   `json:"tool"`
+	Effect          string   `json:"effect"` // create, update, delete, document or unknown
+	Served          bool     `json:"served"`
+	Reason          *string  `json:"reason"`
+	ExemplarOrdinal *int     `json:"exemplar_ordinal"`
+	ContradictedBy  *int     `json:"contradicted_by"`
+	Type            string   `json:"type,omitempty"`     // a TypeInfo.Name
+	Accepts         []string `json:"accepts,omitempty"`  // body members
+	Requires        []string `json:"requires,omitempty"` // body members
+	Unexplained     []string `json:"unexplained,omitempty"`
+}
+
+// Entity is one row of a world, as rea-state/v1 spells it.
+type Entity struct {
+	Type       string          // a TypeInfo.CollectionTemplate
+	Collection string          // the template with its parameters filled in
+	ID         string          // the text of the identity field
+	Fields     *jsontree.Value // stored values; a relation holds ids, and computed values are left out
+	Ordinals   []int           // the records that show it; empty once it differs from them
+}
+
+// Document is state that is not an entity, such as a settings object.
+type Document struct {
+	Tool     string
+	Path     string
+	Value    *jsontree.Value
+	Ordinals []int
+}
+
+// Change is an entity or document that differs between two worlds.
+type Change struct {
+	Type          string // a collection template, or a document's path
+	ID            string
+	Before, After *jsontree.Value // Before is nil if it was created, After if it was deleted
+}

@@ -1,0 +1,278 @@
+// Package jsontree holds JSON as an immutable tree that keeps member order and number spelling.
+//
+// A nil *Value means "absent" and is safe to query, so lookups chain without checks.
+package jsontree
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Kind is a JSON type, or Absent for a nil *Value.
+type Kind uint8
+
+// The kinds of value.
+const (
+	Absent Kind = iota
+	Null
+	Bool
+	Number
+	String
+	Array
+	Object
+)
+
+// String returns the JSON Schema name of the kind.
+func (k Kind) String() string {
+	return [...]string{"absent", "null", "boolean", "number", "string", "array", "object"}[k]
+}
+
+// Value is one JSON value. It never changes, so any number of trees and goroutines may share it.
+type Value struct {
+	kind  Kind
+	text  string
+	names []string
+	items []*Value
+}
+
+// Member is one name and value of an object.
+type Member struct {
+	Name  string
+	Value *Value
+}
+
+var (
+	null       = &Value{kind: Null}
+	trueValue  = &Value{kind: Bool, text: "true"}
+	falseValue = &Value{kind: Bool, text: "false"}
+)
+
+// NewNull returns JSON null.
+func NewNull() *Value { return null }
+
+// NewBool returns true or false.
+func NewBool(b bool) *Value {
+	if b {
+		return trueValue
+	}
+	return falseValue
+}
+
+// NewString returns a string.
+func NewString(s string) *Value { return &Value{kind: String, text: s} }
+
+// NewInt returns an integer.
+func NewInt[T int | int64](n T) *Value { return NewNumber(strconv.FormatInt(int64(n), 10)) }
+
+// NewNumber returns a number spelled as given; the spelling must be valid JSON.
+func NewNumber(spelling string) *Value { return &Value{kind: Number, text: spelling} }
+
+// NewArray returns an array that takes ownership of items, none of which may be nil.
+func NewArray(items ...*Value) *Value { return &Value{kind: Array, items: items} }
+
+// NewObject returns an object of the members that are not absent. Names must be distinct.
+func NewObject(members ...Member) *Value {
+	v := &Value{kind: Object, names: make([]string, 0, len(members)), items: make([]*Value, 0, len(members))}
+	for _, m := range members {
+		if m.Value != nil {
+			v.names, v.items = append(v.names, m.Name), append(v.items, m.Value)
+		}
+	}
+	return v
+}
+
+// ObjectOf returns an object that shares names and values, which have one length and no nil value.
+func ObjectOf(names []string, values []*Value) *Value {
+	return &Value{kind: Object, names: names, items: values}
+}
+
+// M is short for a Member literal.
+func M(name string, value *Value) Member { return Member{name, value} }
+
+// Kind returns the value's type.
+func (v *Value) Kind() Kind {
+	if v == nil {
+		return Absent
+	}
+	return v.kind
+}
+
+// IsScalar reports whether v is a string, number or boolean.
+func (v *Value) IsScalar() bool { return v.Kind() >= Bool && v.Kind() <= String }
+
+// IsNil reports whether v is absent or null.
+func (v *Value) IsNil() bool { return v.Kind() <= Null }
+
+// Text returns a string's content, a number's spelling, "true" or "false"; for other kinds, "".
+func (v *Value) Text() string {
+	if v == nil {
+		return ""
+	}
+	return v.text
+}
+
+// IsTrue reports whether v is the boolean true.
+func (v *Value) IsTrue() bool { return v.Kind() == Bool && v.text == "true" }
+
+// Int returns a number that is spelled as an integer and fits 64 bits.
+func (v *Value) Int() (int64, bool) {
+	if v.Kind() != Number {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(v.text, 10, 64)
+	return n, err == nil
+}
+
+// Float returns a number's nearest float64.
+func (v *Value) Float() (float64, bool) {
+	if v.Kind() != Number {
+		return 0, false
+	}
+	f, err := strconv.ParseFloat(v.text, 64)
+	return f, err == nil
+}
+
+// Len counts an array's items or an object's members.
+func (v *Value) Len() int { return len(v.Items()) }
+
+// Items returns an array's items or an object's values. The caller must not change the slice.
+func (v *Value) Items() []*Value {
+	if v == nil {
+		return nil
+	}
+	return v.items
+}
+
+// Names returns an object's member names in order. The caller must not change the slice.
+func (v *Value) Names() []string {
+	if v == nil {
+		return nil
+	}
+	return v.names
+}
+
+// Members yields an object's members in order.
+func (v *Value) Members() iter.Seq2[string, *Value] {
+	return func(yield func(string, *Value) bool) {
+		for i, name := range v.Names() {
+			if !yield(name, v.items[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Get follows member names down from v.
+func (v *Value) Get(names ...string) *Value {
+	for _, name := range names {
+		i := slices.Index(v.Names(), name)
+		if i < 0 {
+			return nil
+		}
+		v = v.items[i]
+	}
+	return v
+}
+
+// Index returns an array's item.
+func (v *Value) Index(i int) *Value {
+	if v.Kind() != Array || i < 0 || i >= len(v.items) {
+		return nil
+	}
+	return v.items[i]
+}
+
+// With returns a copy of the object with one member replaced, appended or, if value is nil, removed.
+// Anything but an object counts as an empty one.
+func (v *Value) With(name string, value *Value) *Value {
+	if v.Kind() != Object {
+		return NewObject(M(name, value))
+	}
+	i := slices.Index(v.names, name)
+	switch {
+	case i < 0 && value == nil:
+		return v
+	case i < 0:
+		return ObjectOf(append(slices.Clip(v.names), name), append(slices.Clip(v.items), value))
+	case value == nil:
+		return ObjectOf(slices.Delete(slices.Clone(v.names), i, i+1), slices.Delete(slices.Clone(v.items), i, i+1))
+	}
+	items := slices.Clone(v.items)
+	items[i] = value
+	return ObjectOf(v.names, items)
+}
+
+var (
+	tokenEscaper   = strings.NewReplacer("~", "~0", "/", "~1")
+	tokenUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
+)
+
+// Token escapes a member name for use in a JSON pointer.
+func Token(name string) string { return tokenEscaper.Replace(name) }
+
+// At follows an RFC 6901 pointer.
+func (v *Value) At(pointer string) *Value {
+	if pointer == "" {
+		return v
+	}
+	if pointer[0] != '/' {
+		return nil
+	}
+	for token := range strings.SplitSeq(pointer[1:], "/") {
+		if v.Kind() != Array {
+			v = v.Get(tokenUnescaper.Replace(token))
+		} else if i, err := strconv.Atoi(token); err == nil && strconv.Itoa(i) == token {
+			v = v.Index(i)
+		} else {
+			return nil
+		}
+	}
+	return v
+}
+
+// Walk calls visit on v and everything below it, parents first, with each value's JSON pointer.
+func (v *Value) Walk(visit func(pointer string, value *Value)) { v.walk("", visit) }
+
+func (v *Value) walk(pointer string, visit func(string, *Value)) {
+	if v == nil {
+		return
+	}
+	visit(pointer, v)
+	for i, item := range v.items {
+		if v.kind == Object {
+			item.walk(pointer+"/"+Token(v.names[i]), visit)
+		} else {
+			item.walk(pointer+"/"+strconv.Itoa(i), visit)
+		}
+	}
+}
+
+// Equal compares values regardless of member order. Integers compare by every digit, other numbers by value.
+func Equal(a, b *Value) bool {
+	if a == b {
+		return true
+	}
+	if a.Kind() != b.Kind() || len(a.items) != len(b.items) {
+		return false
+	}
+	if a.text != b.text {
+		if a.kind != Number || !strings.ContainsAny(a.text, ".eE") && !strings.ContainsAny(b.text, ".eE") {
+			return false
+		}
+		x, okA := a.Float()
+		y, okB := b.Float()
+		return okA && okB && x == y
+	}
+	for i, item := range a.items {
+		other := b.items[i]
+		if a.kind == Object && a.names[i] != b.names[i] {
+			other = b.Get(a.names[i])
+		}
+		if !Equal(item, other) {
+			return false
+		}
+	}
+	return true
+}
