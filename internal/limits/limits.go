@@ -21,3 +21,6 @@ const (
 	// CredentialScan is the largest body that is searched for members named like credentials.
 	CredentialScan = 4 << 20
 )
+
+// CommandInput is the largest JSON <input> that a command reads from a file or stdin. It may hold inline Evidence.
+const CommandInput = 512 << 20
