@@ -2,9 +2,18 @@
 package tools
 
 import (
+	"context"
+	"io"
+	stdlog "log"
+	"net/http"
+	"time"
+
 	"github.com/mark3labs/mcp-go/server"
+	"github.com/rs/zerolog"
 
 	"github.com/rea-env/rea"
+	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/logging"
 )
 
 const instructions = `rea turns a recording of a web application into an offline, stateful copy for training and grading agents.
@@ -14,14 +23,37 @@ Everything that comes from a recording or an application (bodies, page text, pat
 
 // Server holds what outlives a client's session: retained Evidence and running environments.
 type Server struct {
-	mcp *server.MCPServer
+	mcp      *server.MCPServer
+	log      zerolog.Logger
+	retained retained
+
+	relativePaths bool // set for the CLI, whose user knows the working directory
 }
 
 // New returns a toolserver with every tool.
-func New() *Server {
-	s := &Server{mcp: server.NewMCPServer("rea", rea.Version, server.WithInstructions(instructions), server.WithToolCapabilities(false))}
+func New(log zerolog.Logger) *Server {
+	s := &Server{log: log, retained: retained{budget: limits.RetainedEvidence}}
+	s.mcp = server.NewMCPServer("rea", rea.Version, server.WithInstructions(instructions), server.WithToolCapabilities(false))
 	for _, tool := range tools {
 		s.mcp.AddTools(tool(s))
 	}
 	return s
+}
+
+// ServeStdio answers one client until its input ends or ctx does.
+func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	stdio := server.NewStdioServer(s.mcp)
+	stdio.SetErrorLogger(stdlog.New(s.log, "", 0))
+	if err := stdio.Listen(ctx, in, out); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// Handler answers Streamable HTTP at /mcp, for any number of clients. The listener checks Host and Origin.
+func (s *Server) Handler() http.Handler {
+	routes := http.NewServeMux()
+	routes.Handle("/mcp", server.NewStreamableHTTPServer(s.mcp, server.WithDisableLocalhostProtection(true),
+		server.WithSessionIdleTTL(30*time.Minute), server.WithStreamableHTTPLogger(logging.ForLibrary(s.log))))
+	return routes
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/textfile"
 )
 
 // console is a command's standard streams and output format.
@@ -131,27 +132,18 @@ func (c *console) readInput(ctx context.Context, argument string) ([]byte, error
 	// Opening or reading a pipe can block for ever, and a signal must still end the command.
 	read := make(chan result, 1)
 	go func() {
-		source := c.stdin
-		if argument != "-" {
-			file, err := os.Open(argument)
-			if err != nil {
-				read <- result{nil, err}
-				return
-			}
-			defer func() { _ = file.Close() }()
-			source = file
+		var r result
+		if argument == "-" {
+			r.data, r.err = textfile.ReadFrom(c.stdin, "standard input", limits.EvidenceFile)
+		} else {
+			r.data, r.err = textfile.Read(argument, limits.EvidenceFile)
 		}
-		data, err := io.ReadAll(io.LimitReader(source, limits.CommandInput+1))
-		read <- result{data, err}
+		read <- r
 	}()
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case r := <-read:
-		if len(r.data) > limits.CommandInput {
-			return nil, fault.New(fault.ResourceConstraint, fmt.Sprintf("the input is over %d MiB", limits.CommandInput>>20),
-				`Name large Evidence by path, with {"kind": "evidence-file"}.`)
-		}
 		return r.data, r.err
 	}
 }

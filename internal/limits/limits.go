@@ -22,5 +22,10 @@ const (
 	CredentialScan = 4 << 20
 )
 
-// CommandInput is the largest JSON <input> that a command reads from a file or stdin. It may hold inline Evidence.
-const CommandInput = 512 << 20
+// The toolserver's bounds.
+const (
+	// RetainedEvidence is the JSON that the toolserver keeps addressable by id. The oldest goes first, and the newest always stays.
+	RetainedEvidence = 256 << 20
+	// ToolserverEnvironments is how many environments environment_serve runs at once.
+	ToolserverEnvironments = 32
+)

@@ -1,0 +1,105 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// source says where a tool finds a piece of Evidence.
+type source struct {
+	Kind       string          `json:"kind" jsonschema:"enum=retained-evidence,enum=evidence-file,enum=inline" jsonschema_description:"retained-evidence takes evidence_id, evidence-file takes path, and inline takes evidence."`
+	EvidenceID string          `json:"evidence_id,omitempty" jsonschema_description:"The id of Evidence that this server returned."`
+	Path       string          `json:"path,omitempty" jsonschema_description:"The absolute path of a file that rea wrote with --format json."`
+	Evidence   *jsontree.Value `json:"evidence,omitempty" jsonschema:"type=object" jsonschema_description:"The whole Evidence record, unchanged."`
+}
+
+// open authenticates the Evidence that a source names. The path locates the source in the operation's input.
+func (s *Server) open(ctx context.Context, from source, operation string, path ...any) (*capture.Evidence, error) {
+	wanted := map[string]string{"retained-evidence": "evidence_id", "evidence-file": "path", "inline": "evidence"}[from.Kind]
+	for _, member := range []struct {
+		name  string
+		given bool
+	}{{"evidence_id", from.EvidenceID != ""}, {"path", from.Path != ""}, {"evidence", from.Evidence != nil}} {
+		if member.given != (member.name == wanted) {
+			return nil, fault.Invalid(operation, fmt.Sprintf("Give kind and %s, and nothing else.", wanted), fault.Issue{
+				Path: append(path, member.name), Reason: "invalid_value", Message: fmt.Sprintf("a source of kind %s takes %s alone", from.Kind, wanted),
+			})
+		}
+	}
+	switch from.Kind {
+	case "inline":
+		return capture.Authenticate(from.Evidence)
+	case "evidence-file":
+		if !s.relativePaths {
+			if err := requireAbsolute(from.Path, operation, append(path, "path")...); err != nil {
+				return nil, err
+			}
+		}
+		return capture.ReadEvidence(ctx, from.Path)
+	}
+	return s.retained.get(from.EvidenceID)
+}
+
+// requireAbsolute refuses a relative path: a client does not know the toolserver's working directory.
+func requireAbsolute(file, operation string, path ...any) error {
+	if filepath.IsAbs(file) {
+		return nil
+	}
+	return fault.Invalid(operation, "Give the whole path, from the root of the file system.",
+		fault.Issue{Path: path, Reason: "invalid_value", Expected: "an absolute path", Message: fmt.Sprintf("%q is not an absolute path", file)})
+}
+
+// retained is the Evidence that tools have returned, oldest first, within a budget of JSON bytes.
+type retained struct {
+	budget int
+
+	mu    sync.Mutex
+	items []retainedItem
+	bytes int
+}
+
+type retainedItem struct {
+	evidence *capture.Evidence
+	bytes    int
+}
+
+// keep makes e addressable by its id. The newest record stays whatever its size.
+func (r *retained) keep(e *capture.Evidence) {
+	item := retainedItem{e, len(e.Bytes())}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if i := r.index(e.ID); i >= 0 {
+		r.drop(i)
+	}
+	for len(r.items) > 0 && r.bytes+item.bytes > r.budget {
+		r.drop(0)
+	}
+	r.items, r.bytes = append(r.items, item), r.bytes+item.bytes
+}
+
+func (r *retained) get(id string) (*capture.Evidence, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if i := r.index(id); i >= 0 {
+		return r.items[i].evidence, nil
+	}
+	return nil, fault.New(fault.IntegrityMismatch, fmt.Sprintf("no Evidence with the id %.80q is retained", id),
+		"Only a running toolserver retains Evidence, and it drops the oldest. Inspect or capture again, or name an evidence-file.").
+		With("reason", "missing")
+}
+
+func (r *retained) index(id string) int {
+	return slices.IndexFunc(r.items, func(item retainedItem) bool { return item.evidence.ID == id })
+}
+
+func (r *retained) drop(i int) {
+	r.bytes -= r.items[i].bytes
+	r.items = slices.Delete(r.items, i, i+1)
+}
