@@ -1,0 +1,135 @@
+package bundle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/rea-env/rea/internal/fault"
+)
+
+// stagingPrefix starts the name of the hidden folder that holds a bundle until all of it is on disk.
+const stagingPrefix = ".rea-unfinished-"
+
+// CheckDirectory refuses a destination that is neither absent nor an empty directory.
+func CheckDirectory(operation, directory string) error {
+	refuse := func(problem, action string) error {
+		return fault.Invalid(operation, action,
+			fault.Issue{Path: []any{"output_directory"}, Reason: "invalid_value", Message: fmt.Sprintf("%q %s", directory, problem)})
+	}
+	if directory == "" {
+		return refuse("is not a directory name", "Name a new or empty directory for the bundle.")
+	}
+	info, err := os.Stat(directory)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if _, err := os.Lstat(directory); err == nil {
+			return refuse("is a link to nothing", "Remove the link, or name another directory.")
+		}
+		return nil
+	case errors.Is(err, fs.ErrPermission):
+		return fault.From(err)
+	case err != nil:
+		return refuse(fmt.Sprintf("cannot be a directory: %v", errors.Unwrap(err)), "Name a new or empty directory for the bundle.")
+	case !info.IsDir():
+		return refuse("is a file, and the bundle's directory belongs there", "Name a new or empty directory for the bundle, after the captures.")
+	}
+	entries, err := os.ReadDir(directory)
+	if err != nil {
+		return fault.From(err)
+	}
+	if len(entries) > 0 {
+		return refuse(fmt.Sprintf("is not empty: it holds %q", entries[0].Name()), "Name a new or empty directory, or remove this one first.")
+	}
+	return nil
+}
+
+// Write puts files into a directory that has passed CheckDirectory. They reach their place only after all are
+// on disk, so a failure leaves nothing, and a kill leaves a hidden folder whose name says that it is unfinished.
+func Write(ctx context.Context, directory string, files []File) error {
+	directory = filepath.Clean(directory)
+	// An existing directory may be a mount point or someone's working directory, so it is filled, not replaced.
+	beside, publish := directory, moveInto
+	if !exists(directory) {
+		beside, publish = filepath.Dir(directory), os.Rename
+		if err := os.MkdirAll(beside, 0o777); err != nil {
+			return writeFailure(directory, err)
+		}
+	}
+	staging, err := os.MkdirTemp(beside, stagingPrefix)
+	if err != nil {
+		return writeFailure(directory, err)
+	}
+	if err = stage(ctx, staging, files); err == nil {
+		err = publish(staging, directory)
+	}
+	if left := os.RemoveAll(staging); left != nil {
+		return fault.New(fault.CleanupIncomplete, errors.Join(err, left).Error(), fmt.Sprintf("Remove %s.", staging))
+	}
+	if err != nil {
+		return writeFailure(directory, err)
+	}
+	return nil
+}
+
+func stage(ctx context.Context, staging string, files []File) error {
+	for _, file := range files {
+		if !filepath.IsLocal(file.Path) {
+			return fmt.Errorf("%q is outside the bundle", file.Path)
+		}
+		name := filepath.Join(staging, file.Path)
+		if err := errors.Join(ctx.Err(), os.MkdirAll(filepath.Dir(name), 0o700)); err != nil {
+			return err
+		}
+		out, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = out.Write(file.Data)
+		if err := errors.Join(err, out.Sync(), out.Close()); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// moveInto moves envs last: without it, nothing takes the directory for a bundle.
+func moveInto(staging, directory string) error {
+	if present, err := os.ReadDir(directory); err != nil || len(present) > 1 {
+		return errors.Join(err, fs.ErrExist)
+	}
+	entries, err := os.ReadDir(staging)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "envs" }); i >= 0 {
+		entries[i], entries[len(entries)-1] = entries[len(entries)-1], entries[i]
+	}
+	for i, entry := range entries {
+		if err := os.Rename(filepath.Join(staging, entry.Name()), filepath.Join(directory, entry.Name())); err != nil {
+			for _, moved := range entries[:i] {
+				err = errors.Join(err, os.RemoveAll(filepath.Join(directory, moved.Name())))
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func writeFailure(directory string, err error) error {
+	var cause syscall.Errno
+	switch {
+	case errors.As(err, &cause) && (cause == syscall.ENOSPC || cause == syscall.EDQUOT || cause == syscall.EFBIG):
+		return fault.New(fault.ResourceConstraint, fmt.Sprintf("there is no room for the bundle at %q (%v); nothing was kept", directory, cause),
+			"Free some space, or name a directory on another disk.")
+	case errors.Is(err, fs.ErrExist):
+		return fault.New(fault.InvalidRequest, fmt.Sprintf("something else wrote to %q during the export; nothing was kept", directory),
+			"Name a new or empty directory.")
+	}
+	return fault.From(fmt.Errorf("writing the bundle at %q: %w", directory, err))
+}
