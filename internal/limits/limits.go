@@ -29,3 +29,6 @@ const (
 	// ToolserverEnvironments is how many environments environment_serve runs at once.
 	ToolserverEnvironments = 32
 )
+
+// SourceArchive is the largest --package-tarball.
+const SourceArchive = 64 << 20

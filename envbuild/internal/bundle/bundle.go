@@ -44,9 +44,9 @@ type Bundle struct {
 
 // Provenance is where the bundle's content came from.
 type Provenance struct {
-	Origin                 string
-	ArtifactSHA256         string // empty when no one file was read
-	CaptureID, ManifestID  string
+	Origin                  string
+	ArtifactSHA256          string // empty when no one file was read
+	CaptureID, ManifestID   string
 	ManifestDigest, StateID string
 }
 

@@ -47,7 +47,9 @@ func diagram(state *State) string {
 // mermaidText writes all but letters and digits as character codes. An underscore between two of them is no emphasis.
 func mermaidText(s string) string {
 	runes := []rune(display.Cut(display.Line(s), 40))
-	plain := func(i int) bool { return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i])) }
+	plain := func(i int) bool {
+		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
+	}
 	var b strings.Builder
 	for i, r := range runes {
 		if plain(i) || r == '_' && plain(i-1) && plain(i+1) {
