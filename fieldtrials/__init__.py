@@ -1,0 +1,1 @@
+"""Fidelity cases made from real applications on loopback."""

@@ -1,0 +1,1 @@
+"""One module per application, each exporting a Trial subclass named App."""

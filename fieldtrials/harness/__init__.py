@@ -1,0 +1,1 @@
+"""What the applications share: steps, servers, the HTTP client and the case writer."""

@@ -1,0 +1,149 @@
+"""The base class of an application, with the processes and databases that it can start."""
+
+import os
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Protocol
+
+from .client import HOST, Reply, send
+from .steps import Step
+
+Word = str | Path
+STARTUP_SECONDS = 300
+
+
+class Database(Protocol):
+    def snapshot(self) -> None: ...
+
+    def restore(self) -> None: ...
+
+
+class Trial(ABC):
+    """An application installed in `home`. Its data lives in `scratch`, and `cleanup` stops its servers."""
+
+    port: int
+    database: Database
+
+    def __init__(self, home: Path, scratch: Path, cleanup: ExitStack) -> None:
+        self.home, self.scratch, self.cleanup = home, scratch, cleanup
+        self.credentials: dict[str, str] = {}
+        self.env = {**os.environ, "DO_NOT_TRACK": "1", "TZ": "UTC"}
+
+    @abstractmethod
+    def install(self) -> None: ...
+
+    @abstractmethod
+    def start(self) -> None:
+        """Starts the empty application, and sets `database` and `credentials`."""
+
+    @abstractmethod
+    def seed(self) -> list[Step]:
+        """Makes the starting data. The session and the episodes can use what these steps save."""
+
+    @abstractmethod
+    def session(self) -> list[Step]: ...
+
+    @abstractmethod
+    def episodes(self) -> Mapping[str, list[list[Step]]]:
+        """The episodes of each kind, in the order in which the second recording plays the kinds."""
+
+    def rejected(self, reply: Reply) -> bool:
+        return reply.status >= 400
+
+    def send(self, step: Step) -> Reply:
+        return send(self.port, step, self.credentials)
+
+    def run(self, *command: Word, stdin: str = "", user: str | None = None, cwd: Path | None = None) -> str:
+        done = subprocess.run(
+            command, input=stdin, capture_output=True, text=True, env=self.env, cwd=cwd or self.scratch, user=user,
+            check=False,
+        )
+        if done.returncode:
+            raise RuntimeError(f"{command[0]} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+        return done.stdout
+
+    def pip(self, *requirements: str) -> None:
+        self.run(sys.executable, "-m", "venv", self.home)
+        self.run(self.home / "bin/pip", "install", *requirements)
+
+    def apt(self, *packages: str) -> None:
+        self.env["DEBIAN_FRONTEND"] = "noninteractive"
+        self.run("apt-get", "install", "-y", "--no-install-recommends", *packages)
+
+    def serve(self, port: int, *command: Word, user: str | None = None, cwd: Path | None = None) -> None:
+        """Starts a server and waits until it listens. Raises if something else holds the port."""
+        socket.create_server((HOST, port)).close()
+        log = self.scratch / f"{port}.log"
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=self.env,
+                cwd=cwd or self.scratch, user=user, start_new_session=True,
+            )
+        self.cleanup.callback(stop, process)
+        deadline = time.monotonic() + STARTUP_SECONDS
+        while process.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), socket.create_connection((HOST, port)):
+                return
+            time.sleep(0.2)
+        raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()[-3000:]}")
+
+
+def stop(process: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGTERM)
+        try:
+            process.wait(20)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+class SQLite:
+    """Restores through the backup API, which is safe while the application holds the file open."""
+
+    def __init__(self, file: Path) -> None:
+        self.file, self.copy = file, file.with_suffix(".snapshot")
+
+    def snapshot(self) -> None:
+        self.transfer(self.file, self.copy)
+
+    def restore(self) -> None:
+        self.transfer(self.copy, self.file)
+
+    @staticmethod
+    def transfer(source: Path, target: Path) -> None:
+        with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(target)) as writer:
+            reader.backup(writer)
+
+
+class PostgreSQL:
+    """A private server on the port after the application's."""
+
+    def __init__(self, trial: Trial) -> None:
+        self.trial, self.dump = trial, ""
+        port = trial.port + 1
+        self.url = f"postgresql://trial@{HOST}:{port}/postgres"
+        self.bin = max(Path("/usr/lib/postgresql").glob("*/bin"))
+        user = "nobody" if os.geteuid() == 0 else None
+        data = trial.scratch / "postgres"
+        data.mkdir()
+        if user:
+            trial.run("chown", user, data)
+        trial.run(self.bin / "initdb", "-U", "trial", "-A", "trust", "-E", "UTF8", "--no-locale", "-N", data, user=user)
+        trial.serve(port, self.bin / "postgres", "-D", data, "-h", HOST, "-p", str(port), "-k", "", "-F", user=user)
+        while subprocess.run([self.bin / "pg_isready", "-q", "-d", self.url], check=False).returncode == 1:
+            time.sleep(0.2)
+
+    def snapshot(self) -> None:
+        self.dump = self.trial.run(self.bin / "pg_dump", "--clean", self.url)
+
+    def restore(self) -> None:
+        self.trial.run(self.bin / "psql", "-1", "-v", "ON_ERROR_STOP=1", "-f", "-", self.url, stdin=self.dump)
