@@ -32,3 +32,27 @@ const (
 
 // SourceArchive is the largest --package-tarball.
 const SourceArchive = 64 << 20
+
+// Limits of a served environment.
+const (
+	// Request is the largest request body on any HTTP listener.
+	Request = 4 << 20
+	// Catalog is the largest environment card, which holds every tool's name, description and schema.
+	Catalog = 1 << 20
+	// DisplaySample is the most captured text that one description, sample list or recorded request line shows.
+	DisplaySample = 1 << 10
+	// ResultBody is the default for the largest response body in a tool result.
+	ResultBody = 256 << 10
+	// State is the largest rea-state/v1 document, as data/add reads it and as data/get writes it.
+	State = 32 << 20
+	// DataBatch is the most messages in one data-plane request.
+	DataBatch = 100
+	// DataResponse is the most that one data-plane response carries.
+	DataResponse = 2 * State
+	// Episodes is the default for how many episodes live at once.
+	Episodes = 100_000
+	// CallLog is the most calls that an episode's log keeps, and CallLogBytes the most text. The oldest go first.
+	CallLog, CallLogBytes = 1000, 1 << 20
+	// AnswerCache is the memory that a server spends on read answers it has already rendered.
+	AnswerCache = 8 << 20
+)
