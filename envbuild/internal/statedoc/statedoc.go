@@ -1,0 +1,111 @@
+// Package statedoc writes a world as a rea-state/v1 document, and reads one back.
+package statedoc
+
+import (
+	"fmt"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// Format is the name of the document format.
+const Format = "rea-state/v1"
+
+// Codec converts the worlds of one model. Any number of goroutines may use it.
+type Codec struct {
+	model              *model.Model
+	captureID, stateID string
+	types              *jsontree.Value
+	typeByTemplate     map[string]*model.TypeInfo
+	// What the recording showed. Only these values may cite records.
+	startEntities  map[entityKey]model.Entity
+	startDocuments map[documentKey]model.Document
+}
+
+type entityKey struct{ kind, collection, id string }
+
+type documentKey struct{ tool, path string }
+
+func keyOf(e model.Entity) entityKey { return entityKey{e.Type, e.Collection, e.ID} }
+
+// New returns the codec of a model that was learned from one capture Evidence and is described by one state Evidence.
+// The ids matter only to Render and Parse.
+func New(m *model.Model, captureID, stateID string) *Codec {
+	c := &Codec{
+		model: m, captureID: captureID, stateID: stateID, typeByTemplate: map[string]*model.TypeInfo{},
+		startEntities: map[entityKey]model.Entity{}, startDocuments: map[documentKey]model.Document{},
+	}
+	types, err := jsontree.Marshal(m.Summary.Types)
+	if err != nil {
+		panic(fmt.Sprintf("the types of a model are plain data: %v", err))
+	}
+	c.types = jsontree.MustParse(string(types))
+	for i, info := range m.Summary.Types {
+		c.typeByTemplate[info.CollectionTemplate] = &m.Summary.Types[i]
+	}
+	entities, documents := m.Contents(m.Start())
+	for _, entity := range entities {
+		c.startEntities[keyOf(entity)] = entity
+	}
+	for _, document := range documents {
+		c.startDocuments[documentKey{document.Tool, document.Path}] = document
+	}
+	return c
+}
+
+// Render returns the whole document, which Parse reads back as an equal world.
+func (c *Codec) Render(w *model.World) *jsontree.Value {
+	entities, documents := c.Contents(w)
+	return jsontree.NewObject(jsontree.M("rea_state", jsontree.NewObject(
+		jsontree.M("version", jsontree.NewInt(1)),
+		jsontree.M("state_evidence_id", jsontree.NewString(c.stateID)),
+		jsontree.M("capture_evidence_id", jsontree.NewString(c.captureID)),
+		jsontree.M("types", c.types),
+		jsontree.M("entities", entities),
+		jsontree.M("documents", documents),
+	)))
+}
+
+var entityMembers = []string{"type", "collection", "id", "fields", "record_ordinals"}
+
+// Contents returns the document's two arrays. A value cites records only while it equals what they showed.
+func (c *Codec) Contents(w *model.World) (entities, documents *jsontree.Value) {
+	held, heldDocuments := c.model.Contents(w)
+	items := make([]*jsontree.Value, len(held))
+	for i, entity := range held {
+		items[i] = jsontree.ObjectOf(entityMembers, []*jsontree.Value{
+			jsontree.NewString(entity.Type), jsontree.NewString(entity.Collection), jsontree.NewString(entity.ID),
+			entity.Fields, numbers(c.entityCitations(entity)),
+		})
+	}
+	documentItems := make([]*jsontree.Value, len(heldDocuments))
+	for i, document := range heldDocuments {
+		documentItems[i] = jsontree.NewObject(
+			jsontree.M("tool", jsontree.NewString(document.Tool)), jsontree.M("path", jsontree.NewString(document.Path)),
+			jsontree.M("value", document.Value), jsontree.M("record_ordinal", numbers(c.documentCitations(document)).Index(0)),
+		)
+	}
+	return jsontree.NewArray(items...), jsontree.NewArray(documentItems...)
+}
+
+func (c *Codec) entityCitations(entity model.Entity) []int {
+	if recorded := c.startEntities[keyOf(entity)]; jsontree.Equal(recorded.Fields, entity.Fields) {
+		return recorded.Ordinals
+	}
+	return nil
+}
+
+func (c *Codec) documentCitations(document model.Document) []int {
+	if recorded := c.startDocuments[documentKey{document.Tool, document.Path}]; jsontree.Equal(recorded.Value, document.Value) {
+		return recorded.Ordinals
+	}
+	return nil
+}
+
+func numbers(values []int) *jsontree.Value {
+	items := make([]*jsontree.Value, len(values))
+	for i, n := range values {
+		items[i] = jsontree.NewInt(n)
+	}
+	return jsontree.NewArray(items...)
+}
