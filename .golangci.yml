@@ -1,0 +1,4 @@
+version: "2"
+formatters:
+  enable:
+    - gofmt
