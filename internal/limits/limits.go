@@ -56,3 +56,6 @@ const (
 	// AnswerCache is the memory that a server spends on read answers it has already rendered.
 	AnswerCache = 8 << 20
 )
+
+// GraphQLTokens is the longest GraphQL document that rea parses, in tokens.
+const GraphQLTokens = 100_000

@@ -1,38 +1,112 @@
 // Package manifest groups a capture's records into routes, names them as tools and resolves requests to them.
 package manifest
 
-import "github.com/rea-env/rea/internal/jsontree"
+import (
+	"sync/atomic"
 
-// Manifest is the tool surface of one application.
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// Manifest is the tool surface of one application. It survives a trip through encoding/json,
+// and must not change once Resolve has been called.
 type Manifest struct {
-	Origin string  `json:"origin"`
-	Name   string  `json:"name"`
-	Tools  []*Tool `json:"tools"`
+	Origin          string        `json:"origin"`
+	Name            string        `json:"name"`
+	Tools           []*Tool       `json:"tools"`
+	Records         []Citation    `json:"records"`
+	Excluded        []Exclusion   `json:"excluded"`
+	OtherOrigins    []OriginCount `json:"other_origins"` // the likeliest API first
+	Unknowns        []Unknown     `json:"unknowns"`
+	TemplatedGroups int           `json:"templated_groups"`
+
+	router atomic.Value // *branch, built on first use
 }
 
 // Tool is one operation: a method and route, plus a name for GraphQL and JSON-RPC.
 type Tool struct {
-	Name         string     `json:"name"`
-	Method       string     `json:"method"`
-	PathTemplate string     `json:"path_template"`
-	Params       []Param    `json:"params"`
-	QueryNames   []string   `json:"query_parameter_names"`
-	Operation    *Operation `json:"operation,omitempty"`
-	Ordinals     []int      `json:"record_ordinals"`
+	Name               string          `json:"name"`
+	Method             string          `json:"method"`
+	PathTemplate       string          `json:"path_template"`
+	APISurfaceTemplate string          `json:"api_surface_template"`
+	Params             []Param         `json:"params"`
+	QueryNames         []string        `json:"query_parameter_names"`
+	ClockQueryNames    []string        `json:"clock_query_names,omitempty"` // they only defeat caches, and no Call holds them
+	Operation          *Operation      `json:"operation,omitempty"`
+	BodyShape          *jsontree.Value `json:"body_shape"` // of Call.Body; nil when the tool takes none
+	Statuses           []int           `json:"statuses"`
+	ContentTypes       []string        `json:"content_types"`
+	Ordinals           []int           `json:"record_ordinals"` // in the order of the records
 }
 
 // Param is a parameter of a path template.
 type Param struct {
-	Index int    `json:"index"`
-	Name  string `json:"name"`
-	Spans bool   `json:"spans,omitempty"` // it takes any number of segments, as a file path does
+	Index    int      `json:"index"` // among the template's segments
+	Name     string   `json:"name"`
+	Rule     string   `json:"rule"`
+	Basis    string   `json:"basis"`
+	Observed []string `json:"observed_values"`    // decoded
+	Spans    bool     `json:"spans,omitempty"`    // it takes any number of segments, as a file path does
+	Optional bool     `json:"optional,omitempty"` // it spans, and the empty value names the root
+	Suffix   string   `json:"suffix,omitempty"`   // what follows the value in its segment, such as ".json" or ":cancel"
 }
+
+// The styles of operation.
+const (
+	GraphQL     = "graphql"
+	JSONRPC     = "json-rpc"
+	QueryMember = "query-member" // as in ?action=list
+	BodyMember  = "body-member"  // as in {"op": "list"}
+)
 
 // Operation tells apart the tools that share a route.
 type Operation struct {
-	Style string `json:"style"` // "graphql" or "json-rpc"
-	Name  string `json:"name"`
-	Kind  string `json:"kind,omitempty"` // GraphQL: "query" or "mutation"
+	Style  string `json:"style"`
+	Name   string `json:"name"`             // an anonymous GraphQL operation has its root fields, joined by "_"
+	Member string `json:"member,omitempty"` // QueryMember and BodyMember: what carries Name; no Call holds it
+
+	// The rest is GraphQL's.
+	Kind      string     `json:"kind,omitempty"`        // "query" or "mutation"
+	Roots     []string   `json:"root_fields,omitempty"` // names, not aliases
+	Document  string     `json:"document,omitempty"`    // that of the earliest call that succeeded
+	Variables []Variable `json:"variables,omitempty"`   // as Document declares them
+}
+
+// Variable is a declared variable of a GraphQL operation.
+type Variable struct {
+	Name     string          `json:"name"`
+	Type     string          `json:"type"`               // as written, such as "[Int!]!"
+	Required bool            `json:"required,omitempty"` // it is non-null and has no default
+	Default  *jsontree.Value `json:"default,omitempty"`
+}
+
+// Citation is the request line of a record that some tool cites.
+type Citation struct {
+	Ordinal     int    `json:"ordinal"`
+	Method      string `json:"method"`
+	Path        string `json:"path"`
+	Status      int    `json:"status"`
+	ContentType string `json:"content_type"`
+}
+
+// Exclusion is a group of records that became no tool.
+type Exclusion struct {
+	Method       string `json:"method"`
+	Origin       string `json:"origin"`
+	PathTemplate string `json:"path_template"`
+	Reason       string `json:"reason"` // other-origin, ui-page-or-asset or non-json
+}
+
+// OriginCount says how much of a capture went to one origin.
+type OriginCount struct {
+	Origin        string `json:"origin"`
+	Records       int    `json:"records"`
+	JSONResponses int    `json:"json_responses"`
+}
+
+// Unknown is something that request lines cannot establish.
+type Unknown struct {
+	Kind      string `json:"kind"`
+	Statement string `json:"statement"`
 }
 
 // Call is a request resolved to a tool: named values, wherever they travelled.
@@ -40,8 +114,8 @@ type Call struct {
 	Tool     *Tool
 	Path     []string        // one decoded value for each of Tool.Params
 	Query    []QueryValue    // decoded, in order, repeats kept
-	Body     *jsontree.Value // the JSON or form body; GraphQL variables; JSON-RPC params
-	Document string          // GraphQL: the query text
+	Body     *jsontree.Value // the JSON or form body; GraphQL variables, always an object; JSON-RPC params
+	Document string          // GraphQL: the query text, holding one operation
 	ID       *jsontree.Value // JSON-RPC: the request id
 }
 

@@ -1,0 +1,187 @@
+package manifest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// Options steer Build. The zero value applies the format rules alone, to the primary origin.
+type Options struct {
+	Rules  []string // template rules, in any order; see [OptInRules]
+	Origin string   // an origin, or its host, to use in place of the primary one
+}
+
+var unknowns = []Unknown{
+	{"authorization-model", "The records do not show who else may make these calls, or what they would see."},
+	{"response-semantics", "The records show what was answered, not everything that the application can answer."},
+	{"state-transition", "Request lines do not show what a write changes; only later reads can."},
+}
+
+// Build groups records into tools. Equal input gives an equal manifest. A capture that
+// yields no tool is an error, which says why and names the origins that it holds.
+func Build(records []capture.Record, options Options) (*Manifest, error) {
+	if err := CheckRules(options.Rules); err != nil {
+		return nil, err
+	}
+	origins := rankOrigins(records)
+	chosen, err := chooseOrigin(origins, options.Origin)
+	if err != nil {
+		return nil, err
+	}
+	m := &Manifest{
+		Origin: origins[chosen].Origin, Name: originName(origins[chosen].Origin), Unknowns: slices.Clone(unknowns),
+		OtherOrigins: slices.Delete(origins, chosen, chosen+1), Records: []Citation{}, Excluded: []Exclusion{},
+	}
+	lines, rest := selectLines(records, m.Origin)
+	applyRules(lines, options.Rules)
+
+	cited := map[*capture.Record]*Tool{}
+	for _, route := range groupBy(lines, (*line).route) {
+		m.addRoute(route, cited)
+	}
+	slices.SortStableFunc(m.Tools, func(a, b *Tool) int {
+		return cmp.Or(cmp.Compare(a.PathTemplate, b.PathTemplate), cmp.Compare(a.Method, b.Method), cmp.Compare(a.operationName(), b.operationName()))
+	})
+	m.adopt(rest, cited)
+	m.describe(records, cited)
+	if len(m.Tools) == 0 {
+		return nil, m.whyEmpty()
+	}
+	nameTools(m.Tools)
+	return m, nil
+}
+
+// selectLines parts an origin's records into the lines that shape routes, and the rest.
+func selectLines(records []capture.Record, origin string) (lines []*line, rest []*capture.Record) {
+	var all []*line
+	for i := range records {
+		if r := &records[i]; r.Origin == origin && exchanged(r) {
+			all = append(all, newLine(r))
+		}
+	}
+	api := map[string]bool{}
+	for _, group := range groupBy(all, (*line).route) {
+		api[group[0].route()] = isAPI(group)
+	}
+	for _, l := range all {
+		if api[l.route()] && (underAPI(l.Path) || !navigation(l.Record)) {
+			lines = append(lines, l)
+		} else {
+			rest = append(rest, l.Record)
+		}
+	}
+	return lines, rest
+}
+
+func isAPI(group []*line) bool {
+	first := group[0]
+	return underAPI(first.Path) ||
+		some(group, func(l *line) bool { return jsonLike(l.Record) }) ||
+		!safe(first.Method) && some(group, (*line).succeeded) && every(group, func(l *line) bool { return empty(l.Record) || l.Status >= 400 })
+}
+
+// addRoute adds a tool for each operation that the lines of one method and route show.
+func (m *Manifest) addRoute(lines []*line, cited map[*capture.Record]*Tool) {
+	model := lines[max(0, slices.IndexFunc(lines, (*line).succeeded))]
+	// A redirect that only corrects the final slash is no answer of the route.
+	lines = filter(lines, func(l *line) bool { return l.slash == model.slash || !redirected(l.Record) })
+	for _, group := range splitOperations(lines) {
+		tool := &Tool{Method: model.Method, PathTemplate: model.template(), Params: model.params(), Operation: group.operation}
+		m.Tools = append(m.Tools, tool)
+		for _, l := range group.lines {
+			cited[l.Record] = tool
+		}
+	}
+}
+
+// adopt gives errors and empty answers to the tool of their route, whatever their media type.
+func (m *Manifest) adopt(rest []*capture.Record, cited map[*capture.Record]*Tool) {
+	for _, r := range rest {
+		if r.Status < 400 && (!empty(r) || redirected(r)) || navigation(r) {
+			continue
+		}
+		// A parameter at the root would take in every missing asset.
+		if call, ok := m.Resolve(r.Method, r.Path, r.Query, requestBody(r)); ok && (!assetPath(r.Path) || !strings.HasPrefix(call.Tool.PathTemplate, "/{")) {
+			cited[r] = call.Tool
+		}
+	}
+}
+
+// describe fills in what the records show of each tool, and lists the groups that no tool cites.
+func (m *Manifest) describe(records []capture.Record, cited map[*capture.Record]*Tool) {
+	byTool := map[*Tool][]*capture.Record{}
+	var left []*line
+	for i := range records {
+		r := &records[i]
+		if tool := cited[r]; tool != nil {
+			byTool[tool] = append(byTool[tool], r)
+			m.Records = append(m.Records, Citation{r.Ordinal, r.Method, r.Path, r.Status, r.Response.ContentType})
+		} else {
+			left = append(left, newLine(r))
+		}
+	}
+	for _, tool := range m.Tools {
+		tool.describe(byTool[tool])
+		if len(tool.Params) > 0 {
+			m.TemplatedGroups++
+		}
+	}
+	for _, group := range groupBy(left, func(l *line) string { return l.Origin + " " + l.route() }) {
+		first, reason := group[0], "non-json"
+		if first.Origin != m.Origin {
+			reason = "other-origin"
+		} else if some(group, func(l *line) bool { return pageOrAsset(l.Record) }) {
+			reason = "ui-page-or-asset"
+		}
+		m.Excluded = append(m.Excluded, Exclusion{first.Method, first.Origin, first.template(), reason})
+		if len(first.params()) > 0 {
+			m.TemplatedGroups++
+		}
+	}
+	slices.SortFunc(m.Excluded, func(a, b Exclusion) int {
+		return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.PathTemplate, b.PathTemplate), cmp.Compare(a.Method, b.Method))
+	})
+}
+
+func (t *Tool) describe(records []*capture.Record) {
+	t.APISurfaceTemplate = newLine(records[0]).template()
+	t.ClockQueryNames = clockNames(records)
+	for _, r := range records {
+		call := t.CallOf(r)
+		t.Ordinals = append(t.Ordinals, r.Ordinal)
+		for i, value := range call.Path {
+			t.Params[i].Observed = append(t.Params[i].Observed, value)
+		}
+		for _, q := range call.Query {
+			t.QueryNames = append(t.QueryNames, q.Name)
+		}
+		if r.Status > 0 {
+			t.Statuses = append(t.Statuses, r.Status)
+		}
+		if r.Response.ContentType != "" {
+			t.ContentTypes = append(t.ContentTypes, r.Response.ContentType)
+		}
+		if t.BodyShape == nil && !safe(t.Method) {
+			t.BodyShape = bodyShape(call.Body)
+		}
+	}
+	t.QueryNames, t.Statuses, t.ContentTypes = sortedSet(t.QueryNames), sortedSet(t.Statuses), sortedSet(t.ContentTypes)
+	for i := range t.Params {
+		t.Params[i].Observed = sortedSet(t.Params[i].Observed)
+	}
+}
+
+func bodyShape(body *jsontree.Value) *jsontree.Value {
+	if body.Kind() != jsontree.Object {
+		return nil
+	}
+	var properties []jsontree.Member
+	for name, value := range body.Members() {
+		properties = append(properties, jsontree.M(name, jsontree.NewString(value.Kind().String())))
+	}
+	return jsontree.NewObject(jsontree.M("type", jsontree.NewString("object")), jsontree.M("properties", jsontree.NewObject(properties...)))
+}

@@ -1,0 +1,216 @@
+package manifest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/formatter"
+	"github.com/vektah/gqlparser/v2/parser"
+
+	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
+)
+
+// graphQLRequest is what a client sent, in a body or in the query string.
+type graphQLRequest struct {
+	document, name string
+	variables      *jsontree.Value
+}
+
+func readGraphQL(sent *Call) graphQLRequest {
+	member := func(name string) string { return cmp.Or(sent.Body.Get(name).Text(), sent.queryValue(name)) }
+	g := graphQLRequest{cmp.Or(sent.Body.Text(), member("query")), member("operationName"), sent.Body.Get("variables")}
+	if text := member("variables"); text != "" {
+		g.variables, _ = jsontree.Parse([]byte(text))
+	}
+	if g.variables.Kind() != jsontree.Object {
+		g.variables = jsontree.NewObject()
+	}
+	return g
+}
+
+func (g graphQLRequest) present() bool { return g.document != "" || g.name != "" }
+
+// parse returns the operation that the request runs, or nil. A persisted query has a name and no document.
+func (g graphQLRequest) parse() *Operation {
+	if g.document == "" {
+		if g.name == "" {
+			return nil
+		}
+		if _, writes := verbOf(g.name); writes || strings.HasSuffix(g.name, "Mutation") {
+			return &Operation{Style: GraphQL, Name: g.name, Kind: "mutation"}
+		}
+		return &Operation{Style: GraphQL, Name: g.name, Kind: "query"}
+	}
+	document, err := parser.ParseQueryWithTokenLimit(&ast.Source{Input: g.document}, limits.GraphQLTokens)
+	if err != nil {
+		return nil
+	}
+	definition := document.Operations.ForName(g.name)
+	if definition == nil {
+		return nil
+	}
+	op := &Operation{Style: GraphQL, Kind: string(definition.Operation), Document: g.document}
+	op.Roots = rootFields(definition.SelectionSet, document, map[string]bool{})
+	op.Name = cmp.Or(definition.Name, strings.Join(op.Roots, "_"))
+	if len(document.Operations) > 1 {
+		document.Operations = ast.OperationList{definition}
+		op.Document = formatDocument(document)
+	}
+	for _, v := range definition.VariableDefinitions {
+		op.Variables = append(op.Variables, Variable{v.Variable, v.Type.String(), v.Type.NonNull && v.DefaultValue == nil, literalValue(v.DefaultValue)})
+	}
+	return op
+}
+
+func formatDocument(document *ast.QueryDocument) string {
+	var text strings.Builder
+	formatter.NewFormatter(&text, formatter.WithIndent(" ")).FormatQueryDocument(document)
+	return text.String()
+}
+
+func rootFields(selections ast.SelectionSet, document *ast.QueryDocument, seen map[string]bool) (fields []string) {
+	for _, selection := range selections {
+		switch s := selection.(type) {
+		case *ast.Field:
+			if !seen[s.Name] && (s.Name != "__typename" || len(selections) == 1) {
+				seen[s.Name], fields = true, append(fields, s.Name)
+			}
+		case *ast.InlineFragment:
+			fields = append(fields, rootFields(s.SelectionSet, document, seen)...)
+		case *ast.FragmentSpread:
+			if fragment := document.Fragments.ForName(s.Name); fragment != nil && !seen["..."+s.Name] {
+				seen["..."+s.Name] = true
+				fields = append(fields, rootFields(fragment.SelectionSet, document, seen)...)
+			}
+		}
+	}
+	return fields
+}
+
+// literalValue returns a constant as JSON, or nil if it holds a variable.
+func literalValue(v *ast.Value) *jsontree.Value {
+	if v == nil {
+		return nil
+	}
+	switch v.Kind {
+	case ast.Variable:
+		return nil
+	case ast.IntValue, ast.FloatValue:
+		return jsontree.NewNumber(v.Raw)
+	case ast.BooleanValue:
+		return jsontree.NewBool(v.Raw == "true")
+	case ast.NullValue:
+		return jsontree.NewNull()
+	case ast.ListValue, ast.ObjectValue:
+		var names []string
+		var items []*jsontree.Value
+		for _, child := range v.Children {
+			item := literalValue(child.Value)
+			if item == nil || child.Name != "" && slices.Contains(names, child.Name) {
+				return nil
+			}
+			names, items = append(names, child.Name), append(items, item)
+		}
+		if v.Kind == ast.ListValue {
+			return jsontree.NewArray(items...)
+		}
+		return jsontree.ObjectOf(names, items)
+	}
+	return jsontree.NewString(v.Raw)
+}
+
+// isGraphQL takes the answer into account, as a search box may send anything under the name "query".
+func isGraphQL(lines []*line) bool {
+	return some(lines, func(l *line) bool {
+		answered := l.Response.JSON.Get("data") != nil || l.Response.JSON.Get("errors") != nil
+		return (answered || strings.Contains(strings.ToLower(l.Path), "graphql")) && readGraphQL(l.sent()).parse() != nil
+	})
+}
+
+func splitGraphQL(lines []*line) []operationGroup {
+	operations := map[*line]*Operation{}
+	for _, l := range lines {
+		operations[l] = readGraphQL(l.sent()).parse()
+	}
+	// A persisted query, or a document that does not parse, goes with the document of its name.
+	for _, l := range lines {
+		if name := readGraphQL(l.sent()).name; name != "" && (operations[l] == nil || operations[l].Document == "") {
+			if i := slices.IndexFunc(lines, func(other *line) bool {
+				op := operations[other]
+				return op != nil && op.Name == name && op.Document != ""
+			}); i >= 0 {
+				operations[l] = operations[lines[i]]
+			}
+		}
+	}
+	var groups []operationGroup
+	for _, same := range groupBy(lines, func(l *line) string { return operations[l].key() }) {
+		worked := slices.IndexFunc(same, func(l *line) bool { return l.succeeded() && l.Response.JSON.Get("errors").Len() == 0 })
+		groups = append(groups, operationGroup{operations[same[max(0, worked)]], same})
+	}
+	return groups
+}
+
+func (op *Operation) key() string {
+	if op == nil {
+		return ""
+	}
+	return op.Kind + " " + op.Name + " " + strings.Join(sortedSet(op.Roots), " ")
+}
+
+// chooseGraphQL takes the tool of the same document, else the nearest one of the same kind and root field.
+func (c *Call) chooseGraphQL(tools []*Tool, sent graphQLRequest) bool {
+	named := func(t *Tool) bool { return t.Operation != nil && (sent.name == "" || sent.name == t.Operation.Name) }
+	i := slices.IndexFunc(tools, func(t *Tool) bool {
+		return named(t) && (sent.document == "" || sent.document == t.Operation.Document)
+	})
+	if i >= 0 {
+		c.Tool = tools[i]
+	} else if op := sent.parse(); op != nil {
+		best := 0
+		for _, t := range tools {
+			if score := op.likeness(t.Operation); score > best {
+				c.Tool, best = t, score
+			}
+		}
+	}
+	if c.Tool == nil {
+		return false
+	}
+	c.unwrap()
+	return true
+}
+
+// likeness is 0 for a recorded operation that cannot stand in for op.
+func (op *Operation) likeness(recorded *Operation) int {
+	if recorded == nil || recorded.Kind != op.Kind {
+		return 0
+	}
+	shared := len(filter(op.Roots, func(root string) bool { return slices.Contains(recorded.Roots, root) }))
+	if shared == 0 && (recorded.Document != "" || recorded.Name != op.Name) {
+		return 0
+	}
+	score := 1
+	if shared == len(op.Roots) && shared == len(recorded.Roots) {
+		score += 1 << 20
+	}
+	if recorded.Name == op.Name {
+		score += 1 << 10
+	}
+	return score + len(filter(op.Variables, func(v Variable) bool {
+		return some(recorded.Variables, func(r Variable) bool { return r.Name == v.Name })
+	}))
+}
+
+func (c *Call) setGraphQL(sent graphQLRequest) {
+	c.dropQuery("query", "variables", "operationName", "extensions")
+	c.Body, c.Document = sent.variables, cmp.Or(sent.document, c.Tool.Operation.Document)
+	if c.Document != c.Tool.Operation.Document {
+		if op := sent.parse(); op != nil {
+			c.Document = op.Document
+		}
+	}
+}

@@ -1,0 +1,3 @@
+package manifest
+
+func observeIdentity([]*line) {}
