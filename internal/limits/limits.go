@@ -59,3 +59,19 @@ const (
 
 // GraphQLTokens is the longest GraphQL document that rea parses, in tokens.
 const GraphQLTokens = 100_000
+
+// Limits on browser scenarios. Their bodies and their event log also keep to RecordedBody and RecordingKept.
+const (
+	// ScenarioFile is the largest scenario.
+	ScenarioFile = 16 << 20
+	// ScenarioEvents is the default of max_events.
+	ScenarioEvents = 1_000_000
+	// ScenarioArtifactText is the most characters of one DOM or accessibility snapshot. A longer one is truncated.
+	ScenarioArtifactText = 4 << 20
+	// ScenarioArtifacts is the most bytes of all snapshots of one session. Later ones are missing.
+	ScenarioArtifacts = 128 << 20
+	// ScenarioExcerpt is the most characters of page text, or of a response, that a failed step quotes.
+	ScenarioExcerpt = 2000
+	// ScenarioListed is the most problems, page controls or transactions that one error or omission lists.
+	ScenarioListed = 50
+)
