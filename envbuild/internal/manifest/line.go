@@ -21,6 +21,7 @@ type segment struct {
 	raw             string
 	rule, name      string
 	spans, optional bool
+	proposedBy      string // an opt-in rule that took it before observed-identity ran
 }
 
 func (s segment) value() string { return unescape(s.raw) }

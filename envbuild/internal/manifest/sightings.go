@@ -1,0 +1,181 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+var (
+	idWords   = wordSet("id uuid uid guid pk")
+	nameWords = wordSet(`key slug name login username email handle code path ref sha hash digest number identifier token alias
+		sku isbn symbol domain namespace tag topic`)
+	// A member of one of these names says what an object is, not which one.
+	describingWords = wordSet("type kind object status state action method op resource message result scope mode format role view url href")
+)
+
+// deepestValue bounds how many segments one value may span.
+const deepestValue = 32
+
+// sighting is one place where a path's text occurs as data, in a call that succeeded.
+type sighting struct {
+	line   *line
+	field  string // the member that holds it, or its array; empty for a map's key or a bare list's item
+	holder string // the member that holds the field's object
+	depth  int    // how many objects enclose it
+	listed bool   // a list of several things encloses it
+	sent   bool   // in the request
+}
+
+// index finds the sightings of the values that paths hold.
+type index struct {
+	sightings map[string][]sighting
+	nested    map[string]bool // fields that somewhere hold several segments
+}
+
+// fold spells a value as the index does. Some clients send a space as "+".
+func fold(value string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.Trim(value, "/")), "+", " ")
+}
+
+func joined(segments []segment) string {
+	values := make([]string, len(segments))
+	for i, s := range segments {
+		values[i] = s.value()
+	}
+	return strings.Join(values, "/")
+}
+
+func newIndex(lines []*line) *index {
+	x := &index{map[string][]sighting{}, map[string]bool{}}
+	for _, l := range lines {
+		for i := range l.segments {
+			for end := i + 1; end <= min(len(l.segments), i+deepestValue); end++ {
+				value := joined(l.segments[i:end])
+				stem, _ := cutSuffix(value)
+				x.sightings[fold(value)], x.sightings[fold(stem)] = nil, nil
+			}
+		}
+	}
+	delete(x.sightings, "")
+	for _, l := range filter(lines, (*line).succeeded) {
+		x.read(l.Response.JSON, sighting{line: l})
+		x.read(l.Request.JSON, sighting{line: l, sent: true})
+		for _, q := range parseQuery(l.Query) {
+			x.add(q.Value, sighting{line: l, field: q.Name, depth: 1, listed: true, sent: true})
+		}
+		if location := splitPath(l.Response.Header("Location")); l.Status == 201 && len(location) > 0 {
+			x.add(unescape(location[len(location)-1]), sighting{line: l, field: "id", depth: 1, listed: true})
+		}
+	}
+	return x
+}
+
+func (x *index) read(v *jsontree.Value, at sighting) {
+	switch v.Kind() {
+	case jsontree.String, jsontree.Number:
+		x.add(v.Text(), at)
+		// A resource name such as "shelves/a1" also shows the id that ends it.
+		if parts := splitPath(v.Text()); len(parts) > 1 && identifying(at.field) && !strings.Contains(v.Text(), "://") {
+			x.nested[at.field] = true
+			x.add(parts[len(parts)-1], at)
+		}
+	case jsontree.Array:
+		at.listed = at.listed || v.Len() > 1 || at.depth > 0
+		for _, item := range v.Items() {
+			x.read(item, at)
+		}
+	case jsontree.Object:
+		keyed := isKeyedMap(v)
+		for name, member := range v.Members() {
+			inner := at
+			if keyed {
+				inner.listed = true
+				x.add(name, sighting{line: at.line, holder: at.field, depth: at.depth, listed: true, sent: at.sent})
+			} else {
+				inner.field, inner.holder, inner.depth = name, at.field, at.depth+1
+			}
+			x.read(member, inner)
+		}
+	}
+}
+
+func (x *index) add(value string, at sighting) {
+	value = fold(value)
+	if seen, wanted := x.sightings[value]; wanted && !slices.Contains(seen[max(0, len(seen)-8):], at) {
+		x.sightings[value] = append(seen, at)
+	}
+}
+
+// isKeyedMap reports whether an object's members are things of one shape, so that their names are data.
+func isKeyedMap(v *jsontree.Value) bool {
+	items := v.Items()
+	return len(items) > 1 && every(items, func(item *jsontree.Value) bool {
+		return len(item.Names()) > 0 && similar(item.Names(), items[0].Names())
+	})
+}
+
+func (x *index) of(value string) []sighting { return x.sightings[fold(value)] }
+
+// known reports whether a value identifies something, anywhere in the capture.
+func (x *index) known(value string) bool { return some(x.of(value), sighting.identifies) }
+
+func (s sighting) identifies() bool { return s.field == "" && s.listed || identifying(s.field) }
+
+// subject reports whether the sighting is a field of the one thing that its message is about.
+func (s sighting) subject() bool { return !s.listed && s.depth > 0 && s.depth <= 2 }
+
+func lastWord(name string) string {
+	if all := words(name); len(all) > 0 {
+		return all[len(all)-1]
+	}
+	return ""
+}
+
+func identifying(field string) bool {
+	word := oneOf(lastWord(field))
+	return idWords[word] || nameWords[word] || strings.HasSuffix(word, "id") || strings.HasSuffix(word, "name") || strings.HasSuffix(word, "path")
+}
+
+// concerns reports whether a member or route word is about the same thing as noun, as repo_id is about repositories.
+func concerns(name, noun string) bool {
+	noun = oneOf(lastWord(noun))
+	return noun != "" && some(words(name), func(word string) bool {
+		word = oneOf(word)
+		return word == noun || min(len(word), len(noun)) >= 3 && (strings.HasPrefix(word, noun) || strings.HasPrefix(noun, word))
+	})
+}
+
+// similar reports whether two objects share at least half of their member names.
+func similar(a, b []string) bool {
+	shared := len(filter(a, func(name string) bool { return slices.Contains(b, name) }))
+	return shared > 0 && 2*shared >= len(a)+len(b)-shared
+}
+
+// outline is the member names of an answer, or of a list's first item beside a mark for the list.
+func outline(v *jsontree.Value) []string {
+	if v.Kind() != jsontree.Array {
+		return v.Names()
+	}
+	names := []string{"[]"}
+	for _, name := range v.Index(0).Names() {
+		names = append(names, "[]"+name)
+	}
+	return names
+}
+
+// listIn returns the objects that an answer lists, bare or in an envelope.
+func listIn(v *jsontree.Value) []*jsontree.Value {
+	if v.Index(0).Kind() == jsontree.Object {
+		return v.Items()
+	}
+	if v.Kind() == jsontree.Object && !some(v.Names(), func(name string) bool { return name == "id" || name == "name" }) {
+		for _, member := range v.Items() {
+			if list := listIn(member); list != nil {
+				return list
+			}
+		}
+	}
+	return nil
+}

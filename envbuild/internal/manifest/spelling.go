@@ -1,0 +1,96 @@
+package manifest
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+var (
+	// standIns take an id's place in a route without being one.
+	standIns = wordSet(`me self my mine own current all any new none latest recent random bulk batch count total search query filter list`)
+	// routeNouns are so common in routes that a name which spells one needs more proof than others do.
+	routeNouns = wordSet(`settings errors members versions version health merged usage checks dto markdown admin auth default public
+		private internal config configuration preferences profile avatar password session sessions token tokens comments labels tags
+		events history activity summary status counters metrics schema meta metadata options permissions export download raw
+		active archived closed completed pending unread trash deleted favorites starred shared popular pinned drafts templates`)
+
+	apiWords       = wordSet("api apis rest")
+	formatSuffixes = wordSet(".json .xml .csv .yaml .yml .rss .atom .ics .pdf .html .diff .patch")
+	numberedName   = regexp.MustCompile(`^[A-Za-z][\w-]*[-_]\d+$|^\d+-[A-Za-z]`)
+	prefixedID     = regexp.MustCompile(`^[a-z]{1,8}_[A-Za-z0-9]*\d[A-Za-z0-9]*$`)
+	emailAddress   = regexp.MustCompile(`^[^@]+@[^@]+\.[A-Za-z]+$`)
+	fileName       = regexp.MustCompile(`\.[a-z][a-z0-9]{0,5}$`)
+)
+
+// routeWord reports whether a segment is likelier a word of the API than a name that somebody chose.
+func routeWord(value string) bool {
+	word := strings.ToLower(value)
+	return standIns[word] || routeNouns[word] || readVerbs[word] || writeVerbs[word] || strings.HasPrefix(word, "by-") || strings.HasPrefix(word, "by_") ||
+		word == "-" || len(word) > 1 && strings.ContainsAny(word[:1], "_$@") && plain(word[1:]) && (word[0] != '@' || standIns[word[1:]])
+}
+
+// command reports whether a segment opens with a verb, as set-tag and findByStatus do.
+func command(value string) bool {
+	all := words(value)
+	return len(all) > 0 && (readVerbs[all[0]] || writeVerbs[all[0]])
+}
+
+// plain reports whether a value is made of words alone.
+func plain(value string) bool { return classesOf(value)&(digits|others) == 0 && !generated(value) }
+
+func versionLike(value string) bool {
+	return bareVersion.MatchString(value) && !allDigits(value) || isVersion(value) && len(value) <= 9 && classesOf(value)&uppers == 0
+}
+
+// generated reports whether a value is spelled as no route word is: a token, an address or free text.
+func generated(value string) bool {
+	if numberedName.MatchString(value) || len(value) >= 7 && prefixedID.MatchString(value) || emailAddress.MatchString(value) ||
+		strings.ContainsFunc(value, func(c rune) bool { return c > unicode.MaxASCII || c == ' ' || c == '/' }) {
+		return true
+	}
+	// Words change between letters, digits and cases a few times at most; tokens do all the time.
+	var digitEdges, capitals, run, longestRun int
+	previous := classes(0)
+	for _, c := range value {
+		class := classOf(c)
+		if both := class | previous; both&digits != 0 && both&(lowers|uppers) != 0 {
+			digitEdges++
+		}
+		if class == uppers && previous == lowers {
+			capitals++
+		}
+		if run++; class != digits {
+			run = 0
+		}
+		previous, longestRun = class, max(longestRun, run)
+	}
+	return !versionLike(value) && (digitEdges >= 3 || longestRun >= 4 || digitEdges > 0 && capitals > 1 || capitals >= 2 && capitals*4 >= len(value))
+}
+
+func isPlural(word string) bool {
+	word = strings.ToLower(word)
+	return word == "people" || word == "children" || len(word) > 3 && strings.HasSuffix(word, "s") &&
+		!some([]string{"ss", "us", "sis", "ias"}, func(end string) bool { return strings.HasSuffix(word, end) })
+}
+
+// oneOf is a noun's singular, with the common irregular endings.
+func oneOf(word string) string {
+	if !isPlural(word) && word != "ids" {
+		return word
+	}
+	if some([]string{"ches", "shes", "xes", "sses", "tuses", "iases"}, func(end string) bool { return strings.HasSuffix(word, end) }) {
+		return word[:len(word)-2]
+	}
+	return singular(word)
+}
+
+// cutSuffix parts a last segment from a format such as ".json" or a verb such as ":cancel".
+func cutSuffix(text string) (stem, suffix string) {
+	if at := strings.LastIndexAny(text, ".:"); at > 0 && at < len(text)-1 {
+		if suffix = text[at:]; formatSuffixes[suffix] || suffix[0] == ':' && plain(suffix[1:]) {
+			return text[:at], suffix
+		}
+	}
+	return text, ""
+}
