@@ -32,8 +32,9 @@ func Build(records []capture.Record, options Options) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
+	origin := origins[chosen].Origin
 	m := &Manifest{
-		Origin: origins[chosen].Origin, Name: originName(origins[chosen].Origin), Unknowns: slices.Clone(unknowns),
+		Origin: origin, Name: originName(origin), Unknowns: slices.Clone(unknowns),
 		OtherOrigins: slices.Delete(origins, chosen, chosen+1), Records: []Citation{}, Excluded: []Exclusion{},
 	}
 	lines, rest := selectLines(records, m.Origin)
