@@ -230,12 +230,11 @@ type columns map[string]bool
 func columnsOf(lines []*line) columns {
 	counts, items := map[string]int{}, 0
 	for _, l := range lines {
-		list := listIn(l.Response.JSON)
 		// A selection of fields would pass for another type.
 		if some(parseQuery(l.Query), func(q QueryValue) bool { return concerns(q.Name, "fields") || q.Name == "select" }) {
 			continue
 		}
-		for _, item := range list {
+		for _, item := range listIn(l.Response.JSON).Items() {
 			items++
 			for _, name := range slices.Concat(item.Names(), item.Get("fields").Names(), item.Get("attributes").Names()) {
 				counts[name]++

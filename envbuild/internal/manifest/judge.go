@@ -44,7 +44,7 @@ func (p *place) proven(c *child) bool {
 	case field == "":
 		return false
 	case routeWord(c.value):
-		return p.plural && identifying(field)
+		return p.plural && identifying(field) && some(c.ends, func(l *line) bool { return l.Method != "POST" && l.Response.JSON.Index(0) == nil })
 	case p.top: // an envelope may repeat the name of its route
 		return identifying(field) && (p.made(c) || some(p.of(c.value), func(s sighting) bool { return s.identifies() && s.listed && !slices.Contains(c.lines, s.line) }))
 	}
@@ -54,7 +54,7 @@ func (p *place) proven(c *child) bool {
 // echo returns the field in which a call that ends at the child repeats its value, as a read by id does.
 func (p *place) echo(c *child) (field string) {
 	for _, s := range p.of(c.value) {
-		if s.subject() && p.endsAt(s.line, c) && (!describingWords[lastWord(s.field)] || p.named && concerns(s.field, p.noun)) {
+		if s.subject() && p.endsAt(s.line, c) && (s.line.Method != "POST" || !s.sent && !command(c.value)) && (!describingWords[lastWord(s.field)] || p.named && concerns(s.field, p.noun)) {
 			if identifying(s.field) {
 				return s.field
 			}
@@ -125,7 +125,7 @@ func (p *place) answersAsRoute(c *child, siblings []*line) bool {
 }
 
 func (p *place) repeats(l *line) bool {
-	return some(p.of(l.segments[p.at].value()), func(s sighting) bool { return s.line == l && s.subject() })
+	return some(p.of(l.segments[p.at].value()), func(s sighting) bool { return s.line == l && s.subject() && !s.sent })
 }
 
 // listed takes a value that the capture shows among the place's things, unless it behaves as a route.
@@ -169,7 +169,7 @@ func (p *place) alike(c *child, siblings []*line) bool {
 	return some(c.lines, func(l *line) bool {
 		deeper := len(l.segments) > p.at+1
 		// Lists of one shape side by side are filters, as /tasks/today and /tasks/overdue are.
-		if l.Method != "GET" || !l.succeeded() || !deeper && plain(c.value) && (l.Response.JSON.Index(0) != nil || listIn(l.Response.JSON) != nil) {
+		if l.Method != "GET" || !l.succeeded() || !deeper && plain(c.value) && listIn(l.Response.JSON) != nil {
 			return false
 		}
 		needed := 3

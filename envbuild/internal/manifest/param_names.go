@@ -35,12 +35,18 @@ func (p *place) nameFromData(lines []*line) string {
 	// In /repos/{owner}/{repo} the collection names the last parameter of the run.
 	leading := some(lines, func(l *line) bool { return len(l.segments) > p.at+1 && l.segments[p.at+1].rule == observedIdentity }) &&
 		!some(lines, func(l *line) bool { return len(l.segments) == p.at+1 && p.repeats(l) })
-	var fields, holders, elsewhere []string
+	var fields, holders, elsewhere, types []string
 	values := groupBy(lines, func(l *line) string { return l.segments[p.at].value() })
 	for _, same := range values {
 		value := same[0].segments[p.at].value()
 		elsewhere = append(elsewhere, p.names[nameClue{value, leading}])
-		for _, s := range filter(p.of(value), func(s sighting) bool { return p.here[s.line] && !s.sent && identifying(s.field) }) {
+		for _, s := range filter(p.of(value), func(s sighting) bool { return !s.sent && identifying(s.field) }) {
+			if !p.here[s.line] {
+				if noun := s.line.noun(); s.depth == 1 && isPlural(noun) {
+					types = append(types, identifier(oneOf(noun)))
+				}
+				continue
+			}
 			fields = append(fields, identifier(oneOf(s.field)))
 			if holder := identifier(oneOf(s.holder)); !envelopeWords[holder] && !concerns(holder, p.noun) {
 				holders = append(holders, holder)
@@ -59,7 +65,7 @@ func (p *place) nameFromData(lines []*line) string {
 		}
 	}
 	if name == "" {
-		return cmp.Or(commonest(elsewhere), field, "id")
+		return cmp.Or(commonest(elsewhere), field, commonest(types), "id")
 	}
 	for _, same := range values {
 		if clue := (nameClue{same[0].segments[p.at].value(), leading}); p.names[clue] == "" {

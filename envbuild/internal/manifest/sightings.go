@@ -75,6 +75,9 @@ func newIndex(lines []*line) *index {
 func (x *index) read(v *jsontree.Value, at sighting) {
 	switch v.Kind() {
 	case jsontree.String, jsontree.Number:
+		if v.Text() == at.line.Path || v.Text() == at.line.Path+at.line.Query {
+			return // an envelope that repeats the URL
+		}
 		x.add(v.Text(), at)
 		// A resource name such as "shelves/a1" also shows the id that ends it.
 		if parts := splitPath(v.Text()); len(parts) > 1 && identifying(at.field) && !strings.Contains(v.Text(), "://") {
@@ -165,12 +168,12 @@ func outline(v *jsontree.Value) []string {
 	return names
 }
 
-// listIn returns the objects that an answer lists, bare or in an envelope.
-func listIn(v *jsontree.Value) []*jsontree.Value {
-	if v.Index(0).Kind() == jsontree.Object {
-		return v.Items()
+// listIn returns the array that an answer lists, bare or in an envelope, or nil.
+func listIn(v *jsontree.Value) *jsontree.Value {
+	if v.Kind() == jsontree.Array && (v.Len() == 0 || v.Index(0).Kind() == jsontree.Object) {
+		return v
 	}
-	if v.Kind() == jsontree.Object && !some(v.Names(), func(name string) bool { return name == "id" || name == "name" }) {
+	if v.Kind() == jsontree.Object && v.Get("id") == nil && v.Get("name") == nil {
 		for _, member := range v.Items() {
 			if list := listIn(member); list != nil {
 				return list

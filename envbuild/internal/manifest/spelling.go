@@ -82,6 +82,9 @@ func oneOf(word string) string {
 	if some([]string{"ches", "shes", "xes", "sses", "tuses", "iases"}, func(end string) bool { return strings.HasSuffix(word, end) }) {
 		return word[:len(word)-2]
 	}
+	if stem, found := strings.CutSuffix(word, "lves"); found {
+		return stem + "lf"
+	}
 	return singular(word)
 }
 
