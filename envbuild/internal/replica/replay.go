@@ -1,0 +1,107 @@
+package replica
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// closeness says how well a record fits a call.
+type closeness struct {
+	path, values int  // supplied values that match: in the path, and elsewhere
+	asWritten    int  // path values that match without decoding
+	exact        bool // all that were supplied match
+	identical    bool // and the record has no others
+}
+
+func (r *Replica) replay(call *manifest.Call, reason, message string) Reply {
+	var best *Exchange
+	var bestRank [5]int
+	var exact bool
+	for _, candidate := range r.Exchanges(call.Tool) {
+		c := r.compare(call, candidate)
+		// Plain replay promises manifest order on a tie. Beside a model, the very same request is the better stand-in.
+		rank := [5]int{c.path, c.values, c.asWritten, count(candidate.Status != http.StatusNotModified), count(c.identical && r.Model != nil)}
+		if best == nil || slices.Compare(rank[:], bestRank[:]) > 0 {
+			best, bestRank, exact = candidate, rank, c.exact
+		}
+	}
+	response := &best.Response
+	reply := Reply{Record: best, Exact: exact, Answer: model.Answer{
+		Source: model.FromRecording, Reason: reason, Message: message, Ordinal: best.Ordinal,
+		Status: best.Status, ContentType: response.ContentType, Headers: best.dataHeaders, Body: response.JSON,
+	}}
+	// A JSON-RPC client drops an answer that carries another request's id.
+	if id := reply.Body.Get("id"); exact && call.ID != nil && id != nil && !jsontree.Equal(id, call.ID) {
+		reply.Body = reply.Body.With("id", call.ID)
+	}
+	return reply
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// compare matches what a call supplies against a record of the same tool. The body of a plain write is ignored.
+func (r *Replica) compare(call *manifest.Call, record *Exchange) closeness {
+	var c closeness
+	for i, value := range call.Path {
+		decoded := record.Call.Path[i]
+		if value == decoded || strings.Contains(value, "%") && unescaped(value) == decoded {
+			c.path++
+			c.asWritten += count(strings.Contains(record.Path+"/", "/"+value+"/"))
+		}
+	}
+	supplied, recorded := len(call.Query), len(record.Call.Query)
+	for _, value := range call.Query {
+		c.values += count(slices.Contains(record.Call.Query, value))
+	}
+	if call.Body != nil && (call.Document != "" || call.ID != nil || r.Reads(call.Tool)) {
+		if call.Body.Kind() == jsontree.Object {
+			supplied, recorded = supplied+call.Body.Len(), recorded+record.Call.Body.Len()
+			for name, value := range call.Body.Members() {
+				c.values += count(jsontree.Equal(value, record.Call.Body.Get(name)))
+			}
+		} else {
+			supplied, recorded = supplied+1, recorded+1
+			c.values += count(jsontree.Equal(call.Body, record.Call.Body))
+		}
+	}
+	if call.Document != "" {
+		supplied, recorded = supplied+1, recorded+1
+		c.values += count(call.Document == record.Call.Document)
+	}
+	c.exact = c.path == len(call.Path) && c.values == supplied
+	c.identical = c.exact && supplied == recorded
+	return c
+}
+
+func unescaped(value string) string {
+	if decoded, err := url.PathUnescape(value); err == nil {
+		return decoded
+	}
+	return value
+}
+
+var dataHeader = regexp.MustCompile(`(?i)^(link|location|allow|content-range)$|(^|-)(total|count|pages?|perpage|pagecount|totalcount|totalpages|pagination|cursor|offset|next|prev|hasmore|more)(-|$)`)
+
+// dataHeaders picks the headers that are part of the answer, such as totals and links, from those about the transfer.
+func dataHeaders(response *capture.Message) []model.Header {
+	var headers []model.Header
+	for _, header := range response.Headers {
+		if dataHeader.MatchString(header.Name) {
+			headers = append(headers, model.Header(header))
+		}
+	}
+	return headers
+}

@@ -1,0 +1,161 @@
+// Package replica answers calls as the recorded application would: from a model where there is one, else from the records.
+package replica
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/fault"
+)
+
+// Replica is one offline copy of an application. It never changes, so any number of goroutines may call it.
+type Replica struct {
+	Manifest *manifest.Manifest
+	Model    *model.Model // nil for replay
+
+	start     *model.World
+	tools     map[string]*toolFacts
+	byOrdinal map[int]*Exchange
+}
+
+// Exchange is a record with the call that its request was.
+type Exchange struct {
+	*capture.Record
+	Call *manifest.Call
+
+	dataHeaders []model.Header
+}
+
+type toolFacts struct {
+	exchanges []*Exchange // in manifest order, never empty
+	view      *model.ViewInfo
+	write     *model.WriteInfo
+}
+
+// New keeps the records that the manifest cites. With a nil model, every call is replayed.
+func New(m *manifest.Manifest, records []capture.Record, learned *model.Model) (*Replica, error) {
+	r := &Replica{Manifest: m, Model: learned, tools: map[string]*toolFacts{}, byOrdinal: map[int]*Exchange{}}
+	position := make(map[int]int, len(records))
+	for i := range records {
+		position[records[i].Ordinal] = i
+	}
+	for _, tool := range m.Tools {
+		facts := &toolFacts{}
+		for _, ordinal := range tool.Ordinals {
+			if i, held := position[ordinal]; held {
+				record := records[i]
+				if call := tool.CallOf(&record); call != nil {
+					r.byOrdinal[ordinal] = &Exchange{&record, call, dataHeaders(&record.Response)}
+					facts.exchanges = append(facts.exchanges, r.byOrdinal[ordinal])
+				}
+			}
+		}
+		if len(facts.exchanges) == 0 || len(facts.exchanges) < len(tool.Ordinals) {
+			return nil, fault.New(fault.InvalidRequest, fmt.Sprintf("the manifest's tool %q cites records that the capture does not hold", tool.Name),
+				"Project the manifest again from this capture.")
+		}
+		r.tools[tool.Name] = facts
+	}
+	if learned != nil {
+		r.adopt(learned)
+	}
+	return r, nil
+}
+
+func (r *Replica) adopt(learned *model.Model) {
+	r.start = learned.Start()
+	for i, view := range learned.Summary.Views {
+		if facts := r.tools[view.Tool]; facts != nil {
+			facts.view = &learned.Summary.Views[i]
+		}
+	}
+	for i, write := range learned.Summary.Writes {
+		if facts := r.tools[write.Tool]; facts != nil {
+			facts.write = &learned.Summary.Writes[i]
+		}
+	}
+}
+
+// Start returns the state that the recording began in; nil for replay.
+func (r *Replica) Start() *model.World { return r.start }
+
+// Exchanges returns what a tool cites, in manifest order. There is at least one.
+func (r *Replica) Exchanges(tool *manifest.Tool) []*Exchange { return r.tools[tool.Name].exchanges }
+
+// View returns how the model answers a read tool, or nil.
+func (r *Replica) View(tool *manifest.Tool) *model.ViewInfo { return r.tools[tool.Name].view }
+
+// Write returns what the model makes of a write tool, or nil.
+func (r *Replica) Write(tool *manifest.Tool) *model.WriteInfo { return r.tools[tool.Name].write }
+
+// Reads reports whether a tool only reads. What the model found counts for more than the method and route.
+func (r *Replica) Reads(tool *manifest.Tool) bool {
+	facts := r.tools[tool.Name]
+	return facts.write == nil && (facts.view != nil || tool.ReadOnly())
+}
+
+// Offers reports whether a tool belongs in the catalog: all do in replay, and with a model all but the withheld writes.
+func (r *Replica) Offers(tool *manifest.Tool) bool {
+	write := r.Write(tool)
+	return r.Model == nil || r.Reads(tool) || write != nil && write.Served
+}
+
+// Answer runs one call and returns the next world, which is w itself unless the call changed something.
+// With a model, only a read is ever answered from a recording.
+func (r *Replica) Answer(w *model.World, call *manifest.Call) (Reply, *model.World) {
+	if r.Model == nil {
+		return r.replay(call, "replay", "This environment holds no state, so it replays the closest recorded call."), w
+	}
+	if !r.Offers(call.Tool) {
+		return r.withheld(call.Tool), w
+	}
+	answer, next := r.Model.Run(w, call)
+	switch {
+	case answer.Source == model.FromState:
+		reply := Reply{Answer: answer, Record: r.byOrdinal[answer.Ordinal]}
+		if reply.Record == nil {
+			reply.Record = r.Exchanges(call.Tool)[0]
+		}
+		reply.Exact = reply.Record.Call.Tool == call.Tool && r.compare(call, reply.Record).exact
+		return reply, next
+	case answer.Source == model.FromRecording && r.Reads(call.Tool):
+		return r.replay(call, answer.Reason, answer.Message), w
+	}
+	return Refusal(answer.Reason, answer.Message), w
+}
+
+func (r *Replica) withheld(tool *manifest.Tool) Reply {
+	reason := "no-state-target"
+	if write := r.Write(tool); write != nil && write.Reason != nil {
+		reason = *write.Reason
+	}
+	return Refusal(reason, fmt.Sprintf("The write %s is withheld (%s): the recording does not confirm what it does. Nothing changed.", tool.Name, reason))
+}
+
+// Reply is the answer to one call. Unlike a [model.Answer], one that is FromRecording has its response filled in.
+type Reply struct {
+	model.Answer
+	Record *Exchange // the record that is replayed, or that a state answer is modelled on; nil when Refused
+	Exact  bool      // every value that the call supplied equals the record's
+}
+
+// Refusal returns the reply to a call that cannot be honoured.
+func Refusal(reason, message string) Reply {
+	return Reply{Answer: model.Answer{Source: model.Refused, Reason: reason, Message: message, Status: http.StatusNotImplemented}}
+}
+
+// AppendBody appends the body as the application sends it, with the guard that stood before its JSON, if any.
+func (r *Reply) AppendBody(dst []byte) []byte {
+	switch {
+	case r.Source == model.FromRecording && r.Body == r.Record.Response.JSON:
+		return append(dst, r.Record.Response.Bytes...)
+	case r.Body == nil:
+		return dst
+	case r.Plain:
+		return append(dst, r.Body.Text()...)
+	}
+	return r.Body.Append(append(dst, r.Record.Response.Prefix...))
+}

@@ -1,0 +1,144 @@
+package serve
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/statedoc"
+	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/textfile"
+)
+
+// Tool is one entry of the catalog, as the card and tools/list give it.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	InputSchema *jsontree.Value `json:"inputSchema"`
+}
+
+// Warning is something that works but deserves a look.
+type Warning struct{ Code, Message string }
+
+// Some clients show an agent no more than the first of these counts of tools, and model APIs refuse more than the second.
+const manyTools, tooManyTools = 40, 128
+
+// Tools returns the catalog in manifest order. The caller must not change it.
+func (e *Environment) Tools() []Tool { return e.catalog }
+
+// Warnings says when the catalog is longer than clients take.
+func (e *Environment) Warnings() []Warning {
+	const advice = " Narrow the list with --include-tool or --exclude-tool."
+	switch n := len(e.catalog); {
+	case n > tooManyTools:
+		return []Warning{{"too-many-tools", fmt.Sprintf("%d tools are served, and many model APIs refuse more than %d.", n, tooManyTools) + advice}}
+	case n > manyTools:
+		return []Warning{{"many-tools", fmt.Sprintf("%d tools are served, and some clients stop at %d.", n, manyTools) + advice}}
+	}
+	return nil
+}
+
+func (e *Environment) buildCatalog() error {
+	chosen, err := e.chooseTools()
+	if err != nil {
+		return err
+	}
+	e.signatures, e.offered = map[*manifest.Tool]*signature{}, map[string]*signature{}
+	for _, tool := range e.replica.Manifest.Tools {
+		e.signatures[tool] = newSignature(e.replica, tool)
+	}
+	for _, tool := range chosen {
+		e.offered[tool.Name] = e.signatures[tool]
+		e.catalog = append(e.catalog, Tool{tool.Name, e.describe(tool), e.signatures[tool].schema()})
+	}
+	if e.card = e.buildCard().Append(nil); len(e.card) > limits.Catalog {
+		return fault.New(fault.ResourceConstraint,
+			fmt.Sprintf("the catalog of %d tools takes %d bytes, more than the limit of %s", len(e.catalog), len(e.card), textfile.Size(limits.Catalog)),
+			"Offer fewer tools with --include-tool or --exclude-tool, or use a smaller capture.").With("limit_bytes", limits.Catalog)
+	}
+	return nil
+}
+
+// chooseTools applies the filters. A pattern that matches no tool at all is taken for a typing mistake.
+func (e *Environment) chooseTools() ([]*manifest.Tool, error) {
+	all := e.replica.Manifest.Tools
+	for _, filter := range []struct {
+		option   string
+		patterns []string
+	}{{"include_tools", e.options.Include}, {"exclude_tools", e.options.Exclude}} {
+		for _, pattern := range filter.patterns {
+			if !slices.ContainsFunc(all, func(tool *manifest.Tool) bool { return matchesAny([]string{pattern}, tool) }) {
+				names := make([]string, len(all))
+				for i, tool := range all {
+					names[i] = tool.Name
+				}
+				return nil, badOption(filter.option, fmt.Sprintf("the pattern %q matches no tool", pattern),
+					"Use a tool name, with * for any text. The tools are "+sample(names, limits.DisplaySample, plain)+".")
+			}
+		}
+	}
+	chosen := slices.DeleteFunc(slices.Clone(all), func(tool *manifest.Tool) bool {
+		return !e.replica.Offers(tool) || matchesAny(e.options.Exclude, tool) || len(e.options.Include) > 0 && !matchesAny(e.options.Include, tool)
+	})
+	if len(chosen) == 0 && len(e.options.Include)+len(e.options.Exclude) > 0 {
+		return nil, badOption("include_tools", "the filters leave no tool to serve", "Include more tools or exclude fewer. A withheld write is never served.")
+	}
+	return chosen, nil
+}
+
+func matchesAny(patterns []string, tool *manifest.Tool) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(strings.TrimSpace(pattern), tool.Name) // a malformed pattern matches nothing
+		return matched
+	})
+}
+
+var intakeExtension = jsontree.MustParse(`{
+	"uri": "urn:agentenv:intake/v1",
+	"description": "data/add replaces the whole environment state with one ` + statedoc.Format + ` document; data/get returns the current state in the same format.",
+	"params": {
+		"add": [
+			{"part": "data", "format": "` + statedoc.Format + `", "load": "replace"},
+			{"part": "file", "format": "` + statedoc.Format + `", "mimeTypes": ["application/json"], "load": "replace"}
+		],
+		"get": [{"part": "data", "format": "` + statedoc.Format + `"}]
+	}
+}`)
+
+// buildCard gives paths that clients join to the address the card came from, so one card serves every episode.
+func (e *Environment) buildCard() *jsontree.Value {
+	extensions, operations := jsontree.NewNull(), array()
+	if e.replica.Model != nil {
+		extensions, operations = array(intakeExtension), texts([]string{"data/reset", "data/add", "data/get"})
+	}
+	tools := make([]*jsontree.Value, len(e.catalog))
+	for i, tool := range e.catalog {
+		tools[i] = object(member("name", text(tool.Name)), member("description", text(tool.Description)), member("inputSchema", tool.InputSchema))
+	}
+	return object(
+		member("name", text(e.options.Name)), member("protocolVersion", text("1.0")),
+		member("url", text("/agentenv")), member("preferredTransport", text("JSONRPC")),
+		member("additionalInterfaces", array(object(member("url", text("/mcp")), member("transport", text("mcp"))))),
+		member("capabilities", object(member("extensions", extensions), member("tools", array(tools...)), member("operations", operations))),
+		member("children_environments", jsontree.NewNull()),
+	)
+}
+
+// annotations describe the recorded method. No tool reaches the recorded application, so none is open-world.
+func (e *Environment) annotations(tool *manifest.Tool) mcp.ToolAnnotation {
+	reads := e.replica.Reads(tool)
+	idempotent := slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace}, tool.Method) && reads ||
+		tool.Method == http.MethodPut || tool.Method == http.MethodDelete
+	hints := mcp.ToolAnnotation{ReadOnlyHint: &reads, IdempotentHint: &idempotent, OpenWorldHint: new(false)}
+	if tool.Method == http.MethodDelete {
+		hints.DestructiveHint = new(true)
+	}
+	return hints
+}
