@@ -44,23 +44,46 @@ func (g graphQLRequest) parse() *Operation {
 		}
 		return &Operation{Style: GraphQL, Name: g.name, Kind: "query"}
 	}
-	document, err := parser.ParseQueryWithTokenLimit(&ast.Source{Input: g.document}, limits.GraphQLTokens)
+	document, text := g.selected()
+	if document == nil {
+		return nil
+	}
+	return describeOperation(document, text)
+}
+
+// selected returns the document and its text, cut down to the one operation that the request runs.
+func (g graphQLRequest) selected() (*ast.QueryDocument, string) {
+	document := parseDocument(g.document)
+	if document == nil || document.Operations.ForName(g.name) == nil {
+		return nil, ""
+	}
+	if len(document.Operations) == 1 {
+		return document, g.document
+	}
+	document.Operations = ast.OperationList{document.Operations.ForName(g.name)}
+	return document, formatDocument(document)
+}
+
+func parseDocument(text string) *ast.QueryDocument {
+	document, err := parser.ParseQueryWithTokenLimit(&ast.Source{Input: text}, limits.GraphQLTokens)
 	if err != nil {
 		return nil
 	}
-	definition := document.Operations.ForName(g.name)
-	if definition == nil {
-		return nil
+	return document
+}
+
+func describeOperation(document *ast.QueryDocument, text string) *Operation {
+	definition := document.Operations[0]
+	op := &Operation{Style: GraphQL, Kind: string(definition.Operation), Document: text}
+	roots := filter(fieldsOf(document), func(f placedField) bool { return f.root })
+	for _, f := range roots {
+		if !slices.Contains(op.Roots, f.Name) && (f.Name != "__typename" || len(roots) == 1) {
+			op.Roots = append(op.Roots, f.Name)
+		}
 	}
-	op := &Operation{Style: GraphQL, Kind: string(definition.Operation), Document: g.document}
-	op.Roots = rootFields(definition.SelectionSet, document, map[string]bool{})
 	op.Name = cmp.Or(definition.Name, strings.Join(op.Roots, "_"))
-	if len(document.Operations) > 1 {
-		document.Operations = ast.OperationList{definition}
-		op.Document = formatDocument(document)
-	}
 	for _, v := range definition.VariableDefinitions {
-		op.Variables = append(op.Variables, Variable{v.Variable, v.Type.String(), v.Type.NonNull && v.DefaultValue == nil, literalValue(v.DefaultValue)})
+		op.Variables = append(op.Variables, Variable{v.Variable, v.Type.String(), v.Type.NonNull && v.DefaultValue == nil, evaluate(v.DefaultValue, nil)})
 	}
 	return op
 }
@@ -69,57 +92,6 @@ func formatDocument(document *ast.QueryDocument) string {
 	var text strings.Builder
 	formatter.NewFormatter(&text, formatter.WithIndent(" ")).FormatQueryDocument(document)
 	return text.String()
-}
-
-func rootFields(selections ast.SelectionSet, document *ast.QueryDocument, seen map[string]bool) (fields []string) {
-	for _, selection := range selections {
-		switch s := selection.(type) {
-		case *ast.Field:
-			if !seen[s.Name] && (s.Name != "__typename" || len(selections) == 1) {
-				seen[s.Name], fields = true, append(fields, s.Name)
-			}
-		case *ast.InlineFragment:
-			fields = append(fields, rootFields(s.SelectionSet, document, seen)...)
-		case *ast.FragmentSpread:
-			if fragment := document.Fragments.ForName(s.Name); fragment != nil && !seen["..."+s.Name] {
-				seen["..."+s.Name] = true
-				fields = append(fields, rootFields(fragment.SelectionSet, document, seen)...)
-			}
-		}
-	}
-	return fields
-}
-
-// literalValue returns a constant as JSON, or nil if it holds a variable.
-func literalValue(v *ast.Value) *jsontree.Value {
-	if v == nil {
-		return nil
-	}
-	switch v.Kind {
-	case ast.Variable:
-		return nil
-	case ast.IntValue, ast.FloatValue:
-		return jsontree.NewNumber(v.Raw)
-	case ast.BooleanValue:
-		return jsontree.NewBool(v.Raw == "true")
-	case ast.NullValue:
-		return jsontree.NewNull()
-	case ast.ListValue, ast.ObjectValue:
-		var names []string
-		var items []*jsontree.Value
-		for _, child := range v.Children {
-			item := literalValue(child.Value)
-			if item == nil || child.Name != "" && slices.Contains(names, child.Name) {
-				return nil
-			}
-			names, items = append(names, child.Name), append(items, item)
-		}
-		if v.Kind == ast.ListValue {
-			return jsontree.NewArray(items...)
-		}
-		return jsontree.ObjectOf(names, items)
-	}
-	return jsontree.NewString(v.Raw)
 }
 
 // isGraphQL takes the answer into account, as a search box may send anything under the name "query".
@@ -150,6 +122,19 @@ func splitGraphQL(lines []*line) []operationGroup {
 	for _, same := range groupBy(lines, func(l *line) string { return operations[l].key() }) {
 		worked := slices.IndexFunc(same, func(l *line) bool { return l.succeeded() && l.Response.JSON.Get("errors").Len() == 0 })
 		groups = append(groups, operationGroup{operations[same[max(0, worked)]], same})
+	}
+	declares := some(groups, func(g operationGroup) bool { return g.operation != nil && len(g.operation.Variables) > 0 })
+	for i, g := range groups {
+		var documents []*ast.QueryDocument
+		for _, l := range g.lines {
+			if document, _ := readGraphQL(l.sent()).selected(); document != nil {
+				documents = append(documents, document)
+			}
+		}
+		// A constant in a document that never changes is part of the operation, if the client uses variables at all.
+		if len(documents) > 0 && (!declares || len(groupBy(documents, argumentsText)) > 1) {
+			groups[i].operation = liftArguments(g.operation, documents)
+		}
 	}
 	return groups
 }
@@ -209,8 +194,9 @@ func (c *Call) setGraphQL(sent graphQLRequest) {
 	c.dropQuery("query", "variables", "operationName", "extensions")
 	c.Body, c.Document = sent.variables, cmp.Or(sent.document, c.Tool.Operation.Document)
 	if c.Document != c.Tool.Operation.Document {
-		if op := sent.parse(); op != nil {
-			c.Document = op.Document
+		if document, text := sent.selected(); document != nil {
+			c.Document = text
+			c.bind(document)
 		}
 	}
 }

@@ -67,7 +67,7 @@ type Operation struct {
 	// The rest is GraphQL's.
 	Kind      string     `json:"kind,omitempty"`        // "query" or "mutation"
 	Roots     []string   `json:"root_fields,omitempty"` // names, not aliases
-	Document  string     `json:"document,omitempty"`    // that of the earliest call that succeeded
+	Document  string     `json:"document,omitempty"`    // of the earliest call that succeeded; arguments that calls wrote in place are variables
 	Variables []Variable `json:"variables,omitempty"`   // as Document declares them
 }
 
