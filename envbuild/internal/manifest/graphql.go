@@ -148,9 +148,9 @@ func (op *Operation) key() string {
 
 // chooseGraphQL takes the tool of the same document, else the nearest one of the same kind and root field.
 func (c *Call) chooseGraphQL(tools []*Tool, sent graphQLRequest) bool {
-	named := func(t *Tool) bool { return t.Operation != nil && (sent.name == "" || sent.name == t.Operation.Name) }
 	i := slices.IndexFunc(tools, func(t *Tool) bool {
-		return named(t) && (sent.document == "" || sent.document == t.Operation.Document)
+		op := t.Operation
+		return op != nil && (sent.name == "" || sent.name == op.Name) && (sent.document == "" || sent.document == op.Document)
 	})
 	if i >= 0 {
 		c.Tool = tools[i]
@@ -161,6 +161,8 @@ func (c *Call) chooseGraphQL(tools []*Tool, sent graphQLRequest) bool {
 				c.Tool, best = t, score
 			}
 		}
+	} else if i = slices.IndexFunc(tools, func(t *Tool) bool { return t.operationName() == sent.name }); i >= 0 {
+		c.Tool = tools[i] // a document that does not parse has only its name
 	}
 	if c.Tool == nil {
 		return false
