@@ -4,7 +4,8 @@ from base64 import b64encode
 from collections.abc import Mapping
 
 from ..harness.steps import Json, Step, delete, get, patch, post, put
-from ..harness.trial import PostgreSQL, Trial
+from ..harness.databases import PostgreSQL
+from ..harness.trial import Trial
 
 SETTINGS = """
 [app:main]

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from ..harness.steps import Json, Step, delete, get, patch, post
-from ..harness.trial import SQLite, Trial
+from ..harness.databases import SQLite
+from ..harness.trial import Trial
 
 PUBLISHERS, BOOKS, REVIEWS = (f"/api/collections/{name}/records" for name in ("publishers", "books", "reviews"))
 HOUSES = [("tide", "Tidewater Press", "IE"), ("moth", "Moth and Lamp", "GB"), ("nord", "Nordlys Forlag", "NO"),

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from ..harness.steps import Json, Step, delete, get, patch, post
-from ..harness.trial import SQLite, Trial
+from ..harness.databases import SQLite
+from ..harness.trial import Trial
 
 FLOWS, RUNS, DEPLOYMENTS, VARIABLES = (f"/api/{name}/" for name in ("flows", "flow_runs", "deployments", "variables"))
 PIPELINES = [("ingest", "ingest-orders", ["etl", "hourly"]), ("report", "weekly-report", ["finance"]),

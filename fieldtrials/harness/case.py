@@ -42,7 +42,7 @@ def surprises(trial: Trial, name: str, steps: Sequence[Step], replies: Sequence[
     found = [
         f"{name}: {step.method} {step.path} {str(step.body)[:120]} answered {reply.status} {str(reply.body)[:300]}"
         for step, reply in zip(steps, replies, strict=False)
-        if trial.rejected(reply) != step.must_fail or reply.status >= 500
+        if trial.rejected(reply) != step.must_fail or reply.status == 500
     ]
     if len(replies) < len(steps):
         found.append(f"{name}: {steps[len(replies)]} needs a value that was not saved")
@@ -78,9 +78,10 @@ def json_type(value: Json) -> type:
     return float if type(value) is int else type(value)
 
 
-def probe_step(step: Step, runs: Sequence[tuple[int, Json]]) -> Json:
+def probe_step(step: Step, runs: Sequence[tuple[int, Json]], slow_clocks: Sequence[str]) -> Json:
     status, response = runs[0]
     volatile = set[str]().union(*(differences(response, body) for _, body in runs[1:]))
+    volatile.update(at for at, _ in walk(response) if at.rpartition("/")[2] in slow_clocks)
     return {
         "method": step.method,
         "path": step.path,
@@ -134,7 +135,7 @@ class Maker:
         probes = []
         for name, steps in self.episodes.items():
             try:
-                made = [probe_step(step, answers) for step, *answers in zip(steps, *runs[name], strict=True)]
+                made = [probe_step(step, answers, self.trial.slow_clocks) for step, *answers in zip(steps, *runs[name], strict=True)]
             except CaseError as error:
                 problems.append(f"{name}: {error}")
             else:

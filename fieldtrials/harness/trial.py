@@ -1,15 +1,14 @@
-"""The base class of an application, with the processes and databases that it can start."""
+"""The base class of an application, which installs it and runs its processes."""
 
 import os
 import signal
 import socket
-import sqlite3
 import subprocess
 import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -31,6 +30,8 @@ class Trial(ABC):
 
     port: int
     database: Database
+    # Members such as "3 minutes ago", which follow the clock too slowly to differ between the runs of an episode.
+    slow_clocks: tuple[str, ...] = ()
 
     def __init__(self, home: Path, scratch: Path, cleanup: ExitStack) -> None:
         self.home, self.scratch, self.cleanup = home, scratch, cleanup
@@ -104,46 +105,3 @@ def stop(process: subprocess.Popen[bytes]) -> None:
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-
-
-class SQLite:
-    """Restores through the backup API, which is safe while the application holds the file open."""
-
-    def __init__(self, file: Path) -> None:
-        self.file, self.copy = file, file.with_suffix(".snapshot")
-
-    def snapshot(self) -> None:
-        self.transfer(self.file, self.copy)
-
-    def restore(self) -> None:
-        self.transfer(self.copy, self.file)
-
-    @staticmethod
-    def transfer(source: Path, target: Path) -> None:
-        with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(target)) as writer:
-            reader.backup(writer)
-
-
-class PostgreSQL:
-    """A private server on the port after the application's."""
-
-    def __init__(self, trial: Trial) -> None:
-        self.trial, self.dump = trial, ""
-        port = trial.port + 1
-        self.url = f"postgresql://trial@{HOST}:{port}/postgres"
-        self.bin = max(Path("/usr/lib/postgresql").glob("*/bin"))
-        user = "nobody" if os.geteuid() == 0 else None
-        data = trial.scratch / "postgres"
-        data.mkdir()
-        if user:
-            trial.run("chown", user, data)
-        trial.run(self.bin / "initdb", "-U", "trial", "-A", "trust", "-E", "UTF8", "--no-locale", "-N", data, user=user)
-        trial.serve(port, self.bin / "postgres", "-D", data, "-h", HOST, "-p", str(port), "-k", "", "-F", user=user)
-        while subprocess.run([self.bin / "pg_isready", "-q", "-d", self.url], check=False).returncode == 1:
-            time.sleep(0.2)
-
-    def snapshot(self) -> None:
-        self.dump = self.trial.run(self.bin / "pg_dump", "--clean", self.url)
-
-    def restore(self) -> None:
-        self.trial.run(self.bin / "psql", "-1", "-v", "ON_ERROR_STOP=1", "-f", "-", self.url, stdin=self.dump)
