@@ -14,6 +14,10 @@ const (
 	RecordingKept = 256 << 20
 	// RecordedBody is the largest body that is kept, after decoding and decompression. A larger one is counted as missing.
 	RecordedBody = 32 << 20
+	// KeptAssets is the most that one recording keeps of images, pages and other opaque bodies in API calls.
+	KeptAssets = 8 << 20
+	// RecordedNesting is the deepest recorded JSON; it leaves room below Nesting for the documents that embed it.
+	RecordedNesting = Nesting - 64
 	// CompressionWindow is the most memory that a zstd stream may ask for.
 	CompressionWindow = 128 << 20
 	// EvidenceFile is the largest Evidence document.

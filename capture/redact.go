@@ -1,0 +1,251 @@
+package capture
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// Redact returns sealed Evidence in which a marker stands for every value that the capture uses as a credential, and
+// for every value of a header, parameter or member with one of the given names. If that changes nothing it returns e.
+//
+// A recorder passes its Evidence through Redact before anything else sees it, with all header values still in place:
+// they show which values are credentials. Redact then blanks them, unless the scenario asked for header values.
+func Redact(e *Evidence, names []string) (*Evidence, error) {
+	if err := checkRedactNames(names); err != nil {
+		return nil, err
+	}
+	var change func(*Evidence, *secrets) *jsontree.Value
+	switch e.Operation {
+	case OperationCombine:
+		return redactCombined(e, names)
+	case OperationHAR:
+		change = redactHAR
+	case OperationScenario:
+		change = redactScenario
+	default:
+		return nil, e.notCapture()
+	}
+	s := newSecrets(names)
+	for _, marker := range markerPattern.FindAllString(e.NormalizedResult.String(), -1) {
+		s.taken[marker] = true
+	}
+	redacted := *e
+	redacted.NormalizedResult = change(&redacted, s)
+	if unmet := s.unmet(names); unmet != nil {
+		gaps := storedWarnings(e)
+		for _, warning := range unmet {
+			if !slices.ContainsFunc(gaps, func(w Warning) bool { return w.Message == warning.Message }) {
+				gaps = append(gaps, warning)
+			}
+		}
+		redacted.NormalizedResult = redacted.NormalizedResult.With("gaps", warningArray(gaps))
+	}
+	if redacted.NormalizedResult == e.NormalizedResult && redacted.Parameters == e.Parameters && e.ID != "" {
+		return e, nil
+	}
+	redacted.Parameters = withRedactNames(redacted.Parameters, names)
+	return redacted.Seal(), nil
+}
+
+func checkRedactNames(names []string) error {
+	for i, name := range names {
+		if nameWords(name) == "" {
+			return fault.Invalid("redact", "Give the name of a header, a query parameter or a body member, such as --redact webhook_secret.",
+				fault.Issue{Path: []any{"redact", i}, Reason: "invalid_value", Message: fmt.Sprintf("%q is no name to redact", name)})
+		}
+	}
+	return nil
+}
+
+func withRedactNames(parameters *jsontree.Value, names []string) *jsontree.Value {
+	if len(names) == 0 {
+		return parameters
+	}
+	all := slices.Concat(texts(parameters.Get("redact")), names)
+	slices.Sort(all)
+	return parameters.With("redact", stringArray(slices.Compact(all)))
+}
+
+func redactHAR(e *Evidence, s *secrets) *jsontree.Value {
+	records := e.NormalizedResult.Get("records")
+	for _, record := range records.Items() {
+		r, _ := entryRecord(record.Get("reported"))
+		s.observeEntry(record.Get("reported"), &r)
+	}
+	redactor := s.redactor()
+	return replaced(e.NormalizedResult, mapItems(records, func(_ int, record *jsontree.Value) *jsontree.Value { return redactor.harRecord(record) }), "records")
+}
+
+// replaced is set that returns v itself when the value is already there.
+func replaced(v, value *jsontree.Value, path ...string) *jsontree.Value {
+	if v.Get(path...) == value {
+		return v
+	}
+	return set(v, value, path...)
+}
+
+// harRecord redacts a record's entry and notes each place.
+func (r *redactor) harRecord(record *jsontree.Value) *jsontree.Value {
+	notes := slices.Clip(record.Get("redactions").Items())
+	w := treeRedactor{redactor: r, note: func(pointer, reason string) {
+		note := object(str("pointer", pointer), str("reason", reason))
+		if !slices.ContainsFunc(record.Get("redactions").Items(), func(old *jsontree.Value) bool { return jsontree.Equal(old, note) }) {
+			notes = append(notes, note)
+		}
+	}}
+	reported := w.value(record.Get("reported"), "", "")
+	if reported == record.Get("reported") {
+		return record
+	}
+	return record.With("reported", reported).With("redactions", jsontree.NewArray(notes...))
+}
+
+// treeRedactor redacts every string of a HAR entry or a scenario's result, known member or not.
+type treeRedactor struct {
+	*redactor
+	note        func(pointer, reason string)
+	blankHeader func(name string) bool // nil keeps all ordinary values
+	path        []string
+}
+
+var userinfo = regexp.MustCompile(`^(?i)(\s*[a-z]+://)([^/?#]*)@`)
+
+// value redacts v, which stands under name in the list or object called parent.
+func (w *treeRedactor) value(v *jsontree.Value, parent, name string) *jsontree.Value {
+	switch {
+	case v.IsScalar():
+		return w.scalar(v, parent, name)
+	case name == "body" && v.Get("content").Kind() == jsontree.String:
+		return w.scenarioBody(v)
+	case (name == "content" || name == "postData") && v.Get("text") != nil:
+		body, _ := storedBody(v)
+		rest := w.children(v.With("text", nil), parent, name)
+		if redacted := w.body(string(body)); redacted != string(body) {
+			w.noteHere("credential-value", "text")
+			return storeBody(rest, []byte(redacted), "")
+		} else if jsontree.Equal(rest, v.With("text", nil)) {
+			return v
+		}
+		return rest.With("text", v.Get("text"))
+	}
+	return w.children(v, parent, name)
+}
+
+func (w *treeRedactor) children(v *jsontree.Value, parent, name string) *jsontree.Value {
+	isPair := v.Get("name").IsScalar() && v.Get("value") != nil
+	return mapItems(v, func(i int, item *jsontree.Value) *jsontree.Value {
+		childParent, childName, step := parent, name, ""
+		if v.Kind() == jsontree.Array {
+			step = strconv.Itoa(i)
+		} else if step = v.Names()[i]; !isPair {
+			childParent, childName = name, step
+		} else if step == "value" {
+			childParent, childName = name, v.Get("name").Text()
+		} else {
+			childParent, childName = "", step
+		}
+		w.path = append(w.path, step)
+		item = w.value(item, childParent, childName)
+		w.path = w.path[:len(w.path)-1]
+		return item
+	})
+}
+
+func (w *treeRedactor) scalar(v *jsontree.Value, parent, name string) *jsontree.Value {
+	text, reason := v.Text(), "credential-value"
+	switch {
+	case text == "" || text == removed || v.Kind() == jsontree.Bool:
+	case parent == "cookies", parent == "headers" && isTransportHeader(name):
+		text, reason = removed, "transport-credential"
+	case parent == "headers" && w.blankHeader != nil && w.blankHeader(name):
+		text = ""
+	case parent == "headers" || parent == "queryString" || parent == "query":
+		text = w.named(name, w.withoutUserinfo(text))
+	case v.Kind() == jsontree.String:
+		text = w.text(w.withoutUserinfo(text))
+	}
+	if text == v.Text() {
+		return v
+	}
+	if userinfo.MatchString(v.Text()) {
+		reason = "transport-credential"
+	}
+	w.noteHere(reason)
+	return jsontree.NewString(text)
+}
+
+func (*treeRedactor) withoutUserinfo(text string) string {
+	if !strings.Contains(text, "@") {
+		return text
+	}
+	return userinfo.ReplaceAllString(text, "$1")
+}
+
+func (w *treeRedactor) noteHere(reason string, below ...string) {
+	if w.note == nil {
+		return
+	}
+	var pointer strings.Builder
+	for _, step := range slices.Concat(w.path, below) {
+		pointer.WriteString("/" + jsontree.Token(step))
+	}
+	w.note(pointer.String(), reason)
+}
+
+func (w *treeRedactor) scenarioBody(v *jsontree.Value) *jsontree.Value {
+	body, _ := decodeBase64(v.Get("content").Text())
+	redacted := []byte(w.body(string(body)))
+	if string(redacted) == string(body) {
+		return v
+	}
+	sum := sha256.Sum256(redacted) // the old hash would confirm a guess at the secret
+	return v.With("content", jsontree.NewString(base64.StdEncoding.EncodeToString(redacted))).With("bytes", jsontree.NewInt(len(redacted))).
+		With("sha256", jsontree.NewString(hex.EncodeToString(sum[:]))).With("redacted", jsontree.NewBool(true))
+}
+
+// redactScenario returns the redacted result, and redacts e's parameters, where literal values stand.
+func redactScenario(e *Evidence, s *secrets) *jsontree.Value {
+	var order []string
+	addresses, exchanges := map[string]string{}, map[string]*Record{}
+	for _, event := range e.NormalizedResult.Get("events", "items").Items() {
+		id := event.Get("transaction_id").Text()
+		r := exchanges[id]
+		if r == nil {
+			r = &Record{}
+			exchanges[id], order = r, append(order, id)
+		}
+		if event.Get("kind").Text() == EventRequest {
+			addresses[id], r.Method = event.Get("url").Text(), event.Get("method").Text()
+			_, r.Path, _, _ = splitURL(addresses[id])
+		}
+		body, _ := decodeBase64(event.Get("body", "content").Text())
+		m := Message{Headers: pairs(event.Get("headers")), ContentType: event.Get("body", "media_type").Text()}
+		if event.Get("kind").Text() == EventRequest || event.Get("phase").Text() == "request" {
+			m.Headers = append(m.Headers, r.Request.Headers...)
+			m.setRequestBody(body)
+			r.Request = m
+		} else if m.Headers != nil || len(body) > 0 {
+			m.Headers = append(m.Headers, r.Response.Headers...)
+			m.setBody(body)
+			r.Response = m
+		}
+	}
+	for _, id := range order {
+		s.observe(addresses[id], exchanges[id])
+	}
+	w := treeRedactor{redactor: s.redactor()}
+	e.Parameters = w.value(e.Parameters, "", "")
+	if !e.NormalizedResult.Get("scenario", "network", "header_values").IsTrue() {
+		w.blankHeader = func(name string) bool { return !strings.EqualFold(name, "Content-Type") }
+	}
+	return w.value(e.NormalizedResult, "", "")
+}
