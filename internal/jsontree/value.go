@@ -276,3 +276,12 @@ func Equal(a, b *Value) bool {
 	}
 	return true
 }
+
+// Only returns an object of those of the named members that v has.
+func (v *Value) Only(names ...string) *Value {
+	members := make([]Member, len(names))
+	for i, name := range names {
+		members[i] = M(name, v.Get(name))
+	}
+	return NewObject(members...)
+}

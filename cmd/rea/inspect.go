@@ -1,0 +1,137 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild"
+	"github.com/rea-env/rea/internal/display"
+	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/tools"
+)
+
+func init() {
+	register(inspectCaptureCommand)
+	register(inspectViewCommand)
+}
+
+// readingFlags adds the flags of every command that reads a HAR file.
+func readingFlags(c *console, command *cobra.Command, options *capture.HAROptions) {
+	command.Flags().StringArrayVar(&options.Redact, "redact", nil, "treat the values of this header, parameter or member `name` as credentials (repeatable)")
+	command.Flags().BoolVar(&options.AllowTruncated, "allow-truncated", false, "use the whole entries of a HAR file whose end is cut off")
+	options.Progress = func(done, total int64) { c.progress(fmt.Sprintf("Reading the recording: %d of %d MB", done>>20, total>>20)) }
+}
+
+func inspectCaptureCommand(c *console) *cobra.Command {
+	var options capture.HAROptions
+	command := &cobra.Command{
+		Use:     "inspect-web-network-capture <file> [har]",
+		GroupID: groupRecordings,
+		Short:   "Read a HAR file into capture Evidence",
+		Long:    "Reads a HAR file into capture Evidence, without its credentials. No recorded URL is contacted.",
+		Example: `  rea inspect-web-network-capture shop.har har
+  rea inspect-web-network-capture shop.har har --format json > capture.json`,
+		Args: takes(1, 2),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 2 && args[1] != "har" {
+				return fault.Invalid(capture.OperationHAR, "Export the traffic as a HAR file, and give the format har.",
+					fault.Issue{Path: []any{"format"}, Reason: "invalid_value", Expected: "har", Message: fmt.Sprintf("there is no capture format %q", args[1])})
+			}
+			e, err := capture.ReadHAR(command.Context(), args[0], options)
+			if err != nil {
+				return err
+			}
+			if c.wantsJSON() {
+				return c.print(e.Bytes(), nil)
+			}
+			summary, err := tools.SummariseCapture(e)
+			if err != nil {
+				return err
+			}
+			return c.print(nil, func(p *page) {
+				p.line("%s holds %s, %d of them usable.", e.Subject.Name, display.Count(summary.TotalRecords, "record"), *summary.UsableRecords)
+				for _, o := range summary.Origins {
+					p.line("  %s\t%s\t%d with JSON", o.Origin, display.Count(o.Records, "request"), o.JSONResponses)
+				}
+				p.warnings(summary.Warnings)
+				p.evidence(e)
+			})
+		},
+	}
+	command.Flags().IntSliceVar(&options.RecordOrdinals, "record", nil, "read only the entry with this `ordinal`, counting from 0 (repeatable)")
+	readingFlags(c, command, &options)
+	return command
+}
+
+func inspectViewCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:     "inspect-analysis-view <input>",
+		GroupID: groupRecordings,
+		Short:   "Derive a view of capture Evidence: its manifest, state, coverage or records",
+		Long: `Derives a view of capture Evidence. The input is a JSON file, inline JSON, or - for stdin, with the
+members source and view, as the inspect_analysis_view tool takes them.`,
+		Example: `  rea inspect-analysis-view view.json --format json > manifest.json
+  rea inspect-analysis-view '{"source": {"kind": "evidence-file", "path": "capture.json"}, "view": {"kind": "capture"}}'`,
+		Args: takes(1, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			input, err := c.readInput(command.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			c.progress("Deriving the view")
+			view, err := tools.InspectView(command.Context(), input)
+			if err != nil {
+				return err
+			}
+			return c.print(view.Bytes(), func(p *page) {
+				p.view(view.NormalizedResult)
+				p.evidence(view)
+			})
+		},
+	}
+}
+
+func (p *page) evidence(e *capture.Evidence) {
+	p.line("\nEvidence %s\nAdd --json for all of it, in the form that other commands read.", e.ID)
+}
+
+func (p *page) view(result *jsontree.Value) {
+	text := func(v *jsontree.Value, names ...string) string { return v.Get(names...).Text() }
+	switch text(result, "kind") {
+	case envbuild.ViewManifest:
+		p.line("%s has %s; %s left out.", text(result, "origin"), display.Count(result.Get("tools").Len(), "tool"), display.Count(result.Get("excluded").Len(), "route"))
+		for _, tool := range result.Get("tools").Items() {
+			p.line("  %s\t%s\t%s", text(tool, "name"), text(tool, "method"), display.Cut(text(tool, "path_template"), 120))
+		}
+	case envbuild.ViewState:
+		p.line("%s starts with %s and %s.", text(result, "origin"),
+			display.Count(result.Get("entities").Len(), "entity"), display.Count(result.Get("documents").Len(), "document"))
+		for _, t := range result.Get("types").Items() {
+			p.line("  %s\tby %s\t%s", text(t, "name"), text(t, "id_field"), text(t, "collection_template"))
+		}
+	case envbuild.ViewCoverage:
+		var coverage envbuild.Coverage
+		if json.Unmarshal(result.Append(nil), &coverage) == nil {
+			p.line("Coverage of %s", text(result, "origin"))
+			p.coverage(&coverage)
+		}
+	case envbuild.ViewCapture:
+		for _, record := range result.Get("records").Items() {
+			entry := record.Get("reported")
+			p.line("%s\t%s\t%s\t%s", text(record, "ordinal"), text(entry, "response", "status"), text(entry, "request", "method"),
+				display.Cut(text(entry, "request", "url"), 120))
+		}
+	case envbuild.ViewScenario:
+		for line := range strings.Lines(text(result, "text")) {
+			p.line("%s", strings.TrimRight(line, "\r\n"))
+		}
+	}
+	if next := text(result, "next_offset"); next != "" {
+		p.line("The next page has offset %s, of %s.", next, text(result, "total"))
+	}
+}

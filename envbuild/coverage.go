@@ -1,0 +1,138 @@
+package envbuild
+
+import (
+	"fmt"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/model"
+)
+
+// Coverage says how much of an application the learned state serves, and what to record to serve more.
+type Coverage struct {
+	Reads  ReadCoverage  `json:"reads"`
+	Writes WriteCoverage `json:"writes"`
+	// Unexplained lists, for tools that are served, the fields and arguments that no rule explains.
+	Unexplained []Unexplained `json:"unexplained"`
+	Notes       []string      `json:"notes,omitempty"`
+}
+
+// ReadCoverage counts read tools by where their answers come from.
+type ReadCoverage struct {
+	State           int            `json:"state"`
+	Recorded        int            `json:"recorded"`
+	RecordedReasons map[string]int `json:"recorded_reasons"`
+	RecordedTools   []RecordedRead `json:"recorded_tools"`
+}
+
+// RecordedRead is a read tool that replays its records.
+type RecordedRead struct {
+	Tool   string `json:"tool"`
+	Reason string `json:"reason"`
+	Hint   string `json:"hint,omitempty"`
+}
+
+// WriteCoverage lists the write tools.
+type WriteCoverage struct {
+	Served   []ServedWrite   `json:"served"`
+	Withheld []WithheldWrite `json:"withheld"`
+}
+
+// ServedWrite is a write tool that changes the state.
+type ServedWrite struct {
+	Tool   string `json:"tool"`
+	Effect string `json:"effect"`
+}
+
+// WithheldWrite is a write tool that is left out, because serving it could teach an agent something false.
+type WithheldWrite struct {
+	Tool            string `json:"tool"`
+	Effect          string `json:"effect"`
+	Reason          string `json:"reason"`
+	Hint            string `json:"hint"`
+	RecordAgain     bool   `json:"record_again"` // one more recording may fix it
+	ExemplarOrdinal *int   `json:"exemplar_ordinal" jsonschema:"nullable"`
+	ContradictedBy  *int   `json:"contradicted_by" jsonschema:"nullable"`
+}
+
+// Unexplained names what keeps its last recorded value in one tool's answers.
+type Unexplained struct {
+	Tool  string   `json:"tool"`
+	Names []string `json:"names"`
+}
+
+var writeAdvice = map[string]struct {
+	hint        string
+	recordAgain bool
+}{
+	"no-state-target":     {"Check its path template, and record a read of what it changes, before and after.", true},
+	"no-call":             {"Record a call that succeeds.", true},
+	"body-unusable":       {"Its request or response cannot be modelled; only a complete JSON body can be.", false},
+	"no-observation":      {"Read the entity by id after the call; for an update or a delete, before it too.", true},
+	"unexplained-change":  {"Record a second call with other values.", true},
+	"contradicted":        {"A later read differs from the prediction.", false},
+	"side-effect":         {"It adds or removes other entities in a way that no rule explains.", false},
+	"unconfirmed":         {"Read the entity and its list after the call.", true},
+	"incomplete-entities": {"Read the entity through each route that shows it.", true},
+	"unknown-clock":       {"Record with a tool that keeps the start and duration of every request.", true},
+}
+
+// readHints has an entry where another recording can help.
+var readHints = map[string]string{
+	"query-body":        "Record the query again with other values, one change at a time.",
+	"no-init-recording": "Record a successful read before the first write.",
+	"no-identity":       "Record the list that the item belongs to.",
+	"path-varies":       "Record the list that the path values come from.",
+	"fields-differ":     "Record while no one else is changing the data.",
+	"list-differs":      "Record the whole list, unfiltered, before the first write.",
+}
+
+func coverageOf(summary *model.Summary) *Coverage {
+	c := &Coverage{Reads: ReadCoverage{RecordedReasons: map[string]int{}}, Notes: summary.Notes}
+	unexplained := func(tool string, names []string) {
+		if len(names) > 0 {
+			c.Unexplained = append(c.Unexplained, Unexplained{tool, names})
+		}
+	}
+	for _, view := range summary.Views {
+		if view.Shape != "recorded" {
+			c.Reads.State++
+			unexplained(view.Tool, view.Unexplained)
+			continue
+		}
+		c.Reads.Recorded++
+		c.Reads.RecordedReasons[view.Reason]++
+		c.Reads.RecordedTools = append(c.Reads.RecordedTools, RecordedRead{view.Tool, view.Reason, readHints[view.Reason]})
+	}
+	for _, write := range summary.Writes {
+		if write.Served {
+			c.Writes.Served = append(c.Writes.Served, ServedWrite{write.Tool, write.Effect})
+			unexplained(write.Tool, write.Unexplained)
+			continue
+		}
+		withheld := WithheldWrite{Tool: write.Tool, Effect: write.Effect, ExemplarOrdinal: write.ExemplarOrdinal, ContradictedBy: write.ContradictedBy}
+		if write.Reason != nil {
+			withheld.Reason = *write.Reason
+		}
+		advice := writeAdvice[withheld.Reason]
+		withheld.Hint, withheld.RecordAgain = advice.hint, advice.recordAgain
+		if write.ContradictedBy != nil {
+			withheld.Hint += fmt.Sprintf(" Look at record %d.", *write.ContradictedBy)
+		}
+		c.Writes.Withheld = append(c.Writes.Withheld, withheld)
+	}
+	return c
+}
+
+func (s *subject) coverageView(summary *model.Summary) (*capture.Evidence, error) {
+	limitations := []string{"Coverage skips the server's checks on the size of the catalog and of the state; a build makes them."}
+	if summary.Timeline == "record-order" {
+		limitations = append(limitations, "Some records are untimed, so no write clock can be learned.")
+	}
+	return sealView(s.capture, s.view(ViewCoverage), "inferred", struct {
+		Origin   string             `json:"origin"`
+		Name     string             `json:"name"`
+		Unknowns []manifest.Unknown `json:"unknowns"`
+		*Coverage
+	}{s.manifest.Origin, s.manifest.Name, s.manifest.Unknowns, coverageOf(summary)}, limitations...)
+}
