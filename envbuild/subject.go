@@ -122,7 +122,9 @@ func (s *subject) learn(ctx context.Context) (learned *model.Model, view *captur
 	for _, citation := range s.manifest.Records {
 		cited[citation.Ordinal] = true
 	}
-	if !slices.ContainsFunc(s.records, func(r capture.Record) bool { return cited[r.Ordinal] && r.Response.Recorded && len(r.Response.Bytes) > 0 }) {
+	if !slices.ContainsFunc(s.records, func(r capture.Record) bool {
+		return cited[r.Ordinal] && r.Response.Recorded && len(r.Response.Bytes) > 0
+	}) {
 		return nil, nil, fault.New(fault.UnsupportedTarget, "the capture holds no response bodies, so it shows no state",
 			"Export the HAR with its content, or set capture.network.response_body in the scenario.")
 	}

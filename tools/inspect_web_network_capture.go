@@ -91,7 +91,9 @@ func inspectCapture(ctx context.Context, c call, in inspectCaptureInput) (out or
 	}
 	e, err := capture.ReadHAR(ctx, in.CapturePath, capture.HAROptions{
 		RecordOrdinals: in.RecordOrdinals, Redact: in.Redact, AllowTruncated: in.AllowTruncated,
-		Progress: func(done, total int64) { c.progress(int(done>>20), int(total>>20), fmt.Sprintf("Read %d MB", done>>20)) },
+		Progress: func(done, total int64) {
+			c.progress(int(done>>20), int(total>>20), fmt.Sprintf("Read %d MB", done>>20))
+		},
 	})
 	if err != nil {
 		return out, err

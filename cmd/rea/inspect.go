@@ -24,7 +24,9 @@ func init() {
 func readingFlags(c *console, command *cobra.Command, options *capture.HAROptions) {
 	command.Flags().StringArrayVar(&options.Redact, "redact", nil, "treat the values of this header, parameter or member `name` as credentials (repeatable)")
 	command.Flags().BoolVar(&options.AllowTruncated, "allow-truncated", false, "use the whole entries of a HAR file whose end is cut off")
-	options.Progress = func(done, total int64) { c.progress(fmt.Sprintf("Reading the recording: %d of %d MB", done>>20, total>>20)) }
+	options.Progress = func(done, total int64) {
+		c.progress(fmt.Sprintf("Reading the recording: %d of %d MB", done>>20, total>>20))
+	}
 }
 
 func inspectCaptureCommand(c *console) *cobra.Command {

@@ -60,7 +60,9 @@ func (c *Codec) Parse(document *jsontree.Value) (*model.World, *Problem) {
 	}
 	documents, problem := readAll(state, "documents", "repeats the tool and path of an earlier document",
 		func(d model.Document) documentKey { return documentKey{d.Tool, d.Path} },
-		func(item *jsontree.Value, at string) (model.Document, *Problem) { return c.document(item, at, sameRelease) })
+		func(item *jsontree.Value, at string) (model.Document, *Problem) {
+			return c.document(item, at, sameRelease)
+		})
 	if problem != nil {
 		return nil, problem
 	}
