@@ -49,7 +49,7 @@ func projectSubject(parent *capture.Evidence, rules []string, origin string) (*s
 		return nil, err
 	}
 	// Reading the manifest back makes a build predict from exactly what its server will load.
-	return s, s.decodeManifest("environment_build")
+	return s, s.decodeManifest(operationBuild)
 }
 
 // pairSubject checks that a stored manifest was projected from a capture.
@@ -147,10 +147,14 @@ func (s *subject) learn(ctx context.Context) (learned *model.Model, view *captur
 }
 
 // checkState refuses a --state file that is not this pair's state view. The derived view is nil if there is none.
-func (s *subject) checkState(operation string, given, derived *capture.Evidence) error {
+func (s *subject) checkState(ctx context.Context, path string, derived *capture.Evidence) error {
+	given, err := capture.ReadEvidence(ctx, path)
+	if err != nil {
+		return err
+	}
 	result := given.NormalizedResult
 	refuse := func(message string, path ...any) error {
-		return fault.Invalid(operation, "Leave out --state, since the server derives it; load other data with data/add.",
+		return fault.Invalid(operationServe, "Leave out --state, since the server derives it; load other data with data/add.",
 			fault.Issue{Path: append([]any{"state"}, path...), Reason: "invalid_value", Message: "the state " + message})
 	}
 	if kind := kindOf(given); kind != ViewState {

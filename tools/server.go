@@ -26,6 +26,7 @@ type Server struct {
 	mcp      *server.MCPServer
 	log      zerolog.Logger
 	retained retained
+	running  running
 
 	relativePaths bool // set for the CLI, whose user knows the working directory
 }
@@ -39,6 +40,9 @@ func New(log zerolog.Logger) *Server {
 	}
 	return s
 }
+
+// Close stops every environment that the toolserver started.
+func (s *Server) Close() { s.running.close() }
 
 // ServeStdio answers one client until its input ends or ctx does.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {

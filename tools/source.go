@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -22,29 +23,37 @@ type source struct {
 
 // open authenticates the Evidence that a source names. The path locates the source in the operation's input.
 func (s *Server) open(ctx context.Context, from source, operation string, path ...any) (*capture.Evidence, error) {
+	found, err := s.find(from, operation, path...)
+	if err != nil || found.Evidence != nil {
+		return found.Evidence, err
+	}
+	return capture.ReadEvidence(ctx, found.Path)
+}
+
+// find is open, except that it leaves a file unread.
+func (s *Server) find(from source, operation string, path ...any) (found envbuild.Capture, err error) {
 	wanted := map[string]string{"retained-evidence": "evidence_id", "evidence-file": "path", "inline": "evidence"}[from.Kind]
 	for _, member := range []struct {
 		name  string
 		given bool
 	}{{"evidence_id", from.EvidenceID != ""}, {"path", from.Path != ""}, {"evidence", from.Evidence != nil}} {
 		if member.given != (member.name == wanted) {
-			return nil, fault.Invalid(operation, fmt.Sprintf("Give kind and %s, and nothing else.", wanted), fault.Issue{
+			return found, fault.Invalid(operation, fmt.Sprintf("Give kind and %s, and nothing else.", wanted), fault.Issue{
 				Path: append(path, member.name), Reason: "invalid_value", Message: fmt.Sprintf("a source of kind %s takes %s alone", from.Kind, wanted),
 			})
 		}
 	}
 	switch from.Kind {
 	case "inline":
-		return capture.Authenticate(from.Evidence)
-	case "evidence-file":
-		if !s.relativePaths {
-			if err := requireAbsolute(from.Path, operation, append(path, "path")...); err != nil {
-				return nil, err
-			}
+		found.Evidence, err = capture.Authenticate(from.Evidence)
+	case "retained-evidence":
+		found.Evidence, err = s.retained.get(from.EvidenceID)
+	default:
+		if found.Path = from.Path; !s.relativePaths {
+			err = requireAbsolute(from.Path, operation, append(path, "path")...)
 		}
-		return capture.ReadEvidence(ctx, from.Path)
 	}
-	return s.retained.get(from.EvidenceID)
+	return found, err
 }
 
 // requireAbsolute refuses a relative path: a client does not know the toolserver's working directory.

@@ -63,6 +63,12 @@ func (c *console) tell(text func(*page)) {
 	_ = writePage(c.stderr, text) // there is nowhere left to report a broken stderr
 }
 
+// Write lets a logger share stderr with the progress line.
+func (c *console) Write(line []byte) (int, error) {
+	c.endProgress()
+	return c.stderr.Write(line)
+}
+
 // fail prints an error. A person who sent the JSON to a file still sees the cause.
 func (c *console) fail(e *fault.Error) {
 	if c.wantsJSON() && c.print(e, nil) == nil && (isTerminal(c.stdout) || !isTerminal(c.stderr)) {

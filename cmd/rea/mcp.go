@@ -40,6 +40,7 @@ requires that as a bearer token.`,
 			return err
 		}
 		server := tools.New(log)
+		defer server.Close()
 		if !overHTTP {
 			return server.ServeStdio(command.Context(), c.stdin, c.stdout)
 		}

@@ -64,18 +64,9 @@ func OwnSource() (Source, error) {
 
 // ReadSource takes another .tar.gz of rea's source, whose go.mod is at the top or inside one folder.
 func ReadSource(operation, name string) (Source, error) {
-	file, err := textfile.Open(name)
+	archive, err := textfile.ReadBytes(name, limits.SourceArchive)
 	if err != nil {
 		return Source{}, err
-	}
-	defer func() { _ = file.Close() }()
-	archive, err := io.ReadAll(io.LimitReader(file, limits.SourceArchive+1))
-	if err != nil {
-		return Source{}, err
-	}
-	if len(archive) > limits.SourceArchive {
-		return Source{}, fault.New(fault.ResourceConstraint, fmt.Sprintf("%q is larger than the limit of %s", name, textfile.Size(limits.SourceArchive)),
-			"Archive the tracked source alone, with git archive.")
 	}
 	source, err := inspectSource(archive)
 	if err != nil {

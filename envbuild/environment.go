@@ -1,0 +1,205 @@
+package envbuild
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/rs/zerolog"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/replica"
+	"github.com/rea-env/rea/envbuild/internal/serve"
+	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+const operationServe = "environment_serve"
+
+// Environment is an application's copy, ready to serve.
+type Environment struct {
+	description Description
+	settings    Settings
+	replica     *replica.Replica
+	served      *serve.Environment
+}
+
+// Description says what an environment serves, and from which Evidence.
+type Description struct {
+	Name               string `json:"environment"`
+	Tools              int    `json:"tools"`
+	EvidenceID         string `json:"evidence_id"`
+	ManifestEvidenceID string `json:"manifest_evidence_id"`
+	State              State  `json:"state"`
+}
+
+// State says whether an environment serves from learned state, or why it replays.
+type State struct {
+	Served     bool   `json:"served"`
+	EvidenceID string `json:"evidence_id,omitempty"`
+	Reason     string `json:"reason,omitempty" jsonschema:"enum=replay-only,enum=unavailable"`
+	Code       string `json:"code,omitempty"`
+	Message    string `json:"message,omitempty"`
+}
+
+// Options adjust how an environment is loaded.
+type Options struct {
+	Settings
+	Name         string // in place of the bundle's or the manifest's
+	SettingsFile string // stored settings, which Settings override; a bundle's own by default
+	StateFile    string // a state view, which must be the one that the capture gives
+	Log          zerolog.Logger
+
+	// Reading applies when the environment is made straight from a capture.
+	Reading Reading
+}
+
+// Open loads a bundle's directory, or makes an environment straight from a HAR file or capture Evidence as a build would.
+func Open(ctx context.Context, path string, options Options) (*Environment, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		found, err := bundle.Locate(path)
+		if err != nil {
+			return nil, err
+		}
+		options.Name, options.SettingsFile = cmp.Or(options.Name, found.Name), cmp.Or(options.SettingsFile, found.Settings)
+		return OpenFiles(ctx, found.Manifest, found.Evidence, options)
+	}
+	s, err := options.Reading.subject(ctx, []Capture{{Path: path}})
+	if err != nil {
+		if e, _ := capture.ReadEvidence(ctx, path); fault.From(err).Code == fault.UnsupportedTarget && e != nil && kindOf(e) == ViewManifest {
+			return nil, fault.Invalid(operationServe, "Add --evidence with the capture that it was projected from, or name the bundle's directory.",
+				fault.Issue{Path: []any{"evidence"}, Reason: "missing_argument", Message: fmt.Sprintf("%q is a manifest, which holds no responses", path)})
+		}
+		return nil, err
+	}
+	if name, _ := s.defaultName(path); bundle.CheckName(operationServe, name) == nil {
+		options.Name = cmp.Or(options.Name, name)
+	}
+	return s.environment(ctx, operationServe, options)
+}
+
+// OpenFiles is [OpenPair] for Evidence in files.
+func OpenFiles(ctx context.Context, manifestPath, evidencePath string, options Options) (*Environment, error) {
+	manifest, err := capture.ReadEvidence(ctx, manifestPath)
+	if err != nil {
+		return nil, err
+	}
+	evidence, err := capture.ReadEvidence(ctx, evidencePath)
+	if err != nil {
+		return nil, err
+	}
+	return OpenPair(ctx, manifest, evidence, options)
+}
+
+// OpenPair loads a manifest view with the capture that it was projected from.
+func OpenPair(ctx context.Context, manifest, evidence *capture.Evidence, options Options) (*Environment, error) {
+	if options.Reading.adjusted() {
+		return nil, fault.New(fault.InvalidRequest, "the origin, template rules and redactions of a manifest are settled, and cannot be changed when serving it",
+			"Build again from the recording with those flags, or serve the recording itself.")
+	}
+	s, err := pairSubject(operationServe, manifest, evidence)
+	if err != nil {
+		return nil, err
+	}
+	return s.environment(ctx, operationServe, options)
+}
+
+// environment serves from the state where one can be derived and fits, and otherwise by replay.
+// A build and its bundle's server both come through here, which is how the one predicts the other.
+func (s *subject) environment(ctx context.Context, operation string, options Options) (*Environment, error) {
+	if options.SettingsFile != "" {
+		stored, err := readSettings(options.SettingsFile)
+		if err != nil {
+			return nil, err
+		}
+		options.Settings = options.over(stored)
+	}
+	serving, err := options.options(operation)
+	if err != nil {
+		return nil, err
+	}
+	serving.Name, serving.EvidenceID, serving.Log = options.Name, s.capture.ID, options.Log
+	admit := func(learned *model.Model, state State) (*Environment, error) {
+		r, err := replica.New(s.manifest, s.records, learned)
+		if err != nil {
+			return nil, err
+		}
+		serving.StateEvidenceID = state.EvidenceID
+		served, err := serve.New(r, serving)
+		if err != nil {
+			return nil, err
+		}
+		return &Environment{Description{served.Name(), len(served.Tools()), s.capture.ID, s.manifestEvidence.ID, state}, options.Settings, r, served}, ctx.Err()
+	}
+	if options.ReplayOnly {
+		if options.StateFile != "" {
+			return nil, fault.New(fault.InvalidRequest, "replay serves no state, so a state file has no use with it", "Leave out --state or --replay-only.")
+		}
+		return admit(nil, State{Reason: "replay-only"})
+	}
+
+	learned, view, unavailable := s.learn(ctx)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if options.StateFile != "" {
+		if err := s.checkState(ctx, options.StateFile, view); err != nil {
+			return nil, err
+		}
+	}
+	if unavailable == nil {
+		e, err := admit(learned, State{Served: true, EvidenceID: view.ID})
+		if err == nil || fault.From(err).Code != fault.ResourceConstraint {
+			return e, err
+		}
+		unavailable = err
+	}
+	if options.StateFile != "" {
+		return nil, unavailable
+	}
+	cause := fault.From(unavailable)
+	options.Log.Warn().Str("code", string(cause.Code)).Msg("the state is unavailable, so this environment serves replay: " + cause.Message)
+	return admit(nil, State{Reason: "unavailable", Code: string(cause.Code), Message: cause.Message})
+}
+
+// Describe says what the environment serves.
+func (e *Environment) Describe() Description { return e.description }
+
+// Tool is one entry of an environment's catalog.
+type Tool = serve.Tool
+
+// Tools returns the catalog. The caller must not change it.
+func (e *Environment) Tools() []Tool { return e.served.Tools() }
+
+// Call calls a tool on the shared state, as an MCP client would. The error is for a tool that is not offered.
+func (e *Environment) Call(tool string, arguments *jsontree.Value) (result []byte, isError bool, err error) {
+	answer, err := e.served.Call(tool, arguments)
+	return answer.JSON, answer.IsError, err
+}
+
+// Example returns a read that takes no arguments, as a tool and as the application's own path. Both are empty if there is none.
+func (e *Environment) Example() (tool, path string) {
+	tool, _, _ = e.served.Probe()
+	for _, t := range e.replica.Manifest.Tools {
+		if t.Name == tool {
+			path = t.PathTemplate
+		}
+	}
+	return tool, path
+}
+
+type (
+	// Network says where an environment listens and what it may reach.
+	Network = serve.Network
+	// Server is a running environment.
+	Server = serve.Server
+)
+
+// Start binds the ports and serves in the background until the server is closed.
+func (e *Environment) Start(ctx context.Context, network Network) (*Server, error) {
+	network.PublicURL, network.PublicAppURL = cmp.Or(network.PublicURL, e.settings.PublicURL), cmp.Or(network.PublicAppURL, e.settings.PublicAppURL)
+	return e.served.Start(ctx, network)
+}

@@ -1,0 +1,69 @@
+package envbuild
+
+import (
+	"context"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/manifest"
+)
+
+// Capture is one recording: Evidence in hand, or else the path of a HAR file or of capture Evidence.
+type Capture struct {
+	Evidence *capture.Evidence
+	Path     string
+}
+
+// Reading says how recordings become a manifest. The zero value suits most.
+type Reading struct {
+	capture.HAROptions
+	TemplateRules []string // nil for all of [TemplateRules], and empty for the format rules alone
+	Origin        string   // in place of the one with the most JSON
+}
+
+func (r Reading) adjusted() bool {
+	return r.TemplateRules != nil || r.Origin != "" || len(r.Redact) > 0 || r.AllowTruncated
+}
+
+// subject reads the captures as one, the first giving the starting state, and projects their manifest.
+func (r Reading) subject(ctx context.Context, captures []Capture) (*subject, error) {
+	if r.TemplateRules == nil {
+		r.TemplateRules = TemplateRules()
+	}
+	if err := manifest.CheckRules(r.TemplateRules); err != nil {
+		return nil, err
+	}
+	parts := make([]*capture.Evidence, len(captures))
+	for i, c := range captures {
+		var err error
+		if c.Evidence != nil {
+			parts[i], err = capture.Redact(c.Evidence, r.Redact)
+		} else {
+			parts[i], err = capture.Open(ctx, c.Path, r.HAROptions)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	combined, err := capture.Combine(parts...)
+	if err != nil {
+		return nil, err
+	}
+	return projectSubject(combined, r.TemplateRules, r.Origin)
+}
+
+// defaultName is the manifest's name, unless the origin is a bare address, which says nothing of the application.
+// Then it comes from the capture's file, and is empty if there is none.
+func (s *subject) defaultName(file string) (name string, fromFile bool) {
+	origin, err := url.Parse(s.manifest.Origin)
+	if err != nil {
+		return s.manifest.Name, false
+	}
+	if _, err := netip.ParseAddr(origin.Hostname()); err != nil && !strings.HasSuffix("."+origin.Hostname(), ".localhost") {
+		return s.manifest.Name, false
+	}
+	return bundle.NameOfFile(file), true
+}

@@ -1,0 +1,89 @@
+package envbuild
+
+import (
+	"path/filepath"
+	"regexp"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/internal/display"
+)
+
+// Report says what a build or an export wrote, and what the bundle serves.
+type Report struct {
+	Status        string            `json:"status" jsonschema:"enum=built,enum=planned,enum=exported"`
+	Directory     *string           `json:"directory" jsonschema:"nullable"`
+	Name          string            `json:"name"`
+	Capture       CaptureReport     `json:"capture"`
+	Manifest      ManifestReport    `json:"manifest"`
+	State         State             `json:"state"`
+	Coverage      *Coverage         `json:"coverage" jsonschema:"nullable"` // nil for a replay bundle
+	ToolCount     int               `json:"tool_count"`
+	PackageSource string            `json:"package_source"`
+	Files         []FileReport      `json:"files"`
+	Warnings      []capture.Warning `json:"warnings"`
+	Next          []string          `json:"next"`
+}
+
+// CaptureReport describes a bundle's capture. The report's warnings say why records were skipped.
+type CaptureReport struct {
+	EvidenceID string `json:"evidence_id"`
+	Operation  string `json:"operation"`
+	Records    int    `json:"records"`
+	Skipped    int    `json:"skipped"`
+	Input      string `json:"input" jsonschema:"enum=har,enum=evidence"`
+}
+
+// ManifestReport describes a bundle's manifest.
+type ManifestReport struct {
+	EvidenceID     string                 `json:"evidence_id"`
+	Origin         string                 `json:"origin"`
+	OtherOrigins   []manifest.OriginCount `json:"other_origins"` // the ten likeliest APIs
+	Tools          int                    `json:"tools"`
+	ExcludedGroups int                    `json:"excluded_groups"`
+	TemplateRules  []string               `json:"template_rules"`
+}
+
+// FileReport is one file of a bundle.
+type FileReport struct {
+	Path  string `json:"path"`
+	Bytes int    `json:"bytes"`
+}
+
+// AgentEnv makes ids of a bundle's whole path, and refuses other characters in them.
+var refusedInPath = regexp.MustCompile(`[^\p{L}\p{M}\p{N} /._~@()+,&-]`)
+
+// report describes a planned bundle.
+func (s *subject) report(e *Environment, b *bundle.Bundle, files []bundle.File, out Output) (*Report, error) {
+	m, total := s.manifest, s.capture.TotalRecords()
+	if held := s.capture.NormalizedResult.Get("records"); held != nil {
+		total = held.Len() // entries that --record left out were not skipped
+	}
+	r := &Report{
+		Status: "planned", Name: b.Name, State: e.description.State, ToolCount: b.Tools, PackageSource: b.Source.Description,
+		Capture:  CaptureReport{s.capture.ID, s.capture.Operation, total, total - len(s.records), "evidence"},
+		Manifest: ManifestReport{s.manifestEvidence.ID, m.Origin, m.OtherOrigins[:min(len(m.OtherOrigins), 10)], len(m.Tools), len(m.Excluded), s.rules},
+		Warnings: s.capture.Warnings(s.records),
+	}
+	if b.State != nil {
+		r.Coverage = coverageOf(&b.State.Summary)
+	}
+	for _, file := range files {
+		r.Files = append(r.Files, FileReport{file.Path, len(file.Data)})
+	}
+	for _, w := range e.served.Warnings() {
+		r.Warnings = append(r.Warnings, capture.Warning{Code: w.Code, Message: w.Message})
+	}
+	if out.Directory == "" {
+		return r, nil
+	}
+	directory, err := filepath.Abs(out.Directory)
+	r.Directory, r.Next = &directory, []string{"agent-env run " + display.ShellWord(directory)}
+	if refusedInPath.MatchString(filepath.ToSlash(directory[len(filepath.VolumeName(directory)):])) {
+		r.Warnings = append(r.Warnings, capture.Warning{
+			Code: "directory-name", Message: "AgentEnv refuses a bundle whose path has characters such as : # or =; move it before agent-env run.",
+		})
+	}
+	return r, err
+}

@@ -1,0 +1,89 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild"
+	"github.com/rea-env/rea/internal/fault"
+)
+
+const operationExport = "export_environment_bundle"
+
+func init() {
+	register(about{
+		name: operationExport, title: "Build a bundle",
+		description: "Builds a bundle from capture Evidence, offline, as `rea environment-build` does: a folder that AgentEnv runs and environment_serve serves. " +
+			"The report's coverage says what is served, and what to record again. A refusal writes nothing.",
+	}, exportBundle)
+}
+
+type exportInput struct {
+	Source          source            `json:"source" jsonschema_description:"The capture, which gives the starting state. An evidence-file may also be a HAR file."`
+	MoreSources     []source          `json:"more_sources,omitempty" jsonschema_description:"Further captures of the same application, which add to what is learned."`
+	OutputDirectory string            `json:"output_directory" jsonschema_description:"An absolute path that does not exist, in a directory that does."`
+	Name            string            `json:"name,omitempty" jsonschema_description:"The environment's kebab-case name. Required for a retained capture of a loopback or IP origin."`
+	TemplateRules   []string          `json:"template_rules,omitempty" jsonschema_description:"The opt-in rules for path parameters: all five by default, none for an empty list."`
+	Origin          string            `json:"origin,omitempty" jsonschema_description:"The API's origin, when it is not the one with the most JSON."`
+	Redact          []string          `json:"redact,omitempty" jsonschema_description:"Further headers, query parameters or body members whose values are credentials."`
+	AllowTruncated  bool              `json:"allow_truncated,omitempty" jsonschema_description:"Use the whole entries of a HAR file whose end is cut off."`
+	PackageTarball  string            `json:"package_tarball,omitempty" jsonschema_description:"The absolute path of a .tar.gz of rea's source for the image to build, in place of this version's."`
+	Settings        envbuild.Settings `json:"settings,omitempty" jsonschema_description:"What the bundle's server offers."`
+	DryRun          bool              `json:"dry_run,omitempty" jsonschema_description:"Check and report, and write nothing."`
+}
+
+func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report, error) {
+	if err := checkOutputDirectory(in.OutputDirectory); err != nil {
+		return nil, err
+	}
+	if in.PackageTarball != "" {
+		if err := requireAbsolute(in.PackageTarball, operationExport, "package_tarball"); err != nil {
+			return nil, err
+		}
+	}
+	first, err := c.find(in.Source, operationExport, "source")
+	if err != nil {
+		return nil, err
+	}
+	captures := []envbuild.Capture{first}
+	for i, from := range in.MoreSources {
+		more, err := c.find(from, operationExport, "more_sources", i)
+		if err != nil {
+			return nil, err
+		}
+		captures = append(captures, more)
+	}
+	steps := 0
+	report, err := envbuild.Build(ctx, captures,
+		envbuild.Reading{HAROptions: capture.HAROptions{Redact: in.Redact, AllowTruncated: in.AllowTruncated}, TemplateRules: in.TemplateRules, Origin: in.Origin},
+		envbuild.Output{
+			Directory: in.OutputDirectory, Name: in.Name, PackageTarball: in.PackageTarball, DryRun: in.DryRun, Settings: in.Settings,
+			Progress: func(doing string) { steps++; c.progress(steps, 0, doing) },
+		})
+	if err != nil && fault.From(err).Details["operation"] != nil {
+		return nil, fault.From(err).With("operation", operationExport)
+	}
+	return report, err
+}
+
+// checkOutputDirectory is stricter than the command, since an agent's slip should not land in a folder that is in use.
+func checkOutputDirectory(directory string) error {
+	if err := requireAbsolute(directory, operationExport, "output_directory"); err != nil {
+		return err
+	}
+	refuse := func(message string) error {
+		return fault.Invalid(operationExport, "Name a new directory inside one that exists.",
+			fault.Issue{Path: []any{"output_directory"}, Reason: "invalid_value", Message: message})
+	}
+	if _, err := os.Lstat(directory); err == nil {
+		return refuse(fmt.Sprintf("%q exists already", directory))
+	}
+	parent := filepath.Dir(filepath.Clean(directory))
+	if info, err := os.Stat(parent); err != nil || !info.IsDir() {
+		return refuse(fmt.Sprintf("its parent %q is not a directory", parent))
+	}
+	return nil
+}
