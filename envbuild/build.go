@@ -80,7 +80,7 @@ func Build(ctx context.Context, captures []Capture, reading Reading, out Output)
 		return nil, err
 	}
 	report.Warnings = append(warnings, report.Warnings...)
-	if captures[0].Evidence == nil && !capture.HoldsEvidence(ctx, captures[0].Path) {
+	if subject := s.capture.Subject; subject != nil && subject.Name == filepath.Base(captures[0].Path) {
 		report.Capture.Input = "har"
 	}
 	return report, nil

@@ -37,6 +37,9 @@ const (
 // SourceArchive is the largest --package-tarball.
 const SourceArchive = 64 << 20
 
+// SettingsFile is the largest settings.json of a bundle.
+const SettingsFile = 1 << 20
+
 // Limits of a served environment.
 const (
 	// Request is the largest request body on any HTTP listener.

@@ -37,6 +37,12 @@ func Open(path string) (*os.File, error) {
 
 // Read returns a file of at most limit bytes as UTF-8 without a byte-order mark.
 func Read(path string, limit int64) ([]byte, error) {
+	data, err := ReadBytes(path, limit)
+	return Decode(data), err
+}
+
+// ReadBytes returns a file of at most limit bytes exactly as it is.
+func ReadBytes(path string, limit int64) ([]byte, error) {
 	file, err := Open(path)
 	if err != nil {
 		return nil, err
@@ -46,11 +52,16 @@ func Read(path string, limit int64) ([]byte, error) {
 	if info, err := file.Stat(); err == nil && info.Size() > limit {
 		return nil, tooLarge(name, limit)
 	}
-	return ReadFrom(file, name, limit)
+	return readAll(file, name, limit)
 }
 
 // ReadFrom is Read for a stream, which errors call by name.
 func ReadFrom(r io.Reader, name string, limit int64) ([]byte, error) {
+	data, err := readAll(r, name, limit)
+	return Decode(data), err
+}
+
+func readAll(r io.Reader, name string, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
@@ -58,7 +69,7 @@ func ReadFrom(r io.Reader, name string, limit int64) ([]byte, error) {
 	if int64(len(data)) > limit {
 		return nil, tooLarge(name, limit)
 	}
-	return Decode(data), nil
+	return data, nil
 }
 
 func tooLarge(name string, limit int64) error {

@@ -102,6 +102,15 @@ func (s *Server) bind(ctx context.Context) (err error) {
 	return err
 }
 
+// CheckPublicURLs makes Start's check of the advertised addresses, for a build that only stores them.
+func CheckPublicURLs(base, application string) error {
+	_, err := publicHost("public_url", &base)
+	if err == nil {
+		_, err = publicHost("public_app_url", &application)
+	}
+	return err
+}
+
 // publicHost checks an advertised URL, drops its final slash and returns its host name.
 func publicHost(option string, address *string) (string, error) {
 	if *address == "" {
