@@ -35,6 +35,9 @@ func Resolve(host string, port *int) (Config, error) {
 	}
 	allowed, err := Setting("MCP_ALLOWED_HOSTS")
 	config.AllowedHosts = strings.FieldsFunc(allowed, func(r rune) bool { return r == ',' || r == ' ' })
+	if allowed != "" && len(config.AllowedHosts) == 0 {
+		return Config{}, badSetting("MCP_ALLOWED_HOSTS", "MCP_ALLOWED_HOSTS names no host", "List host names with commas between them, or unset it.")
+	}
 	return config, err
 }
 
