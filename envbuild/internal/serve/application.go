@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
@@ -113,7 +114,7 @@ func requestValue(contentType string, body []byte) *jsontree.Value {
 	if len(body) == 0 {
 		return nil
 	}
-	value, _ := jsontree.Parse(body)
+	value := capture.NewRequest(contentType, body).JSON
 	if value == nil && strings.HasPrefix(contentType, "application/graphql") {
 		return text(string(body))
 	}
