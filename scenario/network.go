@@ -1,0 +1,361 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+
+	"github.com/rea-env/rea/capture"
+)
+
+// streamPatience is how long a response of unknown length may keep a page waiting before it counts as a stream.
+const streamPatience = 5 * time.Second
+
+// recorder logs HTTP traffic by pausing each request, and each response, in the browser process. Listening to a
+// tab instead would silently lose bodies: to navigation, to workers and popups, and to pages that read a blob.
+type recorder struct {
+	browser *browser
+	log     *eventLog
+
+	mu        sync.Mutex
+	count     int
+	running   map[fetch.RequestID]*transaction
+	announced map[network.RequestID]int // by the tab, with the step; not yet paused here
+	paused    map[network.RequestID]bool
+	frames    map[cdp.FrameID]bool // in a browser that is not ours, the frames to record; otherwise nil
+	streams   map[string]bool      // URLs to let through unread
+	blank     bool                 // answer every request with an empty page, and log nothing
+	patient   bool                 // a request step is running, which waits for its whole answer
+	watch     *watch
+	lastEvent time.Time
+}
+
+// transaction is one request and its response. Each hop of a redirect is one of its own.
+type transaction struct {
+	id        string
+	networkID network.RequestID
+	step      int
+	method    string
+	url       string
+	asset     bool
+	started   time.Time
+	response  *capture.ScenarioEvent // the content event, waiting for its body
+	streaming bool
+	patient   bool
+	aborted   string // why the tab gave up on it
+	watch     *watch
+}
+
+// startRecorder records until the browser closes. Given a frame, it leaves other tabs' traffic alone.
+// Attended means that a person is there to answer the browser's sign-in prompts.
+func startRecorder(ctx context.Context, b *browser, log *eventLog, only cdp.FrameID, attended bool) (*recorder, error) {
+	r := &recorder{browser: b, log: log, running: map[fetch.RequestID]*transaction{},
+		announced: map[network.RequestID]int{}, paused: map[network.RequestID]bool{}, streams: map[string]bool{}}
+	if only != "" {
+		r.frames = map[cdp.FrameID]bool{only: true}
+	}
+	if err := errors.Join(chromedp.ListenBrowser(b.life, r.observe), chromedp.Listen(b.life, r.observe)); err != nil {
+		return nil, err
+	}
+	if _, err := cdp.Call(ctx, b.session(), target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true}); err != nil {
+		return nil, err
+	}
+	_, err := cdp.Call(ctx, b.session(), fetch.Enable, fetch.EnableParams{HandleAuthRequests: new(!attended), Patterns: []*fetch.RequestPattern{
+		{URLPattern: "http*", RequestStage: fetch.RequestStageRequest}, {URLPattern: "http*", RequestStage: fetch.RequestStageResponse}}})
+	return r, err
+}
+
+// set changes the recorder's settings under its lock.
+func (r *recorder) set(change func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change()
+}
+
+// tell sends a command about a paused request. It fails only when the request has gone, which other events report.
+func tell[P any](r *recorder, command cdp.Command[P, cdp.Empty], params P) {
+	_, _ = cdp.Call(r.browser.life, r.browser.session(), command, params)
+}
+
+// observe runs on chromedp's reading goroutines, which keeps requests in order. It must not wait for the browser.
+func (r *recorder) observe(event any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch e := event.(type) {
+	case *fetch.EventRequestPaused:
+		if e.ResponseStatusCode == 0 && e.ResponseErrorReason == "" {
+			r.requested(e)
+		} else {
+			r.answered(e)
+		}
+	case *fetch.EventAuthRequired:
+		// Nobody is there to answer a prompt, so the page gets the 401.
+		answer := &fetch.AuthChallengeResponse{Response: "CancelAuth"}
+		if !r.owns(e.FrameID) {
+			answer.Response = "Default"
+		}
+		go tell(r, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: e.RequestID, AuthChallengeResponse: answer})
+	case *network.EventRequestWillBeSent:
+		if (e.Type == network.ResourceTypeFetch || e.Type == network.ResourceTypeXHR) && strings.HasPrefix(e.Request.URL, "http") && !r.paused[e.RequestID] {
+			r.announced[e.RequestID] = r.log.currentStep()
+		}
+	case *network.EventLoadingFinished:
+		r.endedInTab(e.RequestID, "")
+	case *network.EventLoadingFailed:
+		r.endedInTab(e.RequestID, cmp.Or(e.ErrorText, "failed"))
+	case *page.EventFrameAttached:
+		r.adopt(e.FrameID, e.ParentFrameID)
+	case *target.EventTargetCreated:
+		r.adopt(cdp.FrameID(e.TargetInfo.TargetID), cdp.FrameID(e.TargetInfo.OpenerID), e.TargetInfo.ParentFrameID)
+	}
+}
+
+func (r *recorder) owns(frame cdp.FrameID) bool { return r.frames == nil || r.frames[frame] }
+
+func (r *recorder) adopt(frame cdp.FrameID, parents ...cdp.FrameID) {
+	if r.frames != nil && slices.ContainsFunc(parents, r.owns) {
+		r.frames[frame] = true
+	}
+}
+
+func (r *recorder) requested(e *fetch.EventRequestPaused) {
+	if r.blank && r.owns(e.FrameID) {
+		go tell(r, fetch.FulfillRequest, fetch.FulfillRequestParams{RequestID: e.RequestID, ResponseCode: http.StatusOK,
+			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}}, Body: []byte(`<link rel="icon" href="data:,">`)})
+		return
+	}
+	go tell(r, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
+	if !r.owns(e.FrameID) {
+		return
+	}
+	t := &transaction{id: "t" + strconv.Itoa(r.count), networkID: e.NetworkID, step: r.log.currentStep(), method: e.Request.Method,
+		url: e.Request.URL, asset: slices.Contains(assetTypes, e.ResourceType), started: time.Now(), patient: r.patient}
+	r.count++
+	r.running[e.RequestID], r.paused[e.NetworkID] = t, true
+	delete(r.announced, e.NetworkID)
+	if r.watch.wants(t) {
+		t.watch = r.watch
+		t.watch.pending++
+	}
+	r.emit(t, capture.ScenarioEvent{Kind: capture.EventRequest, ObservedAt: stamp(t.started), Method: t.method, URL: t.url,
+		ResourceType: strings.ToLower(string(e.ResourceType))})
+
+	var headers []capture.ScenarioHeader
+	for _, name := range slices.Sorted(maps.Keys(e.Request.Headers)) {
+		headers = append(headers, capture.ScenarioHeader{Name: name, Value: fmt.Sprint(e.Request.Headers[name])})
+	}
+	body := &capture.ScenarioBody{State: capture.StateNotRequested, MediaType: headerOf(headers, "Content-Type")}
+	if r.log.keep.Network.RequestBody {
+		body.State, body.Content = postData(e.Request)
+	}
+	r.emitContent(t, capture.ScenarioEvent{Kind: capture.EventContent, Phase: "request", Headers: headers, Body: body})
+}
+
+// postData joins a request's body. The browser does not expose the parts that it streams, such as uploaded files.
+func postData(request *network.Request) (state string, content []byte) {
+	content = []byte{}
+	for _, part := range request.PostDataEntries {
+		if part.Bytes == nil {
+			return capture.StateNotExposed, nil
+		}
+		content = append(content, part.Bytes...)
+	}
+	if request.HasPostData && len(request.PostDataEntries) == 0 {
+		return capture.StateNotExposed, nil
+	}
+	return capture.StateCaptured, content
+}
+
+func (r *recorder) answered(e *fetch.EventRequestPaused) {
+	t := r.running[e.RequestID]
+	resume := func() { tell(r, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID}) }
+	if t != nil && e.ResponseErrorReason != "" {
+		r.end(e.RequestID, capture.EventFailed, string(e.ResponseErrorReason), unavailable("request-failed"))
+	}
+	if t == nil || t.response != nil || e.ResponseErrorReason != "" {
+		go resume()
+		return
+	}
+	status := int(e.ResponseStatusCode)
+	var headers []capture.ScenarioHeader
+	for _, h := range e.ResponseHeaders {
+		headers = append(headers, capture.ScenarioHeader{Name: h.Name, Value: h.Value})
+	}
+	r.emit(t, capture.ScenarioEvent{Kind: capture.EventResponse, ObservedAt: stamp(time.Now()), Status: status})
+	t.response = &capture.ScenarioEvent{Kind: capture.EventContent, Phase: "response", Status: status, Headers: headers}
+
+	mediaType := strings.ToLower(headerOf(headers, "Content-Type"))
+	length, err := strconv.Atoi(headerOf(headers, "Content-Length"))
+	unbounded := err != nil
+	finish := func(body capture.ScenarioBody) { r.end(e.RequestID, capture.EventFinished, "", body) }
+	switch {
+	case status/100 == 3 && headerOf(headers, "Location") != "":
+		finish(capture.ScenarioBody{State: capture.StateNotExposed})
+	case t.method == http.MethodHead || status == http.StatusNoContent || status == http.StatusNotModified:
+		finish(capture.ScenarioBody{State: capture.StateCaptured, Content: []byte{}})
+	case unbounded && !t.patient && (r.streams[t.url] || isStream(mediaType)):
+		t.streaming = true
+	case t.watch == nil && (!r.log.keep.Network.ResponseBody || t.asset && !strings.Contains(mediaType, "json")):
+		finish(capture.ScenarioBody{State: capture.StateNotRequested})
+	case t.watch == nil && length > r.log.keep.Limits.BodyBytes:
+		finish(unavailable("body-size-limit"))
+	default:
+		mayRepeat := unbounded && t.method == http.MethodGet && !t.patient && e.ResourceType != network.ResourceTypeDocument
+		go r.readBody(e.RequestID, t, mayRepeat, resume)
+		return
+	}
+	go resume()
+}
+
+// readBody logs a response's body, and only then lets the page have it.
+//
+// A body that is being read cannot be released before it ends. So a GET that turns out to be a stream is sent back
+// to its own URL, and the second answer passes unread.
+func (r *recorder) readBody(id fetch.RequestID, t *transaction, mayRepeat bool, resume func()) {
+	ctx := r.browser.life
+	if mayRepeat {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, streamPatience)
+		defer cancel()
+	}
+	read, err := cdp.Call(ctx, r.browser.session(), fetch.GetResponseBody, fetch.GetResponseBodyParams{RequestID: id})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case err == nil:
+		r.end(id, capture.EventFinished, "", capture.ScenarioBody{State: capture.StateCaptured, Content: append([]byte{}, read.Body...)})
+	case errors.Is(err, context.DeadlineExceeded):
+		r.streams[t.url] = true
+		r.end(id, capture.EventUnfinished, "", unavailable("body-read-timeout"))
+		go tell(r, fetch.FulfillRequest, fetch.FulfillRequestParams{RequestID: id, ResponseCode: http.StatusTemporaryRedirect,
+			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Location", Value: t.url}}, Body: []byte("stream")})
+		return
+	case r.browser.life.Err() != nil || errors.Is(err, context.Canceled):
+		return // stop reports it
+	default:
+		r.end(id, capture.EventFailed, "the body could not be read", unavailable("body-read-failed"))
+	}
+	go resume()
+}
+
+// endedInTab handles the ends that pause nothing: a stream that closes, and a request that the page aborts.
+func (r *recorder) endedInTab(id network.RequestID, problem string) {
+	delete(r.announced, id)
+	for fetchID, t := range r.running {
+		switch {
+		case t.networkID != id:
+		case t.streaming && problem == "":
+			r.end(fetchID, capture.EventFinished, "", capture.ScenarioBody{State: capture.StateNotExposed})
+		case problem != "" && t.response == nil:
+			t.aborted = problem // it stays open, because a request that outlives its page may still be answered
+		case t.streaming:
+			r.end(fetchID, capture.EventFailed, problem, unavailable("cancelled"))
+		}
+	}
+}
+
+// end logs the response's content, if there was a response, and how the transaction ended.
+func (r *recorder) end(id fetch.RequestID, kind, problem string, body capture.ScenarioBody) {
+	t := r.running[id]
+	if t == nil {
+		return
+	}
+	delete(r.running, id)
+	t.watch.ended(t, body.Content)
+	if content := t.response; content != nil {
+		if !r.log.keep.Network.ResponseBody {
+			body = capture.ScenarioBody{State: capture.StateNotRequested}
+		}
+		body.MediaType = headerOf(content.Headers, "Content-Type")
+		content.Status, content.Body = 0, &body
+		r.emitContent(t, *content)
+	}
+	elapsed := float64(time.Since(t.started).Microseconds()) / 1000
+	r.emit(t, capture.ScenarioEvent{Kind: kind, StartedAt: stamp(t.started), ElapsedMS: &elapsed, Text: problem})
+}
+
+// stop ends the transactions that are still running, and returns the log.
+func (r *recorder) stop() capture.ScenarioEvents {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	byStart := func(a, b fetch.RequestID) int { return r.running[a].started.Compare(r.running[b].started) }
+	for _, id := range slices.SortedFunc(maps.Keys(r.running), byStart) {
+		switch t := r.running[id]; {
+		case t.aborted != "":
+			r.end(id, capture.EventFailed, t.aborted, unavailable("request-failed"))
+		case t.streaming:
+			r.end(id, capture.EventUnfinished, "", unavailable("response-unfinished"))
+		default:
+			r.end(id, capture.EventUnfinished, "", unavailable("capture-ended"))
+		}
+	}
+	return r.log.close()
+}
+
+func (r *recorder) emit(t *transaction, event capture.ScenarioEvent) {
+	event.TransactionID, event.StepIndex = t.id, t.step
+	r.log.add("network", event)
+	if !t.asset {
+		r.lastEvent = time.Now()
+	}
+}
+
+func (r *recorder) emitContent(t *transaction, event capture.ScenarioEvent) {
+	if r.log.keep.Network != (capture.ScenarioNetwork{}) {
+		r.emit(t, event)
+	}
+}
+
+// activity describes the application's unanswered requests from a step on, leaving out assets and streams.
+func (r *recorder) activity(fromStep int) (reads, writes bool, last time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, step := range r.announced {
+		reads = reads || step >= fromStep
+	}
+	for _, t := range r.running {
+		if t.step >= fromStep && !t.asset && !t.streaming && t.aborted == "" {
+			reads, writes = reads || t.method == http.MethodGet, writes || t.method != http.MethodGet
+		}
+	}
+	return reads, writes, r.lastEvent
+}
+
+// assetTypes are what a page loads to draw itself. No environment needs their bodies.
+var assetTypes = []network.ResourceType{network.ResourceTypeImage, network.ResourceTypeFont, network.ResourceTypeMedia,
+	network.ResourceTypeScript, network.ResourceTypeStylesheet}
+
+func isStream(mediaType string) bool {
+	return slices.ContainsFunc([]string{"event-stream", "ndjson", "jsonl", "json-seq", "stream+json", "stream=", "x-mixed-replace",
+		"application/connect+", "audio/", "video/"}, func(sign string) bool { return strings.Contains(mediaType, sign) })
+}
+
+func unavailable(reason string) capture.ScenarioBody {
+	return capture.ScenarioBody{State: capture.StateUnavailable, Reason: reason}
+}
+
+func headerOf(headers []capture.ScenarioHeader, name string) string {
+	for _, h := range headers {
+		if strings.EqualFold(h.Name, name) {
+			return h.Value
+		}
+	}
+	return ""
+}
+
+func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }

@@ -1,0 +1,53 @@
+package scenario
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// Record opens a visible browser on a URL and records what a person does there, in any tab, until the last window
+// closes or ctx ends. Either way it returns the recording, with the credentials that were used redacted.
+//
+// opened, which may be nil, is called once the page is there to be used.
+func Record(ctx context.Context, url string, opened func()) (*capture.Evidence, error) {
+	if _, ok := webURL(url); !ok || placeholder.MatchString(url) {
+		return nil, fault.Invalid("record", "Give the application's address, such as http://127.0.0.1:3000.",
+			fault.Issue{Path: []any{"url"}, Reason: "invalid_format", Message: "the URL must be an absolute http or https one, without a user name or password"})
+	}
+	s := &Scenario{script: script{
+		Browser: browserChoice{Mode: "launch", Headless: new(false)}, StartURL: destination{URL: url},
+		Capture: &selection{Network: capture.ScenarioNetwork{RequestBody: true, ResponseBody: true, HeaderValues: true}},
+		// The first page may wait for the person to answer a sign-in prompt.
+		CommandTimeoutMS: int(5 * time.Minute / time.Millisecond),
+	}}
+	s.source = jsontree.NewObject(
+		jsontree.M("browser", jsontree.MustParse(`{"mode": "launch", "headless": false}`)),
+		jsontree.M("start_url", jsontree.NewObject(jsontree.M("url", jsontree.NewString(url)))))
+	r := &run{Scenario: s, attended: true}
+	err := r.session(ctx, func(ctx context.Context) {
+		if opened != nil {
+			opened()
+		}
+		for r.browser.hasWindow(ctx) && sleep(ctx, 200*time.Millisecond) {
+		}
+		r.steps[0].ElapsedMS, r.steps[0].AfterURL = time.Since(r.began).Milliseconds(), r.tab.now().url
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.evidence()
+}
+
+// hasWindow reports whether any page is open. On macOS a browser outlives its last window.
+func (b *browser) hasWindow(ctx context.Context) bool {
+	open, err := cdp.Call(ctx, b.session(), target.GetTargets, target.GetTargetsParams{})
+	return err == nil && slices.ContainsFunc(open.TargetInfos, func(info *target.Info) bool { return info.Type == "page" })
+}
