@@ -102,14 +102,36 @@ func (m *Manifest) addRoute(lines []*line, cited map[*capture.Record]*Tool) {
 // adopt gives errors and empty answers to the tool of their route, whatever their media type.
 func (m *Manifest) adopt(rest []*capture.Record, cited map[*capture.Record]*Tool) {
 	for _, r := range rest {
-		if r.Status < 400 && (!empty(r) || redirected(r)) || navigation(r) {
-			continue
-		}
-		// A parameter at the root would take in every missing asset.
-		if call, ok := m.Resolve(r.Method, r.Path, r.Query, requestBody(r)); ok && (!assetPath(r.Path) || !strings.HasPrefix(call.Tool.PathTemplate, "/{")) {
+		if call := m.borrowsRoute(r); call != nil {
 			cited[r] = call.Tool
 		}
 	}
+}
+
+func (m *Manifest) borrowsRoute(r *capture.Record) *Call {
+	if r.Status < 400 && (!empty(r) || redirected(r)) || navigation(r) {
+		return nil
+	}
+	call, found := m.Resolve(r.Method, r.Path, r.Query, requestBody(r))
+	// A parameter at the root would take in every missing asset.
+	if !found || assetPath(r.Path) && strings.HasPrefix(call.Tool.PathTemplate, "/{") {
+		return nil
+	}
+	return call
+}
+
+// Classify resolves a record of another capture, whatever its origin. It reports false for a page, an
+// asset or anything else that Build would exclude. The call is nil for API traffic that no tool answers.
+func (m *Manifest) Classify(r *capture.Record) (call *Call, api bool) {
+	if !exchanged(r) || !underAPI(r.Path) && navigation(r) {
+		return nil, false
+	}
+	if !isAPI([]*line{newLine(r)}) {
+		call = m.borrowsRoute(r)
+		return call, call != nil
+	}
+	call, _ = m.Resolve(r.Method, r.Path, r.Query, requestBody(r))
+	return call, !redirected(r) || call != nil && slices.Contains(call.Tool.Statuses, r.Status)
 }
 
 // describe fills in what the records show of each tool, and lists the groups that no tool cites.
