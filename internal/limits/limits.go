@@ -82,3 +82,9 @@ const (
 	// ScenarioListed is the most problems, page controls or transactions that one error or omission lists.
 	ScenarioListed = 50
 )
+
+// A comparison lists every miss, and its page shows this much of them side by side.
+const (
+	ComparedSideBySide = 500 // misses
+	ComparedRows       = 160 // lines of each
+)
