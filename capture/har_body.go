@@ -10,6 +10,7 @@ import (
 	"mime"
 	"mime/multipart"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -154,11 +155,12 @@ func bodyFromParams(params *jsontree.Value, contentType string) []byte {
 }
 
 // cutShort reports whether a body is only part of one whose stated size is given. Exporters count characters,
-// bytes or formatted text, so a small difference means nothing, and for whole JSON only a large one does.
+// bytes or formatted text, so a small difference means nothing. Whole JSON with text in it was edited, not cut;
+// without any, it is a stand-in such as [] for a body that was left out.
 func cutShort(body []byte, size float64, m *Message) bool {
 	length := float64(len(body))
 	if m.JSON != nil {
-		return length*4 < size && size-length > 32
+		return length*4 < size && size-length > 32 && !holdsText(m.JSON)
 	}
 	if opensJSON(body) && (length < size || labelledJSON(m.ContentType) && length != size) {
 		if _, err := jsontree.Parse(bytes.ToValidUTF8(body[len(guardPrefix.Find(body)):], nil)); errors.Is(err, io.ErrUnexpectedEOF) {
@@ -166,6 +168,10 @@ func cutShort(body []byte, size float64, m *Message) bool {
 		}
 	}
 	return length*2 < size && size-length > 32
+}
+
+func holdsText(v *jsontree.Value) bool {
+	return v.Kind() == jsontree.String && v.Text() != "" || slices.ContainsFunc(v.Items(), holdsText)
 }
 
 // storeBody returns a content or postData that holds a body in its one stored form, or why it has none.

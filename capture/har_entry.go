@@ -106,7 +106,7 @@ func entryRecord(entry *jsontree.Value) (Record, string) {
 		r.Response.setBody(body)
 	}
 	if r.Status == 304 && r.isRead() {
-		if len(r.Response.Bytes) == 0 {
+		if r.Response.Recorded && len(r.Response.Bytes) == 0 {
 			return r, skipNotModified
 		}
 		r.Status = 200 // the exporter filled in the body from its cache

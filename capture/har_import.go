@@ -41,11 +41,11 @@ func (im *importer) add(entry *jsontree.Value) error {
 			entry = entry.With("request", request.With("postData", storeBody(request.Get("postData"), requestBody, requestGap)))
 		}
 		entry = set(entry, storeBody(entry.Get("response", "content"), responseBody, responseGap), "response", "content")
-		if responseGap == omittedAsset && mediaType(r.Response.ContentType) != "text/html" {
+		if responseGap == omittedAsset && mediaType(r.Response.ContentType) != "text/html" && skip == "" {
 			entry = outline(entry)
 		}
 		imported.reported = entry
-		if skip == "" && r.Status == 304 && r.isRead() && (len(responseBody) == 0 || responseGap != "") {
+		if skip == "" && r.Status == 304 && r.isRead() && len(responseBody) == 0 && responseGap == "" {
 			imported.skip = skipNotModified
 		} else if skip == "" {
 			imported.gaps = []string{requestGap, responseGap}
@@ -97,6 +97,8 @@ func (im *importer) responseBody(response *jsontree.Value, r *Record) (body []by
 		m.setBody(body)
 	}
 	switch {
+	case r.Status == 304 && len(body) == 0:
+		return nil, ""
 	case isAsset && !isCall && (m.JSON == nil || extension == ".map"):
 		return nil, omittedAsset
 	case omitted != "":
@@ -124,7 +126,7 @@ func (im *importer) keepsAsset(body []byte) bool {
 func hadBody(r *Record, size, transferred float64) bool {
 	declared := parseNumber(r.Response.Header("Content-Length"))
 	switch {
-	case r.Method == "HEAD" || r.Status == 204 || r.Status == 205 || r.Status == 304 || declared == 0:
+	case r.Method == "HEAD" || r.Status == 204 || r.Status == 205 || declared == 0:
 		return false
 	case size > 0 || declared > 0:
 		return true

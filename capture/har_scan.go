@@ -184,8 +184,9 @@ func (s *harScan) scalar() (*jsontree.Value, error) {
 	if s.held += len(raw) + nodeCost; s.held > limits.RecordingKept {
 		return nil, errKeptTooMuch
 	}
-	if v := s.shared[string(raw)]; v != nil {
-		return v, nil
+	isShort := len(raw) < 256
+	if isShort && s.shared[string(raw)] != nil {
+		return s.shared[string(raw)], nil
 	}
 	var v *jsontree.Value
 	if raw[0] != '"' {
@@ -200,7 +201,7 @@ func (s *harScan) scalar() (*jsontree.Value, error) {
 		text, _ := jsontext.AppendUnquote(make([]byte, 0, len(quoted)), quoted) // a lone surrogate becomes U+FFFD
 		v = jsontree.NewString(string(text))
 	}
-	if len(raw) < 256 && len(s.shared) < 1<<14 { // names and most header values repeat in every entry
+	if isShort && len(s.shared) < 1<<14 { // names and most header values repeat in every entry
 		s.shared[string(raw)] = v
 	}
 	return v, nil

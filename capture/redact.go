@@ -169,9 +169,9 @@ func (w *treeRedactor) scalar(v *jsontree.Value, parent, name string) *jsontree.
 	case parent == "headers" && w.blankHeader != nil && w.blankHeader(name):
 		text = ""
 	case parent == "headers" || parent == "queryString" || parent == "query":
-		text = w.named(name, w.withoutUserinfo(text))
+		text = w.named(name, withoutUserinfo(text))
 	case v.Kind() == jsontree.String:
-		text = w.text(w.withoutUserinfo(text))
+		text = w.text(withoutUserinfo(text))
 	}
 	if text == v.Text() {
 		return v
@@ -183,7 +183,7 @@ func (w *treeRedactor) scalar(v *jsontree.Value, parent, name string) *jsontree.
 	return jsontree.NewString(text)
 }
 
-func (*treeRedactor) withoutUserinfo(text string) string {
+func withoutUserinfo(text string) string {
 	if !strings.Contains(text, "@") {
 		return text
 	}

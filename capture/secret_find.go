@@ -220,7 +220,7 @@ func (s *secrets) observeHeader(name, value string) {
 		}
 	case s.isAsked(name) && !isTransportHeader(name):
 		s.add(name, value, requested)
-	case s.isCredentialHeader(name):
+	case s.kind(name) >= tokenName:
 		s.observeAuthorization(name, value)
 	case lower == "location" || lower == "referer":
 		s.observeURL(value)
@@ -228,8 +228,6 @@ func (s *secrets) observeHeader(name, value string) {
 		s.add(name, value, suspected)
 	}
 }
-
-func (s *secrets) isCredentialHeader(name string) bool { return s.kind(name) >= tokenName }
 
 var (
 	authScheme    = regexp.MustCompile(`^([A-Za-z][\w-]{1,30}) +(\S.*)$`)
