@@ -17,6 +17,8 @@ import (
 // guardPrefix matches a byte-order mark, and what servers put before JSON so that a script tag cannot run it.
 var guardPrefix = regexp.MustCompile(`^\x{FEFF}?(?:(?:\)\]\}'?,?|(?:\]\)\})?(?:while ?\((?:1|true)\)|for ?\(;;\));(?:</x>)?|\{\} ?&&|&&&START&&&|throw [^;\n]{1,60};(?: ?<[^>\n]{1,60}>)?)\s*)?`)
 
+var formShape = regexp.MustCompile(`^[\w.%\[\]+-]+=[!-~]*$`)
+
 // setBody fills in a message from its whole, decoded body.
 func (m *Message) setBody(body []byte) {
 	m.Recorded, m.Bytes = true, body
@@ -28,12 +30,12 @@ func (m *Message) setRequestBody(body []byte) {
 	if m.setBody(body); m.JSON != nil || len(body) == 0 {
 		return
 	}
-	switch mediaType(m.ContentType) {
-	case "application/x-www-form-urlencoded":
+	switch label := mediaType(m.ContentType); {
+	case label == "application/x-www-form-urlencoded", label == "" && formShape.Match(body):
 		if utf8.Valid(body) {
 			m.JSON = formObject(decodeForm(string(body)))
 		}
-	case "multipart/form-data":
+	case label == "multipart/form-data":
 		if fields, ok := multipartFields(body, m.ContentType); ok {
 			m.JSON = formObject(fields)
 		}

@@ -114,6 +114,7 @@ type treeRedactor struct {
 	*redactor
 	note        func(pointer, reason string)
 	blankHeader func(name string) bool // nil keeps all ordinary values
+	literals    bool                   // a scenario's own values, where even a common word that is a password goes
 	path        []string
 }
 
@@ -168,8 +169,8 @@ func (w *treeRedactor) scalar(v *jsontree.Value, parent, name string) *jsontree.
 		text, reason = removed, "transport-credential"
 	case parent == "headers" && w.blankHeader != nil && w.blankHeader(name):
 		text = ""
-	case parent == "headers" || parent == "queryString" || parent == "query":
-		text = w.named(name, withoutUserinfo(text))
+	case w.markerOf(text) != "" && (w.holdsSecrets(name) && (w.literals || parent == "headers" || parent == "queryString") || w.literals && name == "value"):
+		text = w.markerOf(text)
 	case v.Kind() == jsontree.String:
 		text = w.text(withoutUserinfo(text))
 	}
@@ -214,36 +215,12 @@ func (w *treeRedactor) scenarioBody(v *jsontree.Value) *jsontree.Value {
 
 // redactScenario returns the redacted result, and redacts e's parameters, where literal values stand.
 func redactScenario(e *Evidence, s *secrets) *jsontree.Value {
-	var order []string
-	addresses, exchanges := map[string]string{}, map[string]*Record{}
-	for _, event := range e.NormalizedResult.Get("events", "items").Items() {
-		id := event.Get("transaction_id").Text()
-		r := exchanges[id]
-		if r == nil {
-			r = &Record{}
-			exchanges[id], order = r, append(order, id)
-		}
-		if event.Get("kind").Text() == EventRequest {
-			addresses[id], r.Method = event.Get("url").Text(), event.Get("method").Text()
-			_, r.Path, _, _ = splitURL(addresses[id])
-		}
-		body, _ := decodeBase64(event.Get("body", "content").Text())
-		m := Message{Headers: pairs(event.Get("headers")), ContentType: event.Get("body", "media_type").Text()}
-		if event.Get("kind").Text() == EventRequest || event.Get("phase").Text() == "request" {
-			m.Headers = append(m.Headers, r.Request.Headers...)
-			m.setRequestBody(body)
-			r.Request = m
-		} else if m.Headers != nil || len(body) > 0 {
-			m.Headers = append(m.Headers, r.Response.Headers...)
-			m.setBody(body)
-			r.Response = m
-		}
+	for _, x := range scenarioExchanges(e.NormalizedResult) {
+		r, _ := x.record(true)
+		s.observe(x.event(EventRequest).Get("url").Text(), &r)
 	}
-	for _, id := range order {
-		s.observe(addresses[id], exchanges[id])
-	}
-	w := treeRedactor{redactor: s.redactor()}
-	e.Parameters = w.value(e.Parameters, "", "")
+	w := treeRedactor{redactor: s.redactor(), literals: true}
+	e.Parameters, w.literals = w.value(e.Parameters, "", ""), false
 	if !e.NormalizedResult.Get("scenario", "network", "header_values").IsTrue() {
 		w.blankHeader = func(name string) bool { return !strings.EqualFold(name, "Content-Type") }
 	}

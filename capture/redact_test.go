@@ -75,7 +75,7 @@ func TestACredentialIsFoundUnderAnyEscaping(t *testing.T) {
 	} {
 		before, after := []byte("\xff\x00 50%25 \\n=<"), []byte(">&amp;")
 		body := slices.Concat(before, []byte(spelling), after)
-		e := imported(t, signIn, call("GET", "/api/log", "").inBase64(compressed("gzip", body)).with("response.content.mimeType", "application/octet-stream"))
+		e := imported(t, signIn, call("GET", "/api/log", "").inBase64(compressed("gzip", body)).header("response", "Content-Encoding", "gzip").with("response.content.mimeType", "application/octet-stream"))
 		equal(t, string(recordsOf(t, e)[1].Response.Bytes), string(before)+marker+string(after))
 	}
 	for _, lead := range []string{"", "a", "ab"} {
@@ -126,14 +126,14 @@ func TestAWeakPasswordGoesWhereItIsThePassword(t *testing.T) {
 		call("POST", "/login", "{}").sending("multipart/form-data; boundary=X", fmt.Sprintf(multipart+multipart+"--X--", "user", "admin", "password", "admin")),
 		call("POST", "/graphql", "{}").sendingJSON(`{"query":"mutation{login(user:\"admin\",password:\"admin\")}"}`),
 		call("POST", "/login", "{}").sendingJSON(`{"user":1234,"password":1234}`),
-		call("POST", "/login", "{}").sendingJSON(`{"user":0,"password":"1"}`),
+		call("POST", "/login", "{}").sendingJSON(`{"generate_password":"1"}`),
 		call("POST", "/login", "{}").sending("text/xml", "<a><user>admin</user><password>admin</password></a>"))
 	equal(t, lines(t, e), `POST /login {"user":"admin","password":"[REDACTED:password]"}> 200 {"name":"admin","password":"[REDACTED:password]"}
 POST /login?user=admin {"user":"admin","password":"[REDACTED:password.2]"}> 200 {}
 POST /login {"user":"admin","password":"[REDACTED:password]"}> 200 {}
 POST /graphql {"query":"mutation{login(user:\"admin\",password:\"[REDACTED:password]\")}"}> 200 {}
 POST /login {"user":1234,"password":"[REDACTED:password.3]"}> 200 {}
-POST /login {"user":0,"password":"[REDACTED:password.4]"}> 200 {}
+POST /login {"generate_password":"1"}> 200 {}
 POST /login "<a><user>admin</user><password>[REDACTED:password]</password></a>"> 200 {}`)
 	equal(t, bytes.Contains(e.Bytes(), []byte("password=admin")), false)
 }
@@ -206,7 +206,7 @@ func TestScenarioEvidenceIsRedactedAlike(t *testing.T) {
 	e, err := Redact(&Evidence{
 		Operation: OperationScenario, Confidence: "observed",
 		Parameters: jsontree.MustParse(`{"actions":[{"headers":[{"name":"X-Token","value":{"source":"literal","value":"` + token + `"}}],
-			"json":{"password":"admin"},"save":[{"name":"id"},{"name":"apiToken"},{"name":"session","secret":true}]}]}`),
+			"json":{"password":"admin"},"value":{"source":"literal","value":"admin"},"save":[{"name":"id"},{"name":"apiToken"},{"name":"session","secret":true}]}]}`),
 		NormalizedResult: jsontree.MustParse(`{"scenario":{"network":{"response_body":true}},"events":{"items":[` + strings.Join([]string{
 			event(EventRequest, `"method":"POST","url":"`+site+`/api/me"`),
 			event(EventContent, `"phase":"request","headers":[{"name":"X-Token","value":"`+token+`"},{"name":"Cookie","value":"lang=en-US"}],

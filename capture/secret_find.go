@@ -2,8 +2,8 @@ package capture
 
 import (
 	"fmt"
+	"html"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/rea-env/rea/internal/jsontree"
@@ -80,11 +80,13 @@ func (s *secrets) isAsked(name string) bool {
 	return false
 }
 
+const codeNameUnused = "redact-name-unused"
+
 // unmet warns of each name to redact that the recording does not have, since a misspelt one protects nothing.
 func (s *secrets) unmet(names []string) (warnings []Warning) {
 	for _, name := range names {
 		if !s.asked[s.askedKey(name)] {
-			warnings = append(warnings, Warning{Code: "redact-name-unused", Message: fmt.Sprintf("Nothing in the recording is named %q, so nothing was redacted for it.", name)})
+			warnings = append(warnings, Warning{Code: codeNameUnused, Message: fmt.Sprintf("Nothing in the recording is named %q, so nothing was redacted for it.", name)})
 		}
 	}
 	return warnings
@@ -121,13 +123,14 @@ func (s *secrets) observe(address string, r *Record) {
 	})
 }
 
-var inlineArgument = regexp.MustCompile(`(\w+)\s*:\s*("(?:[^"\\]|\\.)*")`)
+// inlineArgument matches a name and a value in GraphQL, or else in XML.
+var inlineArgument = regexp.MustCompile(`(\w+)\s*:\s*("(?:[^"\\]|\\.)*")|<(?:\w+:)?(\w+)[^<>]*>([^<]+)</`)
 
 // observeRequestBody reports whether the request signs in or renews a token.
 func (s *secrets) observeRequestBody(r *Record) (signIn bool) {
 	body := r.Request.JSON
-	if text := string(r.Request.Bytes); body == nil && isText(r.Request.Bytes) && !strings.ContainsAny(text, " \n") {
-		body = formObject(decodeForm(text)) // a form under another label
+	if body == nil && formShape.Match(r.Request.Bytes) {
+		body = formObject(decodeForm(string(r.Request.Bytes))) // a form under another label
 	}
 	visit := func(name, value string) {
 		switch kind := s.kind(name); {
@@ -142,13 +145,15 @@ func (s *secrets) observeRequestBody(r *Record) (signIn bool) {
 	}
 	s.eachScalar(body, "", false, visit)
 	document := body.Get("query").Text() // GraphQL
-	if body == nil {
+	if r.Request.JSON == nil && isText(r.Request.Bytes) {
 		document = string(r.Request.Bytes)
 	}
 	for _, argument := range inlineArgument.FindAllStringSubmatch(document, -1) {
-		if value, err := strconv.Unquote(argument[2]); err == nil {
-			s.eachScalar(jsontree.NewString(value), argument[1], s.isAsked(argument[1]), visit)
+		name, value := argument[3], jsontree.NewString(html.UnescapeString(argument[4]))
+		if name == "" {
+			name, value = argument[1], BodyJSON([]byte(argument[2]))
 		}
+		s.eachScalar(value, name, s.isAsked(name), visit)
 	}
 	return signIn || !r.isRead() && signInPath.MatchString(r.Path)
 }

@@ -28,6 +28,7 @@ type redactor struct {
 	needles map[string][]needle // by their first headLength bytes, or all of a shorter one
 	lengths []int               // of those keys
 	starts  [1 << 16]bool       // the first two bytes of any needle, to pass over most text quickly
+	hasWeak bool                // some needle is onlyNamed
 }
 
 const headLength = 6
@@ -90,7 +91,7 @@ func (r *redactor) index(n needle) {
 	if len(n.text) >= 48 { // signed tokens share long beginnings, and a recording may hold thousands
 		key = n.text[:48]
 	}
-	r.needles[key] = append(r.needles[key], n)
+	r.needles[key], r.hasWeak = append(r.needles[key], n), r.hasWeak || n.onlyNamed
 	if !slices.Contains(r.lengths, len(key)) {
 		r.lengths = append(r.lengths, len(key))
 	}
@@ -159,8 +160,8 @@ func (r *redactor) find(s string, depth int) (spans []span) {
 	return spans
 }
 
-// namedValue matches the text before a value in JSON, GraphQL, a query, a form or a multipart form.
-var namedValue = regexp.MustCompile(`([\w.\[\]-]+)(?:["']?\s*:\s*["']|=["']?|"\r?\n(?:[^\r\n]+\r?\n)*\r?\n)$`)
+// namedValue matches the text before a value in JSON, GraphQL, XML, a query, a form or a multipart form.
+var namedValue = regexp.MustCompile(`([\w.\[\]-]+)(?:["']?\s*:\s*["']|=["']?|>|"\r?\n(?:[^\r\n]+\r?\n)*\r?\n)$`)
 
 // fits judges an occurrence by the text around it.
 func (r *redactor) fits(n needle, before, after string) bool {
@@ -170,7 +171,7 @@ func (r *redactor) fits(n needle, before, after string) bool {
 	if !n.onlyNamed {
 		return n.withinWords || (before == "" || !isAlphanumeric(before[len(before)-1])) && (after == "" || !isAlphanumeric(after[0]))
 	}
-	if before == "" || strings.IndexByte("\"'=\n", before[len(before)-1]) < 0 || after != "" && strings.IndexByte("\"'&;#\r\n", after[0]) < 0 {
+	if before == "" || strings.IndexByte("\"'=>\n", before[len(before)-1]) < 0 || after != "" && strings.IndexByte("\"'&;#<\r\n", after[0]) < 0 {
 		return false
 	}
 	name := namedValue.FindStringSubmatch(before[max(len(before)-160, 0):])
@@ -183,18 +184,21 @@ func (r *redactor) holdsSecrets(name string) bool {
 
 func isAlphanumeric(b byte) bool { return b < 0x80 && isWordRune(rune(b)) }
 
-// named is text for a value whose name is known.
-func (r *redactor) named(name, value string) string {
-	if found := r.byValue[value]; found != nil && found.marker != "" && r.holdsSecrets(name) {
+// markerOf returns the marker of a value that is a secret from end to end, or "".
+func (r *redactor) markerOf(value string) string {
+	if found := r.byValue[value]; found != nil {
 		return found.marker
 	}
-	return r.text(value)
+	return ""
 }
 
 // body redacts a body. JSON keeps its layout, unless a number or a list's item has to become a marker.
 func (r *redactor) body(original string) string {
-	body := r.text(original)
 	if len(r.needles) == 0 {
+		return original
+	}
+	body := r.keepingJSON([]byte(original))
+	if !r.hasWeak {
 		return body
 	}
 	if prefix, tree := parseBody([]byte(body), ""); tree != nil {
@@ -207,8 +211,8 @@ func (r *redactor) body(original string) string {
 
 func (r *redactor) members(v *jsontree.Value, name string, asked bool) *jsontree.Value {
 	if v.Kind() == jsontree.String || v.Kind() == jsontree.Number {
-		if found := r.byValue[v.Text()]; found != nil && found.marker != "" && (asked || r.kind(name) >= tokenName) {
-			return jsontree.NewString(found.marker)
+		if marker := r.markerOf(v.Text()); marker != "" && (asked || r.kind(name) >= tokenName) {
+			return jsontree.NewString(marker)
 		}
 	}
 	return mapItems(v, func(i int, item *jsontree.Value) *jsontree.Value {

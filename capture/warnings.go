@@ -45,7 +45,7 @@ func (e *Evidence) Warnings(records []Record) []Warning {
 			for _, h := range m.Headers {
 				check(side+"/headers", "/"+jsontree.Token(h.Name), h.Name, h.Value)
 			}
-			if len(m.Bytes) > limits.CredentialScan {
+			if m.JSON != nil && len(m.Bytes) > limits.CredentialScan {
 				t.add("credential-scan-incomplete", "Bodies over "+textfile.Size(limits.CredentialScan)+" were not searched for members named like credentials",
 					fmt.Sprintf("/records/%d/%s/body", r.Ordinal, side))
 				continue
@@ -63,20 +63,30 @@ func (e *Evidence) Warnings(records []Record) []Warning {
 		}
 	}
 	captures, _ := e.captures() // Records has refused a capture that does not come apart
-	var warnings []Warning
-	if e.Operation == OperationCombine {
-		warnings = storedWarnings(e)
+	for _, c := range captures {
+		t.addSavedValues(c.Parameters)
 	}
+	warnings := storedWarnings(e)
+	if e.Operation == OperationCombine {
+		warnings = append(warnings, warningsOfEach(captures)...)
+	}
+	return append(warnings, t.warnings()...)
+}
+
+// warningsOfEach says which recording each gap is in. A name to redact is unused only if none of them has it.
+func warningsOfEach(captures []*Evidence) (warnings []Warning) {
+	unused := map[string]int{}
 	for i, c := range captures {
 		for _, warning := range storedWarnings(c) {
-			if len(captures) > 1 {
+			if warning.Code != codeNameUnused {
 				warning.Message = fmt.Sprintf("Recording %d: %s", i+1, warning.Message)
+			} else if unused[warning.Message]++; unused[warning.Message] < len(captures) {
+				continue
 			}
 			warnings = append(warnings, warning)
 		}
-		t.addSavedValues(c.Parameters)
 	}
-	return append(warnings, t.warnings()...)
+	return warnings
 }
 
 func (t *tally) addSavedValues(scenario *jsontree.Value) {
