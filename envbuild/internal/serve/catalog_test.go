@@ -193,12 +193,12 @@ func TestLongCatalogsWarn(t *testing.T) {
 }
 
 func TestCatalogIsAdmittedWholeOrNotAtAll(t *testing.T) {
-	r := must(manyRoutes(10, 1500).replica(false))
+	r := must(manyRoutes(150, 100).replica(false))
 	if _, err := New(r, Options{}); err == nil || fault.From(err).Code != fault.ResourceConstraint {
 		t.Errorf("got %v", err)
 	}
-	if got := must(New(r, Options{Include: []string{"get_aa"}})).Tools()[0].InputSchema.Get("properties").Len(); got != 1500 {
-		t.Errorf("%d of 1500 query names are offered", got)
+	if got := must(New(r, Options{Include: []string{"get_aa"}})).Tools()[0].InputSchema.Get("properties").Len(); got != 100 {
+		t.Errorf("%d of 100 query names are offered", got)
 	}
 }
 

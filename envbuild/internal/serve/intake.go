@@ -171,7 +171,7 @@ func (in *intake) download(caller context.Context, address *url.URL) ([]byte, *r
 	switch {
 	case len(content) > limits.State:
 		return nil, errDocumentTooLarge
-	case err == nil:
+	case err == nil && ctx.Err() == nil:
 		return content, nil
 	case errors.Is(err, errPrivateAddress):
 		return nil, badParams("this server downloads only from public addresses, unless started with --allow-private-downloads").because("not-allowed")
