@@ -166,6 +166,17 @@ func (p *process) stop(signal os.Signal) int {
 	return p.command.ProcessState.ExitCode()
 }
 
+// result waits for the process to end by itself, and returns the JSON that it printed.
+func (p *process) result(t testing.TB) *jsontree.Value {
+	t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		t.Fatalf("%v is still running:\n%s", p.command.Args, &p.stderr)
+	}
+	return parse(t, []byte(p.stdout.String()))
+}
+
 // await waits for stderr to match, and returns the pattern's last group.
 func (p *process) await(t testing.TB, pattern string) string {
 	t.Helper()

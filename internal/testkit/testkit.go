@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -28,11 +27,19 @@ func Lacks(t testing.TB, what string) {
 	t.Skipf("%s; run `bash .ci/setup` once, then `. .ci/env`", what)
 }
 
+// root is found at start-up, before any test changes the working directory.
+var root = func() string {
+	folder, _ := os.Getwd()
+	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			break
+		}
+	}
+	return folder
+}()
+
 // Root returns a path in the module.
-func Root(elements ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", filepath.Join(elements...))
-}
+func Root(elements ...string) string { return filepath.Join(root, filepath.Join(elements...)) }
 
 // Shared returns a path in the folder of real recordings beside the module. Without it the test is skipped.
 func Shared(t testing.TB, elements ...string) string {

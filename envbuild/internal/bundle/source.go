@@ -24,7 +24,11 @@ import (
 
 const sourceFile = "rea-source.tar.gz"
 
-var goDirective = regexp.MustCompile(`(?m)^go (\d+\.\d+(\.\d+)?)\s*$`)
+var (
+	goDirective = regexp.MustCompile(`(?m)^go (\d+\.\d+(\.\d+)?)\s*$`)
+	// notSource matches tests, and what editors and profilers leave in a checkout.
+	notSource = regexp.MustCompile(`^\.|(_test\.go|~|\.(test|prof|out|exe|orig|har))$`)
+)
 
 // Source is the archive from which the image builds rea.
 type Source struct {
@@ -41,7 +45,7 @@ func OwnSource() (Source, error) {
 	files := tar.NewWriter(compressed)
 	source := Source{Description: fmt.Sprintf("the source of rea %s, in %s", rea.Version, sourceFile)}
 	err := fs.WalkDir(rea.Source(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") || strings.HasPrefix(entry.Name(), ".") {
+		if err != nil || entry.IsDir() || notSource.MatchString(entry.Name()) {
 			return err
 		}
 		data, err := fs.ReadFile(rea.Source(), name)
