@@ -131,26 +131,28 @@ func (c *console) readInput(ctx context.Context, argument string) ([]byte, error
 	if strings.HasPrefix(strings.TrimSpace(argument), "{") {
 		return []byte(argument), nil
 	}
-	type result struct {
-		data []byte
-		err  error
-	}
-	// Opening or reading a pipe can block for ever, and a signal must still end the command.
-	read := make(chan result, 1)
-	go func() {
-		var r result
+	return interruptible(ctx, func() ([]byte, error) {
 		if argument == "-" {
-			r.data, r.err = textfile.ReadFrom(c.stdin, "standard input", limits.EvidenceFile)
-		} else {
-			r.data, r.err = textfile.Read(argument, limits.EvidenceFile)
+			return textfile.ReadFrom(c.stdin, "standard input", limits.EvidenceFile)
 		}
-		read <- r
+		return textfile.Read(argument, limits.EvidenceFile)
+	})
+}
+
+// interruptible lets a signal end work that leaves nothing behind, even while it is blocked on a pipe.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var value, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = work()
+		done <- err
 	}()
 	select {
 	case <-ctx.Done():
-		return nil, ctx.Err()
-	case r := <-read:
-		return r.data, r.err
+		return none, ctx.Err()
+	case err := <-done:
+		return value, err
 	}
 }
 

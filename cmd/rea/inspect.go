@@ -44,7 +44,8 @@ func inspectCaptureCommand(c *console) *cobra.Command {
 				return fault.Invalid(capture.OperationHAR, "Export the traffic as a HAR file, and give the format har.",
 					fault.Issue{Path: []any{"format"}, Reason: "invalid_value", Expected: "har", Message: fmt.Sprintf("there is no capture format %q", args[1])})
 			}
-			e, err := capture.ReadHAR(command.Context(), args[0], options)
+			ctx := command.Context()
+			e, err := interruptible(ctx, func() (*capture.Evidence, error) { return capture.ReadHAR(ctx, args[0], options) })
 			if err != nil {
 				return err
 			}

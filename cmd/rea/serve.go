@@ -74,12 +74,12 @@ ENVIRONMENT_NAME renames the environment. AGENTENV_CONTROL_TOKEN, if set, guards
 		options.Reading = reading()
 
 		c.progress("Loading the environment")
-		var e *envbuild.Environment
-		if *evidence != "" {
-			e, err = envbuild.OpenFiles(ctx, args[0], *evidence, options)
-		} else {
-			e, err = envbuild.Open(ctx, args[0], options)
-		}
+		e, err := interruptible(ctx, func() (*envbuild.Environment, error) {
+			if *evidence != "" {
+				return envbuild.OpenFiles(ctx, args[0], *evidence, options)
+			}
+			return envbuild.Open(ctx, args[0], options)
+		})
 		if err != nil {
 			return err
 		}

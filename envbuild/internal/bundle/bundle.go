@@ -117,12 +117,14 @@ func Locate(directory string) (Environment, error) {
 	for _, entry := range entries {
 		folders = append(folders, filepath.Join(directory, "envs", entry.Name()))
 	}
-	folders = slices.DeleteFunc(folders, func(folder string) bool { return !exists(filepath.Join(folder, manifestFile)) })
+	folders = slices.DeleteFunc(folders, func(folder string) bool {
+		return !exists(filepath.Join(folder, manifestFile)) || !exists(filepath.Join(folder, evidenceFile))
+	})
 	if len(folders) == 0 {
 		if _, err := os.ReadDir(directory); os.IsPermission(err) {
 			return Environment{}, fault.From(err)
 		}
-		return Environment{}, fault.New(fault.InvalidRequest, fmt.Sprintf("%q is not a bundle: it has no envs/<name>/%s", directory, manifestFile),
+		return Environment{}, fault.New(fault.InvalidRequest, fmt.Sprintf("%q is not a bundle: it has no envs/<name> with %s and %s", directory, manifestFile, evidenceFile),
 			"Name a directory that environment-build or environment-export wrote.")
 	}
 	if len(folders) > 1 {

@@ -99,7 +99,7 @@ func entries(t *testing.T, directory string) (names []string) {
 }
 
 func TestWriteIsWholeOrNothing(t *testing.T) {
-	good := []File{{"README.md", []byte("a")}, {"envs/shop/manifest.json", []byte("b")}}
+	good := []File{{"README.md", []byte("a")}, {"envs/shop/manifest.json", []byte("b")}, {"envs/shop/evidence.json", nil}}
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, present := range []bool{false, true} {
