@@ -135,7 +135,10 @@ class Maker:
         probes = []
         for name, steps in self.episodes.items():
             try:
-                made = [probe_step(step, answers, self.trial.slow_clocks) for step, *answers in zip(steps, *runs[name], strict=True)]
+                made = [
+                    probe_step(step, answers, self.trial.slow_clocks)
+                    for step, *answers in zip(steps, *runs[name], strict=True)
+                ]
             except CaseError as error:
                 problems.append(f"{name}: {error}")
             else:

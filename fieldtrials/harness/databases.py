@@ -64,8 +64,16 @@ class MariaDB:
         self.client = ("--no-defaults", f"--host={HOST}", f"--port={self.port}", "--default-character-set=utf8mb4")
         server = ("--no-defaults", f"--datadir={trial.scratch / 'mariadb'}", f"--user={getpass.getuser()}")
         trial.run("mariadb-install-db", *server)
-        trial.serve(self.port, "/usr/sbin/mariadbd", *server, f"--bind-address={HOST}", f"--port={self.port}",
-                    f"--socket={trial.scratch / 'mariadb.sock'}", "--skip-grant-tables", "--innodb-flush-log-at-trx-commit=0")
+        trial.serve(
+            self.port,
+            "/usr/sbin/mariadbd",
+            *server,
+            f"--bind-address={HOST}",
+            f"--port={self.port}",
+            f"--socket={trial.scratch / 'mariadb.sock'}",
+            "--skip-grant-tables",
+            "--innodb-flush-log-at-trx-commit=0",
+        )
         trial.run("mariadb", *self.client, stdin="CREATE DATABASE trial CHARACTER SET utf8mb4 COLLATE utf8mb4_bin")
 
     def execute(self, sql: str) -> str:
@@ -75,12 +83,22 @@ class MariaDB:
         """Keeps rows and counters only, because recreating every table makes a restore slow."""
         listing = "SELECT table_name, auto_increment FROM information_schema.tables WHERE table_schema = 'trial'"
         tables = [line.split() for line in self.execute(listing).splitlines()]
-        self.script = "".join([
-            "SET foreign_key_checks = 0;",
-            *(f"DELETE FROM `{name}`;\n" for name, _ in tables),
-            self.trial.run("mariadb-dump", *self.client, "--no-create-info", "--skip-triggers", "--compact", "--hex-blob", "trial"),
-            *(f"ALTER TABLE `{name}` AUTO_INCREMENT = {next_id};" for name, next_id in tables if next_id != "NULL"),
-        ])
+        self.script = "".join(
+            [
+                "SET foreign_key_checks = 0;",
+                *(f"DELETE FROM `{name}`;\n" for name, _ in tables),
+                self.trial.run(
+                    "mariadb-dump",
+                    *self.client,
+                    "--no-create-info",
+                    "--skip-triggers",
+                    "--compact",
+                    "--hex-blob",
+                    "trial",
+                ),
+                *(f"ALTER TABLE `{name}` AUTO_INCREMENT = {next_id};" for name, next_id in tables if next_id != "NULL"),
+            ]
+        )
 
     def restore(self) -> None:
         self.execute(self.script)

@@ -64,7 +64,13 @@ class Trial(ABC):
 
     def run(self, *command: Word, stdin: str = "", user: str | None = None, cwd: Path | None = None) -> str:
         done = subprocess.run(
-            command, input=stdin, capture_output=True, text=True, env=self.env, cwd=cwd or self.scratch, user=user,
+            command,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            env=self.env,
+            cwd=cwd or self.scratch,
+            user=user,
             check=False,
         )
         if done.returncode:
@@ -85,8 +91,14 @@ class Trial(ABC):
         log = self.scratch / f"{port}.log"
         with log.open("wb") as output:
             process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=self.env,
-                cwd=cwd or self.scratch, user=user, start_new_session=True,
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=self.env,
+                cwd=cwd or self.scratch,
+                user=user,
+                start_new_session=True,
             )
         self.cleanup.callback(stop, process)
         deadline = time.monotonic() + STARTUP_SECONDS
