@@ -12,7 +12,7 @@ const Version = "0.1.0"
 // A pattern ending in *.* takes a folder's files and leaves its testdata.
 // TestSourceHoldsWhatTheCompilerReads names any file that is missing here.
 //
-//go:embed go.mod go.sum LICENSE rea.go cmd/rea/*.* tools/*.* capture/*.* scenario/*.* internal/*/*.* envbuild/*.* envbuild/internal/*/*.*
+//go:embed go.mod go.sum LICENSE rea.go cmd/rea/*.* tools/*.* capture/*.* scenario/*.* skills/*/*.* references/*.* internal/*/*.* envbuild/*.* envbuild/internal/*/*.*
 var source embed.FS
 
 // Source returns the files that this program was compiled from, so that a bundle can build the same program.

@@ -98,13 +98,22 @@ func startFailure(choice browserChoice, err error) error {
 
 // close leaves a connected browser running. Of a launched one it leaves neither a process nor a file.
 func (b *browser) close() error {
+	var profile error
 	if b.scratch != "" && b.life.Err() == nil {
 		ctx, cancel := context.WithTimeout(b.life, closeGrace)
-		_ = chromedp.Cancel(ctx) // release kills a browser that did not exit
+		// Of Cancel's errors only this one matters: release kills a browser that did not exit.
+		if stuck, ok := errors.AsType[*fs.PathError](chromedp.Cancel(ctx)); ok && filepath.IsAbs(stuck.Path) {
+			profile = remains(stuck, filepath.Dir(stuck.Path))
+		}
 		cancel()
 	}
 	b.release()
-	return b.removeScratch()
+	return cmp.Or(b.removeScratch(), profile)
+}
+
+func remains(err error, folder string) error {
+	return fault.New(fault.CleanupIncomplete, "the browser's files could not be removed: "+err.Error(),
+		fmt.Sprintf("Delete the browser's temporary folder by hand, at or above %s: it may hold the application's cookies.", folder))
 }
 
 // removeScratch tries for a while, because the children of a killed browser may still be writing.
@@ -118,8 +127,7 @@ func (b *browser) removeScratch() error {
 			return nil
 		}
 	}
-	return fault.New(fault.CleanupIncomplete, "the browser's files could not be removed: "+err.Error(),
-		fmt.Sprintf("Delete %s by hand: it may hold the application's cookies.", b.scratch))
+	return remains(err, b.scratch)
 }
 
 func (b *browser) launchOptions(choice browserChoice, secrets map[string]string) ([]chromedp.ExecAllocatorOption, error) {

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -15,6 +16,7 @@ import (
 
 // Record opens a visible browser on a URL and records what a person does there, in any tab, until the last window
 // closes or ctx ends. Either way it returns the recording, with the credentials that were used redacted.
+// If only the browser's files could not be removed, it returns the recording along with that error.
 //
 // opened, which may be nil, is called once the page is there to be used.
 func Record(ctx context.Context, url string, opened func()) (*capture.Evidence, error) {
@@ -40,10 +42,11 @@ func Record(ctx context.Context, url string, opened func()) (*capture.Evidence, 
 		}
 		r.steps[0].ElapsedMS, r.steps[0].AfterURL = time.Since(r.began).Milliseconds(), r.tab.now().url
 	})
-	if err != nil {
+	if r.steps == nil {
 		return nil, err
 	}
-	return r.evidence()
+	evidence, unsealed := r.evidence()
+	return evidence, cmp.Or(unsealed, err)
 }
 
 // hasWindow reports whether any page is open. On macOS a browser outlives its last window.
