@@ -53,7 +53,7 @@ func (c *Codec) Parse(document *jsontree.Value) (*model.World, *Problem) {
 	if problem = cmp.Or(problem, kind(state, "/rea_state", jsontree.Array, "entities", "documents")); problem != nil {
 		return nil, problem
 	}
-	entities, problem := readAll(state, "entities", "repeats the type, collection and id of an earlier entity", keyOf,
+	entities, problem := readAll(state, "entities", "repeats the type and id of an earlier entity", keyOf,
 		func(item *jsontree.Value, at string) (model.Entity, *Problem) { return c.entity(item, at, sameRelease) })
 	if problem != nil {
 		return nil, problem
@@ -66,11 +66,7 @@ func (c *Codec) Parse(document *jsontree.Value) (*model.World, *Problem) {
 	if problem != nil {
 		return nil, problem
 	}
-	world := c.model.Load(entities, documents)
-	if problem := c.checkHeld(world, entities); problem != nil {
-		return nil, problem
-	}
-	return world, nil
+	return c.model.Load(entities, documents), nil
 }
 
 func (c *Codec) checkOrigin(state *jsontree.Value) (sameRelease bool, _ *Problem) {
@@ -180,6 +176,9 @@ func (c *Codec) document(item *jsontree.Value, at string, sameRelease bool) (mod
 		}
 		return document, &Problem{at + "/tool", "is not a tool that answers from a document"}
 	}
+	if problem := kind(item, at, recorded.Value.Kind(), "value"); problem != nil {
+		return document, problem
+	}
 	if cited := item.Get("record_ordinal"); sameRelease && cited != nil && !jsontree.Equal(cited, numbers(recorded.Ordinals).Index(0)) {
 		return document, &Problem{at + "/record_ordinal", "must be the record that shows this document, or be left out"}
 	}
@@ -187,22 +186,6 @@ func (c *Codec) document(item *jsontree.Value, at string, sameRelease bool) (mod
 	document.Value, problem = callerData(document.Value, recorded.Value, at+"/value")
 	document.Ordinals = c.documentCitations(document)
 	return document, problem
-}
-
-// checkHeld refuses an entity that the model keeps elsewhere or not at all, so that nothing is lost or moved silently.
-func (c *Codec) checkHeld(world *model.World, entities []model.Entity) *Problem {
-	contents, _ := c.model.Contents(world)
-	held := make(map[entityKey]bool, len(contents))
-	for _, entity := range contents {
-		held[keyOf(entity)] = true
-	}
-	for i, entity := range entities {
-		if !held[keyOf(entity)] {
-			return &Problem{fmt.Sprintf("/rea_state/entities/%d/collection", i),
-				"is not the collection that the entity's fields place it in, or its id is taken; spell it as data/get does"}
-		}
-	}
-	return nil
 }
 
 // callerData checks free-form JSON. A value spelled as the recording's is swapped for that one, so that episodes share it.

@@ -22,11 +22,12 @@ type Codec struct {
 	startDocuments map[documentKey]model.Document
 }
 
-type entityKey struct{ kind, collection, id string }
+// entityKey leaves out the collection: an entity's fields say where it belongs, so an id is unique in its whole type.
+type entityKey struct{ kind, id string }
 
 type documentKey struct{ tool, path string }
 
-func keyOf(e model.Entity) entityKey { return entityKey{e.Type, e.Collection, e.ID} }
+func keyOf(e model.Entity) entityKey { return entityKey{e.Type, e.ID} }
 
 // New returns the codec of a model that was learned from one capture Evidence and is described by one state Evidence.
 // The ids matter only to Render and Parse.
