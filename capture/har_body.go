@@ -60,12 +60,17 @@ func exportedBody(holder *jsontree.Value, m *Message, sideFiles fs.FS) (body []b
 		return nil, omittedTooLarge
 	}
 	body, err := decompress(body, m.Header("Content-Encoding"))
-	if errors.Is(err, errBodyTooLarge) {
+	if errors.Is(err, errBodyTooLarge) || opensJSON(body) && mostValues(body) > limits.RecordedBodyValues {
 		return nil, omittedTooLarge
 	} else if err != nil {
 		return nil, omittedUnreadable
 	}
 	return jsonAsUTF8(body, m.ContentType), ""
+}
+
+// mostValues bounds the number of values in JSON without building them.
+func mostValues(body []byte) int {
+	return bytes.Count(body, []byte(",")) + bytes.Count(body, []byte("[")) + bytes.Count(body, []byte("{"))
 }
 
 // readSideFile reads a regular file, which the file system keeps inside the HAR's folder or archive.

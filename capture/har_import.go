@@ -45,6 +45,7 @@ func (im *importer) add(entry *jsontree.Value) error {
 			entry = outline(entry)
 		}
 		imported.reported = entry
+		im.kept += cost(r.Request.JSON) + cost(r.Response.JSON) // every reader builds these trees again
 		if skip == "" && r.Status == 304 && r.isRead() && len(responseBody) == 0 && responseGap == "" {
 			imported.skip = skipNotModified
 		} else if skip == "" {

@@ -1,8 +1,6 @@
 package capture
 
 import (
-	"bytes"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -61,7 +59,7 @@ func scanHAR(in *input, visit func(entry *jsontree.Value) error) (*harScan, erro
 		return s, nil
 	case errors.Is(err, errKeptTooMuch):
 		return nil, fault.New(fault.ResourceConstraint,
-			fmt.Sprintf("%q passes the limit of %d entries or %s of API traffic at entry %d", in.name, limits.RecordingEntries, textfile.Size(limits.RecordingKept), s.entries),
+			fmt.Sprintf("%q passes the limit of %d entries or %s of API traffic in memory at entry %d", in.name, limits.RecordingEntries, textfile.Size(limits.RecordingKept), s.entries),
 			"Record a shorter session, or filter the requests before exporting.")
 	case errors.Is(err, jsontree.ErrTooDeep):
 		return nil, fault.New(fault.ResourceConstraint, fmt.Sprintf("%q, entry %d: %v", in.name, s.entries, err), "Remove that entry, or export the file again.")
@@ -178,7 +176,7 @@ func (s *harScan) scalar() (*jsontree.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(raw) >= longestString || len(raw) > limits.KeptAssets*4/3 && !opensLikeJSON(raw[1:]) {
+	if len(raw) > longestOpaque && len(raw) > longest([headSize]byte(raw[1:])) {
 		return oversize, nil
 	}
 	if s.held += len(raw) + nodeCost; s.held > limits.RecordingKept {
@@ -207,17 +205,6 @@ func (s *harScan) scalar() (*jsontree.Value, error) {
 	return v, nil
 }
 
-// opensLikeJSON looks at the start of a long string's source, which may be base64.
-func opensLikeJSON(source []byte) bool {
-	head, _ := base64.StdEncoding.AppendDecode(nil, source[:64])
-	for _, text := range [][]byte{bytes.TrimLeft(source[:64], ` \nrt`), head} {
-		if text = bytes.TrimSpace(text[len(guardPrefix.Find(text)):]); len(text) > 0 && (text[0] == '{' || text[0] == '[') {
-			return true
-		}
-	}
-	return false
-}
-
 // fromWindows1252 converts the bytes that are not UTF-8 and leaves the rest.
 func fromWindows1252(data []byte) []byte {
 	out := make([]byte, 0, len(data)+len(data)/8)
@@ -229,57 +216,4 @@ func fromWindows1252(data []byte) []byte {
 		out, data = utf8.AppendRune(out, r), data[size:]
 	}
 	return out
-}
-
-// longestString leaves room for the largest body in base64 or with many escapes.
-const longestString = limits.RecordedBody * 3 / 2
-
-// stringClipper passes JSON through, ending each string at about longestString bytes. The decoder holds a whole
-// string in memory, and a recorded video is one string.
-type stringClipper struct {
-	r        io.Reader
-	read     int64
-	inString bool
-	length   int  // of the current string so far
-	escape   int  // bytes left in the current escape; -1 just after its backslash
-	clipping bool // the rest of this string is being dropped
-}
-
-func (c *stringClipper) Read(p []byte) (int, error) {
-	for {
-		n, err := c.r.Read(p)
-		c.read += int64(n)
-		kept := 0
-		for _, b := range p[:n] {
-			if c.keeps(b) {
-				p[kept] = b
-				kept++
-			}
-		}
-		if kept > 0 || err != nil || len(p) == 0 {
-			return kept, err
-		}
-	}
-}
-
-func (c *stringClipper) keeps(b byte) bool {
-	switch {
-	case !c.inString:
-		c.inString, c.length = b == '"', 0
-		return true
-	case c.escape < 0 && b == 'u':
-		c.escape = 4
-	case c.escape != 0:
-		c.escape = max(c.escape-1, 0)
-	case b == '"':
-		c.inString, c.clipping = false, false
-		return true
-	default:
-		c.clipping = c.length >= longestString
-		if b == '\\' {
-			c.escape = -1
-		}
-	}
-	c.length++
-	return !c.clipping
 }

@@ -10,10 +10,12 @@ const (
 	RecordingFile = 4 << 30
 	// RecordingEntries is the most entries in one HAR file.
 	RecordingEntries = 200_000
-	// RecordingKept is the most that one recording may hold once asset bodies are dropped.
-	RecordingKept = 256 << 20
+	// RecordingKept is the most memory that one recording may take, parsed and without its assets: about 100 MB of JSON.
+	RecordingKept = 512 << 20
 	// RecordedBody is the largest body that is kept, after decoding and decompression. A larger one is counted as missing.
 	RecordedBody = 32 << 20
+	// RecordedBodyValues is the most JSON values in a body that is kept.
+	RecordedBodyValues = 2_000_000
 	// KeptAssets is the most that one recording keeps of images, pages and other opaque bodies in API calls.
 	KeptAssets = 8 << 20
 	// RecordedNesting is the deepest recorded JSON; it leaves room below Nesting for the documents that embed it.
@@ -21,7 +23,7 @@ const (
 	// CompressionWindow is the most memory that a zstd stream may ask for.
 	CompressionWindow = 128 << 20
 	// EvidenceFile is the largest Evidence document.
-	EvidenceFile = 512 << 20
+	EvidenceFile = 1 << 30
 	// CredentialScan is the largest body that is searched for members named like credentials.
 	CredentialScan = 4 << 20
 )
