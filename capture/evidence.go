@@ -10,6 +10,7 @@ import (
 
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/textfile"
 )
 
@@ -118,6 +119,9 @@ const useEvidenceAsWritten = "Pass the whole, unedited output of a rea command r
 
 // Parse reads Evidence and authenticates it: it checks the shape and recomputes the id.
 func Parse(data []byte) (*Evidence, error) {
+	if len(data) > limits.EvidenceFile || mostValues(data) > limits.EvidenceValues {
+		return nil, evidenceTooLarge()
+	}
 	record, err := jsontree.Parse(textfile.Decode(data))
 	if err != nil {
 		return nil, notEvidence("invalid_format", "it is not valid JSON: "+syntaxProblem(err))
@@ -193,6 +197,12 @@ func checkShape(got, want *jsontree.Value, path []any) error {
 		}
 	}
 	return nil
+}
+
+func evidenceTooLarge() error {
+	return fault.New(fault.ResourceConstraint,
+		fmt.Sprintf("the Evidence passes the limit of %s or %d JSON values", textfile.Size(limits.EvidenceFile), limits.EvidenceValues),
+		"Record a shorter session, or pick the entries that matter with --record.")
 }
 
 func notEvidence(reason, why string, path ...any) error {

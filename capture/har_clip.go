@@ -3,6 +3,7 @@ package capture
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"io"
 
 	"github.com/rea-env/rea/internal/limits"
@@ -15,6 +16,8 @@ const (
 )
 
 const headSize = 64
+
+var errFiller = errors.New("too long a stretch without a string")
 
 // longest tells which limit applies from the start of a string's source, which may be base64.
 func longest(head [headSize]byte) int {
@@ -31,7 +34,7 @@ type stringClipper struct {
 	r        io.Reader
 	read     int64
 	inString bool
-	length   int // of the current string so far
+	length   int // of the current string so far, or of what stands between two
 	head     [headSize]byte
 	limit    int  // for the current string, once it is long
 	escape   int  // bytes left in the current escape; -1 just after its backslash
@@ -49,6 +52,9 @@ func (c *stringClipper) Read(p []byte) (int, error) {
 				kept++
 			}
 		}
+		if !c.inString && c.length > limits.RecordingFiller {
+			return 0, errFiller
+		}
 		if kept > 0 || err != nil || len(p) == 0 {
 			return kept, err
 		}
@@ -58,14 +64,16 @@ func (c *stringClipper) Read(p []byte) (int, error) {
 func (c *stringClipper) keeps(b byte) bool {
 	switch {
 	case !c.inString:
-		c.inString, c.length, c.limit = b == '"', 0, 0
+		if c.length++; b == '"' {
+			c.inString, c.length, c.limit = true, 0, 0
+		}
 		return true
 	case c.escape < 0 && b == 'u':
 		c.escape = 4
 	case c.escape != 0:
 		c.escape = max(c.escape-1, 0)
 	case b == '"':
-		c.inString, c.clipping = false, false
+		c.inString, c.clipping, c.length = false, false, 0
 		return true
 	default:
 		if c.length >= longestOpaque && c.limit == 0 {

@@ -61,6 +61,8 @@ func scanHAR(in *input, visit func(entry *jsontree.Value) error) (*harScan, erro
 		return nil, fault.New(fault.ResourceConstraint,
 			fmt.Sprintf("%q passes the limit of %d entries or %s of API traffic in memory at entry %d", in.name, limits.RecordingEntries, textfile.Size(limits.RecordingKept), s.entries),
 			"Record a shorter session, or filter the requests before exporting.")
+	case errors.Is(err, errFiller):
+		return nil, in.invalid(fmt.Sprintf("is not a HAR file: it holds over %s of white space or numbers in one stretch", textfile.Size(limits.RecordingFiller)), exportHAR)
 	case errors.Is(err, jsontree.ErrTooDeep):
 		return nil, fault.New(fault.ResourceConstraint, fmt.Sprintf("%q, entry %d: %v", in.name, s.entries, err), "Remove that entry, or export the file again.")
 	case !errors.As(err, new(*jsontext.SyntacticError)):

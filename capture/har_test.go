@@ -278,14 +278,15 @@ func TestACutFileIsUsedOnlyWhenAsked(t *testing.T) {
 func TestWhatIsNoHARIsRefusedWithItsCause(t *testing.T) {
 	clean := string(harText(getPets(), getPets()))
 	for content, cause := range map[string]string{
-		"":                        "is empty",
-		" \n":                     "is empty",
-		"<!doctype html>":         "nor valid JSON",
-		"[1]":                     "no log.entries",
-		`{"log":{"entries":{}}}`:  "no log.entries",
-		clean + clean:             "more JSON after",
-		"PK\x03\x04 and no more":  "damaged archive",
-		"\x1f\x8b\x08 not a gzip": "damaged archive",
+		"":                               "is empty",
+		" \n":                            "is empty",
+		"<!doctype html>":                "nor valid JSON",
+		"[" + strings.Repeat(" ", 5<<20): "white space or numbers",
+		"[1]":                            "no log.entries",
+		`{"log":{"entries":{}}}`:         "no log.entries",
+		clean + clean:                    "more JSON after",
+		"PK\x03\x04 and no more":         "damaged archive",
+		"\x1f\x8b\x08 not a gzip":        "damaged archive",
 		strings.Replace(clean, `},{"request"`, `},{request`, 1): "damaged after 1 whole entry",
 		string(zipped("a.har", clean, "b.har", clean)):          "2 .har files",
 		string(imported(t, getPets()).Bytes()):                  "is Evidence",

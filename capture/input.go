@@ -142,6 +142,9 @@ func (in *input) close() {
 
 // evidence reads the whole input as Evidence.
 func (in *input) evidence() (*Evidence, error) {
+	if in.opened.Size() > limits.EvidenceFile {
+		return nil, evidenceTooLarge()
+	}
 	data, err := textfile.ReadFrom(in.text, fmt.Sprintf("%q", in.name), limits.EvidenceFile)
 	if err != nil {
 		return nil, in.unreadable(err)

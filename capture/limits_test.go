@@ -61,10 +61,13 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 	}
 	equal(t, recordsOf(t, imported(t, call("GET", "/api/deep", deep)))[0].Response.JSON, nil)
 
+	_, err := Parse(bytes.Repeat([]byte(","), limits.EvidenceValues+1))
+	refused(t, err, fault.ResourceConstraint, "JSON values")
+
 	sparse := write(t, "a.har", nil)
 	if err := os.Truncate(sparse, limits.RecordingFile+1); err != nil {
 		t.Skip("no room for a sparse file:", err)
 	}
-	_, err := ReadHAR(t.Context(), sparse, HAROptions{})
+	_, err = ReadHAR(t.Context(), sparse, HAROptions{})
 	refused(t, err, fault.ResourceConstraint, "limit of 4 GiB")
 }

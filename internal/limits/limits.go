@@ -23,7 +23,11 @@ const (
 	// CompressionWindow is the most memory that a zstd stream may ask for.
 	CompressionWindow = 128 << 20
 	// EvidenceFile is the largest Evidence document.
-	EvidenceFile = 1 << 30
+	EvidenceFile = 512 << 20
+	// EvidenceValues is the most JSON values in Evidence, those inside its bodies included.
+	EvidenceValues = 16_000_000
+	// RecordingFiller is the longest stretch of a HAR file without a string: white space or digits, which the decoder holds.
+	RecordingFiller = 4 << 20
 	// CredentialScan is the largest body that is searched for members named like credentials.
 	CredentialScan = 4 << 20
 )
