@@ -67,6 +67,7 @@ type place struct {
 	top      bool   // nothing but a prefix such as /api/v1 is just before it
 	named    bool   // the noun is just before it
 	plural   bool   // and is a plural
+	answered bool   // a call that stops before it succeeded
 	children []*child
 }
 
@@ -112,6 +113,7 @@ func (o *observer) newPlace(lines []*line, at int) *place {
 	}
 	for _, l := range lines {
 		p.here[l] = true
+		p.answered = p.answered || len(l.segments) == at && l.succeeded()
 	}
 	onward := filter(lines, func(l *line) bool { return len(l.segments) > at })
 	for _, same := range groupBy(onward, func(l *line) string { return l.segments[at].value() }) {

@@ -152,6 +152,27 @@ func TestObservedIdentity(t *testing.T) {
 			GET /api/branches/fix/typo -> 200 {"name":"fix/typo"}
 			GET /api/apps/core%2Fweb -> 200 {"path":"core/web"}`,
 			"GET /api/branches; GET /api/branches/{name*}; GET /api/apps/{app}"},
+		{"names that only the things below them show", `
+			GET /_cat -> 200 [{"index":"owls"},{"index":"bats"}]
+			GET /owls/_doc/1 -> 200 {"_index":"owls","_id":"1"}
+			GET /bats/_doc/2 -> 200 {"_index":"bats","_id":"2"}
+			GET /elks/_doc/3 -> 404 {}
+			GET /api/pipes/%2F/hot -> 200 {"name":"hot","house":"/"}
+			GET /api/pipes/barn/cold -> 200 {"name":"cold","house":"barn"}
+			GET /api/homes/shopping/lists -> 200 {"items":[{"name":"Shopping"},{"name":"Tools"}]}`,
+			"GET /_cat; GET /{index}/_doc/{numeric}; GET /api/pipes/{house}/{pipe}; GET /api/homes/shopping/lists"},
+		{"a tree that is listed a level at a time", `
+			GET /v1/index -> 200 {"keys":["app/","motd"]}
+			GET /v1/index?under=app -> 200 {"keys":["mail"]}
+			GET /v1/safe/motd -> 200 {"value":1}
+			GET /v1/safe/app/mail -> 200 {"value":2}
+			PUT /v1/safe/new/thing -> 204`,
+			"GET /v1/index; GET,PUT /v1/safe/{path*}"},
+		{"names with slashes before a route", `
+			GET /v2/_catalog -> 200 {"images":["moss","lib/fern"]}
+			GET /v2/moss/tags/list -> 200 {"name":"moss"}
+			GET /v2/lib/fern/tags/list -> 200 {"name":"lib/fern"}`,
+			"GET /v2/_catalog; GET /v2/{name*}/tags/list"},
 		{"final slashes", `
 			GET /api/pets -> 301
 			GET /api/pets/ -> 200 [{"slug":"rex"}]

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -11,11 +12,8 @@ func (p *place) judge() {
 		c.data = p.proven(c)
 	}
 	// What one child shows in its answers is expected of the others, so the order of these matters.
-	for _, follows := range []func(*child, []*line) bool{p.listed, p.written, p.alike, p.borrowed, p.joins} {
-		var siblings []*line
-		for _, c := range filter(p.children, func(c *child) bool { return c.data }) {
-			siblings = append(siblings, c.lines...)
-		}
+	for _, follows := range []func(*child, []*line) bool{p.carried, p.listed, p.written, p.alike, p.borrowed, p.joins} {
+		siblings := p.dataSample()
 		for _, c := range filter(p.children, func(c *child) bool {
 			return !c.data && c.value != "" && (p.plural || !versionLike(c.value)) && !standIns[strings.ToLower(c.value)] && follows(c, siblings)
 		}) {
@@ -23,6 +21,23 @@ func (p *place) judge() {
 		}
 	}
 }
+
+// dataSample returns some lines of each kind from the children that are data.
+func (p *place) dataSample() (lines []*line) {
+	counts := map[string]int{}
+	for _, c := range filter(p.children, func(c *child) bool { return c.data }) {
+		kind := func(l *line) string { return fmt.Sprint(l.Method, l.succeeded(), plain(c.value), p.next(l)) }
+		for _, same := range groupBy(c.lines, kind) {
+			if counts[kind(same[0])]++; counts[kind(same[0])] <= sample {
+				lines = append(lines, same[0])
+			}
+		}
+	}
+	return lines
+}
+
+// someChildren bounds the cost of comparing each child with the others.
+func (p *place) someChildren() []*child { return p.children[:min(len(p.children), 4*sample)] }
 
 // proven reports whether a child is data whatever its siblings are.
 func (p *place) proven(c *child) bool {
@@ -46,15 +61,47 @@ func (p *place) proven(c *child) bool {
 	case routeWord(c.value):
 		return p.plural && identifying(field) && some(c.ends, func(l *line) bool { return l.Method != "POST" && l.Response.JSON.Index(0) == nil })
 	case p.top: // an envelope may repeat the name of its route
-		return identifying(field) && (p.made(c) || some(p.of(c.value), func(s sighting) bool { return s.identifies() && s.listed && !slices.Contains(c.lines, s.line) }))
+		return identifying(field) && p.existsApart(c)
 	}
-	return identifying(field) || p.plural || p.named && concerns(field, p.noun)
+	return identifying(field) || p.plural || p.named && (concerns(field, p.noun) || some(c.ends, func(l *line) bool { return l.Method == "GET" && p.repeats(l) }))
+}
+
+// existsApart reports whether a call made what the child names, or another route lists it.
+func (p *place) existsApart(c *child) bool {
+	return p.made(c) || some(c.ends, func(l *line) bool { return l.Method == "PUT" && p.repeats(l) }) ||
+		some(p.of(c.value), func(s sighting) bool { return s.listed && !s.sent && !slices.Contains(c.lines, s.line) })
+}
+
+// carried takes values that the things below them hold, all in one field, as documents name their index.
+func (p *place) carried(c *child, _ []*line) bool {
+	fields := func(c *child) (all []string) {
+		for _, l := range c.lines[:min(len(c.lines), sample)] {
+			for _, s := range p.subjectOf(l, c.value) {
+				if !s.sent && len(l.segments) > p.at+1 && !describingWords[lastWord(s.field)] {
+					all = append(all, s.field)
+				}
+			}
+		}
+		return all
+	}
+	own := fields(c)
+	if len(own) == 0 || routeWord(c.value) || p.top && !p.existsApart(c) {
+		return false
+	}
+	return p.plural || some(p.someChildren(), func(other *child) bool {
+		return other != c && some(fields(other), func(field string) bool { return slices.Contains(own, field) })
+	})
 }
 
 // echo returns the field in which a call that ends at the child repeats its value, as a read by id does.
 func (p *place) echo(c *child) (field string) {
-	for _, s := range p.of(c.value) {
-		if s.subject() && p.endsAt(s.line, c) && (s.line.Method != "POST" || !s.sent && !command(c.value)) && (!describingWords[lastWord(s.field)] || p.named && concerns(s.field, p.noun)) {
+	for _, l := range c.ends {
+		for _, s := range p.subjectOf(l, c.value) {
+			posted := l.Method == "POST" && (s.sent || command(c.value))
+			collection := l.Response.JSON.Index(0) != nil && isPlural(c.value) // a list of one
+			if posted || collection || describingWords[lastWord(s.field)] && (!p.named || !concerns(s.field, p.noun)) {
+				continue
+			}
 			if identifying(s.field) {
 				return s.field
 			}
@@ -62,10 +109,6 @@ func (p *place) echo(c *child) (field string) {
 		}
 	}
 	return field
-}
-
-func (p *place) endsAt(l *line, c *child) bool {
-	return p.here[l] && len(l.segments) == p.at+1 && l.segments[p.at].value() == c.value && !strings.HasPrefix(l.suffix, ":")
 }
 
 // paired reports whether a child is one half of a name such as "owner/repository".
@@ -87,14 +130,17 @@ func (p *place) made(c *child) bool {
 // inContext reports whether the value identifies one of the things that the place is about.
 func (p *place) inContext(c *child) bool {
 	// After a parameter that names a whole entity, the noun is about that entity and no longer about this place.
-	nounHolds := p.named || !p.top && !some(p.lines, func(l *line) bool { return len(l.segments) == p.at && l.succeeded() })
+	nounHolds := p.named || !p.top && !p.answered
 	return some(p.of(c.value), func(s sighting) bool {
 		if !s.identifies() && (!nounHolds || !concerns(s.field, p.noun)) {
 			return false
 		}
 		if p.here[s.line] && !p.top {
 			ofCollection := len(s.line.segments) == p.at || len(s.line.segments) == p.at+1 && routeWord(s.line.segments[p.at].raw)
-			if ofCollection && (p.plural || s.listed && s.depth <= 2) || p.plural && len(s.line.segments) > p.at+1 && s.line.segments[p.at].value() == c.value {
+			// The things below a name may refer to it, but their own names say nothing.
+			refers := s.holder != "" && !envelopeWords[oneOf(s.holder)] || len(words(s.field)) > 1
+			below := len(s.line.segments) > p.at+1 && s.line.segments[p.at].value() == c.value
+			if ofCollection && (p.plural || s.listed && s.depth <= 2) || p.plural && below && refers {
 				return true
 			}
 		}
@@ -115,8 +161,13 @@ func (l *line) noun() string {
 // answersAsRoute reports whether the child is read, or posted to, as a route of its own and not as a name:
 // the answer does not repeat it, and no sibling that is data behaves in that way.
 func (p *place) answersAsRoute(c *child, siblings []*line) bool {
+	telling := "POST"
+	if some(c.ends, func(l *line) bool { return l.Method == "GET" && l.succeeded() }) {
+		telling = "GET"
+	}
 	return some(c.ends, func(l *line) bool {
-		return l.succeeded() && (l.Method == "GET" || l.Method == "POST") && !p.repeats(l) && !some(siblings, func(other *line) bool {
+		checksOnly := l.Method == "GET" && l.Status == 204 && !routeWord(c.value)
+		return l.succeeded() && l.Method == telling && !checksOnly && !p.repeats(l) && !some(siblings, func(other *line) bool {
 			a, b := outline(l.Response.JSON), outline(other.Response.JSON)
 			return other.Method == l.Method && other.succeeded() && len(other.segments) == p.at+1 && !p.repeats(other) &&
 				!routeWord(c.value) && (len(a)+len(b) == 0 || similar(a, b))
@@ -125,7 +176,7 @@ func (p *place) answersAsRoute(c *child, siblings []*line) bool {
 }
 
 func (p *place) repeats(l *line) bool {
-	return some(p.of(l.segments[p.at].value()), func(s sighting) bool { return s.line == l && s.subject() && !s.sent })
+	return some(p.subjectOf(l, l.segments[p.at].value()), func(s sighting) bool { return !s.sent })
 }
 
 // listed takes a value that the capture shows among the place's things, unless it behaves as a route.
@@ -158,18 +209,18 @@ func (p *place) written(c *child, _ []*line) bool {
 				return l.Status == 201 && l.Method == "PUT" || l.Status == 404 || l.Method == "DELETE"
 			})
 	}
-	return comesAndGoes(c) && (p.plural || !plain(c.value) || (p.named || p.top && p.made(c)) && len(filter(p.children, comesAndGoes)) > 1)
+	return comesAndGoes(c) && (p.plural || !plain(c.value) || (p.named || p.top && p.made(c)) && len(filter(p.someChildren(), comesAndGoes)) > 1)
 }
 
 // alike takes values that no answer shows, where several of them lead to answers of one shape.
 func (p *place) alike(c *child, siblings []*line) bool {
-	if !p.named || routeWord(c.value) || command(c.value) || plain(c.value) && p.opaque(siblings) {
+	if !p.named || routeWord(p.noun) && plain(c.value) || routeWord(c.value) || command(c.value) || plain(c.value) && p.opaque(siblings) {
 		return false
 	}
 	return some(c.lines, func(l *line) bool {
 		deeper := len(l.segments) > p.at+1
 		// Lists of one shape side by side are filters, as /tasks/today and /tasks/overdue are.
-		if l.Method != "GET" || !l.succeeded() || !deeper && plain(c.value) && listIn(l.Response.JSON) != nil {
+		if l.Method != "GET" || !l.succeeded() || !deeper && plain(c.value) && (l.Response.JSON.Index(0) != nil || listIn(l.Response.JSON) != nil) {
 			return false
 		}
 		needed := 3
@@ -178,7 +229,7 @@ func (p *place) alike(c *child, siblings []*line) bool {
 		} else if !p.plural {
 			needed = 4
 		}
-		for _, other := range p.children {
+		for _, other := range p.someChildren() {
 			if !routeWord(other.value) && some(other.lines, func(o *line) bool {
 				return o.Method == "GET" && o.succeeded() && p.next(o) == p.next(l) && !p.leadsToIDs(other) && similar(outline(o.Response.JSON), outline(l.Response.JSON))
 			}) {
@@ -196,7 +247,7 @@ func (p *place) borrowed(c *child, siblings []*line) bool {
 	fits := func(c *child) bool {
 		return p.established[c.value] && !routeWord(c.value) && (!plain(c.value) || !p.answersAsRoute(c, siblings) || !isPlural(c.value) && p.plural)
 	}
-	return p.named && fits(c) && every(p.children, func(other *child) bool {
+	return p.named && fits(c) && every(p.someChildren(), func(other *child) bool {
 		return other.data || fits(other) || routeWord(other.value) || !some(other.lines, (*line).succeeded)
 	})
 }
@@ -208,7 +259,7 @@ func (p *place) joins(c *child, siblings []*line) bool {
 		return false
 	}
 	if len(siblings) == 0 {
-		collection := p.plural && some(p.lines, func(l *line) bool { return len(l.segments) == p.at && l.succeeded() })
+		collection := p.plural && p.answered
 		return missing && (collection || p.named && classesOf(c.value)&digits != 0) && every(c.lines, func(l *line) bool { return l.Method != "POST" })
 	}
 	if !some(c.lines, (*line).succeeded) {
@@ -217,7 +268,7 @@ func (p *place) joins(c *child, siblings []*line) bool {
 		})
 		return sameCall || missing && (p.named || p.sharesRoute(c, siblings)) && !command(c.value)
 	}
-	if generated(c.value) {
+	if generated(c.value) || p.made(c) && !p.opaque(siblings) && !p.top {
 		return true
 	}
 	var values []string

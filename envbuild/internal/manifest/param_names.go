@@ -1,6 +1,9 @@
 package manifest
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 var envelopeWords = wordSet("data item result record value node edge content body payload response")
 
@@ -40,7 +43,9 @@ func (p *place) nameFromData(lines []*line) string {
 	for _, same := range values {
 		value := same[0].segments[p.at].value()
 		elsewhere = append(elsewhere, p.names[nameClue{value, leading}])
-		for _, s := range filter(p.of(value), func(s sighting) bool { return !s.sent && identifying(s.field) }) {
+		for _, s := range filter(p.of(value), func(s sighting) bool {
+			return !s.sent && (identifying(s.field) || slices.Contains(same, s.line) && s.subject())
+		}) {
 			if !p.here[s.line] {
 				if noun := s.line.noun(); s.depth == 1 && isPlural(noun) {
 					types = append(types, identifier(oneOf(noun)))
@@ -54,7 +59,7 @@ func (p *place) nameFromData(lines []*line) string {
 		}
 	}
 	field, name := commonest(fields), ""
-	nounUsed := !p.named && (p.top || some(p.lines, func(l *line) bool { return len(l.segments) == p.at && l.succeeded() }))
+	nounUsed := !p.named && (p.top || p.answered)
 	switch {
 	case leading:
 		name = commonest(holders)

@@ -15,8 +15,10 @@ var (
 	describingWords = wordSet("type kind object status state action method op resource message result scope mode format role view url href")
 )
 
-// deepestValue bounds how many segments one value may span.
-const deepestValue = 32
+const (
+	deepestValue = 32 // how many segments one value may span
+	sample       = 16 // how many things of one kind are weighed as evidence
+)
 
 // sighting is one place where a path's text occurs as data, in a call that succeeded.
 type sighting struct {
@@ -28,10 +30,23 @@ type sighting struct {
 	sent   bool   // in the request
 }
 
+type sightingKind struct {
+	value, method, noun string
+	segments            int
+	sighting            // without its line
+}
+
+type lineValue struct {
+	line  *line
+	value string
+}
+
 // index finds the sightings of the values that paths hold.
 type index struct {
-	sightings map[string][]sighting
-	nested    map[string]bool // fields that somewhere hold several segments
+	sightings map[string][]sighting // a sample of each kind, so that the cost of a common value is bounded
+	kinds     map[sightingKind]int
+	subjects  map[lineValue][]sighting // all of those that are about the subject of a line's messages
+	nested    map[string]bool          // fields that somewhere hold several segments
 }
 
 // fold spells a value as the index does. Some clients send a space as "+".
@@ -48,7 +63,7 @@ func joined(segments []segment) string {
 }
 
 func newIndex(lines []*line) *index {
-	x := &index{map[string][]sighting{}, map[string]bool{}}
+	x := &index{map[string][]sighting{}, map[sightingKind]int{}, map[lineValue][]sighting{}, map[string]bool{}}
 	for _, l := range lines {
 		for i := range l.segments {
 			for end := i + 1; end <= min(len(l.segments), i+deepestValue); end++ {
@@ -106,7 +121,16 @@ func (x *index) read(v *jsontree.Value, at sighting) {
 
 func (x *index) add(value string, at sighting) {
 	value = fold(value)
-	if seen, wanted := x.sightings[value]; wanted && !slices.Contains(seen[max(0, len(seen)-8):], at) {
+	seen, wanted := x.sightings[value]
+	if !wanted || slices.Contains(seen[max(0, len(seen)-sample):], at) {
+		return
+	}
+	if key := (lineValue{at.line, value}); at.subject() {
+		x.subjects[key] = append(x.subjects[key], at)
+	}
+	kind := sightingKind{value, at.line.Method, at.line.noun(), len(at.line.segments), at}
+	kind.line = nil
+	if x.kinds[kind]++; x.kinds[kind] <= sample {
 		x.sightings[value] = append(seen, at)
 	}
 }
@@ -120,6 +144,11 @@ func isKeyedMap(v *jsontree.Value) bool {
 }
 
 func (x *index) of(value string) []sighting { return x.sightings[fold(value)] }
+
+// subjectOf returns the fields in which the thing that a line is about has a value.
+func (x *index) subjectOf(l *line, value string) []sighting {
+	return x.subjects[lineValue{l, fold(value)}]
+}
 
 // known reports whether a value identifies something, anywhere in the capture.
 func (x *index) known(value string) bool { return some(x.of(value), sighting.identifies) }

@@ -54,13 +54,20 @@ func (p *place) spanField() (field string, found bool) {
 		lengths                      []int
 		echoedAlone, listed, ownPart bool
 	}
-	uses := map[string]*use{}
+	uses, seen := map[string]*use{}, map[string]bool{}
 	var fields []string
 	for _, l := range filter(p.lines, (*line).succeeded) {
 		for end := p.at + 1; end <= min(len(l.segments), p.at+deepestValue); end++ {
 			value, length := joined(l.segments[p.at:end]), end-p.at
-			for _, s := range filter(p.of(value), sighting.identifies) {
-				echoed := s.line == l && s.subject() && end == len(l.segments)
+			if length > 1 && strings.Count(value, "/") >= length {
+				break // a client that encodes a slash sends no value over several segments
+			}
+			sightings := p.subjectOf(l, value)
+			if !seen[value] {
+				seen[value], sightings = true, slices.Concat(sightings, p.of(value))
+			}
+			for _, s := range filter(sightings, sighting.identifies) {
+				echoed := s.line == l && s.subject()
 				// One word proves little: a folder may be called anything.
 				if length == 1 && !echoed && !fileName.MatchString(value) && (!p.here[s.line] || len(s.line.segments) > p.at) {
 					continue
@@ -71,7 +78,7 @@ func (p *place) spanField() (field string, found bool) {
 				u := uses[s.field]
 				u.lengths = append(u.lengths, length)
 				u.echoedAlone = u.echoedAlone || echoed && length == 1
-				u.listed = u.listed || s.listed
+				u.listed = u.listed || some(p.of(value), func(s sighting) bool { return s.listed })
 				u.ownPart = u.ownPart || length > 1 && p.known(l.segments[p.at].value())
 			}
 		}
@@ -90,7 +97,7 @@ func (p *place) spanField() (field string, found bool) {
 			return field, true
 		}
 	}
-	return "path", p.named && p.filesAtSeveralDepths()
+	return "path", p.named && (p.filesAtSeveralDepths() || p.keysAtSeveralDepths())
 }
 
 func (p *place) filesAtSeveralDepths() bool {
@@ -102,15 +109,33 @@ func (p *place) filesAtSeveralDepths() bool {
 		some(files, func(l *line) bool { return len(l.segments) > p.at+1 && !fileName.MatchString(l.segments[p.at].raw) })
 }
 
+// keysAtSeveralDepths finds a tree whose lists name each level alone: a leaf reads alike at any depth, and a branch does not.
+func (p *place) keysAtSeveralDepths() bool {
+	reads := filter(p.lines, func(l *line) bool {
+		return l.Method == "GET" && l.succeeded() && len(l.segments) > p.at && listIn(l.Response.JSON) == nil &&
+			every(l.segments[p.at:], func(s segment) bool { return s.rule == "" && p.known(s.value()) })
+	})
+	shallow := filter(reads, func(l *line) bool { return len(l.segments) == p.at+1 })
+	return some(reads, func(deep *line) bool {
+		return len(deep.segments) > p.at+1 &&
+			some(shallow[:min(len(shallow), sample)], func(l *line) bool {
+				return slices.Equal(outline(l.Response.JSON), outline(deep.Response.JSON)) && !p.repeats(l)
+			}) &&
+			!some(shallow, func(l *line) bool { return l.segments[p.at].raw == deep.segments[p.at].raw })
+	})
+}
+
 // besideSpan reports whether a child is a route of its own, as in /files/search.
 func (p *place) besideSpan(c *child) bool {
-	if !plain(c.value) || !some(c.lines, (*line).succeeded) || some(c.lines, func(l *line) bool { return p.knownUpTo(l) > p.at+1 }) {
+	if !plain(c.value) || !some(c.lines, (*line).succeeded) || some(c.lines, func(l *line) bool {
+		return p.knownUpTo(l) > p.at+1 || l.Method == "PUT" && len(l.segments) > p.at+1
+	}) {
 		return false
 	}
 	if p.known(c.value) {
 		return standIns[c.value] && p.answersAsRoute(c, nil)
 	}
-	return routeWord(c.value) || p.top || every(c.lines, func(l *line) bool { return l.Method == "POST" && len(l.segments) == p.at+1 })
+	return routeWord(c.value) || p.top && !some(c.lines, p.repeats) || every(c.lines, func(l *line) bool { return l.Method == "POST" && len(l.segments) == p.at+1 })
 }
 
 // knownUpTo returns where the longest known value that starts at the place ends in a line.
@@ -131,6 +156,9 @@ func (p *place) routesAfterSpan(lines []*line) map[string]bool {
 			end = p.at + i + 1
 		}
 		if end == p.at || end == len(l.segments) || !plain(l.segments[end].raw) {
+			continue
+		}
+		if p.known(l.segments[end].value()) && !routeWord(l.segments[end].raw) && !isPlural(l.segments[end].raw) {
 			continue
 		}
 		word, value := l.segments[end].raw, joined(l.segments[p.at:end])

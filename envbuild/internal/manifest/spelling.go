@@ -11,7 +11,7 @@ var (
 	standIns = wordSet(`me self my mine own current all any new none latest recent random bulk batch count total search query filter list`)
 	// routeNouns are so common in routes that a name which spells one needs more proof than others do.
 	routeNouns = wordSet(`settings errors members versions version health merged usage checks dto markdown admin auth default public
-		private internal config configuration preferences profile avatar password session sessions token tokens comments labels tags
+		private home internal config configuration preferences profile avatar password session sessions token tokens comments labels tags
 		events history activity summary status counters metrics schema meta metadata options permissions export download raw
 		active archived closed completed pending unread trash deleted favorites starred shared popular pinned drafts templates`)
 
