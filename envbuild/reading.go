@@ -2,6 +2,7 @@ package envbuild
 
 import (
 	"context"
+	"errors"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/bundle"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/internal/fault"
 )
 
 // Capture is one recording: Evidence in hand, or else the path of a HAR file or of capture Evidence.
@@ -34,7 +36,7 @@ func (r Reading) subject(ctx context.Context, captures []Capture) (*subject, err
 		r.TemplateRules = TemplateRules()
 	}
 	if err := manifest.CheckRules(r.TemplateRules); err != nil {
-		return nil, err
+		return nil, asBuildIssue(err)
 	}
 	parts := make([]*capture.Evidence, len(captures))
 	for i, c := range captures {
@@ -52,7 +54,22 @@ func (r Reading) subject(ctx context.Context, captures []Capture) (*subject, err
 	if err != nil {
 		return nil, err
 	}
-	return projectSubject(combined, r.TemplateRules, r.Origin)
+	s, err := projectSubject(combined, r.TemplateRules, r.Origin)
+	return s, asBuildIssue(err)
+}
+
+// asBuildIssue moves an issue about a view's member to the build's option of the same name.
+func asBuildIssue(err error) error {
+	var failure *fault.Error
+	if errors.As(err, &failure) {
+		issues, _ := failure.Details["issues"].([]fault.Issue)
+		for i, issue := range issues {
+			if len(issue.Path) > 0 && issue.Path[0] == "view" {
+				issues[i].Path, failure.Details["operation"] = issue.Path[1:], operationBuild
+			}
+		}
+	}
+	return err
 }
 
 // defaultName is the manifest's name, unless the origin is a bare address, which says nothing of the application.

@@ -1,0 +1,140 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/rea-env/rea/internal/testkit"
+)
+
+var fenced = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+
+// manual returns the Markdown pages by their path in the module.
+func manual(t *testing.T) map[string]string {
+	t.Helper()
+	pages := map[string]string{}
+	for _, pattern := range []string{"*.md", "*/*.md", "skills/*/*.md"} {
+		found, _ := filepath.Glob(testkit.Root(pattern))
+		for _, path := range found {
+			text, err := os.ReadFile(path)
+			check(t, err)
+			pages[strings.TrimPrefix(path, testkit.Root()+"/")] = string(text)
+		}
+	}
+	return pages
+}
+
+// shellLines returns the commands of a page's sh blocks.
+func shellLines(page string) (lines []string) {
+	for _, block := range fenced.FindAllStringSubmatch(page, -1) {
+		for line := range strings.Lines(strings.ReplaceAll(block[2], "\\\n", " ")) {
+			if line, _, _ = strings.Cut(strings.TrimSpace(line), " # "); block[1] == "sh" && line != "" {
+				lines = append(lines, strings.Replace(line, "go run ./cmd/rea", "rea", 1))
+			}
+		}
+	}
+	return lines
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	t.Parallel()
+	pages := manual(t)
+	anchors := func(page string) (all []string) {
+		for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(fenced.ReplaceAllString(page, ""), -1) {
+			all = append(all, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+		}
+		return all
+	}
+	for name, page := range pages {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(fenced.ReplaceAllString(page, ""), -1) {
+			target := name
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(name), link[1])
+			}
+			if _, err := os.Stat(testkit.Root(target)); err != nil || link[2] != "" && !slices.Contains(anchors(pages[target]), link[2]) {
+				t.Errorf("%s: %s leads nowhere", name, link[0][1:])
+			}
+		}
+		if filepath.Dir(name) == "docs" && !strings.Contains(pages["README.md"], "("+name+")") {
+			t.Errorf("the README does not list %s", name)
+		}
+	}
+}
+
+func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {
+	t.Parallel()
+	pages, help := manual(t), helpPages(t)
+	for _, page := range help {
+		_, examples, _ := strings.Cut(page[1], "Examples:\n")
+		examples, _, _ = strings.Cut(examples, "\n\n")
+		pages[page[0]+" --help"] = "```sh\n" + examples + "\n```"
+	}
+	for name, page := range pages {
+		for _, line := range shellLines(page) {
+			command := regexp.MustCompile(`^(?:\w+=\S* )*(rea [^|>&;]*)`).FindStringSubmatch(line)
+			if command == nil {
+				continue
+			}
+			var own string // the help of the longest command that the line starts with
+			for _, page := range help {
+				if strings.HasPrefix(command[1]+" ", page[0]+" ") && (page[0] != "rea" || strings.HasPrefix(command[1], "rea -") || strings.HasPrefix(command[1], "rea completion")) {
+					own = page[1]
+				}
+			}
+			if own == "" {
+				t.Errorf("%s: there is no such command: %s", name, line)
+			}
+			for _, flag := range regexp.MustCompile(` --[\w-]+`).FindAllString(command[1], -1) {
+				if !strings.Contains(own, flag+" ") {
+					t.Errorf("%s: there is no flag%s: %s", name, flag, line)
+				}
+			}
+		}
+	}
+}
+
+// These pages need only the example recordings, so their commands run as written, apart from the ports.
+func TestDocumentedExamplesRun(t *testing.T) {
+	t.Parallel()
+	elsewhere := regexp.MustCompile(`^(go (test|install)|bash \.ci/|\. \.ci/|claude |codex |docker |agent-env |goreleaser |pip install )`)
+	for _, name := range []string{"README.md", "docs/bundles.md"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			testkit.Program(t, "curl")
+			folder, ports, ran := t.TempDir(), strings.NewReplacer(), 0
+			check(t, os.Symlink(testkit.Root("examples"), filepath.Join(folder, "examples")))
+			shell := func(line string) *exec.Cmd { return in(folder, []string{"HOME=" + folder}, "sh", "-c", "exec "+line) }
+			var server *process
+			for _, line := range shellLines(manual(t)[name]) {
+				switch {
+				case elsewhere.MatchString(line):
+					continue
+				case strings.HasPrefix(line, "rea environment-serve"):
+					if server != nil {
+						server.stop(syscall.SIGTERM)
+					}
+					server = start(t, shell(strings.NewReplacer("8765", "0", "8080", "0").Replace(line)))
+					pairs := []string{"localhost:8765", strings.TrimPrefix(server.listening(t), "http://")}
+					if strings.Contains(line, "--app-port") {
+						pairs = append(pairs, "localhost:8080", server.await(t, `"application","url":"http://([^"]+)"`))
+					}
+					ports = strings.NewReplacer(pairs...)
+				case strings.HasPrefix(line, "npx "):
+					output(t, shell(ports.Replace(strings.Replace(line, "npx @modelcontextprotocol/inspector", testkit.Program(t, "mcp-inspector"), 1))))
+				default:
+					output(t, shell(ports.Replace(strings.Replace(line, "curl ", "curl --fail ", 1))))
+				}
+				ran++
+			}
+			if ran < 4 {
+				t.Errorf("only %d commands were found", ran)
+			}
+		})
+	}
+}
