@@ -146,13 +146,13 @@ func TestGeneratedTableOfLimits(t *testing.T) {
 			limit := spec.(*ast.ValueSpec)
 			meaning := limit.Doc.Text()
 			if meaning == "" {
-				meaning = group.Doc.Text() + limit.Comment.Text()
+				meaning = group.Doc.Text()
 			}
 			var names, values []string
 			for _, name := range limit.Names {
 				value, _ := constant.Int64Val(limits.Scope().Lookup(name.Name).(*types.Const).Val())
 				names, values = append(names, name.Name), append(values, fmt.Sprint(value))
-				if value%1024 == 0 && !strings.Contains(meaning, "characters") {
+				if value%1024 == 0 && value%1000 != 0 && !strings.Contains(meaning, "characters") {
 					values[len(values)-1] = textfile.Size(value)
 				}
 			}

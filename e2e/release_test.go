@@ -148,6 +148,10 @@ func tryInstalled(t *testing.T, program, recording string) {
 	output(t, in(home, away, program, "environment-build", recording, "bundle"))
 	sameFiles(t, readTree(t, filepath.Join(home, "bundle")), readTree(t, buildBundle(t, example)))
 	serveWith(t, in(home, away, program, "environment-serve", "bundle")).practise(t)
+	output(t, in(home, away, program, "skill", "install"))
+	if skills, _ := filepath.Glob(filepath.Join(home, ".*", "skills", "*", "SKILL.md")); len(skills) != 2 {
+		t.Errorf("the installed skills are %v, want one for each client", skills)
+	}
 }
 
 func TestGoInstallFromAGitURL(t *testing.T) {

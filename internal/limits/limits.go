@@ -89,8 +89,10 @@ const (
 	ScenarioListed = 50
 )
 
-// A comparison lists every miss, and its page shows this much of them side by side.
+// Limits on a comparison's page.
 const (
-	ComparedSideBySide = 500 // misses
-	ComparedRows       = 160 // lines of each
+	// ComparedSideBySide is the most misses that a comparison's page shows side by side. The rest are only listed.
+	ComparedSideBySide = 500
+	// ComparedRows is the most lines that it shows of each.
+	ComparedRows = 160
 )
