@@ -11,6 +11,7 @@ import (
 )
 
 func TestEveryActionAndLocator(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, `<form method="post" action="/submit">
 		<label>Title <input name="title" value="old"></label> <input name="cleared" value="old" data-testid='a"b'>
 		<input name="day" type="date"> <textarea name="text"></textarea>
@@ -69,6 +70,7 @@ func TestEveryActionAndLocator(t *testing.T) {
 }
 
 func TestALocatorThatFailsSaysWhatThePageHeld(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, `<title>Sign in</title><p>Wrong password</p><button>Try again</button><button disabled id="off">Off</button>
 		<div style="position: relative"><a href="/x">Help</a><div id="veil" style="position: absolute; inset: 0"></div></div>`)
 	for selector, want := range map[string]string{
@@ -139,6 +141,7 @@ func TestArtifactsAndPageEvents(t *testing.T) {
 }
 
 func TestGotoWaitsForWhatItIsTold(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	s.hang("/never", "", "")
 	s.page("/unloaded", `<img src="/never">`)

@@ -72,7 +72,7 @@ func newTab(t *testing.T) string {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		_, _ = chromedp.CallBrowser(running.ctx, target.CloseTarget, target.CloseTargetParams{TargetID: tab.TargetID})
+		_, _ = chromedp.CallBrowser(running.ctx, target.CloseTarget, target.CloseTargetParams(tab))
 	})
 	return fmt.Sprintf(`{"mode": "connect", "cdp_endpoint": %q, "target_id": %q}`, running.endpoint, tab.TargetID)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +41,7 @@ type recorder struct {
 	frames    map[cdp.FrameID]bool // in a browser that is not ours, the frames to record; otherwise nil
 	streams   map[string]bool      // URLs to let through unread
 	blank     bool                 // answer every request with an empty page, and log nothing
-	patient   bool                 // a request step is running, which waits for its whole answer
+	scripted  string               // the method and URL of the request step that is running
 	watch     *watch
 	lastEvent time.Time
 }
@@ -56,7 +57,7 @@ type transaction struct {
 	started   time.Time
 	response  *capture.ScenarioEvent // the content event, waiting for its body
 	streaming bool
-	patient   bool
+	scripted  bool   // by a request step, which waits for the whole answer in any case
 	aborted   string // why the tab gave up on it
 	watch     *watch
 }
@@ -144,7 +145,7 @@ func (r *recorder) requested(e *fetch.EventRequestPaused) {
 		return
 	}
 	t := &transaction{id: "t" + strconv.Itoa(r.count), networkID: e.NetworkID, step: r.log.currentStep(), method: e.Request.Method,
-		url: e.Request.URL, asset: slices.Contains(assetTypes, e.ResourceType), started: time.Now(), patient: r.patient}
+		url: e.Request.URL, asset: slices.Contains(assetTypes, e.ResourceType), started: time.Now(), scripted: r.scripted == requestLine(e.Request.Method, e.Request.URL)}
 	r.count++
 	r.running[e.RequestID], r.paused[e.NetworkID] = t, true
 	delete(r.announced, e.NetworkID)
@@ -208,14 +209,14 @@ func (r *recorder) answered(e *fetch.EventRequestPaused) {
 		finish(capture.ScenarioBody{State: capture.StateNotExposed})
 	case t.method == http.MethodHead || status == http.StatusNoContent || status == http.StatusNotModified:
 		finish(capture.ScenarioBody{State: capture.StateCaptured, Content: []byte{}})
-	case unbounded && !t.patient && (r.streams[t.url] || isStream(mediaType)):
+	case unbounded && !t.scripted && (r.streams[t.url] || isStream(mediaType)):
 		t.streaming = true
 	case t.watch == nil && (!r.log.keep.Network.ResponseBody || t.asset && !strings.Contains(mediaType, "json")):
 		finish(capture.ScenarioBody{State: capture.StateNotRequested})
 	case t.watch == nil && length > r.log.keep.Limits.BodyBytes:
 		finish(unavailable("body-size-limit"))
 	default:
-		mayRepeat := unbounded && t.method == http.MethodGet && !t.patient && e.ResourceType != network.ResourceTypeDocument
+		mayRepeat := unbounded && t.method == http.MethodGet && !t.scripted && e.ResourceType != network.ResourceTypeDocument
 		go r.readBody(e.RequestID, t, mayRepeat, resume)
 		return
 	}
@@ -342,7 +343,15 @@ var assetTypes = []network.ResourceType{network.ResourceTypeImage, network.Resou
 
 func isStream(mediaType string) bool {
 	return slices.ContainsFunc([]string{"event-stream", "ndjson", "jsonl", "json-seq", "stream+json", "stream=", "x-mixed-replace",
-		"application/connect+", "audio/", "video/"}, func(sign string) bool { return strings.Contains(mediaType, sign) })
+		"application/connect+", "application/grpc", "audio/", "video/"}, func(sign string) bool { return strings.Contains(mediaType, sign) })
+}
+
+// requestLine spells a request alike before and after the browser has escaped its URL.
+func requestLine(method, address string) string {
+	if plain, err := url.PathUnescape(address); err == nil {
+		address = plain
+	}
+	return method + " " + address
 }
 
 func unavailable(reason string) capture.ScenarioBody {

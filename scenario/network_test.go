@@ -10,14 +10,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/internal/jsontree"
 )
 
 const awaitDone = `{"action": "wait_for", "locator": {"kind": "css", "selector": "#done"}, "state": "attached"}`
 
 func TestNoBodyIsLost(t *testing.T) {
+	t.Parallel()
 	for mode, browser := range map[string]func(*testing.T) string{"launch": launch, "connect": newTab} {
 		t.Run(mode, func(t *testing.T) {
 			frame := newSite(t, `<script>fetch('/from-frame').then(() => parent.postMessage('', '*'))</script>`)
@@ -68,6 +71,7 @@ func TestNoBodyIsLost(t *testing.T) {
 }
 
 func TestStreamsDoNotStallThePage(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, `<body><script>
 		const aborter = new AbortController();
 		fetch('/aborted', {method: 'POST', signal: aborter.signal}).catch(() => {});
@@ -87,7 +91,29 @@ func TestStreamsDoNotStallThePage(t *testing.T) {
 	}
 }
 
+func TestAStreamThatOpensDuringARequestStepStillFlows(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `<script>const own = fetch;
+		fetch = (...request) => new Promise(resolve => new EventSource('/events').onmessage = resolve).then(() => own(...request))</script>`)
+	s.hang("/events", "text/event-stream", "data: 1\n\n")
+	complete(t, s, `"actions": [{"action": "request", "method": "GET", "path": "/list"}]`)
+	s.sawOnce(t, "GET /list")
+}
+
+func TestAClosedPageFailsItsStepAtOnce(t *testing.T) {
+	t.Parallel()
+	browser, s := newTab(t), newSite(t, "")
+	s.HandleFunc("/close", func(http.ResponseWriter, *http.Request) {
+		id := jsontree.MustParse(browser).Get("target_id").Text()
+		_, _ = chromedp.CallBrowser(running.ctx, target.CloseTarget, target.CloseTargetParams{TargetID: target.ID(id)})
+	})
+	r := captureOn(t, browser, s, `"actions": [{"action": "request", "method": "GET", "path": "/close"}, {"action": "wait_for_timeout", "duration_ms": 600000}]`)
+	r.failure(t, "crashed or was closed")
+	equal(t, "the first record", r.records(t)[0].Path, "/")
+}
+
 func TestAWriteIsAnsweredBeforeTheNextStep(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, `<input onkeydown="fetch('/sign-in', {method: 'POST'})">`)
 	s.HandleFunc("/sign-in", func(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(700 * time.Millisecond)
@@ -101,6 +127,7 @@ func TestAWriteIsAnsweredBeforeTheNextStep(t *testing.T) {
 }
 
 func TestCredentialsAreReplacedWhereverTheyOccur(t *testing.T) {
+	t.Parallel()
 	const token, session = "tok3nIssued9At7SignIn", "s3ss10nC00kieValue42x"
 	s := newSite(t, `<body><script>(async () => {
 		const {access} = await (await fetch('/login', {method: 'POST', body: '{"user":"ann","password":"typed-by-hand-5"}'})).json();
@@ -118,6 +145,7 @@ func TestCredentialsAreReplacedWhereverTheyOccur(t *testing.T) {
 }
 
 func TestWhatALimitDropsIsListed(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	s.answer("/big", "application/json", `"`+strings.Repeat("x", 2998)+`"`)
 	for limit, want := range map[string]string{
@@ -146,6 +174,7 @@ func TestWhatALimitDropsIsListed(t *testing.T) {
 }
 
 func TestConnectingLeavesTheBrowserAndItsOtherTabsAlone(t *testing.T) {
+	t.Parallel()
 	browser := newTab(t)
 	private := newSite(t, `<script>setInterval(() => fetch('/mail'), 50)</script>`)
 	if err := chromedp.Do(running.ctx, chromedp.Navigate(private.URL)); err != nil {

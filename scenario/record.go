@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/rea-env/rea/capture"
@@ -35,6 +36,8 @@ func Record(ctx context.Context, url string, opened func()) (*capture.Evidence, 
 		jsontree.M("start_url", jsontree.NewObject(jsontree.M("url", jsontree.NewString(url)))))
 	r := &run{Scenario: s, attended: true}
 	err := r.session(ctx, func(ctx context.Context) {
+		// The keyboard starts in the address bar. Failing to move it costs the person one click.
+		_ = send(ctx, r.tab, page.BringToFront, cdp.Empty{})
 		if opened != nil {
 			opened()
 		}

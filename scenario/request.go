@@ -64,8 +64,8 @@ func (r *run) request(ctx context.Context, s *step) error {
 	if s.JSON != nil {
 		request.Body = new(r.values.json(s.JSON).String())
 	}
-	r.recorder.set(func() { r.recorder.patient = true })
-	defer r.recorder.set(func() { r.recorder.patient = false })
+	r.recorder.set(func() { r.recorder.scripted = requestLine(s.Method, url) })
+	defer r.recorder.set(func() { r.recorder.scripted = "" })
 	answer, err := r.handOver(ctx, request)
 	if err != nil {
 		return err

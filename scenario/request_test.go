@@ -16,6 +16,7 @@ import (
 )
 
 func TestRequestsGoOutAsWritten(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, `<script>document.cookie = 'lang=en'; const own = fetch;
 		fetch = (url, init) => own(url, {...init, headers: [...init.headers, ['X-Page', 'own']]})</script>`)
 	s.HandleFunc("/missing", http.NotFound)
@@ -57,6 +58,7 @@ func TestRequestsGoOutAsWritten(t *testing.T) {
 }
 
 func TestARequestEndsOnlyWithItsWholeAnswer(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	var ended atomic.Bool
 	s.HandleFunc("/lines", func(w http.ResponseWriter, _ *http.Request) {
@@ -122,6 +124,7 @@ func TestHeaderValuesAreFoundAndRedacted(t *testing.T) {
 }
 
 func TestSavedValuesReachLaterSteps(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, `<input onkeydown="fetch('/things/9/notes?x=1', {method: 'POST'}); fetch('/things/9/tags', {method: 'POST'})">`)
 	s.answer("POST /things", "application/json", `)]}'`+"\n"+`{"id": 9007199254740993, "slug": "a/b c", "pin": 4711, "next": 147110}`)
 	s.answer("POST /things/9/notes", "application/json", `[{"id": "n1"}]`)
@@ -142,6 +145,7 @@ func TestSavedValuesReachLaterSteps(t *testing.T) {
 }
 
 func TestAFailedRequestCancelsTheRest(t *testing.T) {
+	t.Parallel()
 	other := newSite(t, `<script>localStorage.token = 'of-another-' + 'origin'</script>`)
 	const get = `{"action": "request", "method": "GET", `
 	const withHeader = get + `"path": "/never", "headers": [{"name": "X-A", "value": `
@@ -185,6 +189,7 @@ func TestAFailedRequestCancelsTheRest(t *testing.T) {
 }
 
 func TestAServiceWorkerIsBlockedOrFailsTheRequest(t *testing.T) {
+	t.Parallel()
 	const steps = `{"action": "wait_for", "locator": {"kind": "css", "selector": "#%s"}, "state": "attached"}, {"action": "request", "method": "POST", "path": "/write"}`
 	s := newSite(t, `<body><script>navigator.serviceWorker.oncontrollerchange = () => document.body.id = 'controlled';
 		navigator.serviceWorker.register('/worker.js'); setTimeout(() => document.documentElement.id = 'waited', 500)</script>`)
@@ -256,6 +261,7 @@ func (p *busyPage) writes(t *testing.T) int {
 }
 
 func TestABusyPageIsHandedTheRequestAgainAndSendsItOnce(t *testing.T) {
+	t.Parallel()
 	p := newBusyPage(t)
 	evidence, err := Capture(t.Context(), scenarioFor(t, newTab(t), p.site, `"actions": [{"action": "request", "method": "POST", "path": "/write"}]`), p.during(func() {}))
 	if err != nil {
@@ -266,6 +272,7 @@ func TestABusyPageIsHandedTheRequestAgainAndSendsItOnce(t *testing.T) {
 }
 
 func TestABusyPageSendsNothingAfterTheDeadline(t *testing.T) {
+	t.Parallel()
 	p := newBusyPage(t)
 	evidence, err := Capture(t.Context(), scenarioFor(t, newTab(t), p.site, `"actions": [{"action": "request", "method": "POST", "path": "/write", "timeout_ms": 400}]`), p.during(func() {}))
 	if err != nil {
@@ -276,6 +283,7 @@ func TestABusyPageSendsNothingAfterTheDeadline(t *testing.T) {
 }
 
 func TestABusyPageSendsNothingForACancelledStep(t *testing.T) {
+	t.Parallel()
 	p := newBusyPage(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -285,6 +293,7 @@ func TestABusyPageSendsNothingForACancelledStep(t *testing.T) {
 }
 
 func TestTheBrowsersClock(t *testing.T) {
+	t.Parallel()
 	const write = `"actions": [{"action": "request", "method": "POST", "path": "/write"}]`
 	ahead := newSite(t, `<script>const now = Date.now; Date.now = () => now() + 20000</script>`)
 	captureOn(t, newTab(t), ahead, write).failure(t, "ahead of this machine's")
