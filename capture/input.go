@@ -16,6 +16,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/limits"
@@ -167,7 +168,7 @@ func (in *input) invalid(problem, action string) *fault.Error {
 
 // unreadable explains a failure from below the JSON text.
 func (in *input) unreadable(err error) error {
-	if known := fault.From(err); known.Code != fault.ExecutionFailure || errors.As(err, new(*fs.PathError)) {
+	if known := fault.From(err); known.Code != fault.ExecutionFailure || errors.As(err, new(syscall.Errno)) {
 		return known
 	}
 	return in.invalid("is a damaged archive: "+err.Error(), "Copy or export the file again.")
