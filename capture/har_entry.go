@@ -26,6 +26,7 @@ const omittedMember = "_omitted"
 var (
 	methodPattern = regexp.MustCompile(`^[A-Z][A-Z_-]{0,31}$`)
 	urlPattern    = regexp.MustCompile(`^(?i)(https?|wss?)://(?:([^/?#]*)@)?([^/?#@\s\p{Cc}]+)(/[^?#\p{Cc}]*)?(\?[^#\p{Cc}]*)?(?:#.*)?$`)
+	defaultPorts  = map[string]string{"http": ":80", "https": ":443"}
 	otherScheme   = regexp.MustCompile(`^(?i)(data|blob|about|file|ftp|chrome|[a-z-]+-extension):`)
 )
 
@@ -36,11 +37,7 @@ func splitURL(address string) (origin, path, query string, ok bool) {
 		return "", "", "", false
 	}
 	scheme, host := strings.ToLower(parts[1]), strings.ToLower(parts[3])
-	if scheme == "https" {
-		host = strings.TrimSuffix(host, ":443")
-	} else if scheme == "http" {
-		host = strings.TrimSuffix(host, ":80")
-	}
+	host = strings.TrimSuffix(host, defaultPorts[scheme])
 	if path = parts[4]; path == "" {
 		path = "/"
 	}

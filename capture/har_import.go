@@ -68,7 +68,8 @@ func (im *importer) requestBody(request *jsontree.Value, r *Record) (body []byte
 	if len(body) == 0 && holder.Get("params").Len() > 0 {
 		body, size = bodyFromParams(holder.Get("params"), m.ContentType), -1
 	}
-	if len(body) == 0 && size > 0 && !r.isRead() && m.Header("Content-Length") != "0" {
+	hadText := size > 0 || size < 0 && holder != nil && holder.Get("text").IsNil() && labelledJSON(m.ContentType)
+	if len(body) == 0 && hadText && !r.isRead() && m.Header("Content-Length") != "0" {
 		return nil, omittedMissing
 	}
 	m.setRequestBody(body)

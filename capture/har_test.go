@@ -153,9 +153,10 @@ func TestAbsentBodiesAreCountedAndNeverEmpty(t *testing.T) {
 		call("POST", "/api/pets", "{}").with("request.bodySize", 40),
 		call("DELETE", "/api/pets/1", "").with("response.status", 204).with("response.content.size", -1),
 		call("HEAD", "/api/pets", "").header("response", "Content-Length", "900"),
-		call("PUT", "/api/pets/1/star", ""))
-	equal(t, lines(t, e), "POST /api/pets (not recorded)> 200 {}\nDELETE /api/pets/1 > 204 \nHEAD /api/pets > 200 \nPUT /api/pets/1/star > 200 ")
-	equal(t, warningsOf(t, e), "bodies-not-recorded 1 [/log/entries/0/request/postData]")
+		call("PUT", "/api/pets/1/star", ""),
+		call("PUT", "/api/pets/1", "{}").with("request.postData", obj{"mimeType": "application/json"}))
+	equal(t, lines(t, e), "POST /api/pets (not recorded)> 200 {}\nDELETE /api/pets/1 > 204 \nHEAD /api/pets > 200 \nPUT /api/pets/1/star > 200 \nPUT /api/pets/1 (not recorded)> 200 {}")
+	equal(t, warningsOf(t, e), "bodies-not-recorded 2 [/log/entries/0/request/postData /log/entries/4/request/postData]")
 }
 
 func TestEntriesThatTeachNothingAreSkippedAndCounted(t *testing.T) {

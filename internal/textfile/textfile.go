@@ -62,14 +62,19 @@ func ReadFrom(r io.Reader, name string, limit int64) ([]byte, error) {
 }
 
 func readAll(r io.Reader, name string, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", name, err)
+	const chunkSize = 8 << 20
+	var chunks [][]byte // joined only once they are known to fit, so a refusal takes no more memory than the limit
+	for left := limit + 1; left > 0; left -= chunkSize {
+		want := min(left, chunkSize)
+		chunk, err := io.ReadAll(io.LimitReader(r, want))
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", name, err)
+		}
+		if chunks = append(chunks, chunk); int64(len(chunk)) < want {
+			return bytes.Join(chunks, nil), nil
+		}
 	}
-	if int64(len(data)) > limit {
-		return nil, tooLarge(name, limit)
-	}
-	return data, nil
+	return nil, tooLarge(name, limit)
 }
 
 func tooLarge(name string, limit int64) error {

@@ -49,6 +49,9 @@ func TestReadNamesTheCause(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", path, err, cause)
 		}
 	}
+	if data, err := ReadFrom(bytes.NewReader(bytes.Repeat([]byte("1"), 16<<20)), "stdin", 16<<20); len(data) != 16<<20 {
+		t.Errorf("got %d bytes and %v for a stream at the limit", len(data), err)
+	}
 	if _, err := ReadFrom(strings.NewReader("12345"), "stdin", 4); err == nil || fault.From(err).Code != fault.ResourceConstraint {
 		t.Errorf("got %v for a stream over the limit", err)
 	}
