@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/go/packages"
+
 	"github.com/rea-env/rea/internal/testkit"
 )
 
@@ -116,6 +118,18 @@ func TestDockerfileBuildsAndStartsFromTheBundleAlone(t *testing.T) {
 		t.Errorf("for %s it built a program for %v that needs %v", other, binary.Machine, libraries)
 	}
 	check(t, binary.Close())
+}
+
+// Type checking finds what would stop a cross-build, in a tenth of the time.
+func TestEveryReleasedSystemTypeChecks(t *testing.T) {
+	compiles(t)
+	for _, system := range []string{"darwin", "windows"} {
+		loaded, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax, Env: append(os.Environ(), "GOOS="+system, "CGO_ENABLED=0")}, "../cmd/rea")
+		check(t, err)
+		if len(loaded) != 1 || packages.PrintErrors(loaded) > 0 {
+			t.Errorf("rea does not build for %s", system)
+		}
+	}
 }
 
 func TestDockerfilePassesItsLinter(t *testing.T) {
