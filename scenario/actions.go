@@ -140,11 +140,11 @@ func (t *tab) setChecked(ctx context.Context, l locator, want bool) error {
 	if err := t.click(ctx, l, "left", 1); err != nil {
 		return err
 	}
-	return t.poll(ctx, l, func(element runtime.RemoteObjectID, count int) (string, error) {
-		if count != 1 {
+	return t.poll(ctx, l, func(elements []runtime.RemoteObjectID) (string, error) {
+		if len(elements) != 1 {
 			return "", nil // the click removed it, as ticking off a to-do may
 		}
-		checked, err := t.operate(ctx, element, "checked", "")
+		checked, err := t.operate(ctx, elements[0], "checked", "")
 		if checked.Holds != want {
 			return "clicking it did not change it", err
 		}

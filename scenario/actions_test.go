@@ -21,7 +21,7 @@ func TestEveryActionAndLocator(t *testing.T) {
 		<p id="host"></p><p id="gone">x</p><p id="hide">x</p>
 		<div style="height: 3000px"></div>
 		<button type="button" hidden>Save</button><button>Save all</button>
-		<button type="button" id="late" disabled ondblclick="if (confirm('Sure?')) note('double')" oncontextmenu="note('right'); return false">  Save </button>
+		<button type="button" id="late" disabled ondblclick="if (confirm('Sure?')) note('double')" oncontextmenu="note('right'); return false">&#xea13;  Save </button>
 	</form><script>
 		const note = text => document.forms[0].log.value += text + ';';
 		host.attachShadow({mode: 'open'}).innerHTML = '<b>Inside</b>';
@@ -74,7 +74,7 @@ func TestALocatorThatFailsSaysWhatThePageHeld(t *testing.T) {
 	s := newSite(t, `<title>Sign in</title><p>Wrong password</p><button>Try again</button><button disabled id="off">Off</button>
 		<div style="position: relative"><a href="/x">Help</a><div id="veil" style="position: absolute; inset: 0"></div></div>`)
 	for selector, want := range map[string]string{
-		"#absent": "nothing matches", "button": "matches 2 elements", "#off": "it is disabled", "a": "covered by <div#veil>", "a:has-text(x)": "not a valid selector",
+		"#absent": "nothing matches", "button": "several elements, among them: body > button; body > button#off", "#off": "it is disabled", "a": "covered by <div#veil>", "a:has-text(x)": "not a valid selector",
 	} {
 		r := captureOn(t, newTab(t), s, fmt.Sprintf(`"actions": [{"action": "click", "timeout_ms": 1500, "locator": {"kind": "css", "selector": %q}}]`, selector))
 		f := r.failure(t, want)

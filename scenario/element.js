@@ -14,6 +14,11 @@ async function (operation, text) {
   };
 
   let element = this;
+  if (operation === 'where') {
+    const selector = part => part.localName + (part.id && '#' + CSS.escape(part.id))
+      + [...part.classList].slice(0, 3).map(name => '.' + CSS.escape(name)).join('');
+    return { where: [element.parentElement, element].filter(Boolean).map(selector).join(' > ') };
+  }
   if (!element.isConnected) return { waiting: 'it left the page' };
   if (operation === 'visible') return { holds: shown(element) };
   if (operation !== 'point' && element.control) element = element.control; // a label stands for its field

@@ -1,12 +1,14 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/chromedp/cdproto/accessibility"
 	"github.com/chromedp/cdproto/cdp"
@@ -17,8 +19,7 @@ import (
 //go:embed element.js
 var elementScript string
 
-// findScript returns the one element that a selector matches, in the document or its open shadow roots, or else
-// how many there are.
+// findScript returns the elements that a selector matches, in the document and its open shadow roots.
 const findScript = `(selector, testID) => {
   const found = [];
   const search = root => {
@@ -26,7 +27,7 @@ const findScript = `(selector, testID) => {
     for (const element of root.querySelectorAll('*')) if (element.shadowRoot) search(element.shadowRoot);
   };
   search(document);
-  return found.length === 1 ? found[0] : found.length;
+  return found;
 }`
 
 func (l locator) String() string {
@@ -39,39 +40,40 @@ func (l locator) String() string {
 	return fmt.Sprintf("the %s %q", l.Role, l.Name)
 }
 
-// find counts the elements that a locator matches, and returns the element if it is the only one.
-func (t *tab) find(ctx context.Context, l locator) (runtime.RemoteObjectID, int, error) {
+// mostMatches is how many of a locator's elements are fetched, and so described when it has several.
+const mostMatches = 5
+
+// find returns the first elements that a locator matches.
+func (t *tab) find(ctx context.Context, l locator) (elements []runtime.RemoteObjectID, err error) {
 	if l.Kind == "role" {
 		return t.findByRole(ctx, l)
 	}
-	answer, err := cdp.Call(ctx, t, runtime.Evaluate, runtime.EvaluateParams{Expression: invocation(findScript, l.Selector, l.Value), Silent: new(true)})
-	if err != nil {
-		return "", 0, err
+	found, err := cdp.Call(ctx, t, runtime.Evaluate, runtime.EvaluateParams{Silent: new(true),
+		Expression: fmt.Sprintf("%s.slice(0, %d)", invocation(findScript, l.Selector, l.Value), mostMatches)})
+	if err = cmp.Or(err, decodeResult(found.Result, found.ExceptionDetails, nil)); err != nil {
+		return nil, err
 	}
-	count := 1
-	err = decodeResult(answer.Result, answer.ExceptionDetails, &count)
-	return answer.Result.ObjectID, count, err
-}
-
-func (t *tab) findByRole(ctx context.Context, l locator) (runtime.RemoteObjectID, int, error) {
-	tree, err := cdp.Call(ctx, t, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{})
-	if err != nil {
-		return "", 0, err
-	}
-	var matches []cdp.BackendNodeID
-	for _, node := range tree.Nodes {
-		if !node.Ignored && roleOf(node) == l.Role && axText(node.Name) == oneLine(l.Name) {
-			matches = append(matches, node.BackendDOMNodeID)
+	items, err := cdp.Call(ctx, t, runtime.GetProperties, runtime.GetPropertiesParams{ObjectID: found.Result.ObjectID, OwnProperties: new(true)})
+	for _, item := range items.Result {
+		if item.Enumerable && item.Value != nil {
+			elements = append(elements, item.Value.ObjectID)
 		}
 	}
-	if len(matches) != 1 {
-		return "", len(matches), nil
+	return elements, err
+}
+
+func (t *tab) findByRole(ctx context.Context, l locator) (elements []runtime.RemoteObjectID, err error) {
+	tree, err := cdp.Call(ctx, t, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{})
+	for _, node := range tree.Nodes {
+		if !node.Ignored && roleOf(node) == l.Role && axText(node.Name) == oneLine(l.Name) && len(elements) < mostMatches {
+			resolved, err := cdp.Call(ctx, t, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: node.BackendDOMNodeID})
+			if err != nil {
+				return nil, err
+			}
+			elements = append(elements, resolved.Object.ObjectID)
+		}
 	}
-	resolved, err := cdp.Call(ctx, t, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: matches[0]})
-	if err != nil {
-		return "", 0, err
-	}
-	return resolved.Object.ObjectID, 1, nil
+	return elements, err
 }
 
 // roleOf returns a node's role as locators name it. They have no role for a search box but textbox.
@@ -88,13 +90,17 @@ func axText(v *accessibility.Value) string {
 	return oneLine(text)
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+// oneLine evens out white space, and drops the glyphs of icon fonts, which nobody reads as part of a name.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Co, r) }), " ")
+}
 
 // outcome is what element.js returns.
 type outcome struct {
 	Waiting string
 	Refused string
 	Holds   bool
+	Where   string
 	X, Y    float64
 }
 
@@ -112,15 +118,15 @@ func (t *tab) operate(ctx context.Context, element runtime.RemoteObjectID, opera
 
 // poll looks for a locator's elements until ready says that the wait is over, or else what it is waiting for.
 // A protocol error is only a reason to look again, since the page may be between two documents.
-func (t *tab) poll(ctx context.Context, l locator, ready func(element runtime.RemoteObjectID, count int) (waiting string, err error)) error {
+func (t *tab) poll(ctx context.Context, l locator, ready func(elements []runtime.RemoteObjectID) (waiting string, err error)) error {
 	waiting := "the page was too busy to answer"
 	for {
-		element, count, err := t.find(ctx, l)
+		elements, err := t.find(ctx, l)
 		var script scriptError
 		if errors.As(err, &script) {
 			return failure(fmt.Sprintf("%s cannot be used: %s", l, script), "Write the selector as plain CSS; to pick by text, use a role locator.")
 		} else if err == nil {
-			reason, err := ready(element, count)
+			reason, err := ready(elements)
 			var final *stepError
 			if errors.As(err, &final) || err == nil && reason == "" {
 				return err
@@ -135,20 +141,29 @@ func (t *tab) poll(ctx context.Context, l locator, ready func(element runtime.Re
 	}
 }
 
-func ambiguous(l locator, count int) error {
-	return failure(fmt.Sprintf("%s matches %d elements", l, count), "Narrow the locator until it matches one, for example with a CSS selector that names a parent.")
+func (t *tab) ambiguous(ctx context.Context, l locator, elements []runtime.RemoteObjectID) error {
+	var places []string
+	for _, element := range elements {
+		described, err := t.operate(ctx, element, "where", "")
+		if err != nil {
+			return err
+		}
+		places = append(places, described.Where)
+	}
+	return failure(fmt.Sprintf("%s matches several elements, among them: %s", l, strings.Join(places, "; ")),
+		"Narrow the locator until it matches one, for example with a CSS selector made from one of these.")
 }
 
 // await does an operation of element.js on a locator's one element, as soon as the element is ready for it.
 func (t *tab) await(ctx context.Context, l locator, operation, text string) (result outcome, err error) {
-	err = t.poll(ctx, l, func(element runtime.RemoteObjectID, count int) (string, error) {
-		if count == 0 {
+	err = t.poll(ctx, l, func(elements []runtime.RemoteObjectID) (string, error) {
+		if len(elements) == 0 {
 			return "nothing matches", nil
-		} else if count > 1 {
-			return "", ambiguous(l, count)
+		} else if len(elements) > 1 {
+			return "", t.ambiguous(ctx, l, elements)
 		}
 		var err error
-		if result, err = t.operate(ctx, element, operation, text); result.Refused != "" {
+		if result, err = t.operate(ctx, elements[0], operation, text); result.Refused != "" {
 			err = failure(fmt.Sprintf("%s does not suit this action: %s", l, result.Refused), "Pick another element or another action.")
 		}
 		return result.Waiting, err
@@ -158,8 +173,8 @@ func (t *tab) await(ctx context.Context, l locator, operation, text string) (res
 
 // waitFor waits until a locator's element is attached, detached, visible or hidden.
 func (t *tab) waitFor(ctx context.Context, l locator, state string) error {
-	return t.poll(ctx, l, func(element runtime.RemoteObjectID, count int) (string, error) {
-		leaving := state == "detached" || state == "hidden"
+	return t.poll(ctx, l, func(elements []runtime.RemoteObjectID) (string, error) {
+		count, leaving := len(elements), state == "detached" || state == "hidden"
 		switch {
 		case count == 0 && leaving, count == 1 && state == "attached":
 			return "", nil
@@ -168,9 +183,9 @@ func (t *tab) waitFor(ctx context.Context, l locator, state string) error {
 		case state == "detached":
 			return "it is still on the page", nil
 		case count > 1:
-			return "", ambiguous(l, count)
+			return "", t.ambiguous(ctx, l, elements)
 		}
-		visible, err := t.operate(ctx, element, "visible", "")
+		visible, err := t.operate(ctx, elements[0], "visible", "")
 		if visible.Holds == leaving {
 			return "it is not " + state, err
 		}

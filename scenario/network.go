@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -211,7 +212,7 @@ func (r *recorder) answered(e *fetch.EventRequestPaused) {
 		finish(capture.ScenarioBody{State: capture.StateCaptured, Content: []byte{}})
 	case unbounded && !t.scripted && (r.streams[t.url] || isStream(mediaType)):
 		t.streaming = true
-	case t.watch == nil && (!r.log.keep.Network.ResponseBody || t.asset && !strings.Contains(mediaType, "json")):
+	case t.watch == nil && (!r.log.keep.Network.ResponseBody || t.loadsAsset(mediaType)):
 		finish(capture.ScenarioBody{State: capture.StateNotRequested})
 	case t.watch == nil && length > r.log.keep.Limits.BodyBytes:
 		finish(unavailable("body-size-limit"))
@@ -340,6 +341,14 @@ func (r *recorder) activity(fromStep int) (reads, writes bool, last time.Time) {
 // assetTypes are what a page loads to draw itself. No environment needs their bodies.
 var assetTypes = []network.ResourceType{network.ResourceTypeImage, network.ResourceTypeFont, network.ResourceTypeMedia,
 	network.ResourceTypeScript, network.ResourceTypeStylesheet}
+
+var assetFile = regexp.MustCompile(`^[^?]*\.(m?js|css|wasm|svg|png|woff2?)(\?|$)`)
+
+// loadsAsset also counts an asset that a script fetches, as editors and workers do, unless it is from the API.
+func (t *transaction) loadsAsset(mediaType string) bool {
+	fetched := t.method == http.MethodGet && !t.scripted && assetFile.MatchString(t.url) && !strings.Contains(t.url, "/api/")
+	return (t.asset || fetched) && !strings.Contains(mediaType, "json")
+}
 
 func isStream(mediaType string) bool {
 	return slices.ContainsFunc([]string{"event-stream", "ndjson", "jsonl", "json-seq", "stream+json", "stream=", "x-mixed-replace",

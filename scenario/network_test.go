@@ -65,6 +65,7 @@ func TestNoBodyIsLost(t *testing.T) {
 			body := r.events(t, "/gzip")["response-content"].Body
 			equal(t, "a body's description", fmt.Sprint(*body.Bytes, *body.Redacted, " ", body.SHA256), fmt.Sprintf("8 false %x", sha256.Sum256([]byte("unpacked"))))
 			equal(t, "an asset's body", r.events(t, "/app.js")["response-content"].Body.State, capture.StateNotRequested)
+			equal(t, "a fetched asset's body", r.events(t, "/worker.js")["response-content"].Body.State, capture.StateNotRequested)
 			equal(t, "completeness", r.Completeness.Status, "complete")
 		})
 	}
