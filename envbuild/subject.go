@@ -3,8 +3,10 @@ package envbuild
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/learn"
@@ -83,12 +85,34 @@ func pairSubject(operation string, manifestEvidence, parent *capture.Evidence) (
 func (s *subject) decodeManifest(operation string) error {
 	s.manifest = new(manifest.Manifest)
 	err := json.Unmarshal(s.manifestEvidence.NormalizedResult.Append(nil), s.manifest)
-	if err == nil && (len(s.manifest.Tools) == 0 || slices.Contains(s.manifest.Tools, nil)) {
-		err = fmt.Errorf("its list of tools is empty or has a gap")
+	if err == nil {
+		err = checkTools(s.manifest.Tools)
 	}
 	if err != nil {
 		return fault.Invalid(operation, "Project the manifest again from its capture.",
 			fault.Issue{Path: []any{"manifest", "normalized_result"}, Reason: "invalid_format", Message: "the manifest is malformed: " + err.Error()})
+	}
+	return nil
+}
+
+// checkTools guards against a manifest that another program wrote: anyone can compute an Evidence id.
+func checkTools(tools []*manifest.Tool) error {
+	if len(tools) == 0 || slices.Contains(tools, nil) {
+		return errors.New("its list of tools is empty or has a gap")
+	}
+	named := map[string]bool{"": true}
+	for _, tool := range tools {
+		if named[tool.Name] {
+			return fmt.Errorf("the tool name %q is empty or repeated", tool.Name)
+		}
+		named[tool.Name] = true
+		previous := -1
+		for _, param := range tool.Params {
+			if param.Index <= previous || param.Index >= strings.Count(tool.PathTemplate, "/") {
+				return fmt.Errorf("the parameters of %q do not fit its path", tool.Name)
+			}
+			previous = param.Index
+		}
 	}
 	return nil
 }
