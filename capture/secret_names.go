@@ -44,6 +44,12 @@ func kindOfName(name string) nameKind {
 	return plainName
 }
 
+// IsCredential reports whether a query parameter of a live request seems only to authenticate it.
+func IsCredential(name, value string) bool {
+	kind := kindOfName(name)
+	return kind >= tokenName || kind == vagueName && looksRandom(value)
+}
+
 // looksLikeCredential is the wider test that earns a warning.
 func looksLikeCredential(name string) bool {
 	words := nameWords(name)

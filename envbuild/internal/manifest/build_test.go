@@ -101,18 +101,19 @@ func TestResolve(t *testing.T) {
 		GET /api/fs/a/b.txt/versions/1 -> 200 {}
 		DELETE /api/fs/a/b.txt -> 204`), OptInRules()...)
 	wantCalls(t, m, map[string]string{
-		"GET /api/logs/open/":           "get_logs_open",
-		"get /api/logs/%6Fpen":          "get_logs_open",
-		"GET /api/logs/open/lines":      "get_logs_lines_by_id open",
-		"GET /api/logs/a%2Fb%20c/lines": "get_logs_lines_by_id a/b c",
-		"GET /api/logs/2032-05-05":      "get_logs_by_date 2032-05-05",
+		"GET /api/logs/9?api_key=mine&key=colour":                         "get_logs_by_id 9 key=colour",
+		"GET /api/logs/open/":                                             "get_logs_open",
+		"get /api/logs/%6Fpen":                                            "get_logs_open",
+		"GET /api/logs/open/lines":                                        "get_logs_lines_by_id open",
+		"GET /api/logs/a%2Fb%20c/lines":                                   "get_logs_lines_by_id a/b c",
+		"GET /api/logs/2032-05-05":                                        "get_logs_by_date 2032-05-05",
 		"GET /api/logs/9?t=5&since=6&_=17&1712345678901&id=1&id=a+b&flag": "get_logs_by_id 9 since=6 id=1 id=a b flag=",
-		"GET /api/fs/":                        `get_fs_by_path ""`,
-		"DELETE /api/fs":                      `delete_fs_by_path ""`,
-		"GET /api/fs/x/y/z%3F.md":             "get_fs_by_path x/y/z?.md",
-		"GET /api/fs/x/versions/y/versions/3": "get_fs_versions_by_path_id x/versions/y 3",
-		"POST /api/logs/7":                    "nothing",
-		"GET /api/logs/7/lines/8":             "nothing",
+		"GET /api/fs/":                                                    `get_fs_by_path ""`,
+		"DELETE /api/fs":                                                  `delete_fs_by_path ""`,
+		"GET /api/fs/x/y/z%3F.md":                                         "get_fs_by_path x/y/z?.md",
+		"GET /api/fs/x/versions/y/versions/3":                             "get_fs_versions_by_path_id x/versions/y 3",
+		"POST /api/logs/7":                                                "nothing",
+		"GET /api/logs/7/lines/8":                                         "nothing",
 	})
 	if path, query := resolve(m, "GET /api/fs/x/z%3F.md?a=b%26c").Line(); path != "/api/fs/x/z%3F.md" || query != "?a=b%26c" {
 		t.Errorf("the line is %s%s", path, query)

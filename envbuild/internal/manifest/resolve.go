@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -39,6 +40,10 @@ func (m *Manifest) Resolve(method, rawPath, rawQuery string, body *jsontree.Valu
 	if !call.choose(tools) {
 		return nil, false
 	}
+	// Records have lost the credentials of their queries, and a client's own must not count as a new filter.
+	call.Query = slices.DeleteFunc(call.Query, func(q QueryValue) bool {
+		return !slices.Contains(call.Tool.QueryNames, q.Name) && capture.IsCredential(q.Name, q.Value)
+	})
 	return call, true
 }
 
