@@ -102,5 +102,7 @@ func decompressAs(body []byte, coding string) ([]byte, error) {
 
 // isText reports whether data is UTF-8 that does not look like short compressed output, which can be valid UTF-8 too.
 func isText(data []byte) bool {
-	return utf8.Valid(data) && !bytes.ContainsFunc(data[:min(len(data), 8)], func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' })
+	return utf8.Valid(data) && !bytes.ContainsFunc(data[:min(len(data), 8)], isBinaryRune)
 }
+
+func isBinaryRune(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }

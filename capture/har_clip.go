@@ -22,7 +22,7 @@ var errFiller = errors.New("too long a stretch without a string")
 // longest tells which limit applies from the start of a string's source, which may be base64.
 func longest(head [headSize]byte) int {
 	decoded, _ := base64.StdEncoding.AppendDecode(nil, head[:])
-	if opensJSON(bytes.TrimLeft(head[:], ` \nrt`)) || opensJSON(decoded) {
+	if opensJSON(bytes.TrimLeft(head[:], ` \nrt`)) || opensJSON(decoded) && !bytes.ContainsFunc(decoded, isBinaryRune) {
 		return longestJSON
 	}
 	return longestOpaque

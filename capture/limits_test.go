@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"encoding/base64"
 	"io"
 	"os"
 	"strings"
@@ -47,6 +48,12 @@ func TestAVeryLongStringIsClippedBetweenEscapes(t *testing.T) {
 		if err != nil || len(v.Index(0).Text()) > 6 || v.Index(1).Text() != `next \` {
 			t.Errorf("%d: %s, %v", lead, rest, err)
 		}
+	}
+}
+
+func TestBinaryThatOpensWithABracketIsNoLongJSON(t *testing.T) {
+	for body, want := range map[string]int{"[\x01": longestOpaque, "[1": longestJSON} {
+		equal(t, longest([headSize]byte([]byte(base64.StdEncoding.EncodeToString([]byte(body+strings.Repeat("0", 64)))))), want)
 	}
 }
 
