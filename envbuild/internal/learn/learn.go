@@ -1,16 +1,59 @@
 // Package learn searches for the simplest model that reproduces a recording.
+//
+// It first rebuilds what the application held at each moment, from the responses alone: it finds entities by value,
+// their columns and relations, which rows each call names, and when rows were made, changed and removed. It then
+// explains that history: it proposes expressions for each column, filter and effect, cheapest first, and keeps those
+// that fit. Last, it runs every recorded call through the interpreter and stops serving what does not hold.
 package learn
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
-	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/jsontree"
 )
 
+type (
+	value = jsontree.Value
+	expr  = model.Expr
+)
+
+// learner holds what is known so far. Time is counted in epochs: each successful write starts a new one.
+type learner struct {
+	manifest  *manifest.Manifest
+	calls     []*call
+	endpoints []*endpoint
+	writes    []*call // by the epoch that each starts; nil for the first, and where another recording begins
+	kinds     []*kind
+	worlds    []*model.World // what the application held in each epoch
+	model     *model.Model
+	notes     []string
+}
+
 // Learn derives a model from the records that the manifest cites. Equal input gives an equal model.
-func Learn(context.Context, *manifest.Manifest, []capture.Record) (*model.Model, error) {
-	return nil, fault.New(fault.UnsupportedTarget, "this version learns no state", "Serve the capture by replay.")
+func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record) (*model.Model, error) {
+	l := &learner{manifest: m, model: &model.Model{Operations: map[string][]*model.Operation{}, Declined: map[string]model.Answer{}}}
+	l.readCalls(records)
+	seed := sha256.New()
+	for _, c := range l.calls {
+		_, _ = fmt.Fprintln(seed, c.record.Method, c.record.Path, c.record.Started.UnixNano())
+	}
+	l.model.Seed = fmt.Sprintf("%x", seed.Sum(nil))
+	for _, step := range []func(){
+		l.findKinds, l.sightEntities, l.findColumns, l.findReferences, l.bindArguments, l.addDocuments,
+		l.findBirths, l.findScopes, l.findDeaths, l.buildWorlds,
+		l.learnFilters, l.learnFormulas, l.learnOrders,
+		l.learnReads, l.learnWrites, l.learnRefusals,
+		l.finishTables, l.verify, l.summarise,
+	} {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		step()
+	}
+	return l.model, nil
 }

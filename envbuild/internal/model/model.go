@@ -1,27 +1,79 @@
 // Package model holds a learned application as plain data, and the one interpreter that runs it.
+//
+// A model is a small database application. A [Table] holds entities, an [Operation] says what a tool does to them,
+// and every value in a filter, an effect or a response is an [Expr].
 package model
 
-import "github.com/rea-env/rea/envbuild/internal/manifest"
+import (
+	"time"
 
-// Model is a learned application. It never changes, so any number of goroutines may run it.
-type Model struct{ Summary Summary }
+	"github.com/rea-env/rea/internal/jsontree"
+)
 
-// World is one state of a model. It never changes: a write returns another that shares most of it.
-type World struct{}
+// Model is a learned application. Once built it never changes, so any number of goroutines may run it.
+type Model struct {
+	Tables []*Table
+	// Operations holds, for each tool, the things it may do. The first whose When holds is run.
+	Operations map[string][]*Operation
+	// Declined holds the answer for each tool that has no operation.
+	Declined map[string]Answer
+	Initial  *World
+	Clock    time.Time // the time of the first write; each later one is a second on
+	Seed     string    // generated ids derive from it
+	Summary  Summary
 
-// Start returns the state that the recording began in.
-func (m *Model) Start() *World { return &World{} }
-
-// Run answers one call and returns the next world, which is w itself unless the call changed something.
-func (m *Model) Run(w *World, _ *manifest.Call) (Answer, *World) {
-	return Answer{Source: FromRecording, Reason: "no-view"}, w
+	selections selectionCache
 }
 
-// Contents lists a world in state order.
-func (m *Model) Contents(*World) ([]Entity, []Document) { return nil, nil }
+// Operation is one read or write: find the rows it names, check, change, respond.
+type Operation struct {
+	When     Expr   // nil means always
+	View     string // see Answer.View
+	Table    *Table // what it is mainly about; may be nil
+	Writes   bool
+	Accepts  map[string]*Accept // by argument pointer; anything else is refused
+	Bindings []*Binding
+	Checks   []*Check
+	Queries  []*Query
+	Effects  []*Effect
+	Response *Response
+	Document string // GraphQL: the recorded text that Response was learned from
+	// Misses holds the arguments of recorded calls that the operation does not reproduce.
+	Misses []*jsontree.Value
+}
 
-// Load builds a world from entities of known types with distinct ids, and restarts the clock and sequences.
-func (m *Model) Load([]Entity, []Document) *World { return &World{} }
+// Accept says which values of an argument an operation can honour.
+type Accept struct {
+	Only  []*jsontree.Value // if not nil, no other value is understood, alone or in a list
+	Kinds []jsontree.Kind   // if not nil, the JSON types that a value other than null may have
+}
 
-// Diff lists what differs between two worlds.
-func (m *Model) Diff(_, _ *World) []Change { return nil }
+// Binding names the row that some arguments identify.
+type Binding struct {
+	Name     string
+	Rows     RowSet
+	Optional bool      // the operation goes on without it
+	Missing  *Response // what the application says when there is no such row; nil if unknown
+}
+
+// Check ends a call early when its condition holds.
+type Check struct {
+	Fails    Expr
+	Early    bool      // it needs no binding and comes before them
+	Response *Response // the application's refusal; if nil we decline, with Reason and Message
+	Reason   string
+	Message  string
+}
+
+// Response is the template of one HTTP response.
+type Response struct {
+	Ordinal     int
+	Status      int
+	ContentType string
+	Headers     []Field
+	Body        Expr // nil for none
+	Plain       bool
+}
+
+// Start returns the state that the recording began in.
+func (m *Model) Start() *World { return m.Initial }

@@ -1,0 +1,265 @@
+package learn
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/words"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// binder says how a call names an entity: by an argument that equals one of its columns, within a parent if need be.
+type binder struct {
+	name    string
+	kind    *kind
+	pointer string  // empty if the entity is always the same, or follows from the parent alone
+	column  *column // what the argument is compared with
+	always  *value  // with no pointer or parent: the key of the entity
+	many    bool    // the argument lists several
+	parent  *binder
+	link    route // from the entity to its parent; with no pointer, from the parent to the entity
+}
+
+// rows returns the entities that a call names.
+func (b *binder) rows() model.RowSet {
+	var named expr = model.Arg(b.pointer)
+	switch {
+	case b.pointer == "" && b.parent != nil:
+		return model.Chain{First: model.Bound(b.parent.name), Then: b.link.rows()}
+	case b.pointer == "":
+		named = model.Const{Value: b.always}
+	case b.many:
+		named = model.Apply{Func: "list", Of: named}
+	}
+	var rows model.RowSet = model.Find{Table: b.kind.table, Column: b.column.Name, Value: named}
+	if b.link != nil {
+		key := model.Col(b.parent.kind.key.Name)
+		rows = model.Where{Of: rows, Cond: model.Compare{Op: model.Equal,
+			Left: model.Each{Of: b.link.rows(), Value: key}, Right: model.One{Of: model.Bound(b.parent.name), Value: key}}}
+	}
+	return rows
+}
+
+// found returns the entity that a call names, or nil.
+func (c *call) found(b *binder) *entity {
+	if b == nil || len(c.bound[b]) == 0 {
+		return nil
+	}
+	return c.bound[b][0]
+}
+
+// locate finds the entities that a call names. It reports false if several fit one value.
+func (b *binder) locate(c *call) (found []*entity, clear bool) {
+	sent := []*value{c.args.At(b.pointer)}
+	if b.many {
+		sent = model.List(sent[0])
+	}
+	clear = true
+	for _, v := range sent {
+		holders := b.column.holding(v.Text())
+		if parent := c.found(b.parent); b.link != nil && parent != nil {
+			holders = keep(holders, func(e *entity) bool { return slices.Contains(b.link.reach(e, c.epoch), parent) })
+		}
+		clear = clear && (len(holders) < 2 || b.column == b.kind.key ||
+			count(holders, func(e *entity) bool { return e.firstSeen().t <= c.t && e.lastSeen().t >= c.t-5 }) < 2 && len(holders) == 2)
+		if slices.Contains(holders, c.item) {
+			found = append(found, c.item)
+		} else if len(holders) > 0 && v.IsScalar() {
+			found = append(found, b.column.nearest(holders, v.Text(), c.before()))
+		}
+	}
+	return found, clear
+}
+
+// bindArguments finds which entities each endpoint's arguments name. Routes that begin alike name them alike.
+func (l *learner) bindArguments() {
+	for position := 0; ; position++ {
+		deep := keep(l.endpoints, func(ep *endpoint) bool { return len(ep.tool.Params) > position })
+		if len(deep) == 0 {
+			break
+		}
+		for _, family := range groupBy(deep, func(ep *endpoint) string { return ep.prefix(position) + ep.tool.Params[position].Name }) {
+			param := family[0].tool.Params[position]
+			segments := strings.Split(family[0].prefix(position), "/")
+			l.bind(family, "/path/"+jsontree.Token(param.Name), nounOf(segments[len(segments)-2]))
+		}
+	}
+	// Reads go first, since they show which columns entities are asked for by.
+	for _, ep := range slices.Concat(keep(l.endpoints, func(ep *endpoint) bool { return !ep.write }), keep(l.endpoints, func(ep *endpoint) bool { return ep.write })) {
+		pointers := keep(pointersOf(ep.ok), func(pointer string) bool {
+			return !inPath(pointer) && every(ep.ok, func(c *call) bool { return !blank(c.args.At(pointer)) }) &&
+				(ep.write || len(ep.lists) == 0 || idLike(pointer) && valuesAt(ep.ok, pointer)[0].IsScalar() && len(ep.ok) > 1)
+		})
+		rank := func(pointer string) int { return int(weight(!idLike(pointer), 2) + weight(!naturalKeys.Has(lastName(pointer)), 1)) }
+		slices.SortStableFunc(pointers, func(a, b string) int { return rank(a) - rank(b) })
+		for _, pointer := range pointers {
+			noun := nounOf(lastName(pointer))
+			if name := lastName(pointer); idWords.Has(name) || naturalKeys.Has(name) || noun == "" {
+				noun = ep.noun()
+			}
+			l.bind([]*endpoint{ep}, pointer, noun)
+		}
+	}
+}
+
+// prefix returns the path template up to a parameter, with parameters unnamed.
+func (ep *endpoint) prefix(position int) string {
+	segments := strings.Split(strings.TrimPrefix(ep.tool.PathTemplate, "/"), "/")[:ep.tool.Params[position].Index+1]
+	for _, param := range ep.tool.Params[:position+1] {
+		segments[param.Index] = "{}"
+	}
+	return "/" + strings.Join(segments, "/")
+}
+
+func (l *learner) bind(family []*endpoint, pointer, noun string) {
+	calls := slices.Concat(each(family, func(ep *endpoint) []*call { return ep.ok })...)
+	sent := valuesAt(calls, pointer)
+	if len(sent) == 0 || some(sent, func(v *value) bool { return v.Kind() == jsontree.Bool || isTime(v) }) {
+		return
+	}
+	many := some(sent, func(v *value) bool { return v.Kind() == jsontree.Array || idLike(pointer) && strings.Contains(v.Text(), ",") })
+	parents := keep(family[0].binders, func(b *binder) bool {
+		return !b.many && every(family, func(ep *endpoint) bool { return slices.Contains(ep.binders, b) })
+	})
+	var candidates []*binder
+	for _, k := range l.kinds {
+		for _, col := range k.stored() {
+			if col.member == nil || col.Ref != nil && !slices.Contains(k.keys, col.Name) || !some(sent, func(v *value) bool {
+				return some(append(model.List(v), v), func(v *value) bool { return col.holding(v.Text()) != nil })
+			}) {
+				continue
+			}
+			candidates = append(candidates, l.linked(&binder{kind: k, pointer: pointer, column: col, many: many}, parents, calls))
+		}
+	}
+	b := best(candidates, 3, func(b *binder) float64 { return l.rate(b, calls, noun) })
+	if b == nil {
+		return
+	}
+	b.name = b.kind.table.Name
+	for n := 2; some(family, func(ep *endpoint) bool { return some(ep.binders, func(other *binder) bool { return other.name == b.name }) }); n++ {
+		b.name = b.kind.table.Name + " " + strconv.Itoa(n)
+	}
+	for _, ep := range family {
+		ep.binders = append(ep.binders, b)
+		for _, c := range ep.calls {
+			c.bound[b], _ = b.locate(c)
+		}
+	}
+}
+
+// linked gives a binder the nearest parent that its entities always belong to.
+func (l *learner) linked(b *binder, parents []*binder, calls []*call) *binder {
+	for _, parent := range slices.Backward(parents) {
+		for _, r := range keep(l.routesBetween(b.kind, parent.kind), route.upward) {
+			with := *b
+			with.parent, with.link = parent, r
+			if every(calls, func(c *call) bool {
+				loose, _ := b.locate(c)
+				strict, _ := with.locate(c)
+				return len(strict) == len(loose) || c.found(parent) == nil
+			}) && (inPath(b.pointer) || !b.column.isUnique()) {
+				return &with
+			}
+		}
+	}
+	return b
+}
+
+// rate weighs the evidence for a binder: what the responses show, how striking the values are, and the names.
+func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
+	var located, shown, contradicted, related, repeated int
+	for _, c := range calls {
+		found, clear := b.locate(c)
+		if !clear && !(b.kind.scoped && inPath(b.pointer)) {
+			return 0
+		}
+		ep := c.endpoint
+		if c.item != nil && slices.Contains(found, c.item) {
+			shown++
+		} else if c.item != nil && !ep.write && strings.HasSuffix(strings.TrimSuffix(ep.tool.PathTemplate, "/"), "{"+lastName(b.pointer)+"}") {
+			contradicted++
+		}
+		if len(found) == 0 {
+			continue
+		}
+		located++
+		if some(ep.binders, func(other *binder) bool { return c.found(other) == found[0] }) {
+			repeated++
+		}
+		if rows := c.shown(); len(rows) > 0 && some(l.routesBetween(rows[0].kind, b.kind), func(r route) bool {
+			return r.upward() && slices.Contains(r.reach(rows[0], c.epoch), found[0])
+		}) {
+			related++
+		}
+	}
+	col, name, ep := b.column, lastName(b.pointer), calls[0].endpoint
+	striking := every(valuesAt(calls, b.pointer), func(v *value) bool { return v.Text() == "" && v.Len() == 0 || every(model.Items(v), distinctive) })
+	if 2*located <= len(calls) || contradicted > shown || repeated == located {
+		return 0
+	}
+	named := cmp.Or(b.kind.affinity(noun), 0.8*b.kind.affinity(name))
+	if !inPath(b.pointer) {
+		asked := col == b.kind.key || some(l.endpoints, func(other *endpoint) bool {
+			return some(other.binders, func(known *binder) bool { return known.column == col })
+		})
+		if (ep.write || shown == 0) && !asked || shown < located && named < 0.4 && col.affinity(name) < 0.9 && !(striking && idLike(name)) {
+			return 0
+		}
+	}
+	share := func(n int) float64 { return float64(n) / float64(located) }
+	return weight(shown > 0 && (striking || named > 0.4 || col == b.kind.key || b.link != nil), 4) + weight(striking, 2) + 3*named + 2*share(related) +
+		weight(col == b.kind.key, 1) - weight(!identifying(col.label()) && !counterWords.In(col.label()), 1.5) +
+		words.Affinity(col.label(), name) + weight(b.link != nil, 0.5) + 2*float64(located)/float64(len(calls)) - 2 - float64(contradicted)
+}
+
+// shown returns the entities that the response is mainly about.
+func (c *call) shown() []*entity {
+	if c.item != nil {
+		return []*entity{c.item}
+	}
+	if lists := c.endpoint.lists; len(lists) > 0 {
+		return c.listed[lists[0]]
+	}
+	return nil
+}
+
+// itemBinder returns the binder of the entity that the endpoint's responses show, if the calls name it.
+func (ep *endpoint) itemBinder() *binder {
+	return best(ep.binders, 0, func(b *binder) float64 {
+		return float64(count(ep.ok, func(c *call) bool { return c.item != nil && c.found(b) == c.item }))
+	})
+}
+
+// subject returns the binder of what a call is addressed to.
+func (ep *endpoint) subject() *binder {
+	if b := ep.itemBinder(); b != nil {
+		return b
+	}
+	if b := last(keep(ep.binders, func(b *binder) bool { return inPath(b.pointer) })); b != nil && !some(ep.binders, func(other *binder) bool { return other.many && ep.deletes() }) {
+		return b
+	}
+	return best(ep.binders, -1, func(b *binder) float64 {
+		return b.kind.affinity(ep.noun()) + weight(b.parent != nil, 1) + weight(idWords.Has(lastName(b.pointer)), 1) + weight(b.many, 0.2)
+	})
+}
+
+func (ep *endpoint) binds(pointer string) bool {
+	return some(ep.binders, func(b *binder) bool { return b.pointer == pointer })
+}
+
+func (ep *endpoint) addBinder(b *binder, entityOf func(*call) *entity) {
+	b.name = b.kind.table.Name
+	for some(ep.binders, func(other *binder) bool { return other.name == b.name }) {
+		b.name += "'"
+	}
+	ep.binders = append(slices.Clip(ep.binders), b)
+	for _, c := range ep.ok {
+		if e := entityOf(c); e != nil {
+			c.bound[b] = []*entity{e}
+		}
+	}
+}

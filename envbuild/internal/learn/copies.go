@@ -1,0 +1,226 @@
+package learn
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// conversion is a way in which one value may become another.
+type conversion struct {
+	apply func(expr) expr
+	cost  float64
+	lossy bool // many values give the same result, so a match proves less
+	edits bool // it changes the old value rather than replacing it
+}
+
+func asIs(x expr) expr { return x }
+
+func calling(names string, cost float64, lossy bool) []conversion {
+	return each(strings.Fields(names), func(name string) conversion {
+		return conversion{apply: func(x expr) expr { return model.Apply{Func: name, Of: x} }, cost: cost, lossy: lossy}
+	})
+}
+
+var (
+	hexPattern  = regexp.MustCompile(`^[0-9a-f]+$`)
+	uuidPattern = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	hashes      = map[int]string{32: "md5", 40: "sha1", 64: "sha256"}
+)
+
+// conversions returns those that could give a value like the sample, cheapest first.
+func (s *synth) conversions(sample *value) []conversion {
+	var all []conversion
+	switch sample.Kind() {
+	case jsontree.Bool:
+		all = append(calling("bool", 0, false), calling("not", 0.3, false)...)
+		all = append(all, conversion{apply: func(x expr) expr { return model.Not{Cond: model.Empty{Of: x}} }, cost: 0.4, lossy: true})
+	case jsontree.Number:
+		all = append(calling("number bit", 0, false), calling("bytes characters count words sum", 0.4, true)...)
+	case jsontree.String:
+		all = append(calling("text", 0, false), calling("lower upper trim trim-lower unmark unmark-lower capital", 0.1, false)...)
+		all = append(all, calling("slug slug-unicode snake base dir ext stem json", 0.3, false)...)
+		all = append(all, calling("base64 base64url base64-lines unbase64 "+hashes[len(sample.Text())], 0.3, false)...)
+		if strings.Count(sample.Text(), "/") == 1 {
+			all = append(all, calling("media-type", 0.3, false)...)
+		}
+		all = append(all, conversion{apply: func(x expr) expr { return model.Apply{Func: "text", Of: model.Apply{Func: "bit", Of: x}} }, cost: 0.1})
+	case jsontree.Array, jsontree.Object:
+		all = calling("list parse", 0.1, false)
+	}
+	all = append(all, conversion{apply: asIs, cost: 0.01})
+	all = append(all, calling("first", 0.2, false)...)
+	if _, format, ok := model.ReadTime(sample); ok {
+		all = append(all, conversion{apply: func(x expr) expr { return model.AsTime{Of: x, Format: format} }, cost: 0.02})
+	}
+	if s.column != nil && !s.computing {
+		all = append(all, s.lookups()...)
+		all = append(all, s.edits(all)...)
+	}
+	return all
+}
+
+// lookups turn what a request calls an entity by into what the column holds.
+func (s *synth) lookups() []conversion {
+	to := s.column.target
+	if to == nil {
+		return nil
+	}
+	var all []conversion
+	for _, from := range keep(to.kind.data(), func(col *column) bool { return col == to || identifying(col.label()) && col.isScalar() }) {
+		lookup := func(x expr) expr { return model.Lookup{Table: to.kind.table, From: from.Name, To: to.Name, Of: x} }
+		cost := weight(from != to, 0.1) + 0.03
+		all = append(all, conversion{apply: lookup, cost: cost})
+		if s.column.Ref.Many {
+			all = append(all, conversion{apply: func(x expr) expr { return lookup(model.Apply{Func: "list", Of: x}) }, cost: cost + 0.05},
+				conversion{apply: func(x expr) expr { return lookup(model.Pluck{Of: x, Value: from.label()}) }, cost: cost + 0.1})
+		}
+	}
+	return all
+}
+
+// edits are the conversions that change an old list, object or number by the value.
+func (s *synth) edits(plain []conversion) []conversion {
+	if !s.updating {
+		return nil
+	}
+	old := model.Old(s.column.Name)
+	var all []conversion
+	add := func(cost float64, apply func(expr) expr) {
+		all = append(all, conversion{apply: apply, cost: cost + 0.2 - weight(s.adds, 0.5), edits: true})
+	}
+	switch {
+	case s.column.is(jsontree.Array):
+		key := s.column.itemKey()
+		for _, c := range plain {
+			add(c.cost, func(x expr) expr { return model.Put{Into: old, Items: c.apply(x), Key: key} })
+			add(c.cost+0.01, func(x expr) expr { return model.Drop{From: old, Values: c.apply(x), Key: key} })
+		}
+	case s.column.is(jsontree.Object):
+		add(0, func(x expr) expr { return model.Merge{Into: old, Patch: x} })
+		add(0.1, func(x expr) expr { return model.Merge{Into: old, Patch: x, Deep: true} })
+		add(0.1, func(x expr) expr { return model.Drop{From: old, Values: x} })
+	case s.column.is(jsontree.Number) && s.column.Ref == nil:
+		add(0.7, func(x expr) expr { return model.Add{old, x} })
+	}
+	return all
+}
+
+// itemKey returns the member that no two objects in any of the column's arrays share, or "".
+func (col *column) itemKey() string {
+	sample := first(col.values(), func(v *value) bool { return v.Len() > 0 }).Index(0)
+	names := keep(sample.Names(), func(name string) bool {
+		return every(col.values(), func(list *value) bool {
+			return len(distinct(each(list.Items(), func(item *value) *value { return item.Get(name) }))) == list.Len()
+		})
+	})
+	return best(names, -1, func(name string) float64 { return weight(identifying(name), 1) })
+}
+
+// copied proposes a source, perhaps converted, with whatever explains the examples in which that source is absent.
+func (s *synth) copied(examples []example) expr {
+	sample := best(wants(examples), -1, func(v *value) float64 { return weight(v != nil, 1) + weight(!blank(v), 1) })
+	if sample == nil && !s.updating {
+		return nil
+	}
+	conversions := s.conversions(sample)
+	top, index := 0.0, -1
+	var chosen conversion
+	for i, src := range s.sources {
+		given := keep(examples, func(x example) bool { return x.values[i] != nil })
+		if len(given) == 0 || s.computing && len(given) < 2 {
+			continue
+		}
+		for _, c := range conversions {
+			if matched := s.matching(given, i, c); matched != nil {
+				if score := s.rateCopy(src, c, matched, len(examples)); score > top {
+					top, index, chosen = score, i, c
+				}
+			}
+		}
+	}
+	if index < 0 {
+		return nil
+	}
+	src := s.sources[index]
+	s.used = append(s.used, src)
+	x, rest := s.emptied(chosen.apply(src.expr), examples, index), s.otherwise
+	if others := keep(examples, func(x example) bool { return x.values[index] == nil }); len(others) > 0 {
+		rest = s.fitOrGuess(others)
+	}
+	if src.pointer != "" && s.depth == 1 {
+		s.direct = &setter{s.column, src.pointer, chosen.apply, chosen.edits}
+	}
+	if rest == nil {
+		return x
+	}
+	return model.If{Cond: model.Present{Of: src.expr}, Then: x, Else: rest}
+}
+
+// matching returns the examples that a converted source explains, or nil if it fails too many.
+func (s *synth) matching(examples []example, source int, c conversion) []example {
+	allowed := 0
+	if s.computing {
+		allowed = len(examples) * 2 / 5
+	}
+	var matched []example
+	for i, x := range examples {
+		got := c.apply(model.Const{Value: x.values[source]}).Eval(x.env)
+		if s.matches(x.want, got) || blank(got) && model.IsEmpty(x.want) && s.column != nil && !c.lossy {
+			matched = append(matched, x)
+		} else if allowed--; allowed < 0 || i > 5 && len(matched) == 0 {
+			return nil
+		}
+	}
+	return matched
+}
+
+// emptied makes an empty value come out as the examples spell it.
+func (s *synth) emptied(x expr, examples []example, source int) expr {
+	for _, e := range examples {
+		if got := x.Eval(e.env); e.values[source] != nil && blank(got) && model.IsEmpty(e.want) && !jsontree.Equal(got, e.want) {
+			return model.If{Cond: model.Or{model.Empty{Of: x}, model.Same{Left: x, Right: model.Const{Value: got}}}, Then: model.Const{Value: e.want}, Else: x}
+		}
+	}
+	return x
+}
+
+// rateCopy weighs a match against the chance that it is a coincidence. Zero means that it may well be one.
+func (s *synth) rateCopy(src source, c conversion, matched []example, of int) float64 {
+	akin := s.affinity(src.name)
+	if s.column != nil && s.column.target != nil && (src.column == s.column.target || src.column != nil && src.column.target == s.column.target) {
+		akin = max(akin, 0.6)
+	}
+	telling := matched
+	if s.updating {
+		telling = keep(matched, func(x example) bool { return !s.unchanged(x) })
+	}
+	values := distinct(keep(wants(telling), func(v *value) bool { return !blank(v) }))
+	striking := some(values, distinctive) && !src.common
+	_, mode := commonest(wants(telling))
+	varied := len(values) > 1 || len(telling)-mode >= 3
+	var plausible bool
+	switch {
+	case s.computing:
+		plausible = len(values) > 2 && (striking || 10*len(matched) >= 9*of && len(telling)-mode >= 3 || c.lossy && len(values) > 4) ||
+			varied && akin >= 0.4 && 10*len(matched) >= 9*of || striking && (c.cost >= 0.3 || len(values) > 1) && !c.lossy && len(matched) == of
+	case c.lossy:
+		plausible = len(values) > 1 || akin >= 0.4 && len(values) > 0
+	case src.fact && !src.trusted:
+		plausible = akin >= 0.4 || len(distinct(wants(matched))) > 1
+	case src.trusted:
+		plausible = len(values) > 0 || akin >= 0.4
+	case src.pointer != "":
+		plausible = akin >= 0.8 && (len(telling) > 0 || !c.edits && !inPath(src.pointer)) || len(telling) > 0 && akin >= 0.3 || striking || varied ||
+			c.edits && len(telling) > 0 && s.column.is(jsontree.Array)
+	default:
+		plausible = striking && (!isTime(values[0]) || len(values) > 1 && !matched[0].call.during(values[0])) || len(values) > 1 && (akin > 0 || len(values) > 2) ||
+			akin >= 0.6 && len(values) > 0 && !src.common && !isTime(values[0])
+	}
+	if !plausible {
+		return 0
+	}
+	return 3 + akin + weight(src.pointer != "", 0.5) + float64(len(matched))/float64(of) - c.cost - src.far
+}

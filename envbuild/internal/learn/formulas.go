@@ -1,0 +1,184 @@
+package learn
+
+import (
+	"slices"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// learnFormulas finds the columns that follow from others, so that no write has to maintain them.
+func (l *learner) learnFormulas() {
+	var columns []*column
+	for _, k := range l.kinds {
+		columns = append(columns, keep(k.stored(), func(col *column) bool { return col != k.key && col.member != nil && !col.noisy })...)
+	}
+	// Of two lists that mirror each other the less seen one is computed, and of two texts the longer.
+	rank := func(col *column) int {
+		if col.is(jsontree.Array) {
+			return len(col.values()) + int(weight(l.isSent(col), 1e4)) - 1e6
+		}
+		return -len(first(col.values(), distinctive).Text())
+	}
+	ranks := map[*column]int{}
+	for _, col := range columns {
+		ranks[col] = rank(col)
+	}
+	slices.SortStableFunc(columns, func(a, b *column) int { return ranks[a] - ranks[b] })
+	for _, col := range columns {
+		switch {
+		case !some(col.values(), func(v *value) bool { return !blank(v) }):
+		case col.is(jsontree.Array) && l.gathered(col), l.isSent(col):
+		case col.isInteger() && col.Ref == nil && l.counter(col):
+		case col.is(jsontree.Object) && (l.counterMap(col) || l.gathered(col)):
+		default:
+			l.derived(col)
+		}
+	}
+}
+
+// isSent reports whether some write sends the column's value under its own name.
+func (l *learner) isSent(col *column) bool {
+	return some(l.writesBetween(0, len(l.writes)-1), func(c *call) bool {
+		return some(c.leaves, func(a leaf) bool {
+			return !inPath(a.pointer) && some(c.touches(), func(e *entity) bool {
+				if e.kind != col.kind {
+					return false
+				}
+				v, _ := col.valueIn(e, c.epoch)
+				return (jsontree.Equal(v, a.value) || col.target != nil && !blank(v)) && (e.born == c || slices.Contains(c.changed[e], col)) && col.affinity(lastName(a.pointer)) >= 0.9
+			})
+		})
+	})
+}
+
+// sample is a column's value as it was seen.
+type sample struct {
+	entity *entity
+	epoch  int
+	value  *value
+}
+
+// samples returns the column's observations, thinned so that the cost of a search does not grow with the recording.
+func (l *learner) samples(col *column, most int) []sample {
+	var changes, repeats []sample
+	for _, e := range col.kind.entities {
+		for i, o := range col.series[e] {
+			if s := (sample{e, o.epoch, o.value}); !e.aliveIn(o.epoch) {
+				continue
+			} else if i == 0 || !jsontree.Equal(o.value, col.series[e][i-1].value) {
+				changes = append(changes, s)
+			} else {
+				repeats = append(repeats, s)
+			}
+		}
+	}
+	return append(thin(changes, most), thin(repeats, most/2)...)
+}
+
+func thin[T any](items []T, most int) []T {
+	if len(items) <= most {
+		return items
+	}
+	kept := make([]T, most)
+	for i := range kept {
+		kept[i] = items[len(items)-1-(most-1-i)*len(items)/most]
+	}
+	return kept
+}
+
+func (l *learner) envAt(s sample) *model.Env {
+	return &model.Env{World: l.worlds[s.epoch], Row: l.row(s.entity, s.epoch)}
+}
+
+func (col *column) dependsOn(other *column) bool {
+	return col == other || some(col.reads, func(read *column) bool { return read.dependsOn(other) })
+}
+
+// derived proposes a copy, conversion or text template of the entity's other columns and of its parents'.
+func (l *learner) derived(col *column) {
+	free := func(other *column) bool {
+		return !other.dependsOn(col) && !other.noisy && (other.member != nil || other.target != nil) && len(other.series) > 0
+	}
+	s := &synth{name: col.label(), column: col, computing: true}
+	if !col.isTime() {
+		s.sources = columnSources(keep(col.kind.data(), func(other *column) bool { return free(other) && (col.variant || other.member != col.member) }), nil, 0)
+	}
+	for _, r := range keep(l.routesFrom(col.kind), route.upward) {
+		if every(r, func(st step) bool { return free(st.column) }) {
+			s.sources = append(s.sources, columnSources(keep(r.to().data(), func(other *column) bool {
+				return free(other) && other.options() == nil && (len(r) == 1 || identifying(other.label())) && !other.isTime()
+			}), r.rows(), 0.1*float64(len(r)))...)
+		}
+	}
+	samples := l.samples(col, 24)
+	if len(distinct(each(samples, func(x sample) *value { return x.value }))) < 2 && !col.variant {
+		return
+	}
+	examples := each(samples, func(x sample) example { return example{situate(nil, l.envAt(x), s.sources), x.value} })
+	s.depth = 1
+	formula := s.copied(examples)
+	if formula == nil {
+		formula = s.composedMostly(examples)
+	}
+	if formula == nil {
+		formula = s.tabulated(examples)
+	}
+	if formula == nil || s.guessed {
+		return
+	}
+	col.Formula = formula
+	for _, used := range s.used {
+		col.reads = append(col.reads, used.column)
+	}
+}
+
+// composedMostly is composed for the entities that have a value and whose parents are known.
+func (s *synth) composedMostly(examples []example) expr {
+	filled := keep(examples, func(x example) bool { return !model.IsEmpty(x.want) })
+	known := func(x example) int { return count(x.values, func(v *value) bool { return v != nil }) }
+	for _, subset := range [][]example{filled, keep(filled, func(x example) bool {
+		return 10*known(x) >= 8*known(best(filled, -1, func(x example) float64 { return float64(known(x)) }))
+	})} {
+		if len(distinct(wants(subset))) > 1 && 2*len(subset) > len(examples) {
+			if x := s.composed(subset); x != nil {
+				return x
+			}
+		}
+	}
+	return nil
+}
+
+// tabulated proposes a table from the few values of a column with a kindred name, such as a status and its label.
+func (s *synth) tabulated(examples []example) expr {
+	for i, src := range s.sources {
+		groups := groupBy(examples, func(x example) string { return model.CaseOf(x.values[i]) })
+		few := src.common || src.column.target != nil && src.far == 0
+		if !few || len(groups) < 2 || len(examples) < 2*len(groups) || s.column.options() == nil || !s.column.movesWith(src.column) ||
+			!every(groups, func(g []example) bool { return s.constant(g) != nil }) {
+			continue
+		}
+		table := model.Switch{On: src.expr, Cases: map[string]expr{}, Default: model.Unknown{Reason: "incomplete-entities", Message: "the recording does not show the " + s.name + " of such a " + src.name}}
+		for _, g := range groups {
+			table.Cases[model.CaseOf(g[0].values[i])] = s.constant(g)
+		}
+		s.used = append(s.used, src)
+		return table
+	}
+	return nil
+}
+
+// movesWith reports whether a column has a kindred name to another of the same kind, or was seen to change along with it.
+func (col *column) movesWith(other *column) bool {
+	return other.kind == col.kind && (col.affinity(other.Name) >= 0.4 || col.member.parent == other.member.up() && col.member.parent.token != "" ||
+		some(col.kind.entities, func(e *entity) bool {
+			return len(col.history[e]) > 1 && some(other.history[e], func(o observation) bool { return o.epoch == col.history[e][1].epoch })
+		}))
+}
+
+func (m *member) up() *member {
+	if m == nil {
+		return nil
+	}
+	return m.parent
+}

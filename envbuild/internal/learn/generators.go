@@ -1,0 +1,145 @@
+package learn
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// sequence proposes a counter, over the whole table or within each parent.
+func (s *synth) sequence(examples []example) expr {
+	col := s.column
+	if !s.creating || !every(wants(examples), func(v *value) bool { _, ok := model.Integer(v); return ok && !isTime(v) }) {
+		return nil
+	}
+	if col == nil {
+		return s.nestedID(examples)
+	}
+	if col.Ref != nil {
+		return nil
+	}
+	scopes := append([]*column{nil}, keep(col.kind.stored(), func(c *column) bool { return c.target != nil && !c.Ref.Many })...)
+	isID := col == col.kind.key || idLike(col.Name) && col.isUnique() && len(col.series) > 1
+	for _, strict := range []bool{true, false} {
+		for _, within := range scopes {
+			next := model.Next{Table: col.kind.table, Column: col.Name, Floors: map[string]int64{}}
+			if within != nil {
+				next.Within = within.Name
+			}
+			if !s.counts(next, examples, strict) || !isID && (!strict || len(distinct(wants(examples))) < 2 && !counterWords.In(col.label())) {
+				continue
+			}
+			if examples[0].want.Kind() == jsontree.String {
+				return model.Apply{Func: "text", Of: next}
+			}
+			return next
+		}
+	}
+	return nil
+}
+
+// counts reports whether the examples follow the sequence, exactly or, if not strict, with gaps, which it notes as floors.
+func (s *synth) counts(next model.Next, examples []example, strict bool) bool {
+	issued := map[string]int64{}
+	for _, x := range examples {
+		scope := x.env.Row.Values[next.Within].Text()
+		want, _ := model.Integer(x.want)
+		held, _ := next.Eval(withRow(x.env, x.env.Row)).Int()
+		if strict && want != held && want != max(held, issued[scope]+1) {
+			return false
+		}
+		if issued[scope] == 0 && want > held {
+			next.Floors[scope] = want - 1
+		}
+		issued[scope] = want
+	}
+	return true
+}
+
+// nestedID numbers the objects within a value, which no table holds.
+func (s *synth) nestedID(examples []example) expr {
+	if !idLike(s.name) || len(distinct(wants(examples))) < len(examples) || len(examples) < 2 {
+		return nil
+	}
+	floor, _ := model.Integer(examples[0].want)
+	var next expr = model.Next{Table: &model.Table{Index: 1 << 30}, Column: s.name, Floors: map[string]int64{"": floor - 1}}
+	if examples[0].want.Kind() == jsontree.String {
+		next = model.Apply{Func: "text", Of: next}
+	}
+	return next
+}
+
+var randomTail = regexp.MustCompile(`[0-9A-Za-z]{6,}$`)
+
+// random proposes an id of the same form as the examples', if they look drawn at random.
+func (s *synth) random(examples []example) expr {
+	texts := each(wants(examples), (*value).Text)
+	if s.computing || s.column == nil && !s.creating || s.updating && some(examples, s.unchanged) || len(unique(texts)) < len(texts) ||
+		!every(wants(examples), func(v *value) bool { return v.Kind() == jsontree.String }) {
+		return nil
+	}
+	if col := s.column; col != nil && (col.Ref != nil || !col.isUnique() || !col.isScalar()) {
+		return nil
+	}
+	if every(texts, uuidPattern.MatchString) {
+		return model.Random{Form: "????????-????-4???-!???-????????????", Alphabet: "0123456789abcdef"}
+	}
+	isKey := s.column != nil && s.column == s.column.kind.key && idLike(s.name)
+	tail := randomTail.FindString(texts[0])
+	if isKey && !every(texts, func(text string) bool { return strings.HasPrefix(text, strings.TrimSuffix(texts[0], tail)) }) || isKey && tail == "" {
+		tail = texts[0]
+	}
+	prefix := strings.TrimSuffix(texts[0], tail)
+	drawn := strings.Join(each(texts, func(text string) string { return strings.TrimPrefix(text, prefix) }), "")
+	if !isKey && (tail == "" || len(drawn) != len(tail)*len(texts) || !strings.ContainsAny(drawn, "0123456789") || len(texts) == 1 && len(tail) < 12) {
+		return nil
+	}
+	alphabet := "0123456789abcdef"
+	if !hexPattern.MatchString(drawn) {
+		alphabet = ""
+		for _, class := range []string{"abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"} {
+			if strings.ContainsAny(drawn, class) {
+				alphabet += class
+			}
+		}
+	}
+	if alphabet == "" {
+		return nil
+	}
+	return model.Random{Form: strings.NewReplacer("?", "_", "!", "_").Replace(prefix) + strings.Repeat("?", len(tail)), Alphabet: alphabet}
+}
+
+var numberedName = regexp.MustCompile(`^(.*?)([-_ ]*(?:[A-Z][a-z]+ ?)?)(\d+)(\.\w+)?$`)
+
+// numbered proposes a name that gets a number when it is taken, if some example shows that happening.
+func (s *synth) numbered(examples []example) expr {
+	col := s.column
+	if !s.creating || col == nil || col.Ref != nil || !col.is(jsontree.String) || !col.isUnique() {
+		return nil
+	}
+	unused := model.Unused{Table: col.kind.table, Column: col.Name}
+	plain := each(examples, func(x example) example {
+		if parts := numberedName.FindStringSubmatch(x.want.Text()); parts != nil {
+			name := jsontree.NewString(parts[1] + parts[4])
+			if taken := (model.Find{Table: unused.Table, Column: col.Name, Value: model.Const{Value: name}}); len(taken.Rows(x.env)) > 0 {
+				n, _ := model.Integer(jsontree.NewString(parts[3]))
+				unused.Joint, unused.First, x.want = parts[2], min(int(n), 2), name
+			}
+		}
+		return x
+	})
+	if unused.First == 0 || len(unique(each(examples, func(x example) bool { return numberedName.MatchString(x.want.Text()) }))) > 1 && s.mixes(examples) {
+		return nil
+	}
+	if unused.Name = s.fit(plain); unused.Name == nil {
+		return nil
+	}
+	return unused
+}
+
+// mixes reports whether the examples come from calls with different arguments, which may number their names differently.
+func (s *synth) mixes(examples []example) bool {
+	return s.depth == 1 && len(groupBy(examples, func(x example) string { return strings.Join(pointersOf([]*call{x.call}), " ") })) > 2
+}

@@ -1,0 +1,220 @@
+package learn
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// findBirths decides which write made each entity. One that no write made was there from the start.
+func (l *learner) findBirths() {
+	for _, k := range l.kinds {
+		for _, e := range k.entities {
+			if len(e.sightings) == 0 || e.firstSeen().epoch == 0 || k.table.Tool != "" {
+				continue
+			}
+			if c := best(l.writesBetween(0, e.firstSeen().epoch), 2, func(c *call) float64 { return l.made(c, e) }); c != nil {
+				e.born, c.born = c, append(c.born, e)
+			}
+		}
+	}
+	// An entity cannot be older than one that it belongs to.
+	for range 2 {
+		for _, k := range l.kinds {
+			for _, e := range k.entities {
+				if e.born == nil && len(e.sightings) > 0 && e.firstSeen().epoch > 0 {
+					e.born = l.madeAlong(e)
+				}
+			}
+		}
+	}
+}
+
+// writesBetween returns the writes that start the epochs after one, up to another.
+func (l *learner) writesBetween(after, until int) []*call {
+	return keep(l.writes[after+1:until+1], func(c *call) bool { return c != nil })
+}
+
+// creationTime returns the time that an entity says it was made at, or nil.
+func (e *entity) creationTime() *value {
+	col := first(e.kind.columns, func(col *column) bool { return createdWords.In(col.label()) && isTime(col.at(e, 0)) })
+	if col == nil {
+		return nil
+	}
+	return col.at(e, 0)
+}
+
+// made weighs the evidence that a write made an entity which had not been seen before it.
+func (l *learner) made(c *call, e *entity) float64 {
+	ep, k := c.endpoint, e.kind
+	sent, stamp := scalars(c.args), e.creationTime()
+	stale := stamp != nil && !c.record.Started.IsZero() && !l.recent(stamp) && !sent[stamp.Text()] && !c.during(stamp)
+	if ep.deletes() || c.record.Recording != e.firstSeen().record.Recording || stale && c.record.Status != http.StatusCreated {
+		return 0
+	}
+	fresh := c.during(stamp)
+	wasListed := some(l.lists(), func(list *list) bool {
+		return list.kind == k && !list.endpoint.write && len(list.endpoint.ok) > 0 && list.endpoint.ok[0].t < c.t
+	}) || k.table.Column("_parent") != nil
+	named := first(ep.binders, func(b *binder) bool { return slices.Contains(c.bound[b], e) })
+	if c.item == e {
+		signs := weight(named == nil && (len(ep.binders) > 0 || ep.tool.Method == http.MethodPost), 1) + weight(fresh, 1) +
+			weight(c.record.Status == http.StatusCreated && ep.tool.Method != http.MethodPatch || createVerbs.In(ep.verb), 1) +
+			weight(named != nil && wasListed && (ep.tool.Method == http.MethodPut || !inPath(named.pointer)), 1) - weight(ep.updates(), 1)
+		return weight(signs > 0, 100)
+	}
+	if ep.tool.Method == http.MethodPatch && !fresh || c.item != nil && c.item.kind == k && c.request.Body.Kind() != jsontree.Array ||
+		named != nil && inPath(named.pointer) && (ep.tool.Method != http.MethodPut || named != ep.subject()) {
+		return 0
+	}
+	var echoes float64
+	for _, col := range k.stored() {
+		if v := col.at(e, 0); col.Ref == nil && v.IsScalar() && sent[v.Text()] && col.member != nil {
+			echoes += weight(distinctive(v), 1) + weight(some(c.leaves, func(a leaf) bool { return a.value.Text() == v.Text() && col.affinity(lastName(a.pointer)) > 0.8 }), 0.3)
+		}
+	}
+	key := k.key.at(e, 0).Text()
+	receipt := !k.surrogate() && c.item == nil && !sent[key] && (scalars(c.body)[key] || lastToken(c.record.Response.Header("Location")) == key)
+	kin := k.affinity(ep.noun())
+	if !receipt && echoes < 1 || !receipt && echoes < 2 && !fresh && !wasListed {
+		return 0
+	}
+	return echoes + weight(receipt, 1.5) + weight(fresh, 1) + kin + weight(wasListed, 0.5) - weight(ep.updates() && !fresh, 1.5)
+}
+
+// madeAlong returns the write that made an entity as a side effect: that of what it refers to, or the one it is stamped by.
+func (l *learner) madeAlong(e *entity) *call {
+	var latest *call
+	for _, col := range e.kind.columns {
+		if col.target == nil || col.Ref.Many || len(col.series[e]) == 0 {
+			continue
+		}
+		for _, parent := range (route{{col, false}}).reach(e, col.series[e][0].epoch) {
+			if parent.born != nil && (latest == nil || parent.born.t > latest.t) && (e.creationTime() == nil || l.recent(e.creationTime())) {
+				latest = parent.born
+			}
+		}
+	}
+	writes := l.writesBetween(0, e.firstSeen().epoch)
+	if stamped := first(writes, func(c *call) bool { return c.during(e.creationTime()) && (latest == nil || c.t >= latest.t) }); stamped != nil && !l.calls[0].during(e.creationTime()) {
+		latest = stamped
+	}
+	if latest != nil {
+		latest.born = append(latest.born, e)
+	}
+	return latest
+}
+
+// findDeaths decides which deletes really remove their subject, and what becomes of the rows that refer to it.
+func (l *learner) findDeaths() {
+	for _, ep := range l.endpoints {
+		b := ep.subject()
+		if b == nil || !ep.deletes() || ep.detaches(b) {
+			continue
+		}
+		if every(ep.ok, func(c *call) bool { return every(c.bound[b], func(e *entity) bool { return !e.seenAfter(c) }) }) {
+			for _, c := range ep.ok {
+				for _, e := range keep(c.bound[b], func(e *entity) bool { return e.died == nil }) {
+					e.died, c.killed = c, append(c.killed, e)
+				}
+			}
+		}
+	}
+	for _, k := range l.kinds {
+		for _, col := range k.columns {
+			if col.target != nil {
+				l.chooseDeleteRule(col)
+			}
+		}
+	}
+	for _, c := range l.writesBetween(0, len(l.writes)-1) {
+		for _, e := range c.killed {
+			l.cascade(e, c)
+		}
+	}
+}
+
+func (e *entity) seenAfter(c *call) bool {
+	return len(e.sightings) > 0 && e.lastSeen().t > c.t && some(e.sightings, func(seen *sighting) bool {
+		return seen.call.t > c.t && seen.call.record.Recording == c.record.Recording
+	})
+}
+
+// detaches reports whether a delete takes something out of its subject, or its subject out of a list, and no more.
+func (ep *endpoint) detaches(b *binder) bool {
+	inList := some(ep.binders, func(holder *binder) bool {
+		return holder != b && holder != b.parent && some(holder.kind.columns, func(col *column) bool { return col.target == b.kind.key && col.Ref.Many })
+	})
+	return inList && ep.item == nil || len(ep.tool.Params) > 0 && inPath(b.pointer) && "/path/"+jsontree.Token(last(ep.tool.Params).Name) != b.pointer
+}
+
+// orphans returns the entities that referred to one when it was deleted.
+func orphans(col *column, e *entity) []*entity {
+	return keep(route{{col, true}}.reach(e, e.died.epoch-1), func(child *entity) bool {
+		return child != e && (child.born == nil || child.born.t < e.died.t) && (child.died == nil || child.died.t > e.died.t)
+	})
+}
+
+func (l *learner) chooseDeleteRule(col *column) {
+	ref := col.Ref
+	empties := keep(col.values(), blank)
+	ref.OnDelete, ref.Cleared = model.Clear, jsontree.NewNull()
+	if ref.Many {
+		ref.Cleared = jsontree.NewArray()
+	}
+	if len(empties) > 0 {
+		ref.Cleared, _ = commonest(empties)
+	} else if !ref.Many && !some(col.target.kind.nouns, personNouns.In) {
+		ref.OnDelete = model.Cascade
+	}
+	for _, e := range keep(col.target.kind.entities, func(e *entity) bool { return e.died != nil }) {
+		for _, child := range orphans(col, e) {
+			series := col.series[child]
+			if i := from(series, e.died.epoch); i < len(series) && scalars(series[i].value)[col.target.at(e, e.died.epoch).Text()] {
+				ref.OnDelete = model.Dangle
+			} else if i < len(series) && !ref.Many {
+				ref.OnDelete, ref.Cleared = model.Clear, series[i].value
+			} else if child.seenAfter(e.died) || ref.Many {
+				ref.OnDelete = min(ref.OnDelete, model.Clear)
+			} else if l.missedAfter(child, e.died) {
+				ref.OnDelete = model.Cascade
+				continue
+			} else {
+				continue
+			}
+			return
+		}
+	}
+}
+
+// missedAfter reports whether a call that would have shown an entity failed to, after a write.
+func (l *learner) missedAfter(e *entity, write *call) bool {
+	return some(l.calls[write.t+1:], func(c *call) bool {
+		if c.failed {
+			return some(c.endpoint.binders, func(b *binder) bool { return c.found(b) == e })
+		}
+		return !c.endpoint.write && len(c.leaves) == 0 && some(c.endpoint.lists, func(list *list) bool { return list.kind == e.kind })
+	})
+}
+
+func (l *learner) cascade(e *entity, c *call) {
+	for _, s := range l.stepsFrom(e.kind) {
+		if !s.back || s.Ref.OnDelete == model.Dangle {
+			continue
+		}
+		for _, child := range orphans(s.column, e) {
+			switch {
+			case s.Ref.OnDelete == model.Cascade && !child.seenAfter(c):
+				child.died = c
+				l.cascade(child, c)
+			case s.Ref.Many:
+				rest := model.Drop{From: model.Const{Value: s.at(child, c.epoch-1)}, Values: model.Const{Value: s.target.at(e, c.epoch)}}
+				s.observe(child, c.epoch, model.WhenEmpty{Of: rest, Is: s.Ref.Cleared}.Eval(nil))
+			case s.Ref.OnDelete == model.Clear:
+				s.observe(child, c.epoch, s.Ref.Cleared)
+			}
+		}
+	}
+}

@@ -1,0 +1,282 @@
+package learn
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/words"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// cause is a kind of reason for which applications refuse a call.
+type cause uint8
+
+const (
+	missingTarget cause = iota
+	requiredMember
+	emptyMember
+	danglingReference
+	duplicate
+	invalidValue
+	wrongState
+)
+
+// hints are the words that applications use for each cause.
+var hints = map[cause]words.Set{
+	missingTarget:     words.NewSet("found exist unknown missing"),
+	requiredMember:    words.NewSet("required missing mandatory blank empty provided null"),
+	emptyMember:       words.NewSet("required blank empty mandatory"),
+	danglingReference: words.NewSet("exist found foreign invalid unknown"),
+	duplicate:         words.NewSet("already duplicate unique taken conflict changing"),
+	invalidValue:      words.NewSet("invalid valid allowed must check format choice"),
+	wrongState:        words.NewSet("state cannot not empty use"),
+}
+
+// guard is a reason for which a branch might refuse a call.
+type guard struct {
+	branch  *branch
+	cause   cause
+	fails   expr
+	early   bool
+	binding *model.Binding // for a missing target
+	kind    *kind          // what it is about
+	column  *column
+	pointer string // the offending argument
+	held    expr   // the stored value that it clashes with, if any
+	state   *value // for a wrong state: the column's value
+	unlent  bool   // it neither lends its refusal nor borrows one
+	prior   float64
+	assumed string // if set, the guard applies even if no call shows it, and this says why we decline
+	calls   []*call
+}
+
+// learnRefusals explains each failed call by a guard that no successful call breaks, and lends what it learns to the
+// operations that have the same kind of guard.
+func (l *learner) learnRefusals() {
+	var all []*guard
+	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return ep.reason == "" }) {
+		failed := keep(ep.calls, func(c *call) bool { return c.failed })
+		for _, b := range ep.branches {
+			guards := keep(l.proposeGuards(b, failed), func(g *guard) bool {
+				return g.binding != nil || !some(thin(b.calls, 30), func(c *call) bool { return l.trips(g, c) })
+			})
+			for _, c := range failed {
+				if chosen := first(ep.branches, func(b *branch) bool { return orTrue(b.op.When).Eval(l.env(c, c.epoch)).IsTrue() }); chosen != b {
+					continue
+				}
+				if g := best(guards, 0, func(g *guard) float64 { return l.rateGuard(g, c) }); g != nil {
+					g.calls = append(g.calls, c)
+				} else {
+					exact := model.Same{Left: model.Arg(""), Right: model.Const{Value: c.args}}
+					guards = append(guards, &guard{branch: b, cause: wrongState, fails: exact, early: true, unlent: true, calls: []*call{c}})
+				}
+			}
+			all = append(all, guards...)
+		}
+	}
+	shown := keep(all, func(g *guard) bool { return len(g.calls) > 0 })
+	for _, g := range all {
+		g.install(l.refusalFor(g, shown))
+	}
+}
+
+// bound returns a call's environment as the interpreter would bind it, and the binding that fails, if any.
+func (l *learner) bound(b *branch, c *call) (*model.Env, *model.Binding) {
+	env := l.env(c, c.before())
+	return env, env.Bind(b.op.Bindings)
+}
+
+func (l *learner) trips(g *guard, c *call) bool {
+	env, missing := l.bound(g.branch, c)
+	if g.binding != nil {
+		return missing == g.binding
+	}
+	return (g.early || missing == nil) && g.fails.Eval(env).IsTrue()
+}
+
+func (l *learner) rateGuard(g *guard, c *call) float64 {
+	if !l.trips(g, c) {
+		return 0
+	}
+	text := c.body.String()
+	named := g.pointer != "" && strings.Contains(words.Fold(text), words.Fold(lastName(g.pointer)))
+	quoted := g.pointer != "" && distinctive(c.args.At(g.pointer)) && strings.Contains(text, c.args.At(g.pointer).Text())
+	status := c.record.Status
+	return g.prior + weight(hints[g.cause].In(text), 1) + weight(named, 1) + weight(quoted, 0.5) +
+		weight(g.cause == missingTarget && status == http.StatusNotFound || g.cause == duplicate && status == http.StatusConflict, 2)
+}
+
+func (g *guard) install(response *model.Response) {
+	op := g.branch.op
+	switch {
+	case g.binding != nil:
+		g.binding.Missing = response
+	case response != nil:
+		op.Checks = append(op.Checks, &model.Check{Fails: g.fails, Early: g.early, Response: response})
+		if g.cause == requiredMember && !slices.Contains(g.branch.needs, g.pointer) {
+			g.branch.needs = append(g.branch.needs, g.pointer)
+		}
+	case g.assumed != "":
+		op.Checks = append(op.Checks, &model.Check{Fails: g.fails, Early: g.early, Reason: "unrecorded-request",
+			Message: g.assumed + ", and the recording does not show what the application does then"})
+	}
+}
+
+// refusalFor returns the guard's own recorded refusal or the nearest one of another, reworded for this guard.
+func (l *learner) refusalFor(g *guard, shown []*guard) *model.Response {
+	donor := g
+	if len(g.calls) == 0 {
+		if donor = best(shown, 0, g.kinship); donor == nil {
+			return nil
+		}
+	}
+	calls := groupBy(donor.calls, func(c *call) int { return c.record.Status })[0]
+	theirs, mine := donor.roles(), g.roles()
+	s := &synth{}
+	var picked []source
+	for i, role := range theirs {
+		if donor == g {
+			s.sources, picked = append(s.sources, role), append(picked, role)
+		} else if j := slices.IndexFunc(mine, func(r source) bool { return r.name == role.name }); j >= 0 {
+			s.sources, picked = append(s.sources, mine[j]), append(picked, theirs[i])
+		}
+	}
+	examples := each(calls, func(c *call) example {
+		env, _ := l.bound(donor.branch, c)
+		return example{situate(c, env, picked), g.reword(donor, c)}
+	})
+	response := newResponse(calls[0])
+	if calls[0].body != nil {
+		if response.Body = s.shape(examples); s.guessed {
+			response.Body = s.shape(examples[:1])
+		}
+	}
+	return response
+}
+
+// kinship rates how well another guard's refusal would stand for this one's.
+func (g *guard) kinship(other *guard) float64 {
+	mine, theirs := g.branch.endpoint, other.branch.endpoint
+	absence := func(c cause) bool { return c == requiredMember || c == emptyMember }
+	same := g.column != nil && g.column == other.column
+	switch {
+	case g.unlent || other.unlent, g.cause != other.cause && (g.cause != emptyMember || !absence(other.cause)):
+		return 0
+	case g.cause == missingTarget, g.cause == danglingReference && mine.write == theirs.write:
+	case g.cause == wrongState && (!same || mine.deletes() != theirs.deletes() || mine.write != theirs.write || !jsontree.Equal(g.state, other.state) || !g.branch.addsTo(other.branch)):
+		return 0
+	case absence(g.cause) && g.assumed != "" && g.branch.op.View == other.branch.op.View && other.names():
+	case !same || absence(g.cause) && g.cause == requiredMember && g.branch.op.View != other.branch.op.View || mine.write != theirs.write:
+		return 0
+	}
+	rpc := mine.tool.Operation != nil
+	sameVerb := len(words.Split(mine.verb)) > 0 && nounless(mine.verb) == nounless(theirs.verb)
+	generic := !strings.Contains(words.Fold(other.calls[0].body.String()), words.Fold(other.kind.table.Name))
+	return 1 + weight(same, 4) + weight(g.kind == other.kind, 2) + weight(mine.tool.Method == theirs.tool.Method, 1) + weight(!theirs.write, 0.3) +
+		weight(generic, 0.4) + weight(mine == theirs, 1) + weight(rpc && mine.write == theirs.write, 4) + weight(rpc && sameVerb, 3) + weight(g.cause == other.cause, 0.5) -
+		float64(len(other.calls[0].body.String()))/1e4
+}
+
+// addsTo reports whether two writes are alike in changing something other than their subject's status.
+func (b *branch) addsTo(other *branch) bool {
+	return b.op.View == other.op.View && len(pointersOf(b.calls)) > len(b.endpoint.binders)
+}
+
+func nounless(verb string) string {
+	return strings.Join(keep(words.Stems(verb), func(word string) bool { return routeFiller[word] }), " ")
+}
+
+// names reports whether the guard's refusal mentions the offending member, and so can be reworded for another.
+func (g *guard) names() bool {
+	return strings.Contains(words.Fold(g.calls[0].body.String()), words.Fold(lastName(g.pointer)))
+}
+
+// roles returns what a refusal might quote, named by the part that each plays.
+func (g *guard) roles() []source {
+	var roles []source
+	if g.pointer != "" {
+		roles = append(roles, source{expr: model.Arg(g.pointer), name: "offender", pointer: g.pointer, trusted: true})
+	}
+	ep := g.branch.endpoint
+	for _, b := range ep.binders {
+		if b.pointer != g.pointer && b.pointer != "" {
+			roles = append(roles, source{expr: model.Arg(b.pointer), name: "asked for " + b.name, pointer: b.pointer, trusted: true, far: 0.1})
+		}
+		for _, col := range keep(b.kind.data(), func(col *column) bool { return col == b.kind.key || col == g.column && g.cause == wrongState }) {
+			roles = append(roles, source{expr: model.One{Of: model.Bound(b.name), Value: model.Col(col.Name)}, name: b.name + " " + col.Name, trusted: true, far: 0.2})
+		}
+	}
+	if g.held != nil {
+		roles = append(roles, source{expr: g.held, name: "held", trusted: true, far: 0.2})
+	}
+	return append(roles, keep(argumentSources(ep.calls), func(src source) bool { return src.pointer != g.pointer && !ep.binds(src.pointer) })...)
+}
+
+// reword returns another guard's refusal with this guard's names in place of its own.
+func (g *guard) reword(donor *guard, c *call) *value {
+	if donor == g {
+		return c.body
+	}
+	var swaps []string
+	swap := func(theirs, mine string) {
+		if theirs != mine && len(theirs) > 2 && mine != "" {
+			for _, spell := range []func(string) string{strings.Clone, strings.ToLower, strings.ToUpper, capitalised, spaced, func(s string) string { return capitalised(spaced(s)) }} {
+				swaps = append(swaps, spell(theirs), spell(mine))
+			}
+		}
+	}
+	mine, theirs := g.branch.endpoint, donor.branch.endpoint
+	if op := mine.tool.Operation; op != nil && len(op.Roots) > 0 && theirs.tool.Operation != nil && len(theirs.tool.Operation.Roots) > 0 {
+		swap(theirs.tool.Operation.Roots[0], op.Roots[0])
+	}
+	if g.cause != missingTarget {
+		swap(lastName(donor.pointer), lastName(g.pointer))
+	}
+	swap(donor.kind.table.Name, g.kind.table.Name)
+	return relocate(replaceText(c.body, strings.NewReplacer(swaps...)), theirs, mine)
+}
+
+func capitalised(name string) string { return strings.ToUpper(name[:1]) + name[1:] }
+func spaced(name string) string      { return strings.Join(words.Split(name), " ") + strings.Repeat("_", 1-min(len(words.Split(name)), 1)) }
+
+func replaceText(v *value, r *strings.Replacer) *value {
+	switch v.Kind() {
+	case jsontree.String:
+		return jsontree.NewString(r.Replace(v.Text()))
+	case jsontree.Array:
+		return jsontree.NewArray(each(v.Items(), func(item *value) *value { return replaceText(item, r) })...)
+	case jsontree.Object:
+		var object *value
+		for name, member := range v.Members() {
+			if !envelopeWords.Has(name) {
+				name = r.Replace(name)
+			}
+			object = object.With(name, replaceText(member, r))
+		}
+		if object != nil {
+			return object
+		}
+	}
+	return v
+}
+
+// relocate moves a GraphQL error that points at one document's root field to another's.
+func relocate(body *value, from, to *endpoint) *value {
+	location := func(ep *endpoint) *value {
+		op := ep.tool.Operation
+		if op == nil || len(op.Roots) == 0 || !strings.Contains(op.Document, "{") {
+			return nil
+		}
+		open := strings.IndexByte(op.Document, '{')
+		before := op.Document[:open+max(strings.Index(op.Document[open:], op.Roots[0]), 0)]
+		return jsontree.NewArray(jsontree.NewObject(jsontree.M("line", jsontree.NewInt(strings.Count(before, "\n")+1)),
+			jsontree.M("column", jsontree.NewInt(len(before)-strings.LastIndexByte(before, '\n')))))
+	}
+	problem := body.Get("errors").Index(0)
+	if location(to) == nil || problem.Get("locations") == nil || !jsontree.Equal(problem.Get("locations"), location(from)) {
+		return body
+	}
+	return body.With("errors", jsontree.NewArray(problem.With("locations", location(to))))
+}

@@ -1,0 +1,188 @@
+package learn
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// finishTables settles what is stored: computed values are left out unless they are exceptions to their formula, and
+// values that were never seen are filled in where all the evidence points one way.
+func (l *learner) finishTables() {
+	exceptions := map[*column]map[*entity]bool{}
+	for _, k := range l.kinds {
+		for _, col := range slices.Clone(k.columns) {
+			if col.fixed || col.replyOnly {
+				k.removeColumn(col)
+				continue
+			}
+			col.fillGaps()
+			col.Required = col.member != nil && !slices.Contains(col.values(), nil)
+			exceptions[col] = map[*entity]bool{}
+			for _, e := range keep(k.entities, func(e *entity) bool { return col.Formula != nil && !col.exact && col.member != nil && len(col.series[e]) > 0 }) {
+				o := col.series[e][0]
+				exceptions[col][e] = e.aliveIn(o.epoch) && !jsontree.Equal(o.value, col.Formula.Eval(l.envAt(sample{entity: e, epoch: o.epoch})))
+			}
+		}
+	}
+	l.worlds = l.replayHistory(func(col *column, e *entity) bool { return col.Formula == nil || exceptions[col][e] })
+	for _, k := range l.kinds {
+		for _, e := range keep(k.entities, func(e *entity) bool { return e.born == nil }) {
+			early := keep(e.sightings, func(seen *sighting) bool { return seen.call.epoch <= e.firstSeen().epoch })
+			l.row(e, 0).Ordinals = slices.Sorted(slices.Values(unique(each(early, func(seen *sighting) int { return seen.call.record.Ordinal }))))
+		}
+	}
+	l.model.Initial, l.model.Clock = l.worlds[0], time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
+	if end := last(l.calls); end != nil && !end.record.Started.IsZero() {
+		l.model.Clock = end.record.Started.Add(end.record.Elapsed).UTC().Truncate(time.Second).Add(time.Second)
+	}
+}
+
+func (col *column) fillGaps() {
+	if col.Formula != nil || len(col.series) == 0 {
+		return
+	}
+	twin := col.twin()
+	usual, n := commonest(col.values())
+	for _, e := range keep(col.kind.entities, func(e *entity) bool { return len(col.history[e]) == 0 }) {
+		switch {
+		case twin != nil && len(twin.history[e]) > 0:
+			col.history[e] = twin.history[e]
+		case col.member != nil && 10*n >= 8*len(col.values()) && (n > 1 || !distinctive(usual)) && col.target == nil:
+			col.history[e] = []observation{{0, usual}}
+		}
+	}
+}
+
+// verify runs each recorded call on the world that it met, and withholds what the model gets wrong.
+func (l *learner) verify() {
+	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return ep.reason == "" }) {
+		l.model.Operations[ep.tool.Name] = append(l.model.Operations[ep.tool.Name], each(ep.branches, func(b *branch) *model.Operation { return b.op })...)
+	}
+	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return ep.reason == "" }) {
+		if ep.write {
+			l.verifyWrite(ep)
+		} else {
+			l.verifyRead(ep)
+		}
+	}
+	l.model.Operations = map[string][]*model.Operation{}
+	for _, ep := range l.endpoints {
+		if ep.reason == "" {
+			l.model.Operations[ep.tool.Name] = append(l.model.Operations[ep.tool.Name], each(ep.branches, func(b *branch) *model.Operation { return b.op })...)
+		}
+	}
+}
+
+// differences returns where two values differ, with array positions left out, and "" if their lists are not as long.
+func (l *learner) differences(pointer string, want, got *value) []string {
+	switch {
+	case want.Kind() == got.Kind() && (l.recent(want) && isTime(got) || jsontree.Equal(want, got)):
+		return nil
+	case want.Kind() != got.Kind() || want.IsScalar() || want.Kind() == jsontree.Array && want.Len() != got.Len():
+		return []string{pointer}
+	}
+	var found []string
+	for i, item := range want.Items() {
+		if want.Kind() == jsontree.Array {
+			found = append(found, l.differences(pointer, item, got.Index(i))...)
+		}
+	}
+	for _, name := range unique(slices.Concat(want.Names(), got.Names())) {
+		found = append(found, l.differences(pointer+"/"+name, want.Get(name), got.Get(name))...)
+	}
+	return unique(found)
+}
+
+func (l *learner) verifyRead(ep *endpoint) {
+	op := ep.branches[0].op
+	calls := thin(ep.ok, 60)
+	wrong := map[*call]bool{}
+	for _, c := range calls {
+		answer, _ := l.model.Run(l.worlds[c.epoch], c.request)
+		found := keep(l.differences("", c.body, answer.Body), func(pointer string) bool { return !l.isNoisy(pointer) })
+		wrong[c] = len(found) > 0 || answer.Source != model.FromState
+		l.traceMiss(c, answer, found)
+		if answer.Source == model.FromState && len(found) < 4 {
+			ep.unexplained = append(ep.unexplained, each(found, lastToken)...)
+		}
+	}
+	right := keep(calls, func(c *call) bool { return !wrong[c] })
+	if len(right) == 0 {
+		ep.reason = map[string]string{"list": "list-differs", "item": "fields-differ", "document": "fields-differ"}[op.View]
+		return
+	}
+	for _, same := range groupBy(calls, func(c *call) string { return c.args.String() }) {
+		if every(same, func(c *call) bool { return wrong[c] }) && same[0].epoch == 0 {
+			op.Misses = append(op.Misses, same[0].args)
+		}
+	}
+	for pointer, accept := range op.Accepts {
+		carries := func(c *call) bool { return c.args.At(pointer) != nil }
+		if !some(right, carries) && some(calls, func(c *call) bool {
+			return carries(c) && every(c.leaves, func(a leaf) bool { return within(a.pointer, pointer) || valuesAt(right, a.pointer) != nil })
+		}) {
+			accept.Only = []*value{}
+			delete(ep.arguments, model.ArgumentName(pointer))
+			ep.unexplained = append(ep.unexplained, model.ArgumentName(pointer))
+		}
+	}
+}
+
+func (l *learner) isNoisy(pointer string) bool {
+	return some(l.kinds, func(k *kind) bool {
+		return some(k.columns, func(col *column) bool { return col.noisy && col.label() == lastToken(pointer) })
+	})
+}
+
+// verifyWrite withholds a write whose main effect nothing confirms, or that the model would not repeat.
+func (l *learner) verifyWrite(ep *endpoint) {
+	changes := slices.Concat(each(ep.ok, l.changesOf)...)
+	b := last(ep.branches)
+	effective := some(b.op.Effects, func(f *model.Effect) bool { return f.Action != model.Update || len(f.Set) > 0 })
+	readLater := func(c *call) bool {
+		return some(l.calls[c.t+1:], func(later *call) bool {
+			return !later.endpoint.write && (some(later.endpoint.branches, func(read *branch) bool { return read.op.Table == b.op.Table }) ||
+				some(b.kind.sites, func(s *site) bool { return s.endpoint() == later.endpoint }))
+		})
+	}
+	switch {
+	case b.kind == nil && !effective:
+		ep.reason = "no-state-target"
+	case !effective && len(changes) > 0:
+		ep.reason = "unexplained-change"
+	case !effective:
+		ep.reason = "no-observation"
+	case b.op.View == "delete" && !some(ep.ok, readLater):
+		ep.reason = "unconfirmed"
+	}
+	if ep.reason != "" {
+		return
+	}
+	calls := thin(ep.ok, 24)
+	failures := keep(calls, func(c *call) bool {
+		answer, _ := l.model.Run(l.worlds[c.epoch-1], c.request)
+		l.traceMiss(c, answer, l.differences("", c.body, answer.Body))
+		if answer.Reason == "incomplete-entities" {
+			ep.reason = answer.Reason
+		}
+		return answer.Source != model.FromState || answer.View == "missing" || answer.View == "rejected"
+	})
+	if len(failures) < len(calls) {
+		ep.reason = ""
+	} else if ep.reason == "" {
+		ep.reason, ep.contradicts = "contradicted", failures[0]
+	}
+}
+
+// traceMiss tells a test which recorded calls the model does not reproduce.
+func (l *learner) traceMiss(c *call, answer model.Answer, differences []string) {
+	if trace != nil && (len(differences) > 0 || answer.Source != model.FromState) {
+		trace(strconv.Itoa(c.record.Ordinal)+" "+c.record.Method+" "+c.record.Path+c.record.Query, c.body, answer, differences)
+	}
+}
+
+var trace func(call string, want *value, got model.Answer, differences []string)

@@ -1,0 +1,296 @@
+package learn
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// branch is the calls of an endpoint that do one thing, such as the creating half of an upsert, and their operation.
+type branch struct {
+	endpoint *endpoint
+	calls    []*call
+	op       *model.Operation
+
+	kind    *kind         // what it makes, changes or removes
+	main    *model.Effect // what does that
+	setters []*setter     // the arguments that main stores
+	used    []string      // every argument that some rule reads
+	needs   []string      // the arguments that main has no default for
+	covered map[change]bool
+	replaces bool // a member that is left out is reset
+}
+
+// change is a column of an entity that a call changed.
+type change struct {
+	call   *call
+	entity *entity
+	column *column
+}
+
+// learnWrites explains what each write made, changed and removed.
+func (l *learner) learnWrites() {
+	var branches []*branch
+	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return ep.write }) {
+		if len(ep.ok) == 0 {
+			ep.reason = ep.whyNoCalls("no-call")
+			continue
+		}
+		l.divide(ep)
+		for _, b := range ep.branches {
+			l.learnEffects(b)
+		}
+		branches = append(branches, ep.branches...)
+	}
+	for _, b := range branches {
+		b.generalise(branches)
+	}
+	for _, b := range branches {
+		b.acceptArguments()
+		var own model.RowSet
+		if b.kind != nil {
+			own = model.Bound(ownRows)
+		}
+		for _, li := range keep(b.endpoint.lists, func(li *list) bool { return li.query != nil }) {
+			b.op.Queries = append(b.op.Queries, li.query)
+		}
+		l.respond(b.endpoint, b.op, b.calls, own, b.kind)
+	}
+}
+
+// divide separates the calls that made their subject from those that found it there.
+func (l *learner) divide(ep *endpoint) {
+	makes := func(c *call) bool {
+		made := c.made()
+		return len(made) > 0 && (c.item == nil && (made[0].kind.affinity(ep.noun()) > 0.3 || len(c.changed) == 0 || ep.subject() == nil) || c.item == made[0])
+	}
+	creating, others := keep(ep.ok, makes), keep(ep.ok, func(c *call) bool { return !makes(c) })
+	if len(creating) == 0 {
+		ep.branches = []*branch{{endpoint: ep, calls: others, op: ep.newOperation()}}
+		return
+	}
+	named := keep(ep.binders, func(b *binder) bool {
+		return some(creating, func(c *call) bool { return c.found(b) != nil && c.found(b).born == c })
+	})
+	create := &branch{endpoint: ep, calls: creating, op: ep.newOperation(named...), kind: creating[0].made()[0].kind}
+	create.op.View = "create"
+	ep.branches = []*branch{create}
+	target := first(named, func(b *binder) bool { return b.kind == create.kind && !b.many })
+	if others = keep(others, func(c *call) bool { return c.found(target) != nil }); len(others) > 0 {
+		update := &branch{endpoint: ep, calls: others, op: ep.newOperation()}
+		update.op.When = model.And{orTrue(ep.when), model.Resolves(update.op.Bindings)}
+		ep.branches = []*branch{update, create}
+	}
+}
+
+func orTrue(cond expr) expr {
+	if cond == nil {
+		return model.And{}
+	}
+	return cond
+}
+
+func (l *learner) learnEffects(b *branch) {
+	ep, op := b.endpoint, b.op
+	b.covered = map[change]bool{}
+	subject := ep.subject()
+	var removal []*model.Effect
+	switch {
+	case op.View == "create":
+		b.main = l.learnInsert(b, b.kind, func(c *call) []*entity { return c.made() }, true)
+		if b.main == nil {
+			ep.reason = "unexplained-change"
+			return
+		}
+		b.main.As = ownRows
+		op.Effects = append(op.Effects, b.main)
+	case some(b.calls, func(c *call) bool { return len(c.killed) > 0 }):
+		op.View, b.kind = "delete", subject.kind
+		b.main = &model.Effect{Action: model.Delete, Table: b.kind.table, Rows: subject.selected(), As: ownRows}
+		removal = append(removal, b.main)
+	case subject != nil:
+		op.View, b.kind = "update", subject.kind
+		if b.kind.table.Tool != "" {
+			op.View = "document-write"
+		}
+		own := reach{selection{rows: subject.selected(), kind: b.kind}, func(c *call) []*entity { return c.bound[subject] }}
+		b.main = l.learnUpdate(b, own, true)
+		b.main.As = ownRows
+		op.Effects = append(op.Effects, b.main)
+	default:
+		op.View = "update"
+	}
+	l.learnSideInserts(b)
+	for _, r := range l.reaches(b) {
+		if effect := l.learnUpdate(b, r, false); len(effect.Set) > 0 {
+			op.Effects = append(op.Effects, effect)
+		}
+	}
+	op.Effects = append(op.Effects, removal...)
+	if b.kind != nil {
+		op.Table = b.kind.table
+	}
+	for _, c := range b.calls {
+		for _, ch := range l.changesOf(c) {
+			if !b.covered[ch] {
+				ep.unexplained = append(ep.unexplained, ch.column.kind.table.Name+"."+ch.column.Name)
+			}
+		}
+	}
+}
+
+// selected returns all the rows that a binder names, once the operation has bound them.
+func (b *binder) selected() model.RowSet {
+	if b.many {
+		return b.rows()
+	}
+	return model.Bound(b.name)
+}
+
+// changesOf returns the changes that a call must explain: not those that formulas and references bring about by themselves.
+func (l *learner) changesOf(c *call) []change {
+	var changes []change
+	for _, k := range l.kinds {
+		for _, e := range keep(k.entities, func(e *entity) bool { return len(c.changed[e]) > 0 && e.aliveIn(c.epoch) && e.born != c }) {
+			for _, col := range c.changed[e] {
+				follows := col.target != nil && some(route{{col, false}}.reach(e, c.epoch-1), func(to *entity) bool {
+					return to.died == c || slices.Contains(c.changed[to], col.target)
+				})
+				below := col == k.key && !slices.Contains(c.touches(), e)
+				if col.Formula == nil && !col.noisy && !follows && !below {
+					changes = append(changes, change{c, e, col})
+				}
+			}
+		}
+	}
+	return changes
+}
+
+// writeSources returns what a write's rules may read: its arguments, and the rows that they name.
+func (l *learner) writeSources(b *branch, calls []*call) []source {
+	sources := argumentSources(calls)
+	for i, src := range sources {
+		sent := valuesAt(calls, src.pointer)
+		sources[i].common = every(sent, func(v *value) bool {
+			return v.Kind() == jsontree.Bool || v.Kind() == jsontree.String && b.kind != nil && !identifying(src.name) && (statusWords.In(src.name) ||
+				some(b.kind.columns, func(col *column) bool { return len(col.options()) > 0 && len(col.holding(v.Text())) > 1 && col.affinity(src.name) > 0.3 }))
+		})
+	}
+	for _, binder := range b.endpoint.binders {
+		if some(b.op.Bindings, func(bound *model.Binding) bool { return bound.Name == binder.name }) && !binder.many {
+			sources = append(sources, columnSources(binder.kind.data(), model.Bound(binder.name), 0.2)...)
+		}
+	}
+	return sources
+}
+
+// adds reports whether the route suggests adding to a list rather than replacing it.
+func (ep *endpoint) adds(col *column) bool {
+	return createVerbs.In(ep.verb) || attachVerbs.In(ep.verb) || ep.tool.Method == http.MethodPost && col.affinity(ep.verb) > 0.6
+}
+
+// finish gives a list that a rule has built the order and the empty form that the column's lists have.
+func (col *column) finish(x expr) expr {
+	if !col.is(jsontree.Array) {
+		return x
+	}
+	lists := distinct(keep(col.values(), func(v *value) bool { return v.Len() > 1 }))
+	sorted := model.SortItems{Of: x, By: col.itemKey()}
+	if len(lists) > 2 && every(lists, func(v *value) bool { return jsontree.Equal(v, model.SortItems{Of: model.Const{Value: v}, By: sorted.By}.Eval(nil)) }) {
+		x = sorted
+	}
+	if empties := distinct(keep(col.values(), model.IsEmpty)); len(empties) == 1 {
+		x = model.WhenEmpty{Of: x, Is: empties[0]}
+	}
+	return x
+}
+
+func (b *branch) note(s *synth, main bool) {
+	for _, used := range s.used {
+		b.used = append(b.used, used.pointer)
+	}
+	if s.direct != nil && main {
+		b.setters = append(b.setters, s.direct)
+	}
+	if s.guessed {
+		b.endpoint.unexplained = append(b.endpoint.unexplained, s.column.kind.table.Name+"."+s.column.Name)
+	}
+}
+
+// general reports whether the branch is its kind's all-purpose create or update, rather than one action on it.
+func (b *branch) general() bool {
+	ep := b.endpoint
+	path := strings.TrimSuffix(ep.tool.PathTemplate, "/")
+	addressed := ep.tool.Operation == nil && (strings.HasSuffix(path, "}") || strings.Contains(lastToken(path), "}."))
+	return b.op.View == "create" || b.op.View != "delete" && (addressed || generalVerbs.In(ep.verb) || ep.tool.Method == http.MethodPatch)
+}
+
+// generalise lets a create or update take the members that others of its kind are seen to store.
+func (b *branch) generalise(all []*branch) {
+	own := best(b.setters, 0, func(s *setter) float64 { return weight(!inPath(s.pointer) && !s.edits, s.column.affinity(lastName(s.pointer))-weight(strings.Contains(s.column.Name, "."), 0.1)) })
+	if b.main == nil || own == nil || !b.general() {
+		return
+	}
+	prefix := b.prefixOf(own)
+	for _, other := range keep(all, func(other *branch) bool { return other != b && other.kind == b.kind && other.general() }) {
+		for _, s := range other.setters {
+			pointer := prefix + strings.TrimPrefix(s.pointer, other.prefixOf(s))
+			if s.edits || inPath(s.pointer) || s.column == b.kind.key || b.op.Accepts[pointer] != nil || valuesAt(b.calls, pointer) != nil ||
+				s.column.affinity(lastName(s.pointer)) < 0.4 {
+				continue
+			}
+			var otherwise expr = model.Old(s.column.Name)
+			if b.replaces && s.column.reset() != nil {
+				otherwise = s.column.reset()
+			}
+			i := slices.IndexFunc(b.main.Set, func(f model.Field) bool { return f.Name == s.column.Name })
+			if i < 0 {
+				i, b.main.Set = 0, slices.Insert(b.main.Set, 0, model.Field{Name: s.column.Name})
+			} else {
+				otherwise = b.main.Set[i].Value
+			}
+			b.main.Set[i].Value = model.If{Cond: model.Present{Of: model.Arg(pointer)}, Then: s.column.finish(s.convert(model.Arg(pointer))), Else: otherwise}
+			b.setters = append(b.setters, &setter{column: s.column, pointer: pointer, convert: s.convert})
+			b.op.Accepts[pointer] = &model.Accept{Kinds: kindsOf(valuesAt(other.calls, s.pointer))}
+		}
+	}
+	if b.main.Action == model.Update {
+		b.followInvariants()
+	}
+}
+
+// prefixOf returns the part of an argument's pointer that is the body's wrapping rather than the member's name.
+func (b *branch) prefixOf(s *setter) string {
+	prefix := s.pointer[:lastSlash(s.pointer)]
+	if m := s.column.member; m != nil && m.parent.token != "" && lastName(prefix) == m.parent.token {
+		return prefix[:lastSlash(prefix)]
+	}
+	return prefix
+}
+
+func kindsOf(sent []*value) []jsontree.Kind {
+	kinds := unique(each(keep(sent, func(v *value) bool { return !v.IsNil() }), (*value).Kind))
+	if slices.Contains(kinds, jsontree.Number) || len(kinds) == 1 && kinds[0] == jsontree.String && every(sent, func(v *value) bool { _, ok := model.Integer(v); return ok }) {
+		kinds = unique(append(kinds, jsontree.Number, jsontree.String))
+	}
+	return kinds
+}
+
+// acceptArguments accepts any value for what a rule reads. An argument that no rule reads is accepted with any value if it
+// is free text, such as a password, and otherwise only as recorded, since another value might have an effect.
+func (b *branch) acceptArguments() {
+	for _, pointer := range unique(append(keep(b.used, func(p string) bool { return p != "" && !within(p, "/item") }), pointersOf(b.calls)...)) {
+		sent := valuesAt(b.calls, pointer)
+		switch read := slices.Contains(b.used, pointer); {
+		case b.op.Accepts[pointer] != nil || some(b.used, func(above string) bool { return above != pointer && above != "" && within(pointer, above) }):
+		case read && some(b.used, func(below string) bool { return below != pointer && within(below, pointer) }) && !some(b.setters, func(s *setter) bool { return s.pointer == pointer }):
+		case read || !inPath(pointer) && !statusWords.In(lastName(pointer)) && (len(distinct(sent)) > 2 || every(sent, distinctive) && len(distinct(sent)) == len(sent)):
+			b.op.Accepts[pointer] = &model.Accept{Kinds: kindsOf(sent)}
+		default:
+			b.op.Accepts[pointer] = &model.Accept{Only: distinct(sent)}
+		}
+	}
+}

@@ -1,0 +1,179 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// World is one state of a model. It never changes: a write returns another that shares most of it.
+type World struct {
+	stores   []store // by Table.Index
+	writes   int
+	counters map[string]int64 // the last value of each sequence that has been used
+}
+
+// store is a table's rows: a base that many worlds share, and this world's few changes to it.
+type store struct {
+	base    *base
+	changed []*Row // by N; a row with nil Values is deleted
+	next    int
+}
+
+type base struct {
+	rows    []*Row   // by N
+	indexes sync.Map // column name to map[string][]*Row, built on first use
+	maxima  sync.Map // column name to int64, likewise
+}
+
+var emptyBase = &base{}
+
+// NewWorld returns a world of the given rows, which must be in order of N within each table.
+func NewWorld(rows []*Row) *World {
+	w := &World{}
+	for _, row := range rows {
+		for len(w.stores) <= row.Table.Index {
+			w.stores = append(w.stores, store{base: &base{}})
+		}
+		s := &w.stores[row.Table.Index]
+		s.base.rows, s.next = append(s.base.rows, row), row.N+1
+	}
+	return w
+}
+
+func (w *World) store(t *Table) store {
+	if t.Index < len(w.stores) {
+		return w.stores[t.Index]
+	}
+	return store{base: emptyBase}
+}
+
+func search(rows []*Row, n int) (int, bool) {
+	return slices.BinarySearchFunc(rows, n, func(r *Row, n int) int { return cmp.Compare(r.N, n) })
+}
+
+// Rows returns a table's rows in order. The caller must not change the slice.
+func (w *World) Rows(t *Table) []*Row {
+	s := w.store(t)
+	return overlay(s.base.rows, s.changed, nil)
+}
+
+// overlay applies changes to rows. A changed row is kept only if keep, when given, accepts it.
+func overlay(rows, changed []*Row, keep func(*Row) bool) []*Row {
+	if len(changed) == 0 {
+		return rows
+	}
+	var merged []*Row
+	for _, change := range changed {
+		i, replaces := search(rows, change.N)
+		merged = append(merged, rows[:i]...)
+		if replaces {
+			i++
+		}
+		rows = rows[i:]
+		if change.Values != nil && (keep == nil || keep(change)) {
+			merged = append(merged, change)
+		}
+	}
+	return append(merged, rows...)
+}
+
+// Row returns the row numbered n, or nil.
+func (w *World) Row(t *Table, n int) *Row {
+	s := w.store(t)
+	for _, rows := range [][]*Row{s.changed, s.base.rows} {
+		if i, found := search(rows, n); found {
+			if rows[i].Values == nil {
+				return nil
+			}
+			return rows[i]
+		}
+	}
+	return nil
+}
+
+// find returns the rows whose stored column has the given text, or is an array with such an item.
+func (w *World) find(t *Table, column, text string) []*Row {
+	s := w.store(t)
+	return overlay(s.base.index(column)[text], s.changed, func(row *Row) bool {
+		return slices.ContainsFunc(Items(row.Values[column]), func(v *jsontree.Value) bool { return v.IsScalar() && v.Text() == text })
+	})
+}
+
+func (b *base) index(column string) map[string][]*Row {
+	if index, built := b.indexes.Load(column); built {
+		return index.(map[string][]*Row)
+	}
+	index := map[string][]*Row{}
+	for _, row := range b.rows {
+		for _, v := range Items(row.Values[column]) {
+			if held := index[v.Text()]; v.IsScalar() && (len(held) == 0 || held[len(held)-1] != row) {
+				index[v.Text()] = append(held, row)
+			}
+		}
+	}
+	b.indexes.Store(column, index)
+	return index
+}
+
+// largest returns the largest integer that a column has held, deleted base rows included.
+func (w *World) largest(t *Table, column string) int64 {
+	s := w.store(t)
+	inBase, known := s.base.maxima.Load(column)
+	if !known {
+		inBase = largestIn(s.base.rows, column)
+		s.base.maxima.Store(column, inBase)
+	}
+	return max(inBase.(int64), largestIn(s.changed, column))
+}
+
+func largestIn(rows []*Row, column string) (largest int64) {
+	for _, row := range rows {
+		if n, ok := Integer(row.Values[column]); ok {
+			largest = max(largest, n)
+		}
+	}
+	return largest
+}
+
+// Put returns a world in which each row replaces the one of its number, or, with nil Values, deletes it.
+func (w *World) Put(rows ...*Row) *World {
+	if len(rows) == 0 {
+		return w
+	}
+	next := &World{stores: slices.Clone(w.stores), writes: w.writes, counters: w.counters}
+	owned := map[int]bool{}
+	for _, row := range rows {
+		for len(next.stores) <= row.Table.Index {
+			next.stores = append(next.stores, store{base: emptyBase})
+		}
+		s := &next.stores[row.Table.Index]
+		if !owned[row.Table.Index] {
+			s.changed, owned[row.Table.Index] = slices.Clone(s.changed), true
+		}
+		if i, found := search(s.changed, row.N); found {
+			s.changed[i] = row
+		} else {
+			s.changed = slices.Insert(s.changed, i, row)
+		}
+		s.next = max(s.next, row.N+1)
+	}
+	for index := range owned {
+		// Folding at about the square root balances copying the changes against copying the base.
+		if s := &next.stores[index]; len(s.changed) > 32 && len(s.changed)*len(s.changed) > 4*len(s.base.rows) {
+			s.base, s.changed = &base{rows: overlay(s.base.rows, s.changed, nil)}, nil
+		}
+	}
+	return next
+}
+
+func (w *World) withCounter(name string, value int64) *World {
+	next := *w
+	next.counters = map[string]int64{name: value}
+	maps.Copy(next.counters, w.counters)
+	next.counters[name] = value
+	return &next
+}

@@ -1,0 +1,126 @@
+// Package words compares the names that APIs give things, whatever their case, separators or number.
+package words
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Split returns the lower-case words of a name in any of snake, kebab, dotted or camel case.
+func Split(name string) []string {
+	var words []string
+	runes := []rune(name)
+	start := 0
+	flush := func(end int) {
+		if end > start {
+			words = append(words, strings.ToLower(string(runes[start:end])))
+		}
+	}
+	for i, r := range runes {
+		switch {
+		case !unicode.IsLetter(r) && !unicode.IsDigit(r):
+			flush(i)
+			start = i + 1
+		case i > start && unicode.IsUpper(r) && (!unicode.IsUpper(runes[i-1]) || opensWord(runes[i+1:])):
+			flush(i)
+			start = i
+		}
+	}
+	flush(len(runes))
+	return words
+}
+
+// opensWord tells "URLPath" from "IDs" by what follows a capital.
+func opensWord(rest []rune) bool {
+	return len(rest) > 1 && unicode.IsLower(rest[0]) && unicode.IsLower(rest[1])
+}
+
+// Stems returns the words of a name in the singular.
+func Stems(name string) []string {
+	stems := Split(name)
+	for i, word := range stems {
+		stems[i] = Singular(word)
+	}
+	return stems
+}
+
+// Fold returns a spelling that is equal for "leadIds", "lead_id" and "LEAD-ID".
+func Fold(name string) string { return strings.Join(Stems(name), "") }
+
+// Singular undoes the regular English plurals.
+func Singular(word string) string {
+	switch {
+	case len(word) > 4 && strings.HasSuffix(word, "ies") && word != "movies" && word != "series" && word != "cookies":
+		return word[:len(word)-3] + "y"
+	case hasSuffix(word, "sses", "shes", "ches", "xes", "atuses", "iases"):
+		return word[:len(word)-2]
+	case len(word) > 2 && strings.HasSuffix(word, "s") && !hasSuffix(word, "ss", "us", "is", "ias", "has"):
+		return word[:len(word)-1]
+	}
+	return word
+}
+
+func hasSuffix(word string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(s string) bool { return strings.HasSuffix(word, s) })
+}
+
+// Set is a vocabulary of folded names.
+type Set map[string]bool
+
+// NewSet returns the set of the space-separated names.
+func NewSet(names string) Set {
+	set := Set{}
+	for name := range strings.FieldsSeq(names) {
+		set[Fold(name)] = true
+	}
+	return set
+}
+
+// Has reports whether the whole name is in the set.
+func (s Set) Has(name string) bool { return s[Fold(name)] }
+
+// In reports whether any word of the name is in the set.
+func (s Set) In(name string) bool {
+	return slices.ContainsFunc(Stems(name), func(word string) bool { return s[word] })
+}
+
+// filler words say little about what a name stands for.
+var filler = NewSet("id ids uuid uid pk at on by is the new of")
+
+// Affinity rates from 0 to 1 how likely two names stand for the same thing. Only equal names get 1.
+func Affinity(a, b string) float64 {
+	left, right := Stems(a), Stems(b)
+	if len(left) == 0 || len(right) == 0 {
+		return 0
+	}
+	if strings.Join(left, "") == strings.Join(right, "") {
+		return 1
+	}
+	sameEnd := left[len(left)-1] == right[len(right)-1]
+	left = slices.DeleteFunc(left, func(w string) bool { return filler[w] })
+	right = slices.DeleteFunc(right, func(w string) bool { return filler[w] })
+	if len(left) == 0 || len(right) == 0 {
+		if sameEnd {
+			return 0.3
+		}
+		return 0
+	}
+	shared := 0
+	for _, word := range left {
+		if slices.ContainsFunc(right, func(other string) bool { return Akin(word, other) }) {
+			shared++
+		}
+	}
+	return 0.9 * float64(min(shared, len(right))) / float64(max(len(left), len(right)))
+}
+
+// Akin reports whether two words are forms of one: "repo" and "repository", "assigned" and "assignee".
+func Akin(a, b string) bool {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	shorter := min(len(a), len(b))
+	return a == b || n == shorter && n >= 3 && (n >= 4 || max(len(a), len(b)) > 7) || n >= 5 && n >= shorter-3
+}
