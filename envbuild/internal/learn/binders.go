@@ -93,7 +93,9 @@ func (l *learner) bindArguments() {
 			return !inPath(pointer) && every(ep.ok, func(c *call) bool { return !blank(c.args.At(pointer)) }) &&
 				(ep.write || len(ep.lists) == 0 || idLike(pointer) && valuesAt(ep.ok, pointer)[0].IsScalar() && len(ep.ok) > 1)
 		})
-		rank := func(pointer string) int { return int(weight(!idLike(pointer), 2) + weight(!naturalKeys.Has(lastName(pointer)), 1)) }
+		rank := func(pointer string) int {
+			return int(weight(!idLike(pointer), 2) + weight(!naturalKeys.Has(lastName(pointer)), 1))
+		}
 		slices.SortStableFunc(pointers, func(a, b string) int { return rank(a) - rank(b) })
 		for _, pointer := range pointers {
 			noun := nounOf(lastName(pointer))
@@ -120,7 +122,9 @@ func (l *learner) bind(family []*endpoint, pointer, noun string) {
 	if len(sent) == 0 || some(sent, func(v *value) bool { return v.Kind() == jsontree.Bool || isTime(v) }) {
 		return
 	}
-	many := some(sent, func(v *value) bool { return v.Kind() == jsontree.Array || idLike(pointer) && strings.Contains(v.Text(), ",") })
+	many := some(sent, func(v *value) bool {
+		return v.Kind() == jsontree.Array || idLike(pointer) && strings.Contains(v.Text(), ",")
+	})
 	parents := keep(family[0].binders, func(b *binder) bool {
 		return !b.many && every(family, func(ep *endpoint) bool { return slices.Contains(ep.binders, b) })
 	})
@@ -140,7 +144,9 @@ func (l *learner) bind(family []*endpoint, pointer, noun string) {
 		return
 	}
 	b.name = b.kind.table.Name
-	for n := 2; some(family, func(ep *endpoint) bool { return some(ep.binders, func(other *binder) bool { return other.name == b.name }) }); n++ {
+	for n := 2; some(family, func(ep *endpoint) bool {
+		return some(ep.binders, func(other *binder) bool { return other.name == b.name })
+	}); n++ {
 		b.name = b.kind.table.Name + " " + strconv.Itoa(n)
 	}
 	for _, ep := range family {
@@ -180,7 +186,7 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 		ep := c.endpoint
 		if c.item != nil && slices.Contains(found, c.item) {
 			shown++
-		} else if c.item != nil && !ep.write && strings.HasSuffix(strings.TrimSuffix(ep.tool.PathTemplate, "/"), "{"+lastName(b.pointer)+"}") {
+		} else if c.item != nil && !ep.write && ep.endsWith(b.pointer) {
 			contradicted++
 		}
 		if len(found) == 0 {
@@ -262,4 +268,10 @@ func (ep *endpoint) addBinder(b *binder, entityOf func(*call) *entity) {
 			c.bound[b] = []*entity{e}
 		}
 	}
+}
+
+// endsWith reports whether an argument is the last segment of the path.
+func (ep *endpoint) endsWith(pointer string) bool {
+	param := last(ep.tool.Params)
+	return pointer == "/path/"+jsontree.Token(param.Name) && param.Index == strings.Count(strings.Trim(ep.tool.PathTemplate, "/"), "/")
 }

@@ -150,5 +150,7 @@ func (c *clustering) joinByShape(conflicts map[[2]*place]bool) {
 func mayHoldEntities(p *place) bool {
 	listed := p.parent != nil && p.parent.items == p && p.parent.unit().parent == nil
 	return len(p.objects) > 0 && (listed || len(ownIdentifiers(p)) > 0) &&
-		every(p.nodes, func(n node) bool { return n.value.Kind() == jsontree.Object || !distinctive(n.value) || p.parent != nil })
+		every(p.nodes, func(n node) bool {
+			return n.value.Kind() == jsontree.Object || !distinctive(n.value) || p.parent != nil
+		})
 }

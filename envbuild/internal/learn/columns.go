@@ -23,8 +23,8 @@ type column struct {
 	replyOnly bool // only the answers to writes show it
 	exact     bool // its formula is right even where an observation seems to differ
 
-	rows    model.RowSet // for a computed list of references: the rows themselves
-	reads   []*column    // what its formula reads
+	rows    model.RowSet              // for a computed list of references: the rows themselves
+	reads   []*column                 // what its formula reads
 	history map[*entity][]observation // when each value really began, as far as can be told
 	holders map[string][]*entity
 	seen    []*value
@@ -125,9 +125,11 @@ func (col *column) all(holds func(*value) bool) bool {
 	return len(present) > 0 && every(present, holds)
 }
 
-func (col *column) is(kind jsontree.Kind) bool { return col.all(func(v *value) bool { return v.Kind() == kind }) }
-func (col *column) isScalar() bool             { return col.all((*value).IsScalar) }
-func (col *column) isTime() bool               { return col.all(isTime) }
+func (col *column) is(kind jsontree.Kind) bool {
+	return col.all(func(v *value) bool { return v.Kind() == kind })
+}
+func (col *column) isScalar() bool { return col.all((*value).IsScalar) }
+func (col *column) isTime() bool   { return col.all(isTime) }
 func (col *column) isInteger() bool {
 	return col.all(func(v *value) bool { _, ok := model.Integer(v); return ok })
 }

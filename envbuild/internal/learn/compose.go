@@ -43,7 +43,9 @@ func (s *synth) composed(examples []example) expr {
 func (s *synth) pieces(examples []example, texts []string) []piece {
 	var found []piece
 	for i, src := range s.sources {
-		if !every(examples, func(x example) bool { return x.values[i].IsScalar() && x.values[i].Kind() != jsontree.Bool && x.values[i].Text() != "" }) {
+		if !every(examples, func(x example) bool {
+			return x.values[i].IsScalar() && x.values[i].Kind() != jsontree.Bool && x.values[i].Text() != ""
+		}) {
 			continue
 		}
 		var spellings [][]string
@@ -61,6 +63,9 @@ func (s *synth) pieces(examples []example, texts []string) []piece {
 			}
 			spellings, p.varied = append(spellings, p.texts), len(unique(p.texts)) > 1
 			telling := distinctive(jsontree.NewString(p.texts[0])) && !src.common && (src.pointer != "" || identifying(src.name) || s.computing && naturalKeys.In(src.name))
+			if s.computing && (f == "base" || f == "dir" || f == "ext" || !p.varied && (f != "text" || src.far == 0)) {
+				continue
+			}
 			if p.varied && (f == "text" || len(p.texts[0]) > 2) || src.trusted && f == "text" || telling && (f == "text" || len(p.texts[0]) > 3) ||
 				len(examples) == 1 && f == "text" && idLike(src.name) {
 				found = append(found, p)

@@ -14,7 +14,9 @@ func (l *learner) addDocuments() {
 		if ep.write || ep.item != nil || len(ep.lists) > 0 || len(ep.root.nodes) == 0 || l.adoptEmptyList(ep) || l.adoptCount(ep) {
 			continue
 		}
-		free := keep(pointersOf(ep.ok), func(pointer string) bool { return !ep.binds(pointer) && len(distinct(each(ep.ok, func(c *call) *value { return c.args.At(pointer) }))) > 1 })
+		free := keep(pointersOf(ep.ok), func(pointer string) bool {
+			return !ep.binds(pointer) && len(distinct(each(ep.ok, func(c *call) *value { return c.args.At(pointer) }))) > 1
+		})
 		owner := ep.subject()
 		switch {
 		case len(free) > 1 || len(free) == 1 && (owner != nil || len(valuesAt(ep.ok, free[0])) < len(ep.ok) || !inPath(free[0]) && !identifying(lastName(free[0]))):

@@ -50,7 +50,9 @@ func (l *learner) splitMember(k *kind, m *member, outer bool) {
 			groups = append(groups, s.groups...)
 		}
 	}
-	shows := func(g *group) bool { return some(g.sightings, func(seen *sighting) bool { return seen.values[m] != nil }) }
+	shows := func(g *group) bool {
+		return some(g.sightings, func(seen *sighting) bool { return seen.values[m] != nil })
+	}
 	rank := map[*group]float64{}
 	for _, g := range groups {
 		rank[g] = weight(shows(g), 1e9) + weight(!g.site.endpoint().write, 1e8) + weight(g.site.top, 1e7) + weight(len(g.options) == 0, 1e6) + float64(len(g.sightings))
@@ -81,7 +83,9 @@ func (l *learner) splitMember(k *kind, m *member, outer bool) {
 		}
 	}
 	facets = keep(facets, func(f *facet) bool { return f.shown })
-	varied := func(f *facet) int { return min(len(distinct(keep(f.values(), func(v *value) bool { return !model.IsEmpty(v) }))), 2) }
+	varied := func(f *facet) int {
+		return min(len(distinct(keep(f.values(), func(v *value) bool { return !model.IsEmpty(v) }))), 2)
+	}
 	slices.SortStableFunc(facets, func(a, b *facet) int { return varied(b) - varied(a) })
 	for i, f := range facets {
 		col := k.addColumn(m.name)

@@ -72,7 +72,9 @@ func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*f
 		if akin < 0.3 && !ordered && !some(terms, func(v *value) bool { return f.column.holding(v.Text()) != nil }) && !f.column.is(jsontree.Array) {
 			continue
 		}
-		compare := func(op model.Op, cost float64) { add(f, model.Compare{Op: op, Left: f.expr, Right: arg}, f.name+" "+string(op)+" this", base+cost) }
+		compare := func(op model.Op, cost float64) {
+			add(f, model.Compare{Op: op, Left: f.expr, Right: arg}, f.name+" "+string(op)+" this", base+cost)
+		}
 		oneOf := model.Or{model.Compare{Op: model.Equal, Left: f.expr, Right: arg}, model.Compare{Op: model.In, Left: f.expr, Right: arg}}
 		bound := lowerBounds.In(name) || upperBounds.In(name)
 		add(f, oneOf, f.name+" equals this, or one of these", base+weight(bound && ordered, 0.2))
@@ -124,7 +126,9 @@ func (l *learner) proposeLanguages(li *list, pointer string) []*filter {
 	const says = "a filter on the fields, such as the recorded ones"
 	k, name := li.kind, lastName(pointer)
 	sent := valuesAt(li.endpoint.ok, pointer)
-	if !some(sent, func(v *value) bool { return v.Kind() == jsontree.Object || v.Index(0).Kind() == jsontree.Object || strings.ContainsAny(v.Text(), "=<>~: {") }) {
+	if !some(sent, func(v *value) bool {
+		return v.Kind() == jsontree.Object || v.Index(0).Kind() == jsontree.Object || strings.ContainsAny(v.Text(), "=<>~: {")
+	}) {
 		return nil
 	}
 	parses := func(m model.Matches) bool {
@@ -151,8 +155,12 @@ func (li *list) proposeSearches(pointer string, sent []*value, trials []*trial) 
 	if !every(sent, func(v *value) bool { return v.Kind() == jsontree.String }) {
 		return nil
 	}
-	texts := keep(li.kind.data(), func(col *column) bool { return col.member != nil && !col.variant && (col.Ref == nil || !col.isInteger()) && !col.isTime() })
-	usual := keep(texts, func(col *column) bool { return (titleWords.In(col.Name) || proseWords.In(col.Name)) && col.is(jsontree.String) && !strings.Contains(col.Name, "url") })
+	texts := keep(li.kind.data(), func(col *column) bool {
+		return col.member != nil && !col.variant && (col.Ref == nil || !col.isInteger()) && !col.isTime()
+	})
+	usual := keep(texts, func(col *column) bool {
+		return (titleWords.In(col.Name) || proseWords.In(col.Name)) && col.is(jsontree.String) && !strings.Contains(col.Name, "url")
+	})
 	useful := keep(texts, func(col *column) bool {
 		return some(trials, func(t *trial) bool {
 			term := t.call.args.At(pointer)

@@ -152,7 +152,9 @@ func (li *list) proposeDefaults(trials []*trial) []*filter {
 			continue
 		}
 		hinted := words.Affinity(r.name, li.endpoint.verb) > 0.3 || statusWords.In(r.column.label()) || hiddenWords.In(r.column.label())
-		broken := keep(trials, func(t *trial) bool { return some(t.shown, func(row *model.Row) bool { return !t.env.On(row, r.cond).IsTrue() }) })
+		broken := keep(trials, func(t *trial) bool {
+			return some(t.shown, func(row *model.Row) bool { return !t.env.On(row, r.cond).IsTrue() })
+		})
 		lifters := []string{""}
 		if len(broken) > 0 {
 			lifters = keep(li.free(), func(pointer string) bool {

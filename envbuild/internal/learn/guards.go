@@ -117,7 +117,9 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 	}
 }
 
-func compareValues(a, b *value) int { return int(weight(model.Greater.Holds(a, b), 1) - weight(model.Less.Holds(a, b), 1)) }
+func compareValues(a, b *value) int {
+	return int(weight(model.Greater.Holds(a, b), 1) - weight(model.Less.Holds(a, b), 1))
+}
 
 func (l *learner) proposeSetterGuards(b *branch, s *setter, add func(guard)) {
 	col, arg := s.column, model.Arg(s.pointer)
@@ -155,7 +157,9 @@ func (l *learner) proposeSetterGuards(b *branch, s *setter, add func(guard)) {
 	}
 	g := guard{cause: duplicate, fails: model.Exists(clash), column: col, pointer: s.pointer, prior: 1 + weight(col.isUnique(), 0.5) + weight(identifying(col.label()), 0.5)}
 	g.held = model.One{Of: clash, Value: model.Col(k.key.Name)}
-	if some(l.endpoints, func(ep *endpoint) bool { return some(ep.binders, func(named *binder) bool { return named.column == col }) }) || col == k.key {
+	if some(l.endpoints, func(ep *endpoint) bool {
+		return some(ep.binders, func(named *binder) bool { return named.column == col })
+	}) || col == k.key {
 		g.assumed = "another " + k.table.Name + " has that " + name
 	}
 	add(g)
@@ -221,4 +225,6 @@ func (b *branch) assigns(col *column) bool {
 	})
 }
 
-func scalarsMention(body *value, text string) bool { return model.HasWords.Holds(body, jsontree.NewString(text)) }
+func scalarsMention(body *value, text string) bool {
+	return model.HasWords.Holds(body, jsontree.NewString(text))
+}

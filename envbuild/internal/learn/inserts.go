@@ -42,7 +42,9 @@ func makings(calls []*call, made func(*call) []*entity) (all []making, bulk stri
 // echoes counts an entity's first values that a part of a request holds.
 func echoes(e *entity, sent *value) int {
 	texts := scalars(sent)
-	return count(e.kind.columns, func(col *column) bool { return col.at(e, 0).IsScalar() && texts[col.at(e, 0).Text()] && col.target == nil })
+	return count(e.kind.columns, func(col *column) bool {
+		return col.at(e, 0).IsScalar() && texts[col.at(e, 0).Text()] && col.target == nil
+	})
 }
 
 // learnInsert finds a rule for each column of the entities that a branch makes. It returns nil if it cannot tell how many.
@@ -62,7 +64,9 @@ func (l *learner) learnInsert(b *branch, k *kind, made func(*call) []*entity, ma
 	}
 	// References come first, since sequences count within them, then the key and the rest, which may be made from both.
 	columns := k.stored()
-	rank := func(col *column) int { return int(weight(col.target == nil, 1) + weight(col.target == nil && col != k.key, 1) + weight(!l.isSent(col) && col.target == nil && col != k.key, 1)) }
+	rank := func(col *column) int {
+		return int(weight(col.target == nil, 1) + weight(col.target == nil && col != k.key, 1) + weight(!l.isSent(col) && col.target == nil && col != k.key, 1))
+	}
 	ranks := map[*column]int{}
 	for _, col := range columns {
 		ranks[col] = rank(col)

@@ -113,16 +113,17 @@ func (l *learner) addKind(k *kind) {
 
 func newKind(places []*place) *kind {
 	k := &kind{places: places}
-	var votes []string
+	votes := map[string]float64{}
 	for _, p := range places {
-		votes = append(votes, p.noun())
-		if p.unit().depth() <= 3 && p.depth()-p.unit().depth() <= 2 && (p.name == "" || nounOf(p.name) == "") {
-			votes = append(votes, p.noun(), p.noun())
+		// A route's noun is the application's own word for the type; a member's name is often a role.
+		if noun := p.noun(); noun == p.endpoint.noun() {
+			votes[noun] += 3
+		} else {
+			votes[noun] = max(votes[noun], min(votes[noun]+1, 2))
 		}
 	}
-	ranked := groupBy(votes, func(noun string) string { return noun })
-	slices.SortStableFunc(ranked, func(a, b []string) int { return len(b) - len(a) })
-	k.nouns = each(ranked, last)
+	k.nouns = unique(each(places, (*place).noun))
+	slices.SortStableFunc(k.nouns, func(a, b string) int { return int(votes[b] - votes[a]) })
 	if k.chooseKeys(); k.keys == nil {
 		return nil
 	}
@@ -246,7 +247,7 @@ func (k *kind) isShared() bool {
 	for _, p := range k.places {
 		for _, same := range groupBy(p.objects, func(n node) fact { return fact{strconv.Itoa(n.call.epoch), n.value.Get(k.keys[0]).Text()} }) {
 			for _, n := range same[1:] {
-				if differIn(same[0].value, n.value) {
+				if differIn(same[0].value, n.value) || n.call == same[0].call && !jsontree.Equal(n.value, same[0].value) {
 					return false
 				}
 				shared = shared || n.call == same[0].call || len(n.call.request.Path) > 0 && !slices.Equal(n.call.request.Path, same[0].call.request.Path)

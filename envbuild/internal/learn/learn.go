@@ -36,7 +36,11 @@ type learner struct {
 
 // Learn derives a model from the records that the manifest cites. Equal input gives an equal model.
 func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record) (*model.Model, error) {
-	l := &learner{manifest: m, model: &model.Model{Operations: map[string][]*model.Operation{}, Declined: map[string]model.Answer{}}}
+	return (&learner{manifest: m}).learn(ctx, records)
+}
+
+func (l *learner) learn(ctx context.Context, records []capture.Record) (*model.Model, error) {
+	l.model = &model.Model{Operations: map[string][]*model.Operation{}, Declined: map[string]model.Answer{}}
 	l.readCalls(records)
 	seed := sha256.New()
 	for _, c := range l.calls {

@@ -162,7 +162,9 @@ func (li *list) free() []string {
 }
 
 // within reports whether a pointer is another or lies below it.
-func within(pointer, ancestor string) bool { return pointer == ancestor || strings.HasPrefix(pointer, ancestor+"/") }
+func within(pointer, ancestor string) bool {
+	return pointer == ancestor || strings.HasPrefix(pointer, ancestor+"/")
+}
 
 // envelope returns the scalars of a response that are outside its lists, and its headers.
 func (li *list) envelope(c *call) []leaf {
@@ -215,7 +217,9 @@ func (l *learner) learnPaging(li *list) {
 		}
 	}
 	li.findTotal()
-	unlimited := keep(ep.ok, func(c *call) bool { return (p.Limit == "" || c.args.At(p.Limit) == nil) && (p.End == "" || c.args.At(p.End) == nil) })
+	unlimited := keep(ep.ok, func(c *call) bool {
+		return (p.Limit == "" || c.args.At(p.Limit) == nil) && (p.End == "" || c.args.At(p.End) == nil)
+	})
 	for _, c := range unlimited {
 		shown := len(c.listed[li])
 		if echo := first(li.envelope(c), func(a leaf) bool { return limitWords.Has(lastName(a.pointer)) }); echo.value != nil {
@@ -247,7 +251,9 @@ func (li *list) issuer(c *call, pointer string) *call {
 		if earlier.t >= c.t || len(earlier.listed[li]) == 0 {
 			return false
 		}
-		return some(li.envelope(earlier), func(a leaf) bool { return a.value.Text() == token || strings.Contains(a.value.Text(), "="+escaped) || strings.Contains(a.value.Text(), "="+token) }) ||
+		return some(li.envelope(earlier), func(a leaf) bool {
+			return a.value.Text() == token || strings.Contains(a.value.Text(), "="+escaped) || strings.Contains(a.value.Text(), "="+token)
+		}) ||
 			len(token) > 6 && scalars(last(li.place.itemsOf(earlier.body.Get(li.place.pathFrom(li.endpoint.root)...))))[token]
 	}))
 }
@@ -267,7 +273,9 @@ func (li *list) findTotal() {
 		beyond := func(c *call) bool { n, _ := model.Integer(total(c)); return int(n) > len(c.listed[li]) }
 		paged := func(c *call) bool {
 			p := li.query.Paging
-			return some(c.leaves, func(a leaf) bool { return slices.Contains([]string{p.Limit, p.Page, p.Offset, p.End, p.Cursor}, a.pointer) })
+			return some(c.leaves, func(a leaf) bool {
+				return slices.Contains([]string{p.Limit, p.Page, p.Offset, p.End, p.Cursor}, a.pointer)
+			})
 		}
 		if some(ep.ok, beyond) && every(ep.ok, func(c *call) bool {
 			n, ok := model.Integer(total(c))

@@ -107,7 +107,9 @@ func (k *kind) sortKeys() []rankedKey {
 }
 
 // searchOrder returns the most conventional order that the sequences follow. If none fits, it returns the nearest and false.
-func (k *kind) searchOrder(sequences []sequence) ([]model.SortKey, bool) { return k.orderOf(pairsOf(sequences)) }
+func (k *kind) searchOrder(sequences []sequence) ([]model.SortKey, bool) {
+	return k.orderOf(pairsOf(sequences))
+}
 
 func (k *kind) orderOf(pairs []pair) ([]model.SortKey, bool) {
 	if k.order != nil {
@@ -172,7 +174,9 @@ func (li *list) findSortArguments() {
 		sent := keep(valuesAt(ep.ok, pointer), func(v *value) bool { return !model.IsEmpty(v) })
 		switch {
 		case len(sent) == 0:
-		case every(sent, func(v *value) bool { return model.Sign(lastName(pointer), v.Index(0)) != 0 || v.Kind() != jsontree.Number && model.Sign(lastName(pointer), v) != 0 }):
+		case every(sent, func(v *value) bool {
+			return model.Sign(lastName(pointer), v.Index(0)) != 0 || v.Kind() != jsontree.Number && model.Sign(lastName(pointer), v) != 0
+		}):
 			s.Direction = pointer
 		case s.Arg == "" && !idLike(pointer) && !some(sent, func(v *value) bool { _, isNumber := model.Integer(v); return isNumber }):
 			s.Arg = pointer
@@ -202,7 +206,9 @@ func (li *list) sequenceOf(t *trial) sequence {
 // learnOrders finds each list's usual order and what its sort arguments do. Lists with more to go on come first, and lend theirs.
 func (l *learner) learnOrders() {
 	lists := keep(l.lists(), func(li *list) bool { return li.query != nil })
-	size := func(li *list) int { return sum(each(li.endpoint.ok, func(c *call) int { return max(len(c.listed[li])-1, 0) })) }
+	size := func(li *list) int {
+		return sum(each(li.endpoint.ok, func(c *call) int { return max(len(c.listed[li])-1, 0) }))
+	}
 	slices.SortStableFunc(lists, func(a, b *list) int { return size(b) - size(a) })
 	for _, li := range lists {
 		li.query.From = li.from()

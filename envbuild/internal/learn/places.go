@@ -160,7 +160,9 @@ func (p *place) noun() string {
 	return p.endpoint.noun()
 }
 
-func (p *place) memberNames() []string { return each(p.children, func(c *place) string { return c.name }) }
+func (p *place) memberNames() []string {
+	return each(p.children, func(c *place) string { return c.name })
+}
 
 // alwaysHas reports whether nearly every object at the place has a string or number as that member.
 func (p *place) alwaysHas(name string) bool {

@@ -106,6 +106,10 @@ func (l *learner) acceptOptions(ep *endpoint, op *model.Operation) {
 			continue
 		}
 		only := valuesAt(ep.ok, pointer)
+		if some(only, isSecret) {
+			op.Accepts[pointer] = &model.Accept{}
+			continue
+		}
 		for _, m := range keep(ep.modes, func(m mode) bool { return m.pointer == pointer }) {
 			only = append(only, valuesAt(m.site.endpoint().ok, pointer)...)
 			ep.arguments[model.ArgumentName(pointer)] = "changes which members are shown"

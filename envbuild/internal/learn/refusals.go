@@ -239,7 +239,9 @@ func (g *guard) reword(donor *guard, c *call) *value {
 }
 
 func capitalised(name string) string { return strings.ToUpper(name[:1]) + name[1:] }
-func spaced(name string) string      { return strings.Join(words.Split(name), " ") + strings.Repeat("_", 1-min(len(words.Split(name)), 1)) }
+func spaced(name string) string {
+	return strings.Join(words.Split(name), " ") + strings.Repeat("_", 1-min(len(words.Split(name)), 1))
+}
 
 func replaceText(v *value, r *strings.Replacer) *value {
 	switch v.Kind() {

@@ -60,7 +60,9 @@ func (col *column) pointsTo(to *column, held []*value) float64 {
 	}
 	named = max(named, weight(personRoles.In(name) && some(to.kind.nouns, personNouns.In) && cover == 1, 0.6))
 	striking := every(found, distinctive)
+	counts := !col.is(jsontree.Array) && !idLike(name) && (words.Fold(name) != strings.Join(words.Split(name), "") || totalWords.In(name))
 	switch {
+	case counts && !striking:
 	case named >= 0.55 && (isKey || striking || col.affinity(to.label()) > 0.4),
 		named >= 0.4 && striking && cover >= 0.8,
 		striking && cover >= 0.8 && (isKey || idLike(to.Name)) && (len(found) > 1 || len(found[0].Text()) >= 8):
@@ -188,7 +190,9 @@ func (l *learner) stepsFrom(k *kind) []step {
 		}
 	}
 	// An entity's own reference to its parent says more than a parent's list, which may be partial.
-	slices.SortStableFunc(steps, func(a, b step) int { return int(weight(a.Ref.Many, 2)+weight(a.variant, 1)-weight(b.Ref.Many, 2)-weight(b.variant, 1)) })
+	slices.SortStableFunc(steps, func(a, b step) int {
+		return int(weight(a.Ref.Many, 2) + weight(a.variant, 1) - weight(b.Ref.Many, 2) - weight(b.variant, 1))
+	})
 	return steps
 }
 

@@ -171,7 +171,9 @@ func (l *learner) relink(ep *endpoint) {
 		if r != nil {
 			ep.addBinder(&binder{kind: k, parent: parent, link: r}, itemOf)
 		}
-	} else if every(shown, func(c *call) bool { return c.item == shown[0].item && (ep.write || jsontree.Equal(c.args, shown[0].args)) }) {
+	} else if every(shown, func(c *call) bool {
+		return c.item == shown[0].item && (ep.write || jsontree.Equal(c.args, shown[0].args))
+	}) {
 		ep.addBinder(&binder{kind: k, column: k.key, always: k.key.at(shown[0].item, 0)}, itemOf)
 	}
 }

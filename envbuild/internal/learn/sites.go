@@ -143,7 +143,9 @@ func (k *kind) decideGrouping(parent *member, sentWhole map[string]bool) {
 			held += object.Len()
 		}
 		sameShape := held == len(objects)*len(m.children)
-		dataKeys := some(m.children, func(c *member) bool { return strings.Trim(c.token, "0123456789") == "" || uuidPattern.MatchString(c.token) })
+		dataKeys := some(m.children, func(c *member) bool {
+			return strings.Trim(c.token, "0123456789") == "" || uuidPattern.MatchString(c.token)
+		})
 		freeForm := !sameShape && some(objects, func(o *value) bool { return o.Len() > 0 && sentWhole[string(o.Canonical())] })
 		if !m.grouped && (len(m.children) == 0 || len(others) > 0 || dataKeys || freeForm || 2*held < len(objects)*len(m.children)) {
 			m.children = nil

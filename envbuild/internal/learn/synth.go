@@ -69,7 +69,9 @@ type example struct {
 	want *value
 }
 
-func wants(examples []example) []*value { return each(examples, func(x example) *value { return x.want }) }
+func wants(examples []example) []*value {
+	return each(examples, func(x example) *value { return x.want })
+}
 
 // synth searches for the cheapest expression that gives each example its value.
 type synth struct {

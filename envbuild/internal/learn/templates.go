@@ -97,7 +97,9 @@ func (s *site) showings(m *member) (ways []showing, groups [][]*group) {
 		return showing{m.columns[g], someBare && !embedded}
 	}
 	groups = groupBy(telling, how)
-	plainness := func(gs []*group) int { return len(gs) - 1000*slices.Min(each(gs, func(g *group) int { return len(g.options) })) }
+	plainness := func(gs []*group) int {
+		return len(gs) - 1000*slices.Min(each(gs, func(g *group) int { return len(g.options) }))
+	}
 	slices.SortStableFunc(groups, func(a, b []*group) int { return plainness(b) - plainness(a) })
 	return each(groups, func(gs []*group) showing { return how(gs[0]) }), groups
 }

@@ -159,7 +159,10 @@ func (b *branch) replaceOrMerge(effect *model.Effect) {
 	}
 	b.replaces = true
 	for _, s := range b.setters {
-		keeps := omitted(s, func(c *call, e *entity) bool { v, _ := s.column.valueIn(e, c.epoch); return !blank(v) && v.Text() != "false" })
+		keeps := omitted(s, func(c *call, e *entity) bool {
+			v, _ := s.column.valueIn(e, c.epoch)
+			return !blank(v) && v.Text() != "false"
+		})
 		if i := slices.IndexFunc(effect.Set, func(f model.Field) bool { return f.Name == s.column.Name }); !keeps && s.column.reset() != nil && !s.edits {
 			effect.Set[i].Value = model.If{Cond: model.Present{Of: model.Arg(s.pointer)}, Then: effect.Set[i].Value, Else: s.column.reset()}
 		}

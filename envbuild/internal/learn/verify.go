@@ -22,7 +22,9 @@ func (l *learner) finishTables() {
 			col.fillGaps()
 			col.Required = col.member != nil && !slices.Contains(col.values(), nil)
 			exceptions[col] = map[*entity]bool{}
-			for _, e := range keep(k.entities, func(e *entity) bool { return col.Formula != nil && !col.exact && col.member != nil && len(col.series[e]) > 0 }) {
+			for _, e := range keep(k.entities, func(e *entity) bool {
+				return col.Formula != nil && !col.exact && col.member != nil && len(col.series[e]) > 0
+			}) {
 				o := col.series[e][0]
 				exceptions[col][e] = e.aliveIn(o.epoch) && !jsontree.Equal(o.value, col.Formula.Eval(l.envAt(sample{entity: e, epoch: o.epoch})))
 			}

@@ -10,45 +10,45 @@ import (
 
 // These are the conventions that break ties. None of them overrides what a recording shows.
 var (
-	idWords      = words.NewSet("id uuid uid guid pk sid gid oid")
-	naturalKeys  = words.NewSet("path key slug code name username login handle email title label alias symbol sku isbn hash sha token url href")
-	titleWords   = words.NewSet("name title subject label summary login username")
-	proseWords   = words.NewSet("body content description text note message")
-	personNouns  = words.NewSet("user member person people account author")
-	personRoles  = words.NewSet("owner author assignee creator reporter lead manager by editor reviewer")
-	createdWords = words.NewSet("created creation create added inserted joined ctime")
-	updatedWords = words.NewSet("updated update modified modification changed edited mtime")
-	counterWords = words.NewSet("number index version position order sequence seq rank iid num weight sort")
+	idWords       = words.NewSet("id uuid uid guid pk sid gid oid")
+	naturalKeys   = words.NewSet("path key slug code name username login handle email title label alias symbol sku isbn hash sha token url href")
+	titleWords    = words.NewSet("name title subject label summary login username")
+	proseWords    = words.NewSet("body content description text note message")
+	personNouns   = words.NewSet("user member person people account author")
+	personRoles   = words.NewSet("owner author assignee creator reporter lead manager by editor reviewer")
+	createdWords  = words.NewSet("created creation create added inserted joined ctime")
+	updatedWords  = words.NewSet("updated update modified modification changed edited mtime")
+	counterWords  = words.NewSet("number index version position order sequence seq rank iid num weight sort")
 	envelopeWords = words.NewSet("message error code status data path detail description name type title")
-	hiddenWords  = words.NewSet("deleted archived trashed hidden active enabled disabled closed draft published")
-	statusWords  = words.NewSet("status state stage lifecycle type kind")
+	hiddenWords   = words.NewSet("deleted archived trashed hidden active enabled disabled closed draft published")
+	statusWords   = words.NewSet("status state stage lifecycle type kind")
 
-	createVerbs = words.NewSet("create add new insert import register upload copy clone duplicate")
-	updateVerbs = words.NewSet("update edit patch modify rename move close open reopen restore archive toggle mark assign")
-	deleteVerbs = words.NewSet("delete remove destroy purge erase trash drop")
-	toggleWords = words.NewSet("toggle flip switch")
-	copyWords = words.NewSet("copy from source template clone")
-	attachVerbs = words.NewSet("attach append link log put tag grant")
+	createVerbs  = words.NewSet("create add new insert import register upload copy clone duplicate")
+	updateVerbs  = words.NewSet("update edit patch modify rename move close open reopen restore archive toggle mark assign")
+	deleteVerbs  = words.NewSet("delete remove destroy purge erase trash drop")
+	toggleWords  = words.NewSet("toggle flip switch")
+	copyWords    = words.NewSet("copy from source template clone")
+	attachVerbs  = words.NewSet("attach append link log put tag grant")
 	generalVerbs = words.NewSet("update edit patch modify save")
 	// routeFiller names no kind of thing.
 	routeFiller = words.NewSet("api rest v1 v2 v3 get all list search query filter find by id my data result results item items " +
 		"node nodes edge edges record rows value values hit hits payload response info object objects json count paginate set " +
 		"create add new update edit patch delete remove bulk batch embedded expand")
 
-	limitNames  = words.NewSet("limit per_page page_size max_results max size count first take top rows length page_limit max_items max_count n num")
-	limitWords  = words.NewSet("limit per_page page_size max_results x_per_page")
-	pageNames   = words.NewSet("page p page_number page_no page_num page_index current_page")
-	offsetNames = words.NewSet("offset skip start from start_at start_index page_offset first_result")
-	endNames    = words.NewSet("end")
-	cursorWords = words.NewSet("cursor token after marker continue continuation next bookmark")
-	sortWords   = words.NewSet("sort order ordering orderby sortby direction dir asc desc ascending descending reverse")
-	searchWords = words.NewSet("q query search term text keyword s")
-	anyWords    = words.NewSet("all any both")
-	totalWords  = words.NewSet("total count")
-	lowerBounds = words.NewSet("since after from min start newer gte gt")
-	upperBounds = words.NewSet("until before to max end older lte lt")
+	limitNames      = words.NewSet("limit per_page page_size max_results max size count first take top rows length page_limit max_items max_count n num")
+	limitWords      = words.NewSet("limit per_page page_size max_results x_per_page")
+	pageNames       = words.NewSet("page p page_number page_no page_num page_index current_page")
+	offsetNames     = words.NewSet("offset skip start from start_at start_index page_offset first_result")
+	endNames        = words.NewSet("end")
+	cursorWords     = words.NewSet("cursor token after marker continue continuation next bookmark")
+	sortWords       = words.NewSet("sort order ordering orderby sortby direction dir asc desc ascending descending reverse")
+	searchWords     = words.NewSet("q query search term text keyword s")
+	anyWords        = words.NewSet("all any both")
+	totalWords      = words.NewSet("total count")
+	lowerBounds     = words.NewSet("since after from min start newer gte gt")
+	upperBounds     = words.NewSet("until before to max end older lte lt")
 	exclusiveBounds = words.NewSet("after before gt lt newer older")
-	negations = words.NewSet("not exclude excluding without except ne")
+	negations       = words.NewSet("not exclude excluding without except ne")
 )
 
 // lastName returns the last part of a dotted name or a pointer.
@@ -104,3 +104,6 @@ func isTime(v *value) bool {
 	_, _, ok := model.ReadTime(v)
 	return ok
 }
+
+// isSecret recognises the marker that capture leaves in place of a credential.
+func isSecret(v *value) bool { return strings.HasPrefix(v.Text(), "[REDACTED") }

@@ -15,12 +15,12 @@ type branch struct {
 	calls    []*call
 	op       *model.Operation
 
-	kind    *kind         // what it makes, changes or removes
-	main    *model.Effect // what does that
-	setters []*setter     // the arguments that main stores
-	used    []string      // every argument that some rule reads
-	needs   []string      // the arguments that main has no default for
-	covered map[change]bool
+	kind     *kind         // what it makes, changes or removes
+	main     *model.Effect // what does that
+	setters  []*setter     // the arguments that main stores
+	used     []string      // every argument that some rule reads
+	needs    []string      // the arguments that main has no default for
+	covered  map[change]bool
 	replaces bool // a member that is left out is reset
 }
 
@@ -176,7 +176,9 @@ func (l *learner) writeSources(b *branch, calls []*call) []source {
 		sent := valuesAt(calls, src.pointer)
 		sources[i].common = every(sent, func(v *value) bool {
 			return v.Kind() == jsontree.Bool || v.Kind() == jsontree.String && b.kind != nil && !identifying(src.name) && (statusWords.In(src.name) ||
-				some(b.kind.columns, func(col *column) bool { return len(col.options()) > 0 && len(col.holding(v.Text())) > 1 && col.affinity(src.name) > 0.3 }))
+				some(b.kind.columns, func(col *column) bool {
+					return len(col.options()) > 0 && len(col.holding(v.Text())) > 1 && col.affinity(src.name) > 0.3
+				}))
 		})
 	}
 	for _, binder := range b.endpoint.binders {
@@ -199,7 +201,9 @@ func (col *column) finish(x expr) expr {
 	}
 	lists := distinct(keep(col.values(), func(v *value) bool { return v.Len() > 1 }))
 	sorted := model.SortItems{Of: x, By: col.itemKey()}
-	if len(lists) > 2 && every(lists, func(v *value) bool { return jsontree.Equal(v, model.SortItems{Of: model.Const{Value: v}, By: sorted.By}.Eval(nil)) }) {
+	if len(lists) > 2 && every(lists, func(v *value) bool {
+		return jsontree.Equal(v, model.SortItems{Of: model.Const{Value: v}, By: sorted.By}.Eval(nil))
+	}) {
 		x = sorted
 	}
 	if empties := distinct(keep(col.values(), model.IsEmpty)); len(empties) == 1 {
@@ -230,7 +234,9 @@ func (b *branch) general() bool {
 
 // generalise lets a create or update take the members that others of its kind are seen to store.
 func (b *branch) generalise(all []*branch) {
-	own := best(b.setters, 0, func(s *setter) float64 { return weight(!inPath(s.pointer) && !s.edits, s.column.affinity(lastName(s.pointer))-weight(strings.Contains(s.column.Name, "."), 0.1)) })
+	own := best(b.setters, 0, func(s *setter) float64 {
+		return weight(!inPath(s.pointer) && !s.edits, s.column.affinity(lastName(s.pointer))-weight(strings.Contains(s.column.Name, "."), 0.1))
+	})
 	if b.main == nil || own == nil || !b.general() {
 		return
 	}
@@ -287,7 +293,7 @@ func (b *branch) acceptArguments() {
 		switch read := slices.Contains(b.used, pointer); {
 		case b.op.Accepts[pointer] != nil || some(b.used, func(above string) bool { return above != pointer && above != "" && within(pointer, above) }):
 		case read && some(b.used, func(below string) bool { return below != pointer && within(below, pointer) }) && !some(b.setters, func(s *setter) bool { return s.pointer == pointer }):
-		case read || !inPath(pointer) && !statusWords.In(lastName(pointer)) && (len(distinct(sent)) > 2 || every(sent, distinctive) && len(distinct(sent)) == len(sent)):
+		case read || some(sent, isSecret) || !inPath(pointer) && !statusWords.In(lastName(pointer)) && (len(distinct(sent)) > 2 || every(sent, distinctive) && len(distinct(sent)) == len(sent)):
 			b.op.Accepts[pointer] = &model.Accept{Kinds: kindsOf(sent)}
 		default:
 			b.op.Accepts[pointer] = &model.Accept{Only: distinct(sent)}

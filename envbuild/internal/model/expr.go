@@ -36,7 +36,7 @@ type Env struct {
 	depth    int
 	position int // of Row within the Each that is running
 
-	parsed   map[string]Expr
+	parsed map[string]Expr
 }
 
 // Doubt is why an answer cannot be trusted.

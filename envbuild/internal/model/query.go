@@ -237,7 +237,9 @@ func (x PageLink) Eval(e *Env) *jsontree.Value {
 		set(pointer, value)
 	}
 	if x.Sorted {
-		slices.SortStableFunc(pairs, func(a, b string) int { return strings.Compare(a[:strings.IndexByte(a+"=", '=')], b[:strings.IndexByte(b+"=", '=')]) })
+		slices.SortStableFunc(pairs, func(a, b string) int {
+			return strings.Compare(a[:strings.IndexByte(a+"=", '=')], b[:strings.IndexByte(b+"=", '=')])
+		})
 	}
 	return jsontree.NewString(strings.TrimSuffix(x.Origin+path+"?"+strings.Join(pairs, "&"), "?"))
 }
