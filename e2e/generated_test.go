@@ -53,11 +53,12 @@ func listTools(t *testing.T) *jsontree.Value {
 	stdout, err := command.StdoutPipe()
 	check(t, err)
 	check(t, command.Start())
-	_, err = fmt.Fprintln(stdin, initialize+"\n"+`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
-	check(t, err)
 	var reply []byte
-	for lines, n := bufio.NewReader(stdout), 0; n < 2; n++ {
-		reply, err = lines.ReadBytes('\n')
+	replies := bufio.NewReader(stdout)
+	for _, message := range []string{initialize, `{"jsonrpc":"2.0","id":2,"method":"tools/list"}`} {
+		_, err = fmt.Fprintln(stdin, message)
+		check(t, err)
+		reply, err = replies.ReadBytes('\n')
 		check(t, err)
 	}
 	check(t, stdin.Close())
