@@ -53,7 +53,7 @@ func TestCapturedTextStaysText(t *testing.T) {
 		switch filepath.Base(file.Path) {
 		case "README.md":
 			diagram := regexp.MustCompile("(?s)```mermaid\n(.*?)```\n").FindStringSubmatch(text)[1]
-			if !regexp.MustCompile(`^flowchart LR\n  t0\["[\w#;]+ \(0\)"\]\n  t0 -->\|"[\w#;]+"\| t0\n$`).MatchString(diagram) {
+			if !regexp.MustCompile(`^flowchart LR\n  t0\["\w+ \(0\)"\]\n  t0 -->\|"\w+"\| t0\n$`).MatchString(diagram) {
 				t.Errorf("the diagram has more than labels:\n%s", diagram)
 			}
 			text = strings.ReplaceAll(text, "```` "+strings.NewReplacer("\n", `\n`, "\x1b", `\x1b`).Replace(odd)+" ````", "")

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -44,22 +45,8 @@ func diagram(state *State) string {
 	return b.String()
 }
 
-// mermaidText writes all but letters and digits as character codes. An underscore between two of them is no emphasis.
+// mermaidText keeps letters and digits, and joins their runs with underscores, which between words are no emphasis.
 func mermaidText(s string) string {
-	runes := []rune(display.Cut(display.Line(s), 40))
-	plain := func(i int) bool {
-		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
-	}
-	var b strings.Builder
-	for i, r := range runes {
-		if plain(i) || r == '_' && plain(i-1) && plain(i+1) {
-			b.WriteRune(r)
-		} else {
-			fmt.Fprintf(&b, "#%d;", r)
-		}
-	}
-	if b.Len() == 0 {
-		return "#32;"
-	}
-	return b.String()
+	words := strings.FieldsFunc(display.Cut(s, 40), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return cmp.Or(strings.Join(words, "_"), "unnamed")
 }
