@@ -163,7 +163,7 @@ func scenarioGaps(result *ScenarioResult, tree *jsontree.Value) []Warning {
 			t.add("entries-skipped", "Requests skipped as "+skipSecretURL+"; send the secret in a header, or pick one that is no part of a path", pointer)
 		} else if x.event(EventResponse) == nil && request.Get("method").Text() != "GET" {
 			t.add("entries-skipped", "Writes skipped as "+skipNoResponse+", which the application may still have applied", pointer)
-		} else if x.event("response-content").Get("body", "state").Text() == StateUnavailable {
+		} else if reason := x.event("response-content").Get("body", "reason").Text(); reason != "" && reason != "response-unfinished" { // a stream lacks nothing
 			t.add("bodies-missing", "Response bodies that were not recorded", pointer)
 		}
 	}
