@@ -19,6 +19,13 @@ type Capture struct {
 	Path     string
 }
 
+func (c Capture) read(ctx context.Context, options capture.HAROptions) (*capture.Evidence, error) {
+	if c.Evidence != nil {
+		return capture.Redact(c.Evidence, options.Redact)
+	}
+	return capture.Open(ctx, c.Path, options)
+}
+
 // Reading says how recordings become a manifest. The zero value suits most.
 type Reading struct {
 	capture.HAROptions
@@ -41,12 +48,7 @@ func (r Reading) subject(ctx context.Context, captures []Capture) (*subject, err
 	parts := make([]*capture.Evidence, len(captures))
 	for i, c := range captures {
 		var err error
-		if c.Evidence != nil {
-			parts[i], err = capture.Redact(c.Evidence, r.Redact)
-		} else {
-			parts[i], err = capture.Open(ctx, c.Path, r.HAROptions)
-		}
-		if err != nil {
+		if parts[i], err = c.read(ctx, r.HAROptions); err != nil {
 			return nil, err
 		}
 	}

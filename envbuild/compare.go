@@ -1,0 +1,124 @@
+package envbuild
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/compare"
+	"github.com/rea-env/rea/internal/fault"
+)
+
+const operationCompare = "environment_compare"
+
+// Comparing says how a recording is compared with an environment. The zero value suits most.
+type Comparing struct {
+	capture.HAROptions
+	Origin   string  // of the recording's calls; by default the one that the environment knows best
+	Min      float64 // the percentage of faithful calls that passes
+	HTMLPath string  // where to write the page, if anywhere; only an earlier page is replaced
+}
+
+// Comparison says how faithfully an environment answered the calls of a recording.
+type Comparison struct {
+	Passed     bool    `json:"passed" jsonschema_description:"Whether the share of faithful calls reaches min_percent."`
+	MinPercent float64 `json:"min_percent"`
+	State      State   `json:"state"`
+	HTMLPath   string  `json:"html_path,omitempty"`
+	compare.Report
+}
+
+// Compare runs a recording's calls, offline and from the starting state, against a bundle's directory or
+// against the environment that a capture would give. It changes nothing but the page.
+func Compare(ctx context.Context, environment string, recording Capture, options Comparing) (*Comparison, error) {
+	if !(options.Min >= 0 && options.Min <= 100) {
+		return nil, fault.Invalid(operationCompare, "Give a percentage, such as 90.", fault.Issue{
+			Path: []any{"min"}, Reason: "invalid_value", Message: fmt.Sprintf("the minimum is %v, which is not from 0 to 100", options.Min),
+		})
+	}
+	if err := checkPagePath(options.HTMLPath); err != nil {
+		return nil, err
+	}
+	evidence, err := recording.read(ctx, options.HAROptions)
+	if err != nil {
+		return nil, err
+	}
+	records, err := evidence.Records()
+	if err != nil {
+		return nil, err
+	}
+	e, err := Open(ctx, environment, Options{})
+	if err != nil {
+		return nil, err
+	}
+	report, err := compare.Run(ctx, e.replica, e.replica.Start(), records, options.Origin)
+	if err != nil {
+		return nil, err
+	}
+	report.Environment = e.description.Name
+	if options.HTMLPath != "" {
+		page, err := compare.Page(report, e.replica)
+		if err == nil {
+			err = replaceFile(options.HTMLPath, page)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return &Comparison{report.Reaches(options.Min), options.Min, e.description.State, options.HTMLPath, *report}, nil
+}
+
+// checkPagePath keeps a slip in the arguments from overwriting a recording.
+func checkPagePath(path string) error {
+	if path == "" {
+		return nil
+	}
+	refuse := func(format, subject string) error {
+		return fault.Invalid(operationCompare, "Name a new file in a directory that exists.",
+			fault.Issue{Path: []any{"html_path"}, Reason: "invalid_value", Message: fmt.Sprintf(format, subject)})
+	}
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return refuse("%q is not a directory, so the page cannot go there", filepath.Dir(path))
+	}
+	info, err := os.Lstat(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() || info.Size() > 0 && !holdsPage(path) {
+		return refuse("%q exists, and is not the page of an earlier comparison", path)
+	}
+	return nil
+}
+
+func holdsPage(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	head, err := io.ReadAll(io.LimitReader(file, 512))
+	return err == nil && compare.IsPage(head)
+}
+
+// replaceFile leaves either the old file or the whole new one.
+func replaceFile(path string, data []byte) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".rea-page-*")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = cmp.Or(err, file.Close(), os.Chmod(file.Name(), 0o644)); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package compare
+
+import (
+	"encoding/base64"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rea-env/rea/envbuild/internal/words"
+)
+
+const (
+	instantPattern = `\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?|[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d (?:GMT|[+-]\d{4})`
+	uuidPattern    = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
+)
+
+var (
+	// pieces cuts a composed string so that each time, id and number stands alone.
+	pieces   = regexp.MustCompile(instantPattern + `|` + uuidPattern + `|\d{4}-\d\d-\d\d|[\pL\d]+|[^\pL\d]`)
+	uuid     = regexp.MustCompile(`^` + uuidPattern + `$`)
+	token    = regexp.MustCompile(`^[\w+/=.-]{6,}$`)
+	hex      = regexp.MustCompile(`^[0-9a-f]+$`)
+	integer  = regexp.MustCompile(`^\d+$`)
+	fraction = regexp.MustCompile(`\.\d+`)
+	zone     = regexp.MustCompile(`[+-]\d\d(:?)\d\d$`)
+	letters  = regexp.MustCompile(`[A-Z][a-z]{2}|\d`)
+
+	idWords       = words.NewSet("id uuid uid guid pk iid number index key rev revision etag token")
+	durationWords = words.NewSet("took elapsed latency uptime processing")
+	countWords    = words.NewSet("count total num size")
+)
+
+func isInteger(text string) bool { return integer.MatchString(text) }
+
+func isIDField(field string) bool {
+	all := words.Split(field)
+	return len(all) > 0 && (idWords.Has(all[len(all)-1]) || len(all) == 1 && strings.HasSuffix(all[0], "id"))
+}
+
+// random reports whether text looks drawn at random, and not written by anyone.
+func random(text string) bool {
+	if uuid.MatchString(text) || len(text) >= 8 && hex.MatchString(text) && !isInteger(text) {
+		return true
+	}
+	changes, previous := 0, 0
+	for _, c := range text {
+		class := previous
+		for i, is := range []func(rune) bool{unicode.IsLower, unicode.IsUpper, unicode.IsDigit} {
+			if is(c) {
+				class = i + 1
+			}
+		}
+		if previous != 0 && class != previous {
+			changes++
+		}
+		previous = class
+	}
+	return len(text) >= 8 && token.MatchString(text) && changes >= 3 && changes*6 >= len(text)
+}
+
+// encoded returns the text that a string holds in base64, as opaque cursors and global ids do.
+func encoded(text string) (string, bool) {
+	data, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(text, "=")))
+	plain := string(data)
+	return plain, err == nil && len(plain) >= 5 && utf8.ValidString(plain) && !strings.ContainsFunc(plain, func(c rune) bool { return !unicode.IsPrint(c) })
+}
+
+var layouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly,
+	time.RFC1123, time.RFC1123Z,
+}
+
+// readClock parses a date, a time or a count since 1970, and returns its form: its spelling with the reading left out.
+func readClock(text string) (at time.Time, form string, ok bool) {
+	if len(text) < 10 || len(text) > 40 {
+		return at, "", false
+	}
+	// Many servers drop a fraction's final zeros, or all of it.
+	form = letters.ReplaceAllString(zone.ReplaceAllString(fraction.ReplaceAllString(text, ""), "+00${1}00"), "0")
+	if count, err := strconv.ParseFloat(text, 64); err == nil {
+		for range 4 {
+			if count >= 1e9 && count < 4e9 {
+				seconds, rest := math.Modf(count)
+				return time.Unix(int64(seconds), int64(rest*1e9)), form, true
+			}
+			count /= 1000
+		}
+		return at, "", false
+	}
+	if len(text) > 10 && text[10] == ' ' && text[4] == '-' {
+		text = text[:10] + "T" + text[11:]
+	}
+	for _, layout := range layouts {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at, form, true
+		}
+	}
+	return at, "", false
+}

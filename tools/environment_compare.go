@@ -1,0 +1,63 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild"
+)
+
+const operationCompare = "environment_compare"
+
+func init() {
+	register(about{
+		name: operationCompare, title: "Measure a bundle against a recording",
+		description: "Runs the calls of a second recording, made from the same starting data, against a bundle, offline, as `rea environment-compare` does. " +
+			"Counts the answers that are faithful, declined (the environment said that it could not answer) and wrong, overall and per tool, " +
+			"and gives a page of the misses, each with its first difference.",
+	}, compareEnvironment)
+}
+
+type compareInput struct {
+	BundleDirectory string   `json:"bundle_directory" jsonschema_description:"The absolute path of a bundle, or of a HAR file to learn from without building one."`
+	Source          source   `json:"source" jsonschema_description:"The recording to compare with. An evidence-file may also be a HAR file."`
+	Origin          string   `json:"origin,omitempty" jsonschema_description:"The origin of its calls; by default the one that the bundle knows best."`
+	Redact          []string `json:"redact,omitempty" jsonschema_description:"Further headers, query parameters or body members whose values are credentials."`
+	AllowTruncated  bool     `json:"allow_truncated,omitempty" jsonschema_description:"Use the whole entries of a HAR file whose end is cut off."`
+	Min             float64  `json:"min,omitempty" jsonschema:"minimum=0,maximum=100" jsonschema_description:"The percentage of faithful calls at which passed is true."`
+	HTMLPath        string   `json:"html_path,omitempty" jsonschema_description:"The absolute path of a page to write for people, with the learned model and each miss side by side."`
+	Offset          int      `json:"offset,omitempty" jsonschema:"minimum=0" jsonschema_description:"The first miss to return, counting from 0."`
+	Limit           int      `json:"limit,omitempty" jsonschema:"minimum=1,maximum=100" jsonschema_description:"How many misses to return; 20 by default."`
+}
+
+type compareOutput struct {
+	envbuild.Comparison
+	NextOffset *int `json:"next_offset" jsonschema:"nullable" jsonschema_description:"The offset of the next page of misses; null on the last."`
+}
+
+func compareEnvironment(ctx context.Context, c call, in compareInput) (*compareOutput, error) {
+	if err := requireAbsolute(in.BundleDirectory, operationCompare, "bundle_directory"); err != nil {
+		return nil, err
+	}
+	if in.HTMLPath != "" {
+		if err := requireAbsolute(in.HTMLPath, operationCompare, "html_path"); err != nil {
+			return nil, err
+		}
+	}
+	recording, err := c.find(in.Source, operationCompare, "source")
+	if err != nil {
+		return nil, err
+	}
+	result, err := envbuild.Compare(ctx, in.BundleDirectory, recording, envbuild.Comparing{
+		HAROptions: capture.HAROptions{Redact: in.Redact, AllowTruncated: in.AllowTruncated}, Origin: in.Origin, Min: in.Min, HTMLPath: in.HTMLPath,
+	})
+	if err != nil {
+		return nil, err
+	}
+	out, limit := &compareOutput{Comparison: *result}, cmp.Or(in.Limit, 20)
+	if out.Misses = out.Misses[min(in.Offset, len(out.Misses)):]; len(out.Misses) > limit {
+		out.Misses, out.NextOffset = out.Misses[:limit], new(in.Offset+limit)
+	}
+	return out, nil
+}
