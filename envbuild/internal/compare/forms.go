@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	digits         = "0123456789"
 	instantPattern = `\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?|[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d (?:GMT|[+-]\d{4})`
 	uuidPattern    = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
 )
@@ -59,7 +60,7 @@ func random(text string) bool {
 		}
 		previous = class
 	}
-	return len(text) >= 8 && token.MatchString(text) && changes >= 3 && changes*6 >= len(text)
+	return (len(text) >= 20 || len(text) >= 8 && strings.ContainsAny(text, digits)) && token.MatchString(text) && changes >= 3 && changes*6 >= len(text)
 }
 
 // encoded returns the text that a string holds in base64, as opaque cursors and global ids do.

@@ -112,7 +112,9 @@ func (j *judge) generatedAlike(want, got, field string) bool {
 	if strings.Count(want, "/") > 0 && !strings.ContainsAny(want, "+=") || strings.Count(want, ".") == 1 {
 		return false // a path or a file name is compared piece by piece
 	}
-	return random(want) && (random(got) || isID) || isID && token.MatchString(want) && token.MatchString(got) && !j.given[got]
+	// A short or unlucky id may not look random, but words do not have digits.
+	short := isID && token.MatchString(want) && token.MatchString(got) && !j.given[got] && (len(want) >= 12 || strings.ContainsAny(want+got, digits))
+	return random(want) && (random(got) || isID) || short
 }
 
 // nameIn returns the name that got has for one of want's members, which differs in a map keyed by id.

@@ -34,11 +34,15 @@ type serial struct {
 	of        *model.TypeInfo
 }
 
-func newLedger(r *replica.Replica, start *model.World, origin string) *ledger {
-	l := &ledger{
+func emptyLedger() *ledger {
+	return &ledger{
 		given: map[string]bool{}, moments: map[int64]bool{}, startIDs: map[string]bool{},
 		serials: map[string][]*serial{}, texts: map[string]string{}, taken: map[string]bool{},
 	}
+}
+
+func newLedger(r *replica.Replica, start *model.World, origin string) *ledger {
+	l := emptyLedger()
 	if origin != r.Manifest.Origin {
 		l.texts[origin] = r.Manifest.Origin
 	}
@@ -225,15 +229,15 @@ func (l *ledger) translateName(name, field string) string {
 }
 
 func (l *ledger) translateText(text, field, context string, isID bool) string {
-	if replaced := l.replace(text); replaced != text {
-		return replaced
+	if got, paired := l.texts[text]; paired {
+		return got
 	}
 	l.give(text)
 	if isInteger(text) {
 		return l.serialFor(text, field, context, isID)
 	}
 	// In "task_id = 7" or "tasks/7" the word before a number says what it counts.
-	parts, before := pieces.FindAllString(text, -1), ""
+	parts, before := pieces.FindAllString(l.replace(text), -1), ""
 	for i, part := range parts {
 		switch got, paired := l.texts[part]; {
 		case paired:
