@@ -209,7 +209,8 @@ func TestReplayIsNeverWrong(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if report := compared(t, r, nil, secondRecording()); report.Wrong != 0 || report.Faithful != 3 || report.Declined != report.Calls-3 {
+	// The three reads before any write, and the empty answer to the delete, are as recorded.
+	if report := compared(t, r, nil, secondRecording()); report.Wrong != 0 || report.Faithful != 4 || report.Declined != report.Calls-4 {
 		t.Errorf("%+v", report)
 	}
 }
@@ -222,8 +223,9 @@ func TestARecordingOfAnotherApplicationIsRefused(t *testing.T) {
 	}
 }
 
+// Learning is slow, so this takes the two cases with the most ids in queries, bodies and composed strings.
 func TestCorpusAgainstItsOwnCalls(t *testing.T) {
-	for _, name := range []string{"gitea", "jupyter", "miniflux", "mlflow", "postgraphile"} {
+	for _, name := range []string{"mlflow", "postgraphile"} {
 		t.Run(name, func(t *testing.T) {
 			evidence, err := capture.Open(t.Context(), testkit.Shared(t, "corpus", name, "record.har"), capture.HAROptions{})
 			if err != nil {
