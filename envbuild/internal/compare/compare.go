@@ -41,6 +41,8 @@ func Run(ctx context.Context, r *replica.Replica, start *model.World, records []
 		return nil, err
 	}
 	c := &run{replica: r, world: start, ledger: newLedger(r, start, origin), report: &Report{Origin: origin, Tools: []ToolTally{}, Misses: []Miss{}}}
+	last := &records[len(records)-1]
+	c.ledger.forgetSince(records[0].Started, last.Started.Add(last.Elapsed))
 	for i := range records {
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package compare
 import (
 	"encoding/base64"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -77,6 +78,14 @@ func TestWhatMayDiffer(t *testing.T) {
 		if got := newJudge("a1b2c3d4e5", "2031-06-01").verdict(c.want, c.got, true); got != c.difference {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.difference)
 		}
+	}
+}
+
+func TestATimeFromWithinTheRecordingIsAClock(t *testing.T) {
+	j := newJudge("2031-05-04T11:59:00Z", "2031-05-04T10:00:00Z")
+	j.forgetSince(j.now.Add(-time.Hour), j.now)
+	if d := j.verdict(`["2031-05-04T11:59:00Z","2031-05-04T10:00:00Z"]`, `["2031-05-04T12:30:00Z","2031-05-04T12:30:00Z"]`, false); !strings.HasPrefix(d, "/1:") {
+		t.Errorf("the first difference is %q", d)
 	}
 }
 

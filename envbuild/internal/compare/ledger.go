@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -61,6 +62,7 @@ func newLedger(r *replica.Replica, start *model.World, origin string) *ledger {
 			l.give(text)
 			l.startIDs[text] = l.startIDs[text] || isIDField(field)
 		})
+		l.startIDs[entity.ID] = true
 	}
 	for _, document := range documents {
 		eachScalar(document.Value, "", func(_, text string) { l.give(text) })
@@ -84,6 +86,17 @@ func (l *ledger) give(text string) {
 	l.given[text] = true
 	if at, _, ok := readClock(text); ok {
 		l.moments[at.UnixMilli()] = true
+	}
+}
+
+// forgetSince drops the starting state's times that the compared recording's own clock gave. There are
+// such when a model is compared with the recording that it was learned from.
+func (l *ledger) forgetSince(first, last time.Time) {
+	for text := range l.given {
+		if at, _, ok := readClock(text); ok && !first.IsZero() && at.After(first) && !at.After(last) {
+			delete(l.given, text)
+			delete(l.moments, at.UnixMilli())
+		}
 	}
 }
 

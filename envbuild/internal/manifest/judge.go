@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/words"
 )
 
 // judge marks the children that are data: first those that the capture proves, then those that follow them.
@@ -138,7 +140,7 @@ func (p *place) inContext(c *child) bool {
 		if p.here[s.line] && !p.top {
 			ofCollection := len(s.line.segments) == p.at || len(s.line.segments) == p.at+1 && routeWord(s.line.segments[p.at].raw)
 			// The things below a name may refer to it, but their own names say nothing.
-			refers := s.holder != "" && !envelopeWords[oneOf(s.holder)] || len(words(s.field)) > 1
+			refers := s.holder != "" && !envelopeWords[oneOf(s.holder)] || len(words.Split(s.field)) > 1
 			below := len(s.line.segments) > p.at+1 && s.line.segments[p.at].value() == c.value
 			if ofCollection && (p.plural || s.listed && s.depth <= 2) || p.plural && below && refers {
 				return true

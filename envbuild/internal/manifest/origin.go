@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -53,7 +54,7 @@ func telemetry(r *capture.Record) bool {
 		return false
 	}
 	return r.Method == "POST" && r.Status != 201 && body.Len() <= 4 || empty(r) ||
-		some(words(r.Origin+r.Path), func(word string) bool { return telemetryWords[word] })
+		some(words.Split(r.Origin+r.Path), func(word string) bool { return telemetryWords[word] })
 }
 
 func staticFile(r *capture.Record) bool {

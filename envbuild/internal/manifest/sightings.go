@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -159,7 +160,7 @@ func (s sighting) identifies() bool { return s.field == "" && s.listed || identi
 func (s sighting) subject() bool { return !s.listed && s.depth > 0 && s.depth <= 2 }
 
 func lastWord(name string) string {
-	if all := words(name); len(all) > 0 {
+	if all := words.Split(name); len(all) > 0 {
 		return all[len(all)-1]
 	}
 	return ""
@@ -173,7 +174,7 @@ func identifying(field string) bool {
 // concerns reports whether a member or route word is about the same thing as noun, as repo_id is about repositories.
 func concerns(name, noun string) bool {
 	noun = oneOf(lastWord(noun))
-	return noun != "" && some(words(name), func(word string) bool {
+	return noun != "" && some(words.Split(name), func(word string) bool {
 		word = oneOf(word)
 		return word == noun || min(len(word), len(noun)) >= 3 && (strings.HasPrefix(word, noun) || strings.HasPrefix(noun, word))
 	})

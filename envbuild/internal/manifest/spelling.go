@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/rea-env/rea/envbuild/internal/words"
 )
 
 var (
@@ -32,7 +34,7 @@ func routeWord(value string) bool {
 
 // command reports whether a segment opens with a verb, as set-tag and findByStatus do.
 func command(value string) bool {
-	all := words(value)
+	all := words.Split(value)
 	return len(all) > 0 && (readVerbs[all[0]] || writeVerbs[all[0]])
 }
 
@@ -74,18 +76,12 @@ func isPlural(word string) bool {
 		!some([]string{"ss", "us", "sis", "ias"}, func(end string) bool { return strings.HasSuffix(word, end) })
 }
 
-// oneOf is a noun's singular, with the common irregular endings.
+// oneOf is a noun's singular.
 func oneOf(word string) string {
-	if !isPlural(word) && word != "ids" {
-		return word
-	}
-	if some([]string{"ches", "shes", "xes", "sses", "tuses", "iases"}, func(end string) bool { return strings.HasSuffix(word, end) }) {
-		return word[:len(word)-2]
-	}
 	if stem, found := strings.CutSuffix(word, "lves"); found {
 		return stem + "lf"
 	}
-	return singular(word)
+	return words.Singular(word)
 }
 
 // cutSuffix parts a last segment from a format such as ".json" or a verb such as ":cancel".
@@ -96,4 +92,59 @@ func cutSuffix(text string) (stem, suffix string) {
 		}
 	}
 	return text, ""
+}
+
+func isDigit(c rune) bool { return c >= '0' && c <= '9' }
+func isLower(c rune) bool { return c >= 'a' && c <= 'z' }
+func isUpper(c rune) bool { return c >= 'A' && c <= 'Z' }
+
+func allDigits(s string) bool { return classesOf(s) == digits }
+
+// classes is a set of kinds of character.
+type classes uint8
+
+const (
+	lowers classes = 1 << iota
+	uppers
+	digits
+	joiners // hyphens and underscores
+	others
+)
+
+func classOf(c rune) classes {
+	switch {
+	case isLower(c):
+		return lowers
+	case isUpper(c):
+		return uppers
+	case isDigit(c):
+		return digits
+	case c == '-' || c == '_':
+		return joiners
+	}
+	return others
+}
+
+func classesOf(s string) (set classes) {
+	for _, c := range s {
+		set |= classOf(c)
+	}
+	return set
+}
+
+// identifier spells a name in [a-z0-9_], keeping its words apart.
+func identifier(name string) string {
+	return strings.Trim(notNameText.ReplaceAllString(strings.Join(words.Split(name), "_"), "_"), "_")
+}
+
+func isVersion(s string) bool { return len(s) > 1 && s[0] == 'v' && isDigit(rune(s[1])) }
+
+func singular(word string) string {
+	switch {
+	case strings.HasSuffix(word, "ies"):
+		return word[:len(word)-3] + "y"
+	case strings.HasSuffix(word, "ss"):
+		return word
+	}
+	return strings.TrimSuffix(word, "s")
 }
