@@ -131,7 +131,7 @@ func libraryRecording() recording {
 		GET /api/settings
 		POST /api/books {"title":"Glass Orchard","genre":"verse","pages":90}
 		GET /api/books/6
-		POST /api/books {"title":"Low Tide","genre":"travel"}
+		POST /api/books {"title":"Low Tide"}
 		POST /api/books {"genre":"crime"}
 		GET /api/books
 		PATCH /api/books/2 {"title":"Last Ferry"}
