@@ -113,7 +113,14 @@ func (b *bench) measureServing(ctx context.Context, bundle string) error {
 	if err != nil {
 		return err
 	}
-	b.row("Serve: resident memory once listening", fmt.Sprintf("%.0f MB", idle), "", "", "< 60 MB", idle < 60)
+	if _, err := b.rate(ctx, e.get(itemPath), e.write())(); err != nil {
+		return err
+	}
+	busy, err := e.resident()
+	if err != nil {
+		return err
+	}
+	b.row("Serve: resident memory under reads and writes", fmt.Sprintf("%.0f MB", busy), fmt.Sprintf("%.0f MB once listening", idle), "", "< 60 MB", busy < 60)
 	if err := e.populate(b.episodes, ""); err != nil {
 		return err
 	}
@@ -122,7 +129,7 @@ func (b *bench) measureServing(ctx context.Context, bundle string) error {
 		return err
 	}
 	b.row(fmt.Sprintf("%d live episodes, one write each", b.episodes), fmt.Sprintf("%.0f MB", full),
-		fmt.Sprintf("%.1f kB an episode above idle", (full-idle)*1000/float64(b.episodes)), "", "< 200 MB", full < 200)
+		fmt.Sprintf("%.1f kB more for each", (full-busy)*1000/float64(b.episodes)), "", "< 200 MB", full < 200)
 	if err := b.measureReads(ctx, e); err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ const (
 type mcpEndpoint struct {
 	environment *Environment
 	library     http.Handler
+	// statelessOpening is how a result begins on the revision without a handshake, up to where a toolAnswer goes on.
+	statelessOpening string
 }
 
 type episodeKey struct{}
@@ -50,11 +52,13 @@ func newMCPEndpoint(e *Environment) *mcpEndpoint {
 		}
 	}
 	core.AddTools(tools...)
+	serverInfo := object(member("name", text(e.options.Name)), member("version", text(rea.Version)))
+	opening := `{"resultType":"complete","_meta":{"` + mcp.MetaKeyServerInfo + `":` + serverInfo.String() + ","
 	return &mcpEndpoint{e, server.NewStreamableHTTPServer(core,
 		server.WithStateLess(true), server.WithDisableStreaming(true),
 		server.WithDisableLocalhostProtection(true), // the listener checks Host, on every route
 		server.WithStreamableHTTPLogger(logging.ForLibrary(e.options.Log)),
-	)}
+	), opening}
 }
 
 func (e *Environment) callWithText(ep *episode, s *signature, raw []byte) *toolAnswer {
@@ -78,43 +82,57 @@ func libraryResult(result Result) *mcp.CallToolResult {
 }
 
 func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, ep *episode) {
-	r = r.WithContext(context.WithValue(r.Context(), episodeKey{}, ep))
+	var body []byte
 	if r.Method == http.MethodPost {
-		body, err := readBody(r)
-		if err != nil {
+		var err error
+		if body, err = readBody(r); err != nil {
 			writeUnread(w, err)
 			return
 		}
 		if id, s, arguments := m.plainToolCall(r.Header, body); s != nil {
-			head := append(id.Append(append(make([]byte, 0, 64), `{"jsonrpc":"2.0","id":`...)), `,"result":`...)
-			writeJSON(w, http.StatusOK, head, m.environment.callTool(ep, s, arguments).wire, []byte("}\n"))
+			head := append(id.Append(append(make([]byte, 0, 256), `{"jsonrpc":"2.0","id":`...)), `,"result":`...)
+			opening := `{"_meta":{`
+			if r.Header.Get(mcp.HeaderProtocolVersion) == statelessRevision {
+				opening = m.statelessOpening
+			}
+			writeJSON(w, http.StatusOK, append(head, opening...), m.environment.callTool(ep, s, arguments).wire, []byte("}\n"))
 			return
 		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
+	r = r.WithContext(context.WithValue(r.Context(), episodeKey{}, ep))
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	m.library.ServeHTTP(w, r)
 }
 
-var handshakeVersions = []string{"", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
+// The revisions on which a plain tools/call is answered directly. An absent header means one with a handshake.
+var handshakeRevisions = []string{"", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
+
+const statelessRevision = mcp.ProtocolVersion20260728
 
 // plainToolCall recognises the one message that a training run sends millions of: a well-formed tools/call with nothing
-// special about it, on a revision with a handshake. Answering it here saves the library's five passes over the request
-// and three over the result. For any other message it returns a nil signature, and the library has the last word.
+// special about it. Answering it here saves the library's repeated passes over the request and the result.
+// For any other message it returns a nil signature, and the library has the last word.
 func (m *mcpEndpoint) plainToolCall(header http.Header, body []byte) (id *jsontree.Value, _ *signature, arguments *jsontree.Value) {
-	mediaType, _, _ := strings.Cut(header.Get("Content-Type"), ";")
-	if mediaType != "application/json" || !slices.Contains(handshakeVersions, header.Get("Mcp-Protocol-Version")) {
+	if mediaType, _, _ := strings.Cut(header.Get("Content-Type"), ";"); mediaType != "application/json" {
 		return nil, nil, nil
 	}
 	message, _ := jsontree.Parse(body)
 	id, params := message.Get("id"), message.Get("params")
 	_, integer := id.Int()
-	meta := params.Get("_meta")
-	if message.Len() != 4 || message.Get("jsonrpc").Kind() != jsontree.String || message.Get("jsonrpc").Text() != "2.0" ||
-		message.Get("method").Text() != "tools/call" || !integer && id.Kind() != jsontree.String ||
-		params.Get("name").Kind() != jsontree.String || meta != nil && meta.Kind() != jsontree.Object ||
-		slices.ContainsFunc(params.Names(), func(name string) bool { return name != "name" && name != "arguments" && name != "_meta" }) ||
-		slices.ContainsFunc(meta.Names(), func(name string) bool { return strings.HasPrefix(name, "io.modelcontextprotocol/") }) {
+	if message.Len() != 4 || !jsontree.Equal(message.Get("jsonrpc"), text("2.0")) || message.Get("method").Text() != "tools/call" ||
+		!integer && id.Kind() != jsontree.String || params.Get("name").Kind() != jsontree.String || !plainMeta(header, params) ||
+		slices.ContainsFunc(params.Names(), func(name string) bool { return name != "name" && name != "arguments" && name != "_meta" }) {
 		return nil, nil, nil
 	}
 	return id, m.environment.offered[params.Get("name").Text()], params.Get("arguments")
+}
+
+// plainMeta reports whether a call's headers and _meta agree on a known revision and carry what it requires.
+func plainMeta(header http.Header, params *jsontree.Value) bool {
+	meta, revision := params.Get("_meta"), header.Get(mcp.HeaderProtocolVersion)
+	if revision == statelessRevision {
+		return meta.Get(mcp.MetaKeyProtocolVersion).Text() == revision && meta.Get(mcp.MetaKeyClientCapabilities).Kind() == jsontree.Object &&
+			header.Get("Mcp-Method") == "tools/call" && header.Get("Mcp-Name") == params.Get("name").Text() && header.Get(mcp.HeaderLastEventID) == ""
+	}
+	return slices.Contains(handshakeRevisions, revision) && (meta == nil || meta.Kind() == jsontree.Object) && meta.Get(mcp.MetaKeyProtocolVersion) == nil
 }

@@ -26,14 +26,14 @@ type Result struct {
 // toolAnswer is a Result with its MCP spelling.
 type toolAnswer struct {
 	Result
-	wire []byte
+	wire []byte // from inside _meta onwards, since revisions differ in what comes before
 }
 
 const provenance = `{"untrusted_content":true,"source":"analysis_target"}`
 
 func newToolAnswer(result Result) *toolAnswer {
 	wire := make([]byte, 0, len(result.JSON)*9/4+256)
-	wire = append(wire, `{"_meta":{"provenance":`+provenance+`},"content":[{"type":"text","text":`...)
+	wire = append(wire, `"provenance":`+provenance+`},"content":[{"type":"text","text":`...)
 	wire = jsontree.AppendString(wire, string(result.JSON))
 	if result.IsError {
 		return &toolAnswer{result, append(wire, `}],"isError":true}`...)}

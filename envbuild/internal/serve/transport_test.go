@@ -75,19 +75,37 @@ func TestToolsListMatchesTheCardAndAddsHints(t *testing.T) {
 func TestDirectToolCallAnswersAsTheLibraryDoes(t *testing.T) {
 	s := replaying(t, libraryRecording(), Options{})
 	endpoint := newMCPEndpoint(s.environment)
-	header := http.Header{"Content-Type": {"application/json"}}
+	isDirect := func(body string, pairs ...string) bool {
+		header := http.Header{"Content-Type": {"application/json"}}
+		for i := 0; i < len(pairs); i += 2 {
+			header.Set(pairs[i], pairs[i+1])
+		}
+		_, direct, _ := endpoint.plainToolCall(header, []byte(body))
+		return direct != nil
+	}
+	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
+	stateless := []string{"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", "get_books"}
+	headersFor := func(body string) []string {
+		if strings.Contains(body, meta) {
+			return stateless
+		}
+		return nil
+	}
 	for _, c := range [][2]string{
 		{`"a"`, `{"name":"get_books"}`},
 		{`9007199254740993`, `{"name":"get_books","arguments":{"genre":"<crime>"},"_meta":{"agentenv.io/role":"agent","progressToken":1}}`},
 		{`0`, `{"name":"get_books","arguments":null}`},
 		{`-1`, `{"name":"get_books_by_id","arguments":{"wrong":1}}`},
+		{`1`, `{"name":"get_books",` + meta + `}`},
+		{`2`, `{"name":"get_books","arguments":{"wrong":1},` + meta + `}`},
 	} {
 		body := `{"jsonrpc":"2.0","id":` + c[0] + `,"method":"tools/call","params":` + c[1] + `}`
-		if _, direct, _ := endpoint.plainToolCall(header, []byte(body)); direct == nil {
+		header := headersFor(body)
+		if !isDirect(body, header...) {
 			t.Errorf("%s is not answered directly", body)
 		}
 		// The library reads media types in any case; the direct path leaves the unusual spelling to it.
-		direct, library := s.send("POST", s.MCPURL(), body), s.send("POST", s.MCPURL(), body, "Content-Type", "Application/JSON")
+		direct, library := s.send("POST", s.MCPURL(), body, header...), s.send("POST", s.MCPURL(), body, append(header, "Content-Type", "Application/JSON")...)
 		if direct.status != library.status || direct.json == nil || !jsontree.Equal(direct.json, library.json) {
 			t.Errorf("%s:\ndirect  %s\nlibrary %s", body, direct.text, library.text)
 		}
@@ -98,8 +116,9 @@ func TestDirectToolCallAnswersAsTheLibraryDoes(t *testing.T) {
 		`{"jsonrpc":2.0,"id":1,"method":"tools/call","params":{"name":"get_books"}}`,
 		rpc("tools/call", `{"name":"get_books","task":{}}`), rpc("tools/call", `{"name":"nothing"}`),
 		rpc("tools/call", `{"name":"get_books","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}`),
+		rpc("tools/call", `{"name":"get_settings",`+meta+`}`),
 	} {
-		if _, direct, _ := endpoint.plainToolCall(header, []byte(body)); direct != nil {
+		if isDirect(body, headersFor(body)...) {
 			t.Errorf("%s must be left to the library", body)
 		}
 	}

@@ -1,0 +1,42 @@
+package serve
+
+import (
+	"io"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/internal/testkit"
+)
+
+// BenchmarkUncached is for profiling: it leaves out the network and the answer cache.
+func BenchmarkUncached(b *testing.B) {
+	records := must(must(capture.ReadHAR(b.Context(), testkit.Shared(b, "corpus", "gitea", "record.har"), capture.HAROptions{})).Records())
+	e := must(New(must(recording(records).replica(true)), Options{}))
+	e.cache = newAnswerCache(0)
+	const issues = "/api/v1/repos/lumen/trailhead/issues"
+	for _, c := range [][4]string{{"item", "GET", issues + "/3"}, {"list", "GET", issues}, {"write", "PATCH", issues + "/3", `{"title":"Profiled"}`}} {
+		b.Run(c[0], func(b *testing.B) {
+			request, body := httptest.NewRequest(c[1], c[2], strings.NewReader(c[3])), strings.NewReader(c[3])
+			b.ReportAllocs()
+			for b.Loop() {
+				body.Reset(c[3])
+				request.Body = io.NopCloser(body)
+				if answer := e.respond(request); answer.status/100 != 2 {
+					b.Fatalf("%s", answer.body)
+				}
+			}
+		})
+	}
+	b.Run("tool", func(b *testing.B) {
+		call, _ := e.replica.Manifest.Resolve("GET", issues+"/3", "", nil)
+		arguments := e.Arguments(call)
+		b.ReportAllocs()
+		for b.Loop() {
+			if answer := e.callTool(e.shared, e.signatures[call.Tool], arguments); answer.IsError {
+				b.Fatalf("%s", answer.JSON)
+			}
+		}
+	})
+}
