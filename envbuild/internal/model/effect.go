@@ -51,6 +51,9 @@ func (f *Effect) apply(e *Env) {
 func (f *Effect) applyOnce(e *Env) []*Row {
 	if f.Action == Insert {
 		row := f.assign(e, &Row{Table: f.Table, N: e.World.store(f.Table).next}, nil)
+		if key := row.Values[f.Table.Key]; key.IsScalar() && len(e.World.find(f.Table, f.Table.Key, key.Text())) > 0 {
+			e.doubt("unrecorded-request", "this would make a second "+f.Table.Name+" with the same "+f.Table.Key+", and the recording does not show the answer to that")
+		}
 		e.World = e.World.Put(row)
 		return []*Row{row}
 	}
