@@ -73,6 +73,18 @@ const (
 // GraphQLTokens is the longest GraphQL document that rea parses, in tokens.
 const GraphQLTokens = 100_000
 
+// Limits on GraphQL documents other than the recorded ones.
+const (
+	// GraphQLDepth is the deepest selection, fragments included.
+	GraphQLDepth = 64
+	// GraphQLFields is the most fields in one document, once its fragments are spread.
+	GraphQLFields = 2000
+	// GraphQLValues is the most members in one answer.
+	GraphQLValues = 500_000
+	// GraphQLCache is the most document text that a model keeps parsed.
+	GraphQLCache = 256 << 10
+)
+
 // Limits on browser scenarios. Their bodies and their event log also keep to RecordedBody and RecordingKept.
 const (
 	// ScenarioFile is the largest scenario.

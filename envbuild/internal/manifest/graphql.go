@@ -83,7 +83,7 @@ func describeOperation(document *ast.QueryDocument, text string) *Operation {
 	}
 	op.Name = cmp.Or(definition.Name, strings.Join(op.Roots, "_"))
 	for _, v := range definition.VariableDefinitions {
-		op.Variables = append(op.Variables, Variable{v.Variable, v.Type.String(), v.Type.NonNull && v.DefaultValue == nil, evaluate(v.DefaultValue, nil)})
+		op.Variables = append(op.Variables, Variable{v.Variable, v.Type.String(), v.Type.NonNull && v.DefaultValue == nil, GraphQLValue(v.DefaultValue, nil)})
 	}
 	return op
 }
@@ -198,7 +198,15 @@ func (c *Call) setGraphQL(sent graphQLRequest) {
 	if c.Document != c.Tool.Operation.Document {
 		if document, text := sent.selected(); document != nil {
 			c.Document = text
-			c.bind(document)
+			if c.bind(document); c.Document != sent.document {
+				c.Written = sent.document
+			}
 		}
 	}
+}
+
+// Covers reports whether a document selects no root field but those of the operation.
+func (op *Operation) Covers(document string) bool {
+	other := graphQLRequest{document: document}.parse()
+	return other != nil && every(other.Roots, func(root string) bool { return slices.Contains(op.Roots, root) })
 }

@@ -67,8 +67,8 @@ func argumentsText(document *ast.QueryDocument) (text string) {
 	return text
 }
 
-// evaluate returns a value as JSON, or nil for a variable that has none.
-func evaluate(v *ast.Value, variables *jsontree.Value) *jsontree.Value {
+// GraphQLValue returns a value as JSON, or nil for a variable that has none.
+func GraphQLValue(v *ast.Value, variables *jsontree.Value) *jsontree.Value {
 	if v == nil {
 		return nil
 	}
@@ -84,7 +84,7 @@ func evaluate(v *ast.Value, variables *jsontree.Value) *jsontree.Value {
 	case ast.ListValue:
 		var items []*jsontree.Value
 		for _, child := range v.Children {
-			if item := evaluate(child.Value, variables); item != nil {
+			if item := GraphQLValue(child.Value, variables); item != nil {
 				items = append(items, item)
 			}
 		}
@@ -92,7 +92,7 @@ func evaluate(v *ast.Value, variables *jsontree.Value) *jsontree.Value {
 	case ast.ObjectValue:
 		object := jsontree.NewObject()
 		for _, child := range v.Children {
-			object = object.With(child.Name, evaluate(child.Value, variables))
+			object = object.With(child.Name, GraphQLValue(child.Value, variables))
 		}
 		return object
 	}
@@ -172,7 +172,7 @@ func (c *Call) bind(document *ast.QueryDocument) {
 	own, theirs := document.Operations[0], recorded.Operations[0]
 	sameDefaults := every(own.VariableDefinitions, func(v *ast.VariableDefinition) bool {
 		other := theirs.VariableDefinitions.ForName(v.Variable)
-		return other != nil && jsontree.Equal(evaluate(v.DefaultValue, nil), evaluate(other.DefaultValue, nil))
+		return other != nil && jsontree.Equal(GraphQLValue(v.DefaultValue, nil), GraphQLValue(other.DefaultValue, nil))
 	})
 	bound := c.Body
 	if !sameDefaults || argumentsText(document) != argumentsText(recorded) {
@@ -192,7 +192,7 @@ func (c *Call) bind(document *ast.QueryDocument) {
 func rebind(document, recorded *ast.QueryDocument, variables *jsontree.Value) *jsontree.Value {
 	for _, v := range document.Operations[0].VariableDefinitions {
 		if variables.Get(v.Variable) == nil {
-			variables = variables.With(v.Variable, evaluate(v.DefaultValue, nil))
+			variables = variables.With(v.Variable, GraphQLValue(v.DefaultValue, nil))
 		}
 	}
 	bound := jsontree.NewObject()
@@ -207,7 +207,7 @@ func rebind(document, recorded *ast.QueryDocument, variables *jsontree.Value) *j
 			return every(value.Names(), func(name string) bool { return pattern.Children.ForName(name) != nil }) &&
 				every(pattern.Children, func(child *ast.ChildValue) bool { return unify(child.Value, value.Get(child.Name)) })
 		}
-		return constant(pattern) && jsontree.Equal(evaluate(pattern, nil), value)
+		return constant(pattern) && jsontree.Equal(GraphQLValue(pattern, nil), value)
 	}
 	fields, theirs := fieldsOf(document), byPath(fieldsOf(recorded))
 	for _, f := range fields {
@@ -220,7 +220,7 @@ func rebind(document, recorded *ast.QueryDocument, variables *jsontree.Value) *j
 				pattern.Children = append(pattern.Children, &ast.ChildValue{Name: argument.Name, Value: argument.Value})
 			}
 		}
-		if len(f.Directives) > 0 || !unify(pattern, evaluate(sent, variables)) {
+		if len(f.Directives) > 0 || !unify(pattern, GraphQLValue(sent, variables)) {
 			return nil
 		}
 	}

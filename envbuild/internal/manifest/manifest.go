@@ -116,6 +116,7 @@ type Call struct {
 	Query    []QueryValue    // decoded, in order, repeats kept
 	Body     *jsontree.Value // the JSON or form body; GraphQL variables, always an object; JSON-RPC params
 	Document string          // GraphQL: the query text, holding one operation
+	Written  string          // GraphQL: the text as it was sent, if Document restates it
 	ID       *jsontree.Value // JSON-RPC: the request id
 }
 

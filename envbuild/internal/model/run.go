@@ -22,6 +22,7 @@ func (m *Model) Run(w *World, call *manifest.Call) (Answer, *World) {
 		return m.runSelection(w, call)
 	}
 	answer, next := m.run(w, call, operations)
+	answer.Body = m.relocate(answer.Body, call)
 	if call.ID != nil && answer.Body.Kind() == jsontree.Object && answer.Body.Get("id") != nil {
 		answer.Body = answer.Body.With("id", call.ID)
 	}

@@ -173,9 +173,12 @@ func (s *signature) recordedDocument(variables *jsontree.Value) string {
 func (s *signature) useDocument(call *manifest.Call, document string) bool {
 	path, _ := call.Line()
 	resolved, found := s.replica.Manifest.Resolve(s.tool.Method, path, "", object(member("query", text(document))))
-	if !found || resolved.Tool != s.tool {
+	if !found || resolved.Tool != s.tool || !s.tool.Operation.Covers(resolved.Document) {
 		return false
 	}
-	call.Document = resolved.Document
+	// Arguments written in place stay there, since the call's own variables replace those that Resolve made of them.
+	if call.Document = resolved.Document; resolved.Body.Len() > 0 {
+		call.Document = document
+	}
 	return true
 }
