@@ -10,17 +10,18 @@ import (
 
 // conversion is a way in which one value may become another.
 type conversion struct {
-	apply func(expr) expr
-	cost  float64
-	lossy bool // many values give the same result, so a match proves less
-	edits bool // it changes the old value rather than replacing it
+	apply   func(expr) expr
+	cost    float64
+	lossy   bool // many values give the same result, so a match proves less
+	edits   bool // it changes the old value rather than replacing it
+	encodes bool // one match with it is proof
 }
 
 func asIs(x expr) expr { return x }
 
 func calling(names string, cost float64, lossy bool) []conversion {
 	return each(strings.Fields(names), func(name string) conversion {
-		return conversion{apply: func(x expr) expr { return model.Apply{Func: name, Of: x} }, cost: cost, lossy: lossy}
+		return conversion{apply: func(x expr) expr { return model.Apply{Func: name, Of: x} }, cost: cost, lossy: lossy, encodes: strings.ContainsAny(name, "0123456789")}
 	})
 }
 
@@ -164,6 +165,8 @@ func (s *synth) matching(examples []example, source int, c conversion) []example
 	allowed := 0
 	if s.computing {
 		allowed = len(examples) * 2 / 5
+	} else if s.sources[source].fact {
+		allowed = len(examples) / 4
 	}
 	var matched []example
 	for i, x := range examples {
@@ -205,22 +208,25 @@ func (s *synth) rateCopy(src source, c conversion, matched []example, of int) fl
 	switch {
 	case s.computing:
 		plausible = len(values) > 2 && (striking || 10*len(matched) >= 9*of && len(telling)-mode >= 3 || c.lossy && len(values) > 4) ||
-			varied && akin >= 0.4 && 10*len(matched) >= 9*of || striking && (c.cost >= 0.3 || len(values) > 1) && !c.lossy && len(matched) == of
+			varied && akin >= 0.4 && 10*len(matched) >= 9*of || striking && (c.encodes || len(values) > 1 || akin >= 0.6 && src.far > 0) && !c.lossy && len(matched) == of
 	case c.lossy:
-		plausible = len(values) > 1 || akin >= 0.4 && len(values) > 0
+		plausible = len(values) > 2 || len(values) > 0 && src.pointer != "" && (akin >= 0.4 || some(values, func(v *value) bool { return len(v.Text()) == 2 || len(v.Text()) == 3 }) && len(values) > 1)
 	case src.fact && !src.trusted:
 		plausible = akin >= 0.4 || len(distinct(wants(matched))) > 1
 	case src.trusted:
 		plausible = len(values) > 0 || akin >= 0.4
 	case src.pointer != "":
-		plausible = akin >= 0.8 && (len(telling) > 0 || !c.edits && !inPath(src.pointer)) || len(telling) > 0 && akin >= 0.3 || striking || varied ||
+		plausible = akin >= 0.8 && (len(telling) > 0 || !c.edits && !inPath(src.pointer)) || len(values) > 0 && akin >= 0.3 || striking || varied ||
 			c.edits && len(telling) > 0 && s.column.is(jsontree.Array)
 	default:
 		plausible = striking && (!isTime(values[0]) || len(values) > 1 && !matched[0].call.during(values[0])) || len(values) > 1 && (akin > 0 || len(values) > 2) ||
 			akin >= 0.6 && len(values) > 0 && !src.common && !isTime(values[0])
 	}
+	if s.creating && s.column != nil && s.column == s.column.kind.key && akin < 0.9 && !striking || s.updating && src.column == s.column {
+		return 0
+	}
 	if !plausible {
 		return 0
 	}
-	return 3 + akin + weight(src.pointer != "", 0.5) + float64(len(matched))/float64(of) - c.cost - src.far
+	return 3 + akin + weight(src.column != nil && s.column != nil && src.column == s.column.target && src.far >= 0.2, 1) + weight(src.pointer != "", 0.5) + 2*float64(len(matched))/float64(of) - c.cost - src.far
 }

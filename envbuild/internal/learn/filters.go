@@ -17,6 +17,7 @@ type filter struct {
 	says    string
 	cost    float64 // how unconventional it is; a row that it explains outweighs any
 	only    []*value
+	idle    bool     // it hides no row in any trial
 	passes  [][]bool // by trial and row of its scope
 }
 
@@ -48,6 +49,7 @@ func (f *filter) try(trials []*trial) bool {
 			return false
 		}
 	}
+	hides := false
 	f.passes = make([][]bool, len(trials))
 	for i, t := range trials {
 		if relevant(t) {
@@ -56,8 +58,10 @@ func (f *filter) try(trials []*trial) bool {
 			if env.Doubt != nil {
 				return false
 			}
+			hides = hides || slices.Contains(f.passes[i], false)
 		}
 	}
+	f.idle = !hides
 	return true
 }
 
@@ -92,6 +96,9 @@ func (l *learner) chooseFilters(li *list) []*trial {
 	for _, pointer := range l.filterArguments(li, trials) {
 		slots = append(slots, keep(l.proposeFilters(li, pointer, trials), func(f *filter) bool { return f.cond == nil || f.try(trials) }))
 	}
+	for _, f := range slices.Concat(slots...) {
+		f.cost += weight(f.idle && f.cost > 0.15, 0.4)
+	}
 	defaults := append([]*filter{{}}, li.proposeDefaults(trials)...)
 	slots = append([][]*filter{defaults, defaults}, slots...)
 	chosen := each(slots, func(slot []*filter) *filter { return best(slot, -10, func(f *filter) float64 { return -f.cost }) })
@@ -120,7 +127,7 @@ func (l *learner) chooseFilters(li *list) []*trial {
 	plain := keep(trials, func(t *trial) bool {
 		return !t.resumed && t.offset == 0 && (t.limit < 0 || len(t.shown) < t.limit) && !some(li.filters, func(f *filter) bool { return f.pointer != "" && t.call.args.At(f.pointer) != nil })
 	})
-	if wrong := count(plain, func(t *trial) bool { return missed[slices.Index(trials, t)] > 0 }); 2*wrong > len(plain) && li.membership == nil {
+	if wrong := count(plain, func(t *trial) bool { return missed[slices.Index(trials, t)] > 0 }); li.membership == nil && (2*wrong > len(plain) || wrong > 0 && li.unrelated) {
 		return plain
 	}
 	return nil

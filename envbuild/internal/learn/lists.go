@@ -17,6 +17,7 @@ type list struct {
 	total    func(*call) *value
 
 	scope      model.RowSet
+	unrelated  bool // no relation leads to it from its parent
 	membership *column
 	filters    []*filter
 	query      *model.Query
@@ -139,7 +140,7 @@ func (l *learner) chooseScope(li *list) {
 		}
 		return score
 	})
-	if r != nil {
+	if li.unrelated = r == nil && parent.inPath(); r != nil {
 		li.scope = from(r)
 	} else if !parent.inPath() {
 		li.endpoint.binders = keep(li.endpoint.binders, func(b *binder) bool { return b != parent })

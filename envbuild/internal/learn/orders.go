@@ -92,8 +92,10 @@ func (k *kind) sortKeys() []rankedKey {
 			cost = 1.7 - weight(createdWords.In(name), 0.5) - weight(updatedWords.In(name), 0.2)
 		case titleWords.Has(name), counterWords.In(name):
 			cost = 1.3
-		case naturalKeys.Has(name) && name != "url":
+		case naturalKeys.Has(name) && !opaqueWords.Has(name):
 			cost = 1.6
+		case proseWords.Has(name):
+			cost = 1.9
 		}
 		add(model.Col(col.Name), col, cost)
 		if col.target != nil {
@@ -113,7 +115,7 @@ func (k *kind) searchOrder(sequences []sequence) ([]model.SortKey, bool) {
 
 func (k *kind) orderOf(pairs []pair) ([]model.SortKey, bool) {
 	if k.order != nil {
-		if tied, wrong := judge(pairs, k.order, 0); wrong == 0 && len(tied) == 0 && len(pairs) < 8 {
+		if tied, wrong := judge(pairs, k.order, 0); wrong == 0 && len(tied) == 0 {
 			return k.order, true
 		}
 	}

@@ -124,7 +124,11 @@ func (r route) rows() model.RowSet {
 // upward reports whether the route leads to at most one entity.
 func (r route) upward() bool { return every(r, func(s step) bool { return !s.back && !s.Ref.Many }) }
 
-func (r route) uses(col *column) bool { return some(r, func(s step) bool { return s.column == col }) }
+func (r route) reversed() route {
+	back := each(r, func(s step) step { return step{s.column, !s.back} })
+	slices.Reverse(back)
+	return back
+}
 
 // reach returns what the route leads to from an entity, by the values seen nearest to an epoch.
 func (r route) reach(e *entity, epoch int) []*entity {

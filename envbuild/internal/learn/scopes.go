@@ -15,7 +15,10 @@ type placement struct {
 
 // findScopes adds the relations that only the routes reveal: entities that do not say which parent they were listed under.
 func (l *learner) findScopes() {
-	var unexplained []placement
+	for _, li := range l.lists() {
+		li.observeParent()
+	}
+	var unexplained, everything []placement
 	for _, ep := range l.endpoints {
 		var all []placement
 		for _, c := range ep.ok {
@@ -25,6 +28,7 @@ func (l *learner) findScopes() {
 				}
 			}
 		}
+		everything = append(everything, all...)
 		for _, placed := range groupBy(all, placement.kinds) {
 			if !l.explained(placed) {
 				unexplained = append(unexplained, placed...)
@@ -32,7 +36,12 @@ func (l *learner) findScopes() {
 		}
 	}
 	for _, placed := range groupBy(unexplained, placement.kinds) {
-		if !l.explained(placed) && l.belongToOneParent(placed) {
+		if l.explained(placed) {
+			continue
+		}
+		if whole := keep(everything, func(p placement) bool { return p.kinds() == placed[0].kinds() }); l.belongToOneParent(whole) {
+			l.addParentColumn(whole)
+		} else if l.belongToOneParent(placed) {
 			l.addParentColumn(placed)
 		}
 	}
@@ -71,16 +80,15 @@ func (ep *endpoint) parentOf(c *call, child *entity) *binder {
 
 func (l *learner) explained(placed []placement) bool {
 	return some(l.routesBetween(placed[0].parent.kind, placed[0].child.kind), func(r route) bool {
-		return 5*count(placed, func(p placement) bool { return p.along(r) }) >= 4*len(placed)
+		along := count(placed, func(p placement) bool { return p.along(r) })
+		return along == len(placed) || 5*along >= 4*len(placed) && (len(r) == 1 || r.reversed().upward())
 	})
 }
 
 // along reports whether a route from the parent reaches the child.
 func (p placement) along(r route) bool {
-	reversed := each(r, func(s step) step { return step{s.column, !s.back} })
-	slices.Reverse(reversed)
-	if route(reversed).upward() {
-		return slices.Contains(route(reversed).reach(p.child, p.call.epoch), p.parent)
+	if back := r.reversed(); back.upward() {
+		return slices.Contains(back.reach(p.child, p.call.epoch), p.parent)
 	}
 	return slices.Contains(r.reach(p.parent, p.call.epoch), p.child)
 }
@@ -197,6 +205,34 @@ func (l *learner) addMembership(list *list, complete []*trial) {
 	for _, t := range complete {
 		for _, e := range keep(k.entities, func(e *entity) bool { return e.aliveIn(t.call.epoch) }) {
 			list.membership.observe(e, t.call.epoch, jsontree.NewBool(slices.Contains(t.call.listed[list], e)))
+		}
+	}
+}
+
+// observeParent takes a list for a view of a list that its parent holds, if the two never disagree.
+func (li *list) observeParent() {
+	parent := li.parent()
+	if parent == nil || li.place == nil {
+		return
+	}
+	whole := keep(li.endpoint.ok, func(c *call) bool {
+		return c.found(parent) != nil && (li.endpoint.write || every(c.leaves, func(a leaf) bool { return li.endpoint.binds(a.pointer) }))
+	})
+	for _, col := range keep(parent.kind.stored(), func(col *column) bool { return col.target != nil && col.target.kind == li.kind && col.Ref.Many }) {
+		keys := func(c *call) []*value {
+			return each(c.listed[li], func(e *entity) *value { return col.target.at(e, c.epoch) })
+		}
+		agrees := func(c *call) bool {
+			held := model.Items(col.at(c.found(parent), c.epoch))
+			return len(held) == len(keys(c)) && len(without(held, keys(c))) == 0
+		}
+		simultaneous := func(c *call) bool {
+			return some(col.series[c.found(parent)], func(o observation) bool { return o.epoch == c.epoch })
+		}
+		if some(whole, func(c *call) bool { return agrees(c) && len(keys(c)) > 0 }) && every(keep(whole, simultaneous), agrees) {
+			for _, c := range whole {
+				col.observe(c.found(parent), c.epoch, model.WhenEmpty{Of: model.Const{Value: jsontree.NewArray(keys(c)...)}, Is: col.member.none}.Eval(nil))
+			}
 		}
 	}
 }

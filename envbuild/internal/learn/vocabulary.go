@@ -12,6 +12,7 @@ import (
 var (
 	idWords       = words.NewSet("id uuid uid guid pk sid gid oid")
 	naturalKeys   = words.NewSet("path key slug code name username login handle email title label alias symbol sku isbn hash sha token url href")
+	opaqueWords   = words.NewSet("hash sha token url href")
 	titleWords    = words.NewSet("name title subject label summary login username")
 	proseWords    = words.NewSet("body content description text note message")
 	personNouns   = words.NewSet("user member person people account author")

@@ -83,7 +83,9 @@ func (l *learner) trace(col *column, e *entity, near map[*call]map[*entity]float
 				if near[c] == nil {
 					near[c] = l.neighbourhood(c)
 				}
-				return near[c][e] + weight(c.during(o.value), 3) + c.mentions(col, news) + 0.5*col.kind.affinity(c.endpoint.noun())
+				stamped := some(col.kind.columns, func(stamp *column) bool { return !stamp.noisy && c.during(stamp.at(e, o.epoch)) })
+				return near[c][e] + weight(c.during(o.value), 3) + weight(stamped, 1) + c.mentions(col, news)*(0.3+weight(near[c][e] > 0, 0.7)) +
+					0.5*col.kind.affinity(c.endpoint.noun())
 			})
 		}
 		if cause != nil && !slices.Contains(writes, nil) {

@@ -65,7 +65,8 @@ func (l *learner) learnWrites() {
 func (l *learner) divide(ep *endpoint) {
 	makes := func(c *call) bool {
 		made := c.made()
-		return len(made) > 0 && (c.item == nil && (made[0].kind.affinity(ep.noun()) > 0.3 || len(c.changed) == 0 || ep.subject() == nil) || c.item == made[0])
+		return len(made) > 0 && (c.item == nil && (some(ep.nouns, func(noun string) bool { return made[0].kind.affinity(noun) > 0.3 }) ||
+			createVerbs.In(ep.verb) || ep.subject() == nil || every(ep.ok, func(c *call) bool { return len(l.changesOf(c)) == 0 })) || c.item == made[0])
 	}
 	creating, others := keep(ep.ok, makes), keep(ep.ok, func(c *call) bool { return !makes(c) })
 	if len(creating) == 0 {

@@ -117,7 +117,9 @@ var valueFuncs = map[string]func(*jsontree.Value) *jsontree.Value{
 	"count":      func(v *jsontree.Value) *jsontree.Value { return jsontree.NewInt(v.Len()) },
 	"sum":        total,
 	"first": func(v *jsontree.Value) *jsontree.Value {
-		if v.Len() == 0 {
+		if v.Kind() != jsontree.Array {
+			return v
+		} else if v.Len() == 0 {
 			return jsontree.NewNull()
 		}
 		return v.Items()[0]

@@ -36,7 +36,7 @@ func opensWord(rest []rune) bool {
 	return len(rest) > 1 && unicode.IsLower(rest[0]) && unicode.IsLower(rest[1])
 }
 
-// Stems returns the words of a name in the singular.
+// Stems returns the words of a name in the singular. The caller may change the slice.
 func Stems(name string) []string {
 	stems := Split(name)
 	for i, word := range stems {
