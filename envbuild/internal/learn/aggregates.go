@@ -21,7 +21,7 @@ func (k *kind) restrictions() []restriction {
 	var all []restriction
 	for _, col := range k.data() {
 		options := col.options()
-		if len(options) > 1 && (len(col.series) > len(options) || len(options) == 2) {
+		if len(options) > 1 && !totalWords.In(col.label()) && (len(col.series) > len(options) || len(options) == 2) {
 			for _, v := range options {
 				is := model.Same{Left: model.Col(col.Name), Right: model.Const{Value: v}}
 				name := v.Text()
@@ -161,7 +161,7 @@ func (t tally) rate(samples []sample, name string) float64 {
 	}
 	akin := 0.0
 	for _, word := range words.Stems(name) {
-		akin += weight(some(words.Stems(t.name), func(other string) bool { return words.Akin(word, other) && !idWords[word] }), 0.5)
+		akin += weight(some(words.Stems(t.name), func(other string) bool { return words.Akin(word, other) && !idWords[word] && !totalWords[word] }), 0.5)
 	}
 	named := akin > 0 || totalWords.In(name)
 	if wrong*10 > len(samples) || wrong > tracked+len(exact) || counted > len(exact)+2*tracked ||
@@ -205,6 +205,9 @@ func (l *learner) counter(col *column) bool {
 		if got, _ := top.expr.Eval(l.envAt(sample{entity: e, epoch: o.epoch})).Int(); got != n && e.aliveIn(o.epoch) {
 			if unseen == nil {
 				unseen = col.kind.addColumn("_unseen_" + col.label())
+				if len(top.reads) > 0 && top.reads[0].kind == col.kind && top.reads[0].target != nil && !top.reads[0].Ref.Many {
+					unseen.sharedBy = top.reads[0]
+				}
 				unseen.history, col.Formula = map[*entity][]observation{}, model.Add{top.expr, model.Col(unseen.Name)}
 			}
 			unseen.history[e] = []observation{{0, jsontree.NewInt(n - got)}}
@@ -314,8 +317,32 @@ func (l *learner) narrowings(set selection, col, of *column, s sample) []selecti
 			all = append(all, set.where(r))
 		}
 	}
+	by := best(set.kind.stored(), 0, func(by *column) float64 {
+		return weight(by.isTime() && createdWords.In(by.label()), 2) + weight(by.isInteger() && counterWords.In(by.label()), 3) + weight(by == set.kind.key, 1)
+	})
 	for _, per := range keep(set.kind.stored(), func(per *column) bool { return per.options() != nil && per != col }) {
-		all = append(all, selection{model.Latest{Of: set.rows, Per: per.Name}, set.kind, append(slices.Clip(set.reads), per), set.name, set.cost + 0.6})
+		all = append(all, selection{model.Latest{Of: set.rows, Per: per.Name, By: by.Name}, set.kind, append(slices.Clip(set.reads), per), set.name, set.cost + 0.6})
 	}
 	return all
+}
+
+// entriesOfParent proposes a list made of those entries, in a list that a parent holds, which mention the entity.
+func (l *learner) entriesOfParent(col *column) bool {
+	samples := l.samples(col, 12)
+	for _, up := range keep(l.routesFrom(col.kind), func(r route) bool { return len(r) == 1 && r.upward() }) {
+		for _, entries := range keep(up.to().stored(), func(other *column) bool { return other.affinity(col.label()) > 0.4 }) {
+			names := first(entries.values(), func(v *value) bool { return v.Len() > 0 }).Index(0).Names()
+			for _, own := range keep(col.kind.stored(), func(own *column) bool { return slices.Contains(names, own.label()) }) {
+				for _, name := range names {
+					none, _ := commonest(keep(col.values(), model.IsEmpty))
+					x := model.WhenEmpty{Of: model.Pluck{Of: model.Through(up[0].Column, model.Col(entries.Name)), Key: own.label(), Equals: model.Col(own.Name), Value: name}, Is: none}
+					if every(samples, func(s sample) bool { return jsontree.Equal(x.Eval(l.envAt(s)), s.value) }) {
+						col.Formula, col.reads, col.exact = x, []*column{up[0].column, entries, own}, true
+						return true
+					}
+				}
+			}
+		}
+	}
+	return false
 }

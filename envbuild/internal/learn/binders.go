@@ -167,7 +167,7 @@ func (l *learner) linked(b *binder, parents []*binder, calls []*call) *binder {
 				loose, _ := b.locate(c)
 				strict, _ := with.locate(c)
 				return len(strict) == len(loose) || c.found(parent) == nil
-			}) && (inPath(b.pointer) || !b.column.isUnique()) {
+			}) && (inPath(b.pointer) || b.column != b.kind.key) {
 				return &with
 			}
 		}
@@ -189,7 +189,9 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 		} else if c.item != nil && !ep.write && ep.endsWith(b.pointer) {
 			contradicted++
 		}
-		if len(found) == 0 {
+		// A value that the entity got only through this call cannot be what the call found it by.
+		if len(found) == 0 || ep.write && !inPath(b.pointer) && len(b.column.series[found[0]]) > 0 && b.column.series[found[0]][0].epoch < c.epoch &&
+			!scalars(b.column.at(found[0], c.before()))[model.List(c.args.At(b.pointer))[0].Text()] && !scalars(b.column.at(found[0], c.before()))[c.args.At(b.pointer).Text()] {
 			continue
 		}
 		located++
@@ -219,7 +221,7 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 	share := func(n int) float64 { return float64(n) / float64(located) }
 	return weight(shown > 0 && (striking || named > 0.4 || col == b.kind.key || b.link != nil), 4) + weight(striking, 2) + 3*named + 2*share(related) +
 		weight(col == b.kind.key, 1) - weight(!identifying(col.label()) && !counterWords.In(col.label()), 1.5) +
-		words.Affinity(col.label(), name) + weight(b.link != nil, 0.5) + 2*float64(located)/float64(len(calls)) - 2 - float64(contradicted)
+		words.Affinity(col.label(), name) + weight(b.link != nil, 0.8) + 2*float64(located)/float64(len(calls)) - 2 - float64(contradicted)
 }
 
 // shown returns the entities that the response is mainly about.

@@ -67,6 +67,8 @@ type leaf struct {
 	value   *value
 }
 
+func (a leaf) equals(b leaf) bool { return a.pointer == b.pointer && jsontree.Equal(a.value, b.value) }
+
 func leavesOf(pointer string, v *value) []leaf {
 	if v.Kind() != jsontree.Object || v.Len() == 0 && strings.Count(pointer, "/") > 1 {
 		return []leaf{{pointer, v}}

@@ -23,12 +23,13 @@ type column struct {
 	replyOnly bool // only the answers to writes show it
 	exact     bool // its formula is right even where an observation seems to differ
 
-	rows    model.RowSet              // for a computed list of references: the rows themselves
-	reads   []*column                 // what its formula reads
-	history map[*entity][]observation // when each value really began, as far as can be told
-	holders map[string][]*entity
-	seen    []*value
-	few     *[]*value
+	rows     model.RowSet              // for a computed list of references: the rows themselves
+	sharedBy *column                   // if set, it is the same for all entities with one value of this reference
+	reads    []*column                 // what its formula reads
+	history  map[*entity][]observation // when each value really began, as far as can be told
+	holders  map[string][]*entity
+	seen     []*value
+	few      *[]*value
 }
 
 // observation is a value in an epoch. A nil value is a member seen to be absent.

@@ -169,6 +169,21 @@ func (s *synth) assembled(examples []example) expr {
 	return object
 }
 
+// rebuilt is assembled, provided that some part of the value comes from a source.
+func (s *synth) rebuilt(examples []example) expr {
+	if examples[0].want.Len() == 0 || s.column == nil {
+		return nil
+	}
+	trial := *s
+	trial.used = nil
+	x := trial.assembled(examples)
+	if len(trial.used) == 0 || trial.guessed {
+		return nil
+	}
+	s.used = append(s.used, trial.used...)
+	return x
+}
+
 // part explains one part of each example's value.
 func (s *synth) part(name string, examples []example, of func(*value) *value) expr {
 	inner := &synth{sources: s.sources, name: name, creating: s.creating || s.updating}
@@ -179,10 +194,13 @@ func (s *synth) part(name string, examples []example, of func(*value) *value) ex
 
 // shape is fitOrGuess for whole bodies: it looks inside objects even when they were always the same.
 func (s *synth) shape(examples []example) expr {
-	if len(examples) > 0 && examples[0].want.Len() > 0 && len(scalars(examples[0].want)) < 200 {
+	if some(wants(examples), func(v *value) bool { return v.Len() > 0 }) && len(scalars(examples[0].want)) < 200 {
 		s.depth++
 		x := s.copied(examples)
 		if s.depth--; x == nil {
+			x = s.extended(examples)
+		}
+		if x == nil {
 			x = s.assembled(examples)
 		}
 		if x != nil {
@@ -194,7 +212,7 @@ func (s *synth) shape(examples []example) expr {
 
 // extended proposes a list that is an earlier or sent one with one more object, or a sent list with its objects filled in.
 func (s *synth) extended(examples []example) expr {
-	if s.column == nil || s.computing || !some(wants(examples), func(v *value) bool { return v.Index(0).Kind() == jsontree.Object }) {
+	if s.computing || !some(wants(examples), func(v *value) bool { return v.Index(0).Kind() == jsontree.Object }) {
 		return nil
 	}
 	var bases []source
@@ -214,7 +232,7 @@ func (s *synth) extended(examples []example) expr {
 			}
 		}
 		trial := *s
-		if len(added) > 0 {
+		if len(added) > 0 && s.column != nil {
 			item := trial.part(s.name, added, func(v *value) *value { return v })
 			if x := (model.Put{Into: base.expr, Items: item, Key: s.column.itemKey()}); s.holds(x, examples) || len(added) == len(examples) && !trial.guessed && base.pointer == "" && s.grows(examples) {
 				s.used = append(trial.used, base)
@@ -242,6 +260,9 @@ func (s *synth) filled(list source, examples []example) expr {
 		calls = append(calls, each(list.expr.Eval(x.env).Items(), x.call.forItem)...)
 	}
 	inner := &synth{sources: append(argumentSources(calls), keep(s.sources, func(src source) bool { return src.pointer == "" })...), name: s.name, creating: true}
+	for i, src := range inner.sources {
+		inner.sources[i].far += weight(!within(src.pointer, "/item"), 0.3)
+	}
 	var items []example
 	for _, x := range given {
 		for _, want := range x.want.Items() {

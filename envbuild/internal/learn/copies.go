@@ -126,13 +126,24 @@ func (s *synth) copied(examples []example) expr {
 	if sample == nil && !s.updating {
 		return nil
 	}
-	conversions := s.conversions(sample)
+	var conversions []conversion
+	// With nothing new to explain, only a name could speak for a source.
+	dull := every(examples, func(x example) bool {
+		return s.updating && s.unchanged(x) || !s.updating && (blank(x.want) || x.want.Kind() == jsontree.Bool)
+	}) &&
+		(s.updating || s.constant(examples) != nil)
 	top, index := 0.0, -1
 	var chosen conversion
 	for i, src := range s.sources {
+		if dull && (src.pointer == "" && !src.fact && !src.trusted || s.affinity(src.name) < 0.3) {
+			continue
+		}
 		given := keep(examples, func(x example) bool { return x.values[i] != nil })
 		if len(given) == 0 || s.computing && len(given) < 2 {
 			continue
+		}
+		if conversions == nil {
+			conversions = s.conversions(sample)
 		}
 		for _, c := range conversions {
 			if matched := s.matching(given, i, c); matched != nil {
@@ -216,10 +227,10 @@ func (s *synth) rateCopy(src source, c conversion, matched []example, of int) fl
 	case src.trusted:
 		plausible = len(values) > 0 || akin >= 0.4
 	case src.pointer != "":
-		plausible = akin >= 0.8 && (len(telling) > 0 || !c.edits && !inPath(src.pointer)) || len(values) > 0 && akin >= 0.3 || striking || varied ||
+		plausible = akin >= 0.8 && (len(telling) > 0 || !c.edits && !inPath(src.pointer) && !src.names) || len(values) > 0 && akin >= 0.3 || striking || varied ||
 			c.edits && len(telling) > 0 && s.column.is(jsontree.Array)
 	default:
-		plausible = striking && (!isTime(values[0]) || len(values) > 1 && !matched[0].call.during(values[0])) || len(values) > 1 && (akin > 0 || len(values) > 2) ||
+		plausible = striking && (!isTime(values[0]) || !matched[0].call.during(values[0])) || len(values) > 1 && (akin > 0 || len(values) > 2) ||
 			akin >= 0.6 && len(values) > 0 && !src.common && !isTime(values[0])
 	}
 	if s.creating && s.column != nil && s.column == s.column.kind.key && akin < 0.9 && !striking || s.updating && src.column == s.column {

@@ -116,7 +116,7 @@ func (s *site) add(c *call, e *entity) *sighting {
 		options = keep(c.leaves, func(a leaf) bool { return !inPath(a.pointer) })
 	}
 	g := first(s.groups, func(g *group) bool {
-		return slices.EqualFunc(g.options, options, func(a, b leaf) bool { return a.pointer == b.pointer && jsontree.Equal(a.value, b.value) })
+		return slices.EqualFunc(g.options, options, leaf.equals)
 	})
 	if g == nil {
 		g = &group{site: s, options: options, bare: map[*member]bool{}}

@@ -70,7 +70,14 @@ func (l *learner) splitMember(k *kind, m *member, outer bool) {
 			if !showing && f.shown && (!f.lacked || !some(f.groups, g.resembles)) && m.places[g.site] == nil && !some(f.groups, g.mirrors) {
 				return -1e6
 			}
-			return weight(some(f.groups, func(other *group) bool { return other.site == g.site }), 0.5) + l.agreement(f, m, sightings, noisy)
+			agreement := l.agreement(f, m, sightings, noisy)
+			if agreement == 0 && f != facets[0] && !every(sightings, func(seen *sighting) bool { return jsontree.Equal(seen.values[m], f.values()[0]) }) &&
+				!some(f.groups, func(other *group) bool {
+					return g.site == other.site && slices.EqualFunc(g.options, other.options, leaf.equals) || g.site != other.site && !g.site.top && !other.site.top
+				}) {
+				return -1e6
+			}
+			return weight(some(f.groups, func(other *group) bool { return other.site == g.site }), 0.5) + agreement
 		})
 		if f == nil {
 			f = &facet{column: &column{series: map[*entity][]observation{}, kind: k}}
@@ -139,7 +146,7 @@ func (l *learner) agreement(f *facet, m *member, sightings []*sighting, noisy bo
 		}
 		subject := seen.site.top && seen.call.endpoint.write
 		switch {
-		case jsontree.Equal(v, next.value) || jsontree.Equal(v, previous.value):
+		case m.same(v, next.value) || m.same(v, previous.value):
 			score++
 		case v != nil && next.value != nil && (noisy || l.recent(v) && l.recent(next.value)):
 		case next.epoch == seen.call.epoch, !subject && previous != next && jsontree.Equal(previous.value, next.value) && !seen.site.top:
@@ -149,6 +156,15 @@ func (l *learner) agreement(f *facet, m *member, sightings []*sighting, noisy bo
 		}
 	}
 	return score
+}
+
+// same compares two values of a member. Each site has its own order for a list of entities.
+func (m *member) same(a, b *value) bool {
+	return jsontree.Equal(a, b) || m.many && sameItems(a, b)
+}
+
+func sameItems(a, b *value) bool {
+	return a.Kind() == jsontree.Array && b.Kind() == jsontree.Array && a.Len() == b.Len() && len(without(a.Items(), b.Items())) == 0
 }
 
 // recent reports whether a value is a time within the recording.

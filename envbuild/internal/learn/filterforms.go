@@ -29,7 +29,7 @@ func (f field) affinity(name string) float64 {
 func (l *learner) fields(k *kind) []field {
 	var all []field
 	for _, col := range k.data() {
-		all = append(all, field{model.Col(col.Name), col, col, col.label(), weight(col.variant, 0.05)})
+		all = append(all, field{model.Col(col.Name), col, col, col.label(), weight(col.variant, 0.05) + weight(!col.is(jsontree.Array), 0.001)})
 		if sample := first(col.values(), func(v *value) bool { return v.Len() > 0 }).Index(0); sample.Kind() == jsontree.Object {
 			for _, name := range sample.Names() {
 				all = append(all, field{model.Pluck{Of: model.Col(col.Name), Value: name}, col, col, col.label() + "_" + name, 0.05})
@@ -43,7 +43,7 @@ func (l *learner) fields(k *kind) []field {
 		for _, col := range r.to().data() {
 			if col.member != nil && col.Ref == nil && (identifying(col.label()) || len(r) == 1 && statusWords.In(col.label())) && (col != r[0].target || r[0].back) {
 				all = append(all, field{model.Each{Of: r.rows(), Value: model.Col(col.Name)}, col, r[0].column, r[0].label() + "_" + col.label(),
-					0.02*float64(len(r)) + weight(r[0].back, 0.1) + weight(!titleWords.Has(col.label()) && col != col.kind.key, 0.02)})
+					0.02*float64(len(r)) + weight(!r[0].Ref.Many, 0.001) + weight(r[0].back, 0.1) + weight(!titleWords.Has(col.label()) && col != col.kind.key, 0.02)})
 			}
 		}
 	}

@@ -28,13 +28,14 @@ func (l *learner) learnFormulas() {
 	for _, col := range columns {
 		switch {
 		case !some(col.values(), func(v *value) bool { return !blank(v) }):
-		case col.is(jsontree.Array) && l.gathered(col), l.isSent(col):
+		case col.is(jsontree.Array) && (l.gathered(col) || l.entriesOfParent(col)), l.isSent(col):
 		case col.isInteger() && col.Ref == nil && l.counter(col):
 		case col.is(jsontree.Object) && (l.counterMap(col) || l.gathered(col)):
 		default:
 			l.derived(col)
 		}
 	}
+	l.worlds = l.replayHistory(func(col *column, _ *entity) bool { return !col.exact && (col.member != nil || col.Formula == nil) })
 }
 
 // isSent reports whether some write sends the column's value under its own name.
@@ -46,7 +47,7 @@ func (l *learner) isSent(col *column) bool {
 					return false
 				}
 				v, _ := col.valueIn(e, c.epoch)
-				return (jsontree.Equal(v, a.value) || col.target != nil && !blank(v)) && (e.born == c || slices.Contains(c.changed[e], col)) && col.affinity(lastName(a.pointer)) >= 0.9
+				return (jsontree.Equal(v, a.value) || col.target != nil && !blank(v) && col.Ref.Many == (a.value.Kind() == jsontree.Array)) && (e.born == c || slices.Contains(c.changed[e], col)) && col.affinity(lastName(a.pointer)) >= 0.9
 			})
 		})
 	})

@@ -104,7 +104,8 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 			high = model.Add{model.Const{Value: sent}, model.Const{Value: jsontree.NewInt(-1)}}.Eval(nil)
 		}
 		with(invalidValue, 0.7, model.And{given, model.Compare{Op: model.Greater, Left: arg, Right: model.Const{Value: high}}}, "")
-	case g.column == nil || g.column.options() != nil:
+	case ep.binds(pointer):
+	case g.column != nil && g.column.options() != nil, g.column == nil && (!ep.write || statusWords.In(pointer)):
 		for _, c := range keep(failed, func(c *call) bool { return c.args.At(pointer) != nil }) {
 			for _, quoted := range quotedWord.FindAllStringSubmatch(c.body.String(), -1) {
 				if quoted[1] != c.args.At(pointer).Text() && c.body.Get(quoted[1]) == nil {
@@ -134,7 +135,7 @@ func (l *learner) proposeSetterGuards(b *branch, s *setter, add func(guard)) {
 			add(guard{cause: danglingReference, fails: someMissing(by, arg), kind: to.kind, column: col, pointer: s.pointer, prior: 2, assumed: name + " names no " + to.kind.table.Name + " that the state holds"})
 		}
 	}
-	if s.edits || !col.isScalar() || col.target != nil || col.is(jsontree.Bool) {
+	if s.edits || b.op.View != "create" && b.endpoint.binds(s.pointer) || !col.isScalar() || col.target != nil || col.is(jsontree.Bool) {
 		return
 	}
 	k := col.kind
@@ -202,7 +203,7 @@ func (l *learner) proposeStateGuards(b *branch, binder *binder, failed []*call, 
 			case ep.write && col.is(jsontree.Array) && b.assigns(col) && len(failed) > 0:
 				items, clash := held, expr(nil)
 				if key := col.itemKey(); key != "" {
-					items, clash = model.Pluck{Of: held, Value: key}, model.Pluck{Of: held, Key: key, Value: "value", Equals: arg}
+					items, clash = model.Pluck{Of: held, Value: key}, model.Pluck{Of: held, Key: key, Value: "value", Equals: arg, First: true}
 				}
 				has := model.Compare{Op: model.In, Left: items, Right: arg}
 				add(guard{cause: duplicate, kind: k, column: col, pointer: pointer, prior: 1.5, fails: has, held: clash, unlent: true})

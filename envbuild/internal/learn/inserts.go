@@ -74,7 +74,7 @@ func (l *learner) learnInsert(b *branch, k *kind, made func(*call) []*entity, ma
 	slices.SortStableFunc(columns, func(a, b *column) int { return ranks[a] - ranks[b] })
 	situations := each(all, func(m making) *situation {
 		env := withRow(l.env(m.whole, m.whole.before()), l.row(m.entity, m.whole.epoch))
-		env.Args, env.Written = m.call.args, map[string][]*model.Row{ownRows: l.rowsAround(m.whole, append(m.whole.made(), m.whole.bound[b.endpoint.subject()]...))}
+		env.Args, env.Written = m.call.args, l.written(m.whole)
 		return situate(m.call, env, sources)
 	})
 	for _, col := range columns {
@@ -86,6 +86,9 @@ func (l *learner) learnInsert(b *branch, k *kind, made func(*call) []*entity, ma
 		}
 		s := &synth{sources: sources, name: col.label(), column: col, creating: true, verb: b.endpoint.verb, otherwise: col.usual()}
 		x := l.ruleForNew(s, examples)
+		if s.guessed && s.direct == nil {
+			x = l.likeSiblings(s, examples, x)
+		}
 		if b.note(s, main); s.direct != nil && s.otherwise == nil && every(calls, func(c *call) bool { return c.args.At(s.direct.pointer) != nil }) {
 			b.needs = append(b.needs, s.direct.pointer)
 		}
@@ -122,6 +125,8 @@ func (l *learner) ruleForNew(s *synth, examples []example) expr {
 		return model.Next{Table: col.kind.table, Column: col.Name}
 	case len(examples) > 0:
 		return s.fitOrGuess(examples)
+	case col.sharedBy != nil:
+		return col.ofSibling(col.sharedBy)
 	case len(col.series) == 0:
 		return nil
 	}
@@ -140,6 +145,29 @@ func (l *learner) ruleForNew(s *synth, examples []example) expr {
 		return model.Array{}
 	}
 	return s.otherwise
+}
+
+// likeSiblings proposes, for a value that nothing else explains, that of the other entities of the same parent.
+func (l *learner) likeSiblings(s *synth, examples []example, guess expr) expr {
+	k := s.column.kind
+	for _, parent := range keep(k.stored(), func(col *column) bool { return col.target != nil && !col.Ref.Many }) {
+		theirs := s.column.ofSibling(parent)
+		alone := keep(examples, func(x example) bool { return theirs.Eval(x.env) == nil })
+		if len(alone) < len(examples) && s.holds(theirs, keep(examples, func(x example) bool { return theirs.Eval(x.env) != nil })) {
+			if len(alone) > 0 {
+				guess = model.Const{Value: alone[0].want}
+			}
+			return model.Coalesce{theirs, guess}
+		}
+	}
+	if plainest := best(examples, -1e9, func(x example) float64 { return -float64(len(x.call.leaves)) }); s.column.options() != nil && len(examples) < 3 {
+		return model.Const{Value: plainest.want}
+	}
+	return guess
+}
+
+func (col *column) ofSibling(parent *column) expr {
+	return model.One{Of: model.Find{Table: col.kind.table, Column: parent.Name, Value: model.Col(parent.Name)}, Value: model.Col(col.Name)}
 }
 
 // twin returns the main column of a member that this one shows almost alike.

@@ -346,9 +346,8 @@ func (l *learner) learnCursor(li *list, trials []*trial) {
 	s := &synth{name: lastName(p.Cursor), sources: []source{{expr: model.Arg("/offset"), name: "offset", trusted: true}}}
 	for _, src := range columnSources(li.kind.data(), nil, 0.1) {
 		src.trusted = src.column == li.kind.key || some(li.query.Order, func(key model.SortKey) bool { return li.kind.columnOf(key.By) == src.column })
-		if src.trusted {
-			s.sources = append(s.sources, src)
-		}
+		src.trusted = src.trusted || src.column.isTime()
+		s.sources = append(s.sources, src)
 	}
 	var examples []example
 	p.Tokens = map[string]int{}

@@ -57,9 +57,7 @@ func (l *learner) respond(ep *endpoint, op *model.Operation, calls []*call, own 
 	}
 	for _, c := range calls {
 		env := l.env(c, c.epoch)
-		if rows := slices.Concat(c.made(), c.bound[ep.subject()]); own != nil {
-			env.Written = map[string][]*model.Row{ownRows: l.rowsAround(c, keep(rows, func(e *entity) bool { return e.kind == ownKind }))}
-		}
+		env.Written = l.written(c)
 		for _, query := range op.Queries {
 			env.Pages = append(env.Pages, query.Run(env))
 		}
@@ -89,14 +87,18 @@ func ownSources(k *kind, own model.RowSet) []source {
 		source{expr: model.Count{Of: own}, name: "count", far: 0.2})
 }
 
-// rowsAround returns entities as a call left them or, if it removed them, as it found them.
-func (l *learner) rowsAround(c *call, entities []*entity) []*model.Row {
-	return keep(each(unique(entities), func(e *entity) *model.Row {
+// written returns what a write's effects know as its own rows: as it left them or, if it removed them, as it found them.
+func (l *learner) written(c *call) map[string][]*model.Row {
+	entities := c.bound[c.endpoint.subject()]
+	if some(c.endpoint.branches, func(b *branch) bool { return b.op.View == "create" && slices.Contains(b.calls, c) }) {
+		entities = c.made()
+	}
+	return map[string][]*model.Row{ownRows: keep(each(unique(entities), func(e *entity) *model.Row {
 		if row := l.row(e, c.epoch); row != nil {
 			return row
 		}
 		return l.row(e, c.before())
-	}), func(row *model.Row) bool { return row != nil })
+	}), func(row *model.Row) bool { return row != nil })}
 }
 
 func (r *responder) body() expr {

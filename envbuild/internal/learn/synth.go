@@ -16,6 +16,7 @@ type source struct {
 	pointer string  // set if it is an argument
 	column  *column // set if it is a column
 	common  bool    // it has few values, so a match with it proves little
+	names   bool    // it is an argument that names an entity
 	trusted bool    // a match with it needs no further evidence
 	far     float64 // how much less likely it is than the nearest sources
 	fact    bool    // it is a fact about a page, which a fitting name is enough to confirm
@@ -119,7 +120,7 @@ func (s *synth) matches(want, got *value) bool {
 	if s.column == nil || got.Kind() != jsontree.Array {
 		return false
 	}
-	return want.IsNil() && got.Len() == 0 || want.Kind() == jsontree.Array && want.Len() == got.Len() && len(without(want.Items(), got.Items())) == 0
+	return want.IsNil() && got.Len() == 0 || sameItems(want, got)
 }
 
 func without(items, others []*value) []*value {
@@ -138,7 +139,7 @@ func (s *synth) fit(examples []example) expr {
 	s.depth++
 	defer func() { s.depth-- }()
 	for _, propose := range []func([]example) expr{
-		s.copied, s.clock, s.kept, s.stepped, s.sequence, s.extended, s.numbered, s.composed, s.random, s.constant, s.assembled, s.split,
+		s.copied, s.clock, s.kept, s.stepped, s.sequence, s.extended, s.numbered, s.composed, s.random, s.rebuilt, s.constant, s.assembled, s.split,
 	} {
 		if x := propose(examples); x != nil {
 			return x

@@ -191,7 +191,7 @@ func (l *learner) shown(s *site, m *member, way showing) expr {
 	if !m.many {
 		return model.One{Of: model.Follow(col.Column), Value: l.template(inner), Else: m.none}
 	}
-	all := model.Each{Of: l.embeddedRows(col), Value: l.template(inner), Key: inner.mapKey()}
+	all := model.Each{Of: l.embeddedRows(s, m, col), Value: l.template(inner), Key: inner.mapKey()}
 	if m.none.Kind() == jsontree.Array || m.parent.child(m.token) != m {
 		return all
 	}
@@ -208,18 +208,24 @@ func (s *site) mapKey() expr {
 }
 
 // embeddedRows returns the rows of a list of references, in the order that they are shown.
-func (l *learner) embeddedRows(col *column) model.RowSet {
-	if col.rows != nil {
-		return col.rows
+func (l *learner) embeddedRows(s *site, m *member, col *column) model.RowSet {
+	rows := col.rows
+	if rows == nil {
+		rows = model.Follow(col.Column)
 	}
-	col.rows = model.Follow(col.Column)
-	sequences := each(l.samples(col, 40), func(x sample) sequence {
-		return sequence{env: l.envAt(x), rows: col.rows.Rows(l.envAt(x))}
-	})
-	if keys, fits := col.target.kind.searchOrder(sequences); fits && len(keys) <= 2 && len(pairsOf(sequences)) > 1 {
-		col.rows = model.Sorted{Of: col.rows, Keys: keys}
+	sequencesAt := func(sites ...*site) []sequence {
+		seen := slices.Concat(each(sites, func(s *site) []*sighting { return s.sightings })...)
+		return each(thin(keep(seen, func(seen *sighting) bool { return seen.values[m].Len() > 1 }), 30), func(seen *sighting) sequence {
+			env := &model.Env{World: l.worlds[seen.call.epoch]}
+			return sequence{env: env, rows: model.Find{Table: col.Ref.Table, Column: col.Ref.Column, Value: model.Const{Value: seen.values[m]}}.Rows(env)}
+		})
 	}
-	return col.rows
+	for _, sequences := range [][]sequence{sequencesAt(s.kind.sites...), sequencesAt(s)} {
+		if keys, fits := col.target.kind.searchOrder(sequences); fits && len(keys) <= 3 && len(sequences) > 0 {
+			return model.Sorted{Of: rows, Keys: keys}
+		}
+	}
+	return rows
 }
 
 // reply explains a member that only a write's answer has.

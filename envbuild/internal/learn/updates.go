@@ -34,7 +34,7 @@ func (l *learner) reaches(b *branch) []reach {
 			if r.to() == start.kind {
 				rows = model.Where{Of: rows, Cond: model.Not{Cond: model.Compare{Op: model.In, Left: key, Right: model.Each{Of: start.rows, Value: key}}}}
 			}
-			all = append(all, reach{selection{rows: rows, kind: r.to(), cost: float64(len(r))}, func(c *call) []*entity {
+			all = append(all, reach{selection{rows: rows, kind: r.to(), reads: each(r, func(s step) *column { return s.column }), cost: float64(len(r))}, func(c *call) []*entity {
 				epoch := c.epoch - int(weight(b.op.View == "delete", 1))
 				reached := slices.Concat(each(start.entities(c), func(e *entity) []*entity { return r.reach(e, epoch) })...)
 				return keep(unique(reached), func(e *entity) bool { return !slices.Contains(start.entities(c), e) })
@@ -42,7 +42,15 @@ func (l *learner) reaches(b *branch) []reach {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b reach) int { return int(a.cost - b.cost) })
-	for _, k := range l.kinds {
+	if k := b.kind; k != nil {
+		others := model.Where{Of: model.All{Table: k.table}, Cond: model.Not{Cond: model.Compare{Op: model.In, Left: model.Col(k.key.Name), Right: model.Each{Of: model.Bound(ownRows), Value: model.Col(k.key.Name)}}}}
+		all = append(all, reach{selection{rows: others, kind: k, reads: keep(k.columns, func(col *column) bool { return col.options() == nil })}, func(c *call) []*entity {
+			return keep(k.entities, func(e *entity) bool { return !slices.Contains(c.touches(), e) })
+		}})
+	}
+	for _, k := range keep(l.kinds, func(k *kind) bool {
+		return len(k.entities) == 1 || k.table.Tool != "" || b.endpoint.subject() == nil && b.kind == nil
+	}) {
 		all = append(all, reach{selection{rows: model.All{Table: k.table}, kind: k}, func(*call) []*entity { return k.entities }})
 	}
 	return keep(all, func(r reach) bool {
@@ -66,7 +74,7 @@ func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 	for _, c := range thin(b.calls, 24) {
 		for _, e := range thin(keep(r.entities(c), func(e *entity) bool { return e.aliveIn(c.epoch-1) && e.aliveIn(c.epoch) }), 24) {
 			env := withRow(l.env(c, c.epoch-1), l.row(e, c.epoch))
-			env.Old = l.row(e, c.epoch-1)
+			env.Old, env.Written = l.row(e, c.epoch-1), l.written(c)
 			touches = append(touches, touch{situate(c, env, sources), e})
 		}
 	}
@@ -80,7 +88,7 @@ func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 		open := keep(changes, func(ch change) bool {
 			return ch.column == col && !b.covered[ch] && some(touches, func(t touch) bool { return t.call == ch.call && t.entity == ch.entity })
 		})
-		if len(open) == 0 && !main {
+		if !main && (len(open) == 0 || slices.Contains(r.reads, col) && (col.Ref == nil || col.Ref.Many)) {
 			continue
 		}
 		var examples []example
@@ -92,11 +100,23 @@ func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 		s.conditions = append(slices.Clip(conditions), source{expr: slices.Clone(anyChange), far: -0.05})
 		if !main {
 			s.conditions = append(s.conditions, b.subjectChanges()...)
+			if k == b.kind {
+				shares := model.Same{Left: model.Old(col.Name), Right: model.One{Of: model.Bound(ownRows), Value: model.Col(col.Name)}}
+				s.conditions = append(s.conditions, source{expr: shares, far: 0.3})
+			}
 			s.conditions = append(s.conditions, each(keep(k.stored(), func(c *column) bool { return c.options() != nil }), func(c *column) source {
 				return source{expr: model.Old(c.Name), name: c.label(), far: 1}
 			})...)
 		}
 		x := s.fit(examples)
+		if sure := keep(examples, func(x example) bool { return !s.unchanged(x) || col.seenIn(x.env.Row, x.call.epoch) }); (x == nil || s.guessed) && len(sure) < len(examples) {
+			// A value that is the same at the next read may have been changed and changed back.
+			s.guessed, examples = false, sure
+			x = s.fit(examples)
+		}
+		if _, conditional := x.(model.Switch); conditional && !main && !col.isTime() {
+			x = s.narrowly(examples, x)
+		}
 		if _, unchanged := x.(model.Old); x == nil && len(open) > 0 && main {
 			x = s.nearest(examples)
 		} else if unchanged || s.guessed && !main {
@@ -124,6 +144,26 @@ func (b *branch) subjectChanges() []source {
 	return each(keep(b.setters, func(s *setter) bool { return s.column.options() != nil || s.column.target != nil }), func(s *setter) source {
 		return source{expr: model.Present{Of: model.Arg(s.pointer)}, name: s.column.label(), pointer: s.pointer}
 	})
+}
+
+func (col *column) seenIn(row *model.Row, epoch int) bool {
+	return some(col.series[col.kind.entities[row.N]], func(o observation) bool { return o.epoch == epoch })
+}
+
+// narrowly limits a conditional change in other rows to when all the conditions hold that held for every such change.
+func (s *synth) narrowly(examples []example, x expr) expr {
+	changed := keep(examples, func(x example) bool { return !s.unchanged(x) })
+	var all model.And
+	for _, by := range s.discriminators() {
+		holds := func(x example) bool { return by.expr.Eval(x.env).IsTrue() }
+		if every(changed, holds) && !every(examples, holds) {
+			all, s.used = append(all, by.expr), append(s.used, by)
+		}
+	}
+	if to := s.fit(changed); to != nil && len(all) > 1 {
+		return model.If{Cond: all, Then: to, Else: model.Old(s.column.Name)}
+	}
+	return x
 }
 
 // nearest explains all but a few examples, which may have been credited to the wrong write.
@@ -179,11 +219,13 @@ func (col *column) reset() expr {
 
 // followInvariants keeps a time set exactly while a status has certain values, where all entities show it so and the
 // branch can change that status.
-func (b *branch) followInvariants() {
+func (b *branch) followInvariants(all []*branch) {
 	for _, stamp := range keep(b.kind.stored(), func(col *column) bool { return col.isTime() && some(col.values(), model.IsEmpty) }) {
 		for _, s := range keep(b.setters, func(s *setter) bool { return len(s.column.options()) > 1 }) {
 			choice, holds := stamp.byStatus(s.column)
-			if !holds || some(b.setters, func(other *setter) bool { return other.column == stamp }) {
+			// An action of its own for setting the time suggests that a plain update does not.
+			elsewhere := !b.assigns(stamp) && some(all, func(other *branch) bool { return !other.general() && other.assigns(stamp) })
+			if !holds || elsewhere || some(b.setters, func(other *setter) bool { return other.column == stamp }) {
 				continue
 			}
 			same := model.Same{Left: model.Old(s.column.Name), Right: model.Col(s.column.Name)}

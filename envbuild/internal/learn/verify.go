@@ -31,6 +31,7 @@ func (l *learner) finishTables() {
 		}
 	}
 	l.worlds = l.replayHistory(func(col *column, e *entity) bool { return col.Formula == nil || exceptions[col][e] })
+	l.expireExceptions(exceptions)
 	for _, k := range l.kinds {
 		for _, e := range keep(k.entities, func(e *entity) bool { return e.born == nil }) {
 			early := keep(e.sightings, func(seen *sighting) bool { return seen.call.epoch <= e.firstSeen().epoch })
@@ -40,6 +41,22 @@ func (l *learner) finishTables() {
 	l.model.Initial, l.model.Clock = l.worlds[0], time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 	if end := last(l.calls); end != nil && !end.record.Started.IsZero() {
 		l.model.Clock = end.record.Started.Add(end.record.Elapsed).UTC().Truncate(time.Second).Add(time.Second)
+	}
+}
+
+// expireExceptions makes an update drop a stored exception to a formula when it changes what the formula reads.
+func (l *learner) expireExceptions(exceptions map[*column]map[*entity]bool) {
+	for _, b := range slices.Concat(each(l.endpoints, func(ep *endpoint) []*branch { return ep.branches })...) {
+		if b.main == nil || b.main.Action != model.Update {
+			continue
+		}
+		for _, col := range b.kind.columns {
+			inputs := keep(unique(col.reads), b.assigns)
+			if len(inputs) > 0 && some(b.kind.entities, func(e *entity) bool { return exceptions[col][e] }) {
+				same := each(inputs, func(in *column) expr { return model.Same{Left: model.Old(in.Name), Right: model.Col(in.Name)} })
+				b.main.Set = append(b.main.Set, model.Field{Name: col.Name, Value: model.If{Cond: model.And(same), Then: model.Old(col.Name), Else: absent}})
+			}
+		}
 	}
 }
 
@@ -144,7 +161,15 @@ func (l *learner) isNoisy(pointer string) bool {
 func (l *learner) verifyWrite(ep *endpoint) {
 	changes := slices.Concat(each(ep.ok, l.changesOf)...)
 	b := last(ep.branches)
-	effective := some(b.op.Effects, func(f *model.Effect) bool { return f.Action != model.Update || len(f.Set) > 0 })
+	// Stamping a time is no main effect if something else changed that no rule explains.
+	mystery := some(changes, func(ch change) bool {
+		return !ch.column.isTime() && !some(ep.branches, func(b *branch) bool { return b.covered[ch] })
+	})
+	effective := some(b.op.Effects, func(f *model.Effect) bool {
+		return f.Action != model.Update || some(f.Set, func(set model.Field) bool {
+			return !mystery || !l.kinds[f.Table.Index].columnOf(model.Col(set.Name)).isTime()
+		})
+	})
 	readLater := func(c *call) bool {
 		return some(l.calls[c.t+1:], func(later *call) bool {
 			return !later.endpoint.write && (some(later.endpoint.branches, func(read *branch) bool { return read.op.Table == b.op.Table }) ||

@@ -71,7 +71,7 @@ func (l *learner) trace(col *column, e *entity, near map[*call]map[*entity]float
 	history := []observation{{0, series[0].value}}
 	for i, o := range series[1:] {
 		before := series[i]
-		if jsontree.Equal(o.value, before.value) {
+		if jsontree.Equal(o.value, before.value) || col.target != nil && sameItems(o.value, before.value) {
 			continue
 		}
 		news := novelty(before.value, o.value)

@@ -175,6 +175,7 @@ func (l *learner) writeSources(b *branch, calls []*call) []source {
 	sources := argumentSources(calls)
 	for i, src := range sources {
 		sent := valuesAt(calls, src.pointer)
+		sources[i].names = b.endpoint.binds(src.pointer)
 		sources[i].common = every(sent, func(v *value) bool {
 			return v.Kind() == jsontree.Bool || v.Kind() == jsontree.String && b.kind != nil && !identifying(src.name) && (statusWords.In(src.name) ||
 				some(b.kind.columns, func(col *column) bool {
@@ -265,7 +266,7 @@ func (b *branch) generalise(all []*branch) {
 		}
 	}
 	if b.main.Action == model.Update {
-		b.followInvariants()
+		b.followInvariants(all)
 	}
 }
 

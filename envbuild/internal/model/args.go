@@ -46,7 +46,7 @@ func ArgumentName(pointer string) string {
 	} else {
 		tokens = tokens[1:]
 	}
-	return strings.NewReplacer("~1", "/", "~0", "~").Replace(strings.Join(tokens, "."))
+	return strings.ReplaceAll(strings.ReplaceAll(strings.Join(tokens, "."), "~1", "/"), "~0", "~")
 }
 
 // objection says why the operation cannot honour the value at pointer, and whether it knows that argument at all.

@@ -10,7 +10,7 @@ import (
 // Field resolves a name that a request uses for a column, as in a sort or a filter: "dueDate", "author.name",
 // "tags.team", "created" for created_at. It returns nil unless exactly such a field is known.
 func (t *Table) Field(name string) Expr {
-	name = strings.NewReplacer("__", ".", "`", "", `"`, "").Replace(name)
+	name = fieldQuoting.Replace(name)
 	if column := t.named(name, false); column != nil {
 		return Col(column.Name)
 	}
@@ -32,9 +32,10 @@ func (t *Table) Field(name string) Expr {
 }
 
 var (
-	rowPrefixes = words.NewSet("attributes attr fields data properties")
-	keyNames    = words.NewSet("id pk primary_key natural")
-	nameFiller  = words.NewSet("id at on time timestamp date is")
+	fieldQuoting = strings.NewReplacer("__", ".", "`", "", `"`, "")
+	rowPrefixes  = words.NewSet("attributes attr fields data properties")
+	keyNames     = words.NewSet("id pk primary_key natural")
+	nameFiller   = words.NewSet("id at on time timestamp date is")
 )
 
 // named finds a column by its whole name or its last part; loosely, also with words such as "id" and "at" left out.
@@ -45,7 +46,7 @@ func (t *Table) named(name string, loosely bool) *Column {
 			return t.Column(t.Key)
 		}
 		spell = func(name string) string {
-			return strings.Join(slices.DeleteFunc(words.Stems(name), func(w string) bool { return nameFiller[w] }), "")
+			return strings.Join(slices.DeleteFunc(slices.Clone(words.Stems(name)), func(w string) bool { return nameFiller[w] }), "")
 		}
 	} else if column := t.Column(name); column != nil {
 		return column
@@ -72,8 +73,8 @@ func (t *Table) nested(first, rest string) Expr {
 		return nil
 	case column.Ref == nil:
 		return Coalesce{
-			Pluck{Of: Col(column.Name), Key: "key", Value: "value", Equals: Text(rest)},
-			Pluck{Of: Col(column.Name), Key: "name", Value: "value", Equals: Text(rest)},
+			Pluck{Of: Col(column.Name), Key: "key", Value: "value", Equals: Text(rest), First: true},
+			Pluck{Of: Col(column.Name), Key: "name", Value: "value", Equals: Text(rest), First: true},
 			At{Col(column.Name), "/" + strings.ReplaceAll(rest, ".", "/")},
 		}
 	}

@@ -41,6 +41,11 @@ func Call(name string, v *jsontree.Value) *jsontree.Value {
 	return valueFuncs[name](v)
 }
 
+var (
+	apostrophes    = strings.NewReplacer("'", "", "’", "")
+	base64Dialects = strings.NewReplacer("-", "+", "_", "/", "=", "", "\n", "")
+)
+
 var textFuncs = map[string]func(string) string{
 	"text":       func(s string) string { return s },
 	"lower":      strings.ToLower,
@@ -76,8 +81,7 @@ var textFuncs = map[string]func(string) string{
 		return lines.String()
 	},
 	"unbase64": func(s string) string {
-		plain := strings.NewReplacer("-", "+", "_", "/", "=", "", "\n", "").Replace(s)
-		if decoded, err := base64.RawStdEncoding.DecodeString(plain); err == nil {
+		if decoded, err := base64.RawStdEncoding.DecodeString(base64Dialects.Replace(s)); err == nil {
 			return string(decoded)
 		}
 		return s
@@ -169,7 +173,7 @@ func unaccent(s string) string {
 }
 
 func slug(s, joint string) string {
-	s = strings.NewReplacer("'", "", "’", "").Replace(strings.ToLower(s))
+	s = apostrophes.Replace(strings.ToLower(s))
 	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), joint)
 }
 

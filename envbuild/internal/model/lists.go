@@ -55,25 +55,24 @@ func (x Drop) Eval(e *Env) *jsontree.Value {
 	})...)
 }
 
-// Pluck is the Value member of each item of an array, or with Key, of the first item whose Key member is Equals.
+// Pluck is the Value member of each item of an array or, with Key, of those whose Key member is Equals.
 type Pluck struct {
 	Of         Expr
 	Value, Key string
 	Equals     Expr
+	First      bool // only the first, and absent if there is none
 }
 
 // Eval implements Expr.
 func (x Pluck) Eval(e *Env) *jsontree.Value {
 	var values []*jsontree.Value
 	for _, item := range Items(x.Of.Eval(e)) {
-		if v := item.Get(x.Value); v != nil && x.Key == "" {
+		if v := item.Get(x.Value); v != nil && (x.Key == "" || Equal.Holds(item.Get(x.Key), x.Equals.Eval(e))) {
 			values = append(values, v)
-		} else if x.Key != "" && Equal.Holds(item.Get(x.Key), x.Equals.Eval(e)) {
-			return v
 		}
 	}
-	if x.Key != "" {
-		return nil
+	if x.First {
+		return jsontree.NewArray(values...).Index(0)
 	}
 	return jsontree.NewArray(values...)
 }

@@ -105,21 +105,22 @@ func (s Where) Rows(e *Env) []*Row {
 	return rows
 }
 
-// Latest is the last row, in table order, for each value of a column.
+// Latest is, for each value of the column Per, the row with the largest value in the column By.
 type Latest struct {
-	Of  RowSet
-	Per string
+	Of      RowSet
+	Per, By string
 }
 
 // Rows implements RowSet.
 func (s Latest) Rows(e *Env) []*Row {
 	rows := s.Of.Rows(e)
-	last := map[string]int{}
+	latest := map[string]*Row{}
 	for _, row := range rows {
-		group := CaseOf(e.Value(row, s.Per))
-		last[group] = max(last[group], row.N)
+		if group := CaseOf(e.Value(row, s.Per)); latest[group] == nil || AtLeast.Holds(e.Value(row, s.By), e.Value(latest[group], s.By)) {
+			latest[group] = row
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(rows), func(row *Row) bool { return last[CaseOf(e.Value(row, s.Per))] != row.N })
+	return slices.DeleteFunc(slices.Clone(rows), func(row *Row) bool { return latest[CaseOf(e.Value(row, s.Per))] != row })
 }
 
 // One evaluates an expression on the first row of a set, and is Else when there is none.

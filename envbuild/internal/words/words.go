@@ -4,6 +4,8 @@ package words
 import (
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unicode"
 )
 
@@ -36,17 +38,42 @@ func opensWord(rest []rune) bool {
 	return len(rest) > 1 && unicode.IsLower(rest[0]) && unicode.IsLower(rest[1])
 }
 
-// Stems returns the words of a name in the singular. The caller may change the slice.
-func Stems(name string) []string {
-	stems := Split(name)
-	for i, word := range stems {
-		stems[i] = Singular(word)
-	}
-	return stems
+// analysis is a name taken apart.
+type analysis struct {
+	stems, telling []string
+	folded         string
 }
 
+// The same few names are compared over and over. Requests can bring any number of new ones, so the cache is capped.
+var (
+	analyses sync.Map
+	analysed atomic.Int32
+)
+
+func analyse(name string) *analysis {
+	const mostNames, longestName = 1 << 14, 96
+	if known, ok := analyses.Load(name); ok {
+		return known.(*analysis)
+	}
+	a := &analysis{stems: slices.Clip(Split(name))}
+	for i, word := range a.stems {
+		if a.stems[i] = Singular(word); !strings.Contains(filler, " "+a.stems[i]+" ") {
+			a.telling = append(a.telling, a.stems[i])
+		}
+	}
+	a.folded = strings.Join(a.stems, "")
+	if len(name) <= longestName && analysed.Load() < mostNames {
+		analysed.Add(1)
+		analyses.Store(strings.Clone(name), a)
+	}
+	return a
+}
+
+// Stems returns the words of a name in the singular. The caller must not change the slice.
+func Stems(name string) []string { return analyse(name).stems }
+
 // Fold returns a spelling that is equal for "leadIds", "lead_id" and "LEAD-ID".
-func Fold(name string) string { return strings.Join(Stems(name), "") }
+func Fold(name string) string { return analyse(name).folded }
 
 // Singular undoes the regular English plurals.
 func Singular(word string) string {
@@ -86,22 +113,20 @@ func (s Set) In(name string) bool {
 }
 
 // filler words say little about what a name stands for.
-var filler = NewSet("id ids uuid uid pk at on by is the new of")
+const filler = " id uuid uid pk at on by is the new of "
 
 // Affinity rates from 0 to 1 how likely two names stand for the same thing. Only equal names get 1.
 func Affinity(a, b string) float64 {
-	left, right := Stems(a), Stems(b)
-	if len(left) == 0 || len(right) == 0 {
+	x, y := analyse(a), analyse(b)
+	if x.folded == "" || y.folded == "" {
 		return 0
 	}
-	if strings.Join(left, "") == strings.Join(right, "") {
+	if x.folded == y.folded {
 		return 1
 	}
-	sameEnd := left[len(left)-1] == right[len(right)-1]
-	left = slices.DeleteFunc(left, func(w string) bool { return filler[w] })
-	right = slices.DeleteFunc(right, func(w string) bool { return filler[w] })
+	left, right := x.telling, y.telling
 	if len(left) == 0 || len(right) == 0 {
-		if sameEnd {
+		if x.stems[len(x.stems)-1] == y.stems[len(y.stems)-1] {
 			return 0.3
 		}
 		return 0
