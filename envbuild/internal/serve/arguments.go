@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -123,16 +124,22 @@ func (a *argument) queryValues(value *jsontree.Value) []*jsontree.Value {
 		return nil
 	case value.Kind() == jsontree.Array &&
 		!slices.ContainsFunc(value.Items(), func(item *jsontree.Value) bool { return !item.IsScalar() }) &&
-		!slices.ContainsFunc(a.recorded, func(recorded string) bool { return strings.HasPrefix(recorded, "[") }):
+		!a.recordedAsJSONText():
 		return value.Items()
 	}
 	return []*jsontree.Value{value}
 }
 
+func (a *argument) recordedAsJSONText() bool {
+	return slices.ContainsFunc(a.recorded, func(recorded string) bool {
+		return (strings.HasPrefix(recorded, "[") || strings.HasPrefix(recorded, "{")) && a.schema.Get("type").Text() == "string" && json.Valid([]byte(recorded))
+	})
+}
+
 // asAdvertised undoes two slips on the way here: JSON sent as a string, and a string that a gateway parsed as JSON.
 func (a *argument) asAdvertised(value *jsontree.Value) *jsontree.Value {
 	switch kind := a.schema.Get("type").Text(); {
-	case kind == "string" && value.Kind() >= jsontree.Array:
+	case value.Kind() >= jsontree.Array && (a.onlyText || a.recordedAsJSONText()):
 		return text(value.String())
 	case (kind == "object" || kind == "array") && value.Kind() == jsontree.String:
 		if parsed, err := jsontree.Parse([]byte(value.Text())); err == nil && parsed.Kind() >= jsontree.Array {

@@ -38,7 +38,7 @@ func (e *Environment) describe(tool *manifest.Tool) string {
 	parts := []string{route, returns(exchanges, limits.DisplaySample), recorded,
 		"replays retained records [" + sample(decimals(tool.Ordinals), limits.DisplaySample, plain) + "]", "evidence " + e.options.EvidenceID}
 	if write := e.replica.Write(tool); write != nil {
-		parts = []string{route, effect(write), inputs(write), returns(exchanges, shortSample), recorded}
+		parts = []string{route, effect(write), inputs(e.signatures[tool].accepted, write.Requires), returns(exchanges, shortSample), recorded}
 	} else if e.replica.Model != nil {
 		parts = []string{route, reading(e.replica.View(tool)), returns(exchanges, shortSample), recorded}
 	}
@@ -74,13 +74,13 @@ func effect(write *model.WriteInfo) string {
 
 func noun(name string) string { return shown(cmp.Or(name, "entity"), plain) }
 
-func inputs(write *model.WriteInfo) string {
+func inputs(accepts, requires []string) string {
 	var parts []string
-	if len(write.Accepts) > 0 {
-		parts = append(parts, "accepts "+sample(write.Accepts, shortSample, quoted))
+	if len(accepts) > 0 {
+		parts = append(parts, "accepts "+sample(accepts, shortSample, quoted))
 	}
-	if len(write.Requires) > 0 {
-		parts = append(parts, "requires "+sample(write.Requires, shortSample, quoted))
+	if len(requires) > 0 {
+		parts = append(parts, "requires "+sample(requires, shortSample, quoted))
 	}
 	return strings.Join(parts, "; ")
 }

@@ -64,6 +64,7 @@ func (s *signature) addVariables(bodies []*jsontree.Value) {
 		}
 		if a.schema = variableSchema(declared, values[name]); declared != nil {
 			a.about += " of type " + shown(declared.String(), strings.TrimSpace)
+			a.onlyText = declared.NamedType == "String"
 		}
 		s.addMember(a, name, values[name])
 	}
@@ -115,19 +116,19 @@ func variableSchema(declared *ast.Type, values []*jsontree.Value) *jsontree.Valu
 func (s *signature) addParams(bodies []*jsontree.Value) {
 	names, values := membersOf(bodies)
 	positional := slices.DeleteFunc(slices.Clone(bodies), func(body *jsontree.Value) bool { return body.Kind() != jsontree.Array })
-	write := s.replica.Write(s.tool)
-	if write != nil && len(positional) == 0 {
-		sent := inferSchema(bodies, 0).Get("properties")
-		for _, name := range write.Accepts {
-			if values[name] == nil && !s.travelsElsewhere(name, sent) {
-				names, values[name] = append(names, name), s.valuesElsewhere(name)
-			}
+	for _, name := range s.acceptedIn("") {
+		if values[name] == nil && len(positional) == 0 {
+			names = append(names, name)
 		}
 	}
 	for _, name := range names {
+		examples := values[name]
+		if examples == nil {
+			examples = s.valuesElsewhere(name)
+		}
 		s.addMember(&argument{
-			about: "JSON-RPC parameter " + shown(name, plain), schema: variableSchema(nil, values[name]),
-			required: write != nil && len(positional) == 0 && slices.Contains(write.Requires, name),
+			about: "JSON-RPC parameter " + shown(name, plain), schema: variableSchema(nil, examples),
+			required: len(positional) == 0 && s.requires(name), onlyText: !s.reads && allText(values[name]),
 		}, name, values[name])
 	}
 	if len(positional) > 0 {
@@ -145,6 +146,7 @@ func excerpt(v *jsontree.Value) string {
 
 func (s *signature) addMember(a *argument, name string, values []*jsontree.Value) {
 	a.captured, a.place, a.index, a.about = name, inMember, len(s.arguments), a.about+s.meaning(name)
+	a.schema = s.withLearned(a.schema, name+".", values)
 	for _, value := range values {
 		if value.IsScalar() {
 			a.recorded = append(a.recorded, value.Text())

@@ -121,6 +121,7 @@ func operations() recording {
 		r.add("POST /rpc", `{"jsonrpc":"2.0","id":`+id+`,"method":"loan.get","params":{"loan":`+id+`}}`, 200, `{"jsonrpc":"2.0","id":`+id+`,"result":{"loan":`+id+`}}`)
 		r.add("POST /rpc", `{"jsonrpc":"2.0","id":9,"method":"fine.get","params":[`+id+`]}`, 200, `{"jsonrpc":"2.0","id":9,"result":`+id+`0}`)
 	}
+	r.add("POST /rpc", `{"jsonrpc":"2.0","id":3,"method":"loan.get","params":{"loan":3,"show":"all"}}`, 200, `{"jsonrpc":"2.0","id":3,"result":{"loan":3}}`)
 	r.add("POST /graphql", `{"query":"mutation Drop { dropAll }"}`, 200, `{"data":{"dropAll":true}}`)
 	return r
 }
@@ -151,6 +152,9 @@ func TestVariablesAndParamsAreArguments(t *testing.T) {
 	signature := s.environment.offered[s.toolFor("Find")]
 	call, _ := signature.decode(jsontree.MustParse(`{"id":1,"note":{"a":1},"where":"{\"b\":2}","param_model_year":null}`))
 	expect(t, call.Body, "", `{"id":1,"where":{"b":2},"note":"{\"a\":1}","model_year":null}`)
+	call, _ = s.environment.offered[s.toolFor("loan.get")].decode(jsontree.MustParse(`{"show":["due"]}`))
+	expect(t, call.Body, "", `{"show":["due"]}`)
+	call, _ = signature.decode(jsontree.MustParse(`{"id":1}`))
 	if !signature.useDocument(call, `query Find { book(id: 1) { id } }`) || signature.useDocument(call, `mutation Drop { dropAll }`) {
 		t.Error("a tool must take another selection of its own operation, and no other operation")
 	}

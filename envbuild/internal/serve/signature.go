@@ -3,7 +3,6 @@ package serve
 import (
 	"fmt"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -35,7 +34,8 @@ type argument struct {
 	schema   *jsontree.Value
 	about    string
 	required bool
-	recorded []string // in the path or query: the distinct values
+	onlyText bool     // it is known to take nothing but strings
+	recorded []string // the distinct scalar values
 }
 
 // signature maps a tool's MCP arguments to its request, and back.
@@ -46,6 +46,7 @@ type signature struct {
 	arguments []*argument
 	byName    map[string]*argument
 	documents []graphQLDocument
+	accepted  []string // of a write: its members, with dots for nesting
 }
 
 func newSignature(r *replica.Replica, tool *manifest.Tool) *signature {
@@ -56,6 +57,7 @@ func newSignature(r *replica.Replica, tool *manifest.Tool) *signature {
 			bodies = append(bodies, exchange.Call.Body)
 		}
 	}
+	s.findAccepted(bodies)
 	s.addPath()
 	s.addQuery(bodies)
 	switch style(tool) {
@@ -135,77 +137,6 @@ func (s *signature) meaning(name string) string {
 		return "; " + shown(view.Arguments[name], strings.TrimSpace)
 	}
 	return ""
-}
-
-func (s *signature) addBody(bodies []*jsontree.Value) {
-	if len(bodies) == 0 && !slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch}, s.tool.Method) {
-		return
-	}
-	a := &argument{captured: "body", place: inBody, schema: inferSchema(bodies, 0), about: "The request body"}
-	if a.schema.Get("type") == nil {
-		a.schema = objectSchema()
-	}
-	if properties := a.schema.Get("properties"); properties != nil {
-		a.schema = s.withLearnedMembers(a.schema, properties)
-	}
-	if slices.ContainsFunc(bodies, func(body *jsontree.Value) bool { return body.Kind() != bodies[0].Kind() }) {
-		a.about += ", which was also recorded as another JSON type"
-	}
-	if s.replica.Model == nil && !s.reads {
-		a.about += "; replay accepts and ignores it"
-	}
-	s.arguments = append(s.arguments, a)
-}
-
-// withLearnedMembers adds what the model knows to the schema of an object body.
-func (s *signature) withLearnedMembers(schema, properties *jsontree.Value) *jsontree.Value {
-	for name, property := range properties.Members() {
-		if meaning := s.meaning(name); meaning != "" {
-			properties = properties.With(name, property.With("description", text(meaning[len("; "):])))
-		}
-	}
-	write := s.replica.Write(s.tool)
-	if write == nil {
-		return schema.With("properties", properties)
-	}
-	var required []string
-	for _, name := range write.Accepts {
-		if properties.Get(name) == nil && !s.travelsElsewhere(name, properties) {
-			properties = properties.With(name, inferSchema(s.valuesElsewhere(name), 1))
-		}
-		if properties.Get(name) != nil && slices.Contains(write.Requires, name) {
-			required = append(required, name)
-		}
-	}
-	if schema = schema.With("properties", properties); required != nil {
-		schema = schema.With("required", texts(required))
-	}
-	return schema
-}
-
-// travelsElsewhere reports whether an accepted name is a query name, or lies inside a recorded member.
-func (s *signature) travelsElsewhere(name string, properties *jsontree.Value) bool {
-	steps := strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '/' || r == '[' })
-	return slices.Contains(s.tool.QueryNames, name) || len(steps) > 1 && properties.Get(steps[0]) != nil
-}
-
-// valuesElsewhere finds what a member looks like in this tool's answers, or in the other writes of its type.
-func (s *signature) valuesElsewhere(name string) []*jsontree.Value {
-	var sent, answered []*jsontree.Value
-	for _, tool := range s.replica.Manifest.Tools {
-		if write := s.replica.Write(tool); write != nil && write.Type == s.replica.Write(s.tool).Type {
-			for _, exchange := range s.replica.Exchanges(tool) {
-				if value := exchange.Call.Body.Get(name); !value.IsNil() {
-					sent = append(sent, value)
-				}
-				answered = append(answered, exchange.Response.JSON.Get(name))
-			}
-		}
-	}
-	if sent != nil {
-		return sent
-	}
-	return answered
 }
 
 const maxArgumentName = 64

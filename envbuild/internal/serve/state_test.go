@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -27,6 +29,21 @@ func TestStateCatalog(t *testing.T) {
 	contains(t, s.entry("get_books").Get("description").Text(), catalogWarning, "GET /api/books; lists book")
 	contains(t, s.entry("post_books").Get("description").Text(), "creates book", `"genre"`, `requires "title"`)
 	expect(t, s.entry("post_books").At("/inputSchema/properties/body"), "/required", `["title"]`, "/properties/pages/type", `"number"`)
+}
+
+func TestAcceptedMembersJoinTheSchemaWhereTheyAreSent(t *testing.T) {
+	var r recording
+	r.add("POST /api/loans", `{"loan":{"days":7,"kind":"short"}}`, 201, `{"loan":{"id":1,"renewed":false}}`)
+	r.add("PATCH /api/loans/1", `{"loan":{"kind":"long","note":"a b"}}`, 204, "")
+	routes := must(r.replica(false)).Manifest
+	learned := &model.Model{Initial: model.NewWorld(nil), Summary: model.Summary{Writes: []model.WriteInfo{
+		{Tool: "post_loans", Type: "loan"},
+		{Tool: "patch_loans_by_id", Type: "loan", Served: true, Accepts: []string{"days", "loan.days", "loan.kind", "loan.renewed"}, Requires: []string{"loan.kind"}},
+	}}}
+	tool := must(New(must(replica.New(routes, r, learned)), Options{})).Tools()[0]
+	contains(t, tool.Description, `accepts "loan.days", "loan.kind", "loan.renewed"; requires "loan.kind"`)
+	expect(t, tool.InputSchema, "/properties/body/properties", `{"loan":{"type":"object","properties":{"kind":{"type":"string","description":"observed: long"},`+
+		`"note":{"type":"string"},"days":{"type":"number"},"renewed":{"type":"boolean"}},"required":["kind"]}}`)
 }
 
 func TestToolsAndApplicationPortShareOneState(t *testing.T) {
