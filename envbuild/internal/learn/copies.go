@@ -139,7 +139,7 @@ func (s *synth) copied(examples []example) expr {
 			continue
 		}
 		given := keep(examples, func(x example) bool { return x.values[i] != nil })
-		if len(given) == 0 || s.computing && len(given) < 2 {
+		if len(given) == 0 || s.computing && len(given) < min(len(examples), 2) {
 			continue
 		}
 		if conversions == nil {
@@ -176,7 +176,7 @@ func (s *synth) matching(examples []example, source int, c conversion) []example
 	allowed := 0
 	if s.computing {
 		allowed = len(examples) * 2 / 5
-	} else if s.sources[source].fact {
+	} else if s.lenient && s.sources[source].fact {
 		allowed = len(examples) / 4
 	}
 	var matched []example

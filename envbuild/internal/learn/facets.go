@@ -27,6 +27,7 @@ func (l *learner) findColumns() {
 		}
 		k.table.Key = k.key.Name
 	}
+	l.shareProjections()
 	for _, k := range l.kinds {
 		for _, root := range k.levels {
 			root.walk(func(m *member) { k.referEmbedded(m) })

@@ -62,7 +62,7 @@ func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*f
 		all = append(all, &filter{pointer: pointer, cond: unlessAny(arg, cond), column: f.own, says: says, cost: cost})
 	}
 	if named, operator, explicit := li.kind.table.NamedFilter(name); explicit {
-		add(field{own: li.kind.columnOf(named)}, operator.On(named, arg), "filters as its name says", 0.05)
+		add(field{own: li.kind.columnOf(named)}, operator.On(named, arg), asNamed, 0.05)
 	}
 	terms := slices.Concat(each(sent, model.List)...)
 	ordered := every(terms, isTime) || every(terms, func(v *value) bool { return model.Call("form", v).Text() == "number" })
@@ -219,6 +219,7 @@ func (li *list) proposeChoices(pointer string, sent []*value, trials []*trial) [
 				choice.Cases[model.CaseOf(opposite)], f.only = model.Not{Cond: r.cond}, append(f.only, opposite)
 			}
 		}
+		f.cost = max(f.cost, 0.2)
 		all = append(all, f)
 	}
 	return all

@@ -181,13 +181,14 @@ func (li *list) proposeDefaults(trials []*trial) []*filter {
 
 // borrowFilters gives a list the filters that other lists of its kind have, unless its own calls speak against them.
 func (l *learner) borrowFilters(li *list) {
-	if li.endpoint.write {
+	if !li.endpoint.selects() {
 		return
 	}
+	defer l.borrowConventions(li)
 	own := pointersOf(li.endpoint.ok)
 	trials := l.trials(li)
 	for _, other := range l.lists() {
-		if other.kind != li.kind || other == li || other.endpoint.write || other.endpoint.tool.Method != li.endpoint.tool.Method {
+		if other.kind != li.kind || other == li || other.endpoint.write || other.endpoint.tool.Method != li.endpoint.tool.Method && !li.endpoint.write {
 			continue
 		}
 		for _, f := range other.filters {
@@ -202,3 +203,29 @@ func (l *learner) borrowFilters(li *list) {
 		}
 	}
 }
+
+// borrowConventions gives a list the filters of other kinds' lists whose meaning lies in their syntax or their name.
+func (l *learner) borrowConventions(li *list) {
+	taken := pointersOf(li.endpoint.ok)
+	for _, other := range keep(l.lists(), func(other *list) bool {
+		return other.kind != li.kind && other.endpoint.tool.Method == li.endpoint.tool.Method && li.endpoint.ok[0].request.Document == ""
+	}) {
+		for _, f := range other.filters {
+			if f.pointer == "" || inPath(f.pointer) || some(taken, func(p string) bool { return within(p, f.pointer) }) || some(li.filters, func(g *filter) bool { return g.pointer == f.pointer }) {
+				continue
+			}
+			mine := *f
+			field, operator, explicit := li.kind.table.NamedFilter(model.ArgumentName(f.pointer))
+			if language, is := f.cond.(model.Matches); is && language.Field == nil && other.kind.affinity(lastName(f.pointer)) < 0.5 {
+				mine.cond = model.Matches{Table: li.kind.table, Arg: f.pointer}
+			} else if explicit && f.says == asNamed {
+				mine.cond, mine.column = operator.On(field, model.Arg(f.pointer)), li.kind.columnOf(field)
+			} else {
+				continue
+			}
+			li.filters = append(li.filters, &mine)
+		}
+	}
+}
+
+const asNamed = "filters as its name says"

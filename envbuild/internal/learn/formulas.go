@@ -119,6 +119,9 @@ func (l *learner) derived(col *column) {
 	examples := each(samples, func(x sample) example { return example{situate(nil, l.envAt(x), s.sources), x.value} })
 	s.depth = 1
 	formula := s.copied(examples)
+	if main := first(col.kind.columns, func(other *column) bool { return other.member == col.member }); formula == nil && main != col {
+		formula = s.copied(keep(examples, func(x example) bool { return !jsontree.Equal(x.want, x.env.Row.Values[main.Name]) }))
+	}
 	if formula == nil {
 		formula = s.composedMostly(examples)
 	}

@@ -4,8 +4,10 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -74,6 +76,7 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 	with := func(c cause, prior float64, fails expr, assumed string) {
 		next := g
 		next.cause, next.prior, next.fails, next.assumed = c, prior, fails, assumed
+		next.unlent = c == invalidValue && (g.column == nil || g.column == g.column.kind.key)
 		add(next)
 	}
 	needed := ""
@@ -87,6 +90,13 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 	good := keep(valuesAt(b.calls, pointer), func(v *value) bool { return !model.IsEmpty(v) })
 	if g.column != nil && (g.column.target == nil || !ep.write) {
 		good = append(good, keep(g.column.values(), func(v *value) bool { return v.IsScalar() && v.Text() != "" })...)
+	}
+	for _, li := range ep.lists {
+		if x := li.reader(pointer); x != nil {
+			g.held = model.UnknownField{Of: x}
+			with(invalidValue, 1.5, model.Present{Of: g.held}, "")
+			return
+		}
 	}
 	forms := distinct(each(good, func(v *value) *value { return model.Call("form", v) }))
 	if len(forms) == 1 && (forms[0].Text() != "string" || some(valuesAt(failed, pointer), func(v *value) bool { return v.Kind() != jsontree.String })) {
@@ -104,8 +114,8 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 			high = model.Add{model.Const{Value: sent}, model.Const{Value: jsontree.NewInt(-1)}}.Eval(nil)
 		}
 		with(invalidValue, 0.7, model.And{given, model.Compare{Op: model.Greater, Left: arg, Right: model.Const{Value: high}}}, "")
-	case ep.binds(pointer):
-	case g.column != nil && g.column.options() != nil, g.column == nil && (!ep.write || statusWords.In(pointer)):
+	case ep.binds(pointer) || some(good, func(v *value) bool { return strings.ContainsAny(v.Text(), "=<>~") }):
+	case g.column != nil && g.column.options() != nil, g.column == nil && (statusWords.In(pointer) || some(failed, func(c *call) bool { return mentions(c, pointer) })):
 		for _, c := range keep(failed, func(c *call) bool { return c.args.At(pointer) != nil }) {
 			for _, quoted := range quotedWord.FindAllStringSubmatch(c.body.String(), -1) {
 				if quoted[1] != c.args.At(pointer).Text() && c.body.Get(quoted[1]) == nil {
@@ -184,7 +194,7 @@ func (l *learner) proposeStateGuards(b *branch, binder *binder, failed []*call, 
 	of := func(x expr) expr { return model.One{Of: model.Bound(binder.name), Value: x} }
 	for _, col := range k.data() {
 		held := of(model.Col(col.Name))
-		if options := col.options(); len(options) > 1 && (statusWords.In(col.label()) || hiddenWords.In(col.label()) || len(failed) > 0) {
+		if options := col.options(); len(options) > 1 && (statusWords.In(col.label()) || hiddenWords.In(col.label()) || len(failed) > 0 && ep.write && col.is(jsontree.Bool)) {
 			for _, v := range options {
 				g := guard{cause: wrongState, kind: k, column: col, state: v, fails: model.Same{Left: held, Right: model.Const{Value: v}}}
 				g.prior = 0.2 + weight(statusWords.In(col.label()) || hiddenWords.In(col.label()), 0.3) +
@@ -228,4 +238,23 @@ func (b *branch) assigns(col *column) bool {
 
 func scalarsMention(body *value, text string) bool {
 	return model.HasWords.Holds(body, jsontree.NewString(text))
+}
+
+// reader returns what reads an argument that names fields, as a filter language or an order, or nil.
+func (li *list) reader(pointer string) model.FieldReader {
+	if li.query != nil && li.query.Sorting != nil && li.query.Sorting.Arg == pointer {
+		return model.SortReader{Sorting: li.query.Sorting, Table: li.kind.table}
+	}
+	for _, f := range li.filters {
+		if language, is := f.cond.(model.Matches); is && f.pointer == pointer && language.Field == nil {
+			return language
+		}
+	}
+	return nil
+}
+
+// mentions reports whether a refusal names an argument.
+func mentions(c *call, pointer string) bool {
+	name := words.Fold(strings.TrimSuffix(strings.TrimSuffix(lastName(pointer), "_id"), "Id"))
+	return pointer != "" && name != "" && strings.Contains(words.Fold(c.body.String()), name)
 }

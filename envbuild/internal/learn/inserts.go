@@ -86,7 +86,7 @@ func (l *learner) learnInsert(b *branch, k *kind, made func(*call) []*entity, ma
 		}
 		s := &synth{sources: sources, name: col.label(), column: col, creating: true, verb: b.endpoint.verb, otherwise: col.usual()}
 		x := l.ruleForNew(s, examples)
-		if s.guessed && s.direct == nil {
+		if _, conditional := x.(model.Switch); (s.guessed || conditional && !some(s.used, func(src source) bool { return src.common })) && s.direct == nil && col != k.key {
 			x = l.likeSiblings(s, examples, x)
 		}
 		if b.note(s, main); s.direct != nil && s.otherwise == nil && every(calls, func(c *call) bool { return c.args.At(s.direct.pointer) != nil }) {
@@ -153,17 +153,19 @@ func (l *learner) likeSiblings(s *synth, examples []example, guess expr) expr {
 	for _, parent := range keep(k.stored(), func(col *column) bool { return col.target != nil && !col.Ref.Many }) {
 		theirs := s.column.ofSibling(parent)
 		alone := keep(examples, func(x example) bool { return theirs.Eval(x.env) == nil })
-		if len(alone) < len(examples) && s.holds(theirs, keep(examples, func(x example) bool { return theirs.Eval(x.env) != nil })) {
+		if len(alone) < len(examples) && len(distinct(wants(alone))) < 2 && s.holds(theirs, keep(examples, func(x example) bool { return theirs.Eval(x.env) != nil })) {
 			if len(alone) > 0 {
 				guess = model.Const{Value: alone[0].want}
 			}
 			return model.Coalesce{theirs, guess}
 		}
 	}
-	if plainest := best(examples, -1e9, func(x example) float64 { return -float64(len(x.call.leaves)) }); s.column.options() != nil && len(examples) < 3 {
-		return model.Const{Value: plainest.want}
+	if !s.guessed {
+		return guess
 	}
-	return guess
+	return model.Const{Value: best(wants(examples), -1, func(v *value) float64 {
+		return float64(count(s.column.values(), func(other *value) bool { return jsontree.Equal(v, other) }))
+	})}
 }
 
 func (col *column) ofSibling(parent *column) expr {
@@ -175,7 +177,7 @@ func (col *column) twin() *column {
 	return first(col.kind.stored(), func(other *column) bool {
 		both := keep(col.kind.entities, func(e *entity) bool { return len(col.series[e]) > 0 && len(other.series[e]) > 0 })
 		return other != col && other.member == col.member && col.member != nil && len(both) > 0 &&
-			2*count(both, func(e *entity) bool { return jsontree.Equal(col.at(e, 0), other.at(e, 0)) }) >= len(both)
+			10*count(both, func(e *entity) bool { return jsontree.Equal(col.at(e, 0), other.at(e, 0)) }) >= 7*len(both)
 	})
 }
 

@@ -47,11 +47,12 @@ func (b *binder) inPath() bool { return inPath(b.pointer) }
 
 func (l *learner) trials(li *list) []*trial {
 	return each(thin(li.endpoint.ok, 80), func(c *call) *trial {
-		t := &trial{call: c, env: l.env(c, c.epoch), total: -1}
+		epoch := c.epoch - int(weight(len(c.killed) > 0, 1))
+		t := &trial{call: c, env: l.env(c, epoch), total: -1}
 		if li.scope != nil {
 			t.scope = li.scope.Rows(t.env)
 		}
-		t.shown = keep(each(c.listed[li], func(e *entity) *model.Row { return l.row(e, c.epoch) }), func(row *model.Row) bool { return row != nil })
+		t.shown = keep(each(c.listed[li], func(e *entity) *model.Row { return l.row(e, epoch) }), func(row *model.Row) bool { return row != nil })
 		t.offset, t.limit = li.query.Paging.Window(t.env)
 		t.resumed = li.query.Paging.Cursor != "" && !model.IsEmpty(c.args.At(li.query.Paging.Cursor))
 		if li.total != nil {
@@ -109,9 +110,14 @@ func (l *learner) learnFilters() {
 	}
 }
 
+// selects reports whether the endpoint's arguments choose the rows that it lists: it is a read, or deletes by a filter.
+func (ep *endpoint) selects() bool {
+	return !ep.write || ep.deletes() && len(ep.lists) == 1 && (ep.subject() == nil || ep.subject().kind != ep.lists[0].kind)
+}
+
 // listsItsOwnRows reports whether a write's list is just what it made or was sent.
 func (ep *endpoint) listsItsOwnRows(li *list) bool {
-	return ep.write && every(ep.ok, func(c *call) bool {
+	return !ep.selects() && every(ep.ok, func(c *call) bool {
 		return every(c.listed[li], func(e *entity) bool { return e.born == c || slices.Contains(c.bound[ep.subject()], e) })
 	})
 }
@@ -158,7 +164,7 @@ func (li *list) free() []string {
 		taken = append(taken, ep.projection.pointer)
 	}
 	return keep(pointersOf(ep.ok), func(pointer string) bool {
-		return !ep.write && !ep.binds(pointer) && !some(taken, func(t string) bool { return t != "" && within(pointer, t) })
+		return ep.selects() && !ep.binds(pointer) && !some(taken, func(t string) bool { return t != "" && within(pointer, t) })
 	})
 }
 

@@ -111,12 +111,15 @@ func (l *learner) madeAlong(e *entity) *call {
 func (l *learner) findDeaths() {
 	for _, ep := range l.endpoints {
 		b := ep.subject()
-		if b == nil || !ep.deletes() || ep.detaches(b) {
+		targets := func(c *call) []*entity { return c.bound[b] }
+		if ep.write && ep.selects() {
+			targets = (*call).shown
+		} else if b == nil || !ep.deletes() || ep.detaches(b) {
 			continue
 		}
-		if every(ep.ok, func(c *call) bool { return every(c.bound[b], func(e *entity) bool { return !e.seenAfter(c) }) }) {
+		if every(ep.ok, func(c *call) bool { return every(targets(c), func(e *entity) bool { return !e.seenAfter(c) }) }) {
 			for _, c := range ep.ok {
-				for _, e := range keep(c.bound[b], func(e *entity) bool { return e.died == nil }) {
+				for _, e := range keep(targets(c), func(e *entity) bool { return e.died == nil }) {
 					e.died, c.killed = c, append(c.killed, e)
 				}
 			}

@@ -40,6 +40,19 @@ func (l *learner) findProjections(k *kind) {
 	}
 }
 
+// shareProjections lets every read of entities take the projection that one of them takes, since frameworks provide these.
+func (l *learner) shareProjections() {
+	reads := keep(l.endpoints, func(ep *endpoint) bool { return !ep.write && (ep.item != nil || len(ep.lists) > 0) })
+	for _, ep := range keep(reads, func(ep *endpoint) bool { return ep.projection == nil }) {
+		donor := first(reads, func(donor *endpoint) bool {
+			return donor.projection != nil && donor.tool.Method == ep.tool.Method && valuesAt(ep.ok, donor.projection.pointer) == nil
+		})
+		if donor != nil {
+			ep.projection = donor.projection
+		}
+	}
+}
+
 func listedMembers(v *value) []string {
 	if model.IsEmpty(v) {
 		return nil

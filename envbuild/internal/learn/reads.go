@@ -93,16 +93,8 @@ func (l *learner) acceptOptions(ep *endpoint, op *model.Operation) {
 	if ep.projection != nil {
 		op.Accepts[ep.projection.pointer], ep.arguments[model.ArgumentName(ep.projection.pointer)] = &model.Accept{}, "the members to return"
 	}
-	known := func(pointer string) bool {
-		for accepted := range op.Accepts {
-			if within(pointer, accepted) {
-				return true
-			}
-		}
-		return false
-	}
 	for _, pointer := range unique(append(pointersOf(ep.ok), each(ep.modes, func(m mode) string { return m.pointer })...)) {
-		if known(pointer) {
+		if accepts(op, pointer) {
 			continue
 		}
 		only := valuesAt(ep.ok, pointer)
@@ -164,4 +156,14 @@ func (k *kind) shows(children *kind, e *entity) bool {
 		lists := col.target != nil && col.target.kind == children && col.Ref.Many
 		return len(col.series[e]) > 0 && (lists || col.at(e, 0).Text() == "0" && some(col.reads, func(read *column) bool { return read.kind == children }))
 	})
+}
+
+// accepts reports whether an operation already accepts an argument, or an object that holds it.
+func accepts(op *model.Operation, pointer string) bool {
+	for ; pointer != ""; pointer = pointer[:lastSlash(pointer)] {
+		if op.Accepts[pointer] != nil {
+			return true
+		}
+	}
+	return false
 }

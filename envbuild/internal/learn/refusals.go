@@ -59,15 +59,13 @@ func (l *learner) learnRefusals() {
 	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return ep.reason == "" }) {
 		failed := keep(ep.calls, func(c *call) bool { return c.failed })
 		for _, b := range ep.branches {
-			guards := keep(l.proposeGuards(b, failed), func(g *guard) bool {
-				return g.binding != nil || !some(thin(b.calls, 30), func(c *call) bool { return l.trips(g, c) })
-			})
+			guards := keep(l.proposeGuards(b, failed), func(g *guard) bool { return g.binding != nil || l.neverBroken(g, failed) })
 			for _, c := range failed {
 				if chosen := first(ep.branches, func(b *branch) bool { return orTrue(b.op.When).Eval(l.env(c, c.epoch)).IsTrue() }); chosen != b {
 					continue
 				}
 				if g := best(guards, 0, func(g *guard) float64 { return l.rateGuard(g, c) }); g != nil {
-					g.calls = append(g.calls, c)
+					l.shareOut(c, g, guards)
 				} else {
 					exact := model.Same{Left: model.Arg(""), Right: model.Const{Value: c.args}}
 					guards = append(guards, &guard{branch: b, cause: wrongState, fails: exact, early: true, unlent: true, calls: []*call{c}})
@@ -78,8 +76,76 @@ func (l *learner) learnRefusals() {
 	}
 	shown := keep(all, func(g *guard) bool { return len(g.calls) > 0 })
 	for _, g := range all {
-		g.install(l.refusalFor(g, shown))
+		response, sample := l.refusalFor(g, shown)
+		g.install(response, g.pointer != "" && g.listsByMember(sample) && (l.listsFaults || g.cause != duplicate))
 	}
+}
+
+// neverBroken reports whether no successful call trips a guard. One that only calls under other parents trip is limited to
+// the parent of the failed call, since a collection may have rules of its own.
+func (l *learner) neverBroken(g *guard, failed []*call) bool {
+	breaking := keep(thin(g.branch.calls, 30), func(c *call) bool { return l.trips(g, c) })
+	if len(breaking) == 0 {
+		return true
+	}
+	ep := g.branch.endpoint
+	parent := last(keep(ep.binders, func(b *binder) bool { return b.inPath() && b.kind != g.branch.kind }))
+	shown := first(failed, func(c *call) bool { return mentions(c, g.pointer) && l.trips(g, c) })
+	if parent == nil || shown == nil || some(breaking, func(c *call) bool { return c.found(parent) == shown.found(parent) }) {
+		return false
+	}
+	g.fails = model.And{model.Same{Left: model.Arg(parent.pointer), Right: model.Const{Value: shown.args.At(parent.pointer)}}, g.fails}
+	g.unlent, g.assumed = true, ""
+	return true
+}
+
+// shareOut credits a failed call to its guard and, if the refusal lists several faults, gives each other guard its part.
+func (l *learner) shareOut(c *call, chosen *guard, guards []*guard) {
+	named := keep(guards, func(g *guard) bool {
+		return g.binding == nil && g.cause != wrongState && mentions(c, g.pointer) && l.trips(g, c)
+	})
+	culprits := each(groupBy(named, func(g *guard) string { return g.pointer }), func(same []*guard) *guard {
+		return best(same, 0, func(g *guard) float64 { return l.rateGuard(g, c) })
+	})
+	parts := each(culprits, func(g *guard) *call {
+		part := *c
+		part.body = withoutParts(c.body, func(v *value) bool {
+			about := func(other *guard) bool { return mentions(&call{body: v}, other.pointer) }
+			return !about(g) && some(culprits, about)
+		})
+		return &part
+	})
+	if !slices.Contains(culprits, chosen) || some(parts, func(part *call) bool { return jsontree.Equal(part.body, c.body) }) {
+		chosen.calls = append(chosen.calls, c)
+		return
+	}
+	for i, g := range culprits {
+		g.calls, l.listsFaults = append(g.calls, parts[i]), true
+	}
+}
+
+// withoutParts removes from a body the items, and the members named by data, that a test picks.
+func withoutParts(v *value, foreign func(*value) bool) *value {
+	if v.Kind() == jsontree.Array {
+		return jsontree.NewArray(keep(v.Items(), func(item *value) bool { return !foreign(item) })...)
+	}
+	for name, member := range v.Members() {
+		if !envelopeWords.Has(name) && foreign(jsontree.NewString(name)) {
+			v = v.With(name, nil)
+		} else {
+			v = v.With(name, withoutParts(member, foreign))
+		}
+	}
+	return v
+}
+
+// listsByMember reports whether a refusal has room for more faults: it names the member as a key, or in an array.
+func (g *guard) listsByMember(body *value) (found bool) {
+	body.Walk(func(pointer string, v *value) {
+		found = found || pointer != "" && words.Fold(lastName(pointer)) == words.Fold(lastName(g.pointer)) && !v.IsScalar() ||
+			v.Kind() == jsontree.Array && !v.Index(0).Get("locations").Index(0).Get("line").IsScalar() && mentions(&call{body: v}, g.pointer)
+	})
+	return found
 }
 
 // bound returns a call's environment as the interpreter would bind it, and the binding that fails, if any.
@@ -101,20 +167,24 @@ func (l *learner) rateGuard(g *guard, c *call) float64 {
 		return 0
 	}
 	text := c.body.String()
-	named := g.pointer != "" && strings.Contains(words.Fold(text), words.Fold(lastName(g.pointer)))
+	named := mentions(c, g.pointer)
 	quoted := g.pointer != "" && distinctive(c.args.At(g.pointer)) && strings.Contains(text, c.args.At(g.pointer).Text())
 	status := c.record.Status
 	return g.prior + weight(hints[g.cause].In(text), 1) + weight(named, 1) + weight(quoted, 0.5) +
 		weight(g.cause == missingTarget && status == http.StatusNotFound || g.cause == duplicate && status == http.StatusConflict, 2)
 }
 
-func (g *guard) install(response *model.Response) {
+func (g *guard) install(response *model.Response, joins bool) {
 	op := g.branch.op
 	switch {
 	case g.binding != nil:
 		g.binding.Missing = response
 	case response != nil:
-		op.Checks = append(op.Checks, &model.Check{Fails: g.fails, Early: g.early, Response: response})
+		check := &model.Check{Fails: g.fails, Early: g.early && (!joins || g.branch.endpoint.binds(g.pointer)), Response: response}
+		if joins {
+			check.About = g.pointer
+		}
+		op.Checks = append(op.Checks, check)
 		if g.cause == requiredMember && !slices.Contains(g.branch.needs, g.pointer) {
 			g.branch.needs = append(g.branch.needs, g.pointer)
 		}
@@ -125,11 +195,11 @@ func (g *guard) install(response *model.Response) {
 }
 
 // refusalFor returns the guard's own recorded refusal or the nearest one of another, reworded for this guard.
-func (l *learner) refusalFor(g *guard, shown []*guard) *model.Response {
+func (l *learner) refusalFor(g *guard, shown []*guard) (*model.Response, *value) {
 	donor := g
 	if len(g.calls) == 0 {
 		if donor = best(shown, 0, g.kinship); donor == nil {
-			return nil
+			return nil, nil
 		}
 	}
 	calls := groupBy(donor.calls, func(c *call) int { return c.record.Status })[0]
@@ -153,7 +223,7 @@ func (l *learner) refusalFor(g *guard, shown []*guard) *model.Response {
 			response.Body = s.shape(examples[:1])
 		}
 	}
-	return response
+	return response, examples[0].want
 }
 
 // kinship rates how well another guard's refusal would stand for this one's.
@@ -165,6 +235,9 @@ func (g *guard) kinship(other *guard) float64 {
 	case g.unlent || other.unlent, g.cause != other.cause && (g.cause != emptyMember || !absence(other.cause)):
 		return 0
 	case g.cause == missingTarget, g.cause == danglingReference && mine.write == theirs.write:
+	case g.cause == wrongState && same && jsontree.Equal(g.state, other.state) && other.calls[0].record.Status == http.StatusNotFound:
+	case g.cause == invalidValue && g.prior != other.prior:
+		return 0
 	case g.cause == wrongState && (!same || mine.deletes() != theirs.deletes() || mine.write != theirs.write || !jsontree.Equal(g.state, other.state) || !g.branch.addsTo(other.branch)):
 		return 0
 	case absence(g.cause) && g.assumed != "" && g.branch.op.View == other.branch.op.View && other.names():
@@ -189,9 +262,7 @@ func nounless(verb string) string {
 }
 
 // names reports whether the guard's refusal mentions the offending member, and so can be reworded for another.
-func (g *guard) names() bool {
-	return strings.Contains(words.Fold(g.calls[0].body.String()), words.Fold(lastName(g.pointer)))
-}
+func (g *guard) names() bool { return mentions(g.calls[0], g.pointer) }
 
 // roles returns what a refusal might quote, named by the part that each plays.
 func (g *guard) roles() []source {

@@ -59,6 +59,9 @@ func (l *learner) respond(ep *endpoint, op *model.Operation, calls []*call, own 
 		env := l.env(c, c.epoch)
 		env.Written = l.written(c)
 		for _, query := range op.Queries {
+			if len(c.killed) > 0 {
+				env.World = l.worlds[c.before()]
+			}
 			env.Pages = append(env.Pages, query.Run(env))
 		}
 		r.situations[c] = situate(c, env, r.sources)
@@ -92,6 +95,8 @@ func (l *learner) written(c *call) map[string][]*model.Row {
 	entities := c.bound[c.endpoint.subject()]
 	if some(c.endpoint.branches, func(b *branch) bool { return b.op.View == "create" && slices.Contains(b.calls, c) }) {
 		entities = c.made()
+	} else if len(c.killed) > 0 {
+		entities = c.killed
 	}
 	return map[string][]*model.Row{ownRows: keep(each(unique(entities), func(e *entity) *model.Row {
 		if row := l.row(e, c.epoch); row != nil {
@@ -136,6 +141,10 @@ func (r *responder) envelope(p *place, examples []example) expr {
 			s.name = "total"
 		}
 		x := s.shape(examples)
+		if s.guessed {
+			s.lenient, s.guessed = true, false
+			x = s.shape(examples)
+		}
 		if s.guessed {
 			r.endpoint.unexplained = append(r.endpoint.unexplained, p.name)
 		}
@@ -211,7 +220,7 @@ func (r *responder) header(name string, paged bool) expr {
 	if name == "Link" && paged {
 		return r.linkHeader(examples)
 	}
-	s := &synth{sources: r.sources, name: name}
+	s := &synth{sources: r.sources, name: name, lenient: true}
 	if x := s.fit(examples); len(s.used) > 0 && !s.guessed {
 		return x
 	}

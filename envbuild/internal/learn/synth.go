@@ -82,6 +82,7 @@ type synth struct {
 	creating   bool
 	updating   bool
 	computing  bool   // it is a formula over stored data, which a few rows may be exceptions to
+	lenient    bool   // a fact about a page may miss a few examples
 	verb       string // what the route calls the write
 	adds       bool   // the route suggests adding to a list rather than replacing it
 	otherwise  expr   // for a call without an argument that every example had

@@ -20,7 +20,7 @@ func (l *learner) finishTables() {
 				continue
 			}
 			col.fillGaps()
-			col.Required = col.member != nil && !slices.Contains(col.values(), nil)
+			col.Required = col.member != nil && !slices.Contains(col.values(), nil) && col.member.parent.alwaysThere()
 			exceptions[col] = map[*entity]bool{}
 			for _, e := range keep(k.entities, func(e *entity) bool {
 				return col.Formula != nil && !col.exact && col.member != nil && len(col.series[e]) > 0
@@ -58,6 +58,16 @@ func (l *learner) expireExceptions(exceptions map[*column]map[*entity]bool) {
 			}
 		}
 	}
+}
+
+// alwaysThere reports whether an object, and each that holds it, was never seen to be missing.
+func (m *member) alwaysThere() bool {
+	for _, col := range m.columns {
+		if len(distinct(col.values())) > 1 {
+			return false
+		}
+	}
+	return m.parent == nil || m.parent.alwaysThere()
 }
 
 func (col *column) fillGaps() {

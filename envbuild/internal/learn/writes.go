@@ -109,8 +109,14 @@ func (l *learner) learnEffects(b *branch) {
 		b.main.As = ownRows
 		op.Effects = append(op.Effects, b.main)
 	case some(b.calls, func(c *call) bool { return len(c.killed) > 0 }):
-		op.View, b.kind = "delete", subject.kind
-		b.main = &model.Effect{Action: model.Delete, Table: b.kind.table, Rows: subject.selected(), As: ownRows}
+		op.View, b.kind = "delete", first(b.calls, func(c *call) bool { return len(c.killed) > 0 }).killed[0].kind
+		b.main = &model.Effect{Action: model.Delete, Table: b.kind.table, As: ownRows}
+		if ep.selects() {
+			b.main.Rows = ep.lists[0].query.From
+			ep.lists[0].describe(op)
+		} else {
+			b.main.Rows = subject.selected()
+		}
 		removal = append(removal, b.main)
 	case subject != nil:
 		op.View, b.kind = "update", subject.kind
@@ -290,11 +296,14 @@ func kindsOf(sent []*value) []jsontree.Kind {
 // acceptArguments accepts any value for what a rule reads. An argument that no rule reads is accepted with any value if it
 // is free text, such as a password, and otherwise only as recorded, since another value might have an effect.
 func (b *branch) acceptArguments() {
-	for _, pointer := range unique(append(keep(b.used, func(p string) bool { return p != "" && !within(p, "/item") }), pointersOf(b.calls)...)) {
+	pointers := unique(append(keep(b.used, func(p string) bool { return p != "" && !within(p, "/item") }), pointersOf(b.calls)...))
+	slices.SortStableFunc(pointers, func(a, b string) int { return len(a) - len(b) })
+	for _, pointer := range pointers {
 		sent := valuesAt(b.calls, pointer)
+		byMembers := some(b.used, func(below string) bool { return below != pointer && within(below, pointer) }) &&
+			every(sent, func(v *value) bool { return v.IsNil() || v.Kind() == jsontree.Object }) && !some(b.setters, func(s *setter) bool { return s.pointer == pointer })
 		switch read := slices.Contains(b.used, pointer); {
-		case b.op.Accepts[pointer] != nil || some(b.used, func(above string) bool { return above != pointer && above != "" && within(pointer, above) }):
-		case read && some(b.used, func(below string) bool { return below != pointer && within(below, pointer) }) && !some(b.setters, func(s *setter) bool { return s.pointer == pointer }):
+		case accepts(b.op, pointer) || byMembers:
 		case read || some(sent, isSecret) || !inPath(pointer) && !statusWords.In(lastName(pointer)) && (len(distinct(sent)) > 2 || every(sent, distinctive) && len(distinct(sent)) == len(sent)):
 			b.op.Accepts[pointer] = &model.Accept{Kinds: kindsOf(sent)}
 		default:

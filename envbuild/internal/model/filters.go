@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 
@@ -230,4 +231,42 @@ func (t *Table) memberFilter(field Expr, path, name string, v *jsontree.Value) (
 		operator.Op = In
 	}
 	return operator.On(field, Const{v}), nil
+}
+
+// FieldReader is a part of a query that takes the names of fields from the request.
+type FieldReader interface {
+	unknownField(*Env) string
+}
+
+func (x Matches) unknownField(e *Env) string {
+	var name unknownField
+	_, err := x.Parse(e.Args.At(x.Arg))
+	errors.As(err, &name)
+	return string(name)
+}
+
+// SortReader is the FieldReader of an order.
+type SortReader struct {
+	Sorting *Sorting
+	Table   *Table
+}
+
+func (x SortReader) unknownField(e *Env) string {
+	for _, term := range SortTerms(e.Args.At(x.Sorting.Arg)) {
+		if x.Sorting.Named[term.Name] == nil && x.Table.Field(term.Name) == nil {
+			return term.Name
+		}
+	}
+	return ""
+}
+
+// UnknownField is the first name in a request's filter or order that no field has, and absent if there is none.
+type UnknownField struct{ Of FieldReader }
+
+// Eval implements Expr.
+func (x UnknownField) Eval(e *Env) *jsontree.Value {
+	if name := x.Of.unknownField(e); name != "" {
+		return jsontree.NewString(name)
+	}
+	return nil
 }

@@ -63,6 +63,8 @@ type Check struct {
 	Response *Response // the application's refusal; if nil we decline, with Reason and Message
 	Reason   string
 	Message  string
+	// About names the offending argument if the application reports faults together. Such refusals are merged, one for each argument.
+	About string
 }
 
 // Response is the template of one HTTP response.

@@ -93,6 +93,7 @@ func (op *Operation) admit(e *Env) (answer Answer, stopped bool) {
 		i := slices.IndexFunc(op.Checks, func(c *Check) bool { return c.Early == early && c.Fails.Eval(e).IsTrue() })
 		if i >= 0 {
 			answer = op.refuse(e, op.Checks[i].Response, "rejected", &Doubt{op.Checks[i].Reason, op.Checks[i].Message})
+			answer.Body = withOtherFaults(e, answer.Body, op.Checks[i:])
 		}
 		return i >= 0
 	}
@@ -148,4 +149,30 @@ func (op *Operation) respond(e *Env, response *Response, view string) Answer {
 		}
 	}
 	return answer
+}
+
+// withOtherFaults adds to the first check's refusal those of the later ones that are reported along with it.
+func withOtherFaults(e *Env, body *jsontree.Value, checks []*Check) *jsontree.Value {
+	first := checks[0]
+	reported := []string{first.About, ""}
+	for _, c := range checks[1:] {
+		if first.About != "" && !slices.Contains(reported, c.About) && c.Early == first.Early && c.Response.Status == first.Response.Status && c.Fails.Eval(e).IsTrue() {
+			body, reported = union(body, c.Response.Body.Eval(e)), append(reported, c.About)
+		}
+	}
+	return body
+}
+
+func union(a, b *jsontree.Value) *jsontree.Value {
+	switch {
+	case a == nil:
+		return b
+	case a.Kind() == jsontree.Array:
+		return Put{Into: Const{a}, Items: Const{b}}.Eval(nil)
+	case a.Kind() == jsontree.Object:
+		for name, v := range b.Members() {
+			a = a.With(name, union(a.Get(name), v))
+		}
+	}
+	return a
 }

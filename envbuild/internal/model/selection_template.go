@@ -182,7 +182,9 @@ func typeCondition(f *selectedField, views []view, table *Table) (Expr, error) {
 		for _, v := range views {
 			for _, recorded := range v.shown {
 				member := v.members[recorded.key]
-				alsoOutside := func(other *selectedField) bool { return other.key == recorded.key && !slices.Contains(other.types, name) }
+				alsoOutside := func(other *selectedField) bool {
+					return other.key == recorded.key && !slices.Contains(other.types, name)
+				}
 				switch {
 				case member == nil:
 				case recorded.name == typenameField:
