@@ -241,7 +241,7 @@ func (app *randomApp) item(row *randomRow) *jsontree.Value {
 func (app *randomApp) list(in intent) *jsontree.Value {
 	rows := app.where(func(row *randomRow) bool {
 		return row.of == in.of && (in.parent == "" || row.parent.id == in.parent) && (in.state == "" || row.state == in.state) &&
-			strings.Contains(strings.ToLower(row.title), in.search)
+			(strings.Contains(strings.ToLower(row.title), in.search) || app.WideSearch && strings.Contains(strings.ToLower(row.note), in.search))
 	})
 	if app.NewestFirst {
 		slices.Reverse(rows)

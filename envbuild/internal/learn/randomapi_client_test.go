@@ -190,6 +190,9 @@ func (run *randomRun) browse(t *randomType) {
 		if run.Search != "" {
 			list(intent{search: strings.ToLower(strings.Fields(row.title)[i])[i:]})
 		}
+		if run.Search != "" && i == 0 {
+			list(intent{search: "times"}) // only notes hold it
+		}
 		if run.Sorting != "none" {
 			list(intent{sort: t.Title, desc: i == 0})
 			list(intent{sort: t.Amount, desc: i == 1})

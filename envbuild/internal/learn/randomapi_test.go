@@ -18,6 +18,7 @@ type randomAPI struct {
 	Paging      string // none, page or offset
 	Sorting     string // none, minus, pair or colon
 	Search      string // the query name, if any
+	WideSearch  bool   // it reads notes as well as titles
 	Deleted     string // what a delete answers: nothing, ok or item
 	UpdateBy    string
 	Clock       string // a layout, or empty for seconds since 1970
@@ -67,6 +68,7 @@ func newRandomAPI(r *rand.Rand) *randomAPI {
 		}
 		api.Types = append(api.Types, t)
 	}
+	api.WideSearch = coin()
 	return api
 }
 

@@ -224,12 +224,12 @@ type attempted struct {
 
 // attempt runs a recorded document's operation in place of the wanted root fields. It keeps nothing.
 func (r *selectionRun) attempt(own assignment, wanted selection) (result attempted, err error) {
-	t, document, call := &tailor{r.index, own, r.ledger}, own.document, *r.call
-	call.Body = t.own.variables()
+	document, call := own.document, *r.call
+	call.Body = own.variables()
 	e := &Env{World: r.world, Call: &call, Args: Arguments(&call)}
 	i := slices.IndexFunc(document.operations, func(op *Operation) bool { return op.When == nil || op.When.Eval(e).IsTrue() })
 	op := *document.operations[max(i, 0)]
-	response := *op.Response
+	t, response := &tailor{r.index, own, &op, r.ledger}, *op.Response
 	if response.Body == nil {
 		return result, r.ledger.unknown(wanted)
 	}
@@ -290,7 +290,7 @@ func restate(body *jsontree.Value, document *recordedDocument, f *selectedField)
 	problems := slices.Clone(body.Get("errors").Items())
 	for i, problem := range problems {
 		message := problem.Get("message").Text()
-		if slices.ContainsFunc(document.definition.VariableDefinitions, func(v *ast.VariableDefinition) bool { return strings.Contains(message, "$"+v.Variable) }) {
+		if message == "" || slices.ContainsFunc(document.definition.VariableDefinitions, func(v *ast.VariableDefinition) bool { return strings.Contains(message, "$"+v.Variable) }) {
 			return nil, fmt.Errorf("the arguments of %q are invalid, and the application's words for that depend on the document; for the recorded one: %s", f.path, message)
 		}
 		if path := problem.Get("path"); path.Index(0).Text() == key {

@@ -1,14 +1,13 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
-	"github.com/rea-env/rea/internal/limits"
 )
 
 const typenameField = "__typename"
@@ -17,6 +16,7 @@ const typenameField = "__typename"
 type tailor struct {
 	index *selectionIndex
 	own   assignment
+	op    *Operation
 	*ledger
 }
 
@@ -43,7 +43,12 @@ func (l *ledger) unknown(missing selection) error {
 // A template that is lent by another operation cannot use this call's variables.
 func (t *tailor) fit(template Expr, shown, wanted selection, lender *view) (Expr, selection, error) {
 	if object, isObject := template.(*Object); isObject {
-		return t.fitObject(object, shown, wanted, lender)
+		x, missing, err := t.fitObject(object, shown, wanted, lender)
+		if key := t.echoedKey(object, shown); len(missing) > 0 && lender == nil && key != nil {
+			x, missing, err = t.fitObject(&Object{object.Fields, t.op.Table}, shown, wanted, nil)
+			x = One{Of: Find{t.op.Table, t.op.Table.Key, key}, Value: x}
+		}
+		return x, missing, err
 	}
 	choices, rebuild := alternatives(template)
 	if len(choices) == 0 {
@@ -68,6 +73,33 @@ func (t *tailor) fit(template Expr, shown, wanted selection, lender *view) (Expr
 		}
 	}
 	return rebuild(fitted), least, nil
+}
+
+// echoedKey returns the key of the row that a write is about, if an object stands for that row without reading it:
+// it is the root field or is called after the table, and has the key and only fields that other views of the table have.
+func (t *tailor) echoedKey(object *Object, shown selection) (key Expr) {
+	table := t.op.Table
+	if !t.op.Writes || table == nil {
+		return nil
+	}
+	for _, f := range shown {
+		path, known := strings.Split(f.path, "."), false
+		if len(path) < 2 || len(path) > 2 && !isCalled(table, path[len(path)-2]) {
+			return nil
+		}
+		for _, v := range t.index.views[table] {
+			if i := slices.IndexFunc(v.shown, f.same); i >= 0 {
+				known = true
+				if column, _ := v.members[v.shown[i].key].(Col); string(column) == table.Key {
+					key = membersOf(object)[f.key]
+				}
+			}
+		}
+		if !known {
+			return nil
+		}
+	}
+	return key
 }
 
 // fitObject fails if the object shows a row and a field is missing, since every view of its table has then been tried.
@@ -205,141 +237,4 @@ func typeCondition(f *selectedField, views []view, table *Table) (Expr, error) {
 		return nil, nil
 	}
 	return all, nil
-}
-
-// isType holds when the current object is of a type, by its name or by the members that only a fragment on that type shows.
-type isType struct {
-	name      string
-	typename  Coalesce
-	witnesses Or
-}
-
-// Eval implements Expr.
-func (x isType) Eval(e *Env) *jsontree.Value {
-	doubt := e.Doubt
-	own := x.typename.Eval(e)
-	holds := own.Text() == x.name || x.witnesses.Eval(e).IsTrue()
-	if e.Doubt = doubt; !holds && (own == nil || x.witnesses == nil) {
-		return e.doubt(projection, "the recording does not show whether this object is a "+x.name)
-	}
-	return jsontree.NewBool(holds)
-}
-
-// selectedObject builds an object of the wanted fields. Unlike an Object's, none of them may be absent.
-type selectedObject struct {
-	wanted  selection
-	members []selectedMember // those of one key are merged
-	ledger  *ledger
-}
-
-type selectedMember struct {
-	field     *selectedField
-	condition Expr
-	value     Expr
-}
-
-// Eval implements Expr.
-func (x *selectedObject) Eval(e *Env) *jsontree.Value {
-	if x.ledger.spent += 1 + len(x.members); x.ledger.spent > limits.GraphQLValues {
-		e.doubt(projection, fmt.Sprintf("the answer would have more than %d members; select less", limits.GraphQLValues))
-	}
-	names, values := make([]string, 0, len(x.members)), make([]*jsontree.Value, 0, len(x.members))
-	for _, member := range x.members {
-		if e.Doubt != nil {
-			return nil
-		}
-		if member.condition != nil && !member.condition.Eval(e).IsTrue() {
-			continue
-		}
-		v := member.value.Eval(e)
-		if i := slices.Index(names, member.field.key); i < 0 {
-			names, values = append(names, member.field.key), append(values, v)
-		} else if v != nil {
-			v = mergeSelected(values[i], v, x.wanted.below(member.field.key))
-			values[i] = v
-		}
-		if v == nil {
-			return e.doubt(projection, fmt.Sprintf("the state holds no value for %q here", member.field.path))
-		}
-	}
-	return jsontree.ObjectOf(names, values)
-}
-
-// below returns all that is selected under a key.
-func (s selection) below(key string) (below selection) {
-	for _, f := range s {
-		if f.key == key {
-			below = append(below, f.below...)
-		}
-	}
-	return below
-}
-
-// mergeSelected joins two views of one value, with members in the wanted order. It returns nil if they disagree.
-func mergeSelected(a, b *jsontree.Value, wanted selection) *jsontree.Value {
-	switch {
-	case a == nil || b == nil || jsontree.Equal(a, b):
-		return cmp.Or(a, b)
-	case a.Kind() == jsontree.Array && b.Kind() == jsontree.Array && a.Len() == b.Len():
-		items := make([]*jsontree.Value, a.Len())
-		for i := range items {
-			if items[i] = mergeSelected(a.Index(i), b.Index(i), wanted); items[i] == nil {
-				return nil
-			}
-		}
-		return jsontree.NewArray(items...)
-	case a.Kind() != jsontree.Object || b.Kind() != jsontree.Object || len(wanted) == 0:
-		return nil
-	}
-	merged := jsontree.NewObject()
-	for _, f := range wanted {
-		v := mergeSelected(a.Get(f.key), b.Get(f.key), wanted.below(f.key))
-		if v == nil && a.Get(f.key) != nil {
-			return nil
-		}
-		merged = merged.With(f.key, v)
-	}
-	return merged
-}
-
-// eachObject evaluates a template on a stored object, or on each one in arrays, which it sees as the argument /item.
-type eachObject struct{ of, template Expr }
-
-// Eval implements Expr.
-func (x eachObject) Eval(e *Env) *jsontree.Value { return x.on(e, x.of.Eval(e)) }
-
-func (x eachObject) on(e *Env, v *jsontree.Value) *jsontree.Value {
-	switch {
-	case v.IsNil():
-		return v
-	case v.IsScalar():
-		return nil
-	case v.Kind() == jsontree.Array:
-		items := make([]*jsontree.Value, v.Len())
-		for i, item := range v.Items() {
-			if items[i] = x.on(e, item); items[i] == nil {
-				return nil
-			}
-		}
-		return jsontree.NewArray(items...)
-	}
-	outer := e.Args
-	e.Args = outer.With("item", v)
-	defer func() { e.Args = outer }()
-	return x.template.Eval(e)
-}
-
-// onlyEmpty is a template that lacks wanted fields, so it can be trusted only when it gives no object.
-type onlyEmpty struct {
-	of  Expr
-	why error
-}
-
-// Eval implements Expr.
-func (x onlyEmpty) Eval(e *Env) *jsontree.Value {
-	v := x.of.Eval(e)
-	if v.Kind() == jsontree.Object || v.Len() > 0 {
-		return e.doubt(projection, x.why.Error())
-	}
-	return v
 }
