@@ -8,6 +8,7 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/task"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/textfile"
@@ -25,7 +26,10 @@ type Output struct {
 	PackageTarball string // an archive of rea's source for the image to build, in place of this program's own
 	DryRun         bool
 	Settings       Settings
+	Tasks          Tasks
 	Progress       func(doing string) // may be nil
+
+	ownTasks []task.Own // read from Tasks.File
 }
 
 func (o Output) tell(doing string) {
@@ -35,7 +39,10 @@ func (o Output) tell(doing string) {
 }
 
 // prepare makes the checks that need no capture, so that a slip does not wait for a long read.
-func (o Output) prepare(operation string) (bundle.Source, error) {
+func (o *Output) prepare(operation string) (_ bundle.Source, err error) {
+	if o.ownTasks, err = o.Tasks.read(operation, o.Settings); err != nil {
+		return bundle.Source{}, err
+	}
 	if o.Name != "" {
 		if err := bundle.CheckName(operation, o.Name); err != nil {
 			return bundle.Source{}, err
@@ -144,13 +151,20 @@ func (s *subject) write(ctx context.Context, operation string, out Output, b *bu
 	if err := s.describe(b, e); err != nil {
 		return nil, err
 	}
+	tasks, warnings, err := out.addTasks(ctx, b, e)
+	if err != nil {
+		return nil, err
+	}
 	files, err := b.Files()
 	if err != nil {
 		return nil, err
 	}
 	report, err := s.report(e, b, files, out)
-	if err != nil || out.DryRun {
-		return report, err
+	if err != nil {
+		return nil, err
+	}
+	if report.Tasks, report.Warnings = tasks, append(report.Warnings, warnings...); out.DryRun {
+		return report, nil
 	}
 	out.tell("Writing the bundle")
 	if err := bundle.Write(ctx, out.Directory, files); err != nil {

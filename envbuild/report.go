@@ -20,6 +20,7 @@ type Report struct {
 	State         State             `json:"state"`
 	Coverage      *Coverage         `json:"coverage" jsonschema:"nullable"` // nil for a replay bundle
 	ToolCount     int               `json:"tool_count"`
+	Tasks         *TaskReport       `json:"tasks,omitempty"` // nil when none were asked for
 	PackageSource string            `json:"package_source"`
 	Files         []FileReport      `json:"files"`
 	Warnings      []capture.Warning `json:"warnings"`

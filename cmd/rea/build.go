@@ -27,6 +27,7 @@ Evidence. Further captures of the same application add to what is learned; the f
 The last argument is the directory, which must be absent or empty. With --dry-run it may be left out.`,
 		Example: `  rea environment-build shop.har ./shop
   rea environment-build shop.har --dry-run
+  rea environment-build shop.har ./shop --tasks 50
   rea environment-build shop.har refunds.har ./shop --name shop --exclude-tool 'delete_*'`,
 		Args: takes(1, -1),
 	}
@@ -98,6 +99,9 @@ func outputFlags(c *console, command *cobra.Command) *envbuild.Output {
 	out := &envbuild.Output{Progress: c.progress}
 	command.Flags().StringVar(&out.Name, "name", "", "the environment's kebab-case `name` (default from the origin)")
 	command.Flags().StringVar(&out.PackageTarball, "package-tarball", "", "a .tar.gz `file` of rea's source for the image to build, in place of this version's")
+	command.Flags().IntVar(&out.Tasks.Count, "tasks", 0, "derive this `number` of tasks for agents, each with a proven verifier")
+	command.Flags().IntVar(&out.Tasks.Seed, "seed", 0, "another `number` derives other tasks")
+	command.Flags().StringVar(&out.Tasks.File, "task-file", "", "a JSON `file` of your own tasks, as prompts with reference calls")
 	settingsFlags(command, &out.Settings)
 	return out
 }
@@ -127,6 +131,10 @@ func (p *page) report(r *envbuild.Report, directory string) {
 		p.coverage(r.Coverage)
 	} else {
 		p.line("\n%s", replayNotice(r.State))
+	}
+	if t := r.Tasks; t != nil {
+		p.line("\n%s proven: %s, %s, %s and %d of your own. Dropped by the proof: %d.", display.Count(len(t.Names), "task"),
+			display.Count(t.Questions, "question"), display.Count(t.Writes, "single write"), display.Count(t.Chains, "chain"), t.Own, t.Dropped)
 	}
 	if len(r.Manifest.OtherOrigins) > 0 {
 		p.line("\nOther origins, left out; --origin builds one of them instead")

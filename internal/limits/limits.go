@@ -108,3 +108,13 @@ const (
 	// ComparedRows is the most lines that it shows of each.
 	ComparedRows = 160
 )
+
+// Limits on a bundle's tasks.
+const (
+	// Tasks is the most tasks that one build derives, and the most that a task file holds.
+	Tasks = 10_000
+	// TaskFile is the largest file of a user's own tasks.
+	TaskFile = 16 << 20
+	// TaskCalls is the most reference calls of one task.
+	TaskCalls = 200
+)

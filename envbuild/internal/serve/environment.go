@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/statedoc"
 	"github.com/rea-env/rea/internal/fault"
@@ -120,6 +121,26 @@ func (e *Environment) Call(tool string, arguments *jsontree.Value) (Result, erro
 			fault.Issue{Path: []any{"tool"}, Reason: "invalid_value", Message: fmt.Sprintf("the environment has no tool %q", tool)})
 	}
 	return e.callTool(e.shared, s, arguments).Result, nil
+}
+
+// Try answers a call of an offered tool in any world, as [Environment.Call] would, and changes no episode.
+// The error is for a call that gets no answer from the application's copy.
+func (e *Environment) Try(w *model.World, tool string, arguments *jsontree.Value) (reply replica.Reply, next *model.World, _ error) {
+	s := e.offered[tool]
+	if s == nil {
+		return reply, w, fmt.Errorf("the environment has no tool %q", tool)
+	}
+	call, failure := s.decode(arguments)
+	if failure == nil {
+		failure = e.contain(func() { reply, next = e.answer(w, call, viaTool) })
+	}
+	if failure == nil && reply.Source == model.Refused {
+		failure = refusalError(&reply)
+	}
+	if failure != nil {
+		return reply, w, failure
+	}
+	return reply, next, nil
 }
 
 // Arguments spells a call as the arguments of its MCP tool.

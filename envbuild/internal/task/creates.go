@@ -1,0 +1,157 @@
+package task
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// creation is a call that makes an entity, with a request for it.
+type creation struct {
+	phrase
+	call Call
+	made *entity
+	body *jsontree.Value // the call's answer
+}
+
+// create runs a recipe in a new place: where an existing entity is, or anywhere if it has just one link.
+func (a *app) create(r *recipe) (creation, bool) {
+	k, targets := r.kind, map[string]*entity{}
+	var links []string
+	for _, s := range r.slots {
+		m := s.meaning()
+		if m.role == constant && s.inPath && !a.fixed(r, s) {
+			return creation{}, false
+		} else if len(m.via) > 0 && !slices.Contains(links, m.root()) {
+			links = append(links, m.root())
+		}
+	}
+	var sibling *entity
+	if len(links) > 1 && len(k.all) > 0 {
+		sibling = pick(a, k.all)
+	}
+	for _, field := range links {
+		choices := k.links[field].to.all
+		if sibling != nil {
+			choices = sibling.follow(field)
+		}
+		if len(choices) > 0 {
+			targets[field] = pick(a, choices)
+		}
+	}
+	for _, brief := range []bool{true, false} {
+		if c, ok := a.createWith(r, targets, brief); ok {
+			return c, true
+		}
+	}
+	return creation{}, false
+}
+
+// fixed reports whether a path value was the same in every recorded call, so that the tool's description gives it.
+func (a *app) fixed(r *recipe, s slot) bool {
+	return len(a.tools[r.Tool].Params[slices.Index(r.Arguments.Names(), s.steps[0])].Observed) == 1
+}
+
+// createWith leaves out what cannot be said well if it is to be brief, and otherwise keeps all that was recorded.
+func (a *app) createWith(r *recipe, targets map[string]*entity, brief bool) (c creation, ok bool) {
+	k := r.kind
+	c.call = r.Call
+	var name string
+	var places, details, said []string
+	for _, s := range r.slots {
+		m, v := s.meaning(), s.sample()
+		field, first := m.root(), !slices.Contains(said, m.root())
+		switch target := targets[field]; {
+		case m.role == constant:
+			if v = s.value; brief && !s.inPath {
+				v = nil
+			}
+		case len(m.via) > 0 && target == nil:
+			v = nil
+		case len(m.via) > 0:
+			value, named := k.asValue(field, target, 1)
+			v = m.onward().value(target)
+			if preposition := k.preposition(field); preposition != "" {
+				if value, named = target.named(); first {
+					places = append(places, strings.Replace(preposition, "of", "for", 1)+" "+value.text)
+				}
+			} else if called := k.called(field); called == "" {
+				return c, false
+			} else if first && strings.HasPrefix(value.text, `"`) {
+				details = append(details, "the "+singular(called)+" "+value.text)
+			} else if first {
+				details = append(details, value.text+" as its "+singular(called))
+			}
+			if c.reads = append(c.reads, value.reads...); !named {
+				return c, false
+			}
+		default:
+			detail, plain := k.detail(field, v)
+			if _, isTime := instant(v); brief && !s.inPath && field != k.label && (!plain || isTime && v.Kind() == jsontree.Number || len(details) >= 4) {
+				v = nil
+			} else if detail == "" || k.aliases[field] || k.links[field] != nil {
+				return c, false
+			} else if field == k.label && slices.Contains([]string{"name", "title"}, k.called(field)) {
+				name = " called " + quote(v)
+			} else if first {
+				details = append(details, detail)
+			}
+			if field == k.label && slices.ContainsFunc(k.all, sameText(field, v)) {
+				return c, false
+			}
+		}
+		if c.call.Arguments = s.put(c.call.Arguments, v); v != nil {
+			said = append(said, field)
+		} else if s.inPath {
+			return c, false
+		}
+	}
+	out, err := a.run(a.start, c.call)
+	if err != nil || name == "" && len(places)+len(details) == 0 {
+		return c, false
+	}
+	fresh := slices.DeleteFunc(slices.Clone(out.changes), func(change model.Change) bool { return change.Type != k.CollectionTemplate || change.Before != nil })
+	if len(fresh) != 1 || slices.ContainsFunc(out.changes, func(change model.Change) bool { return change.After == nil }) {
+		return c, false
+	}
+	c.made, c.body = &entity{kind: k, id: fresh[0].ID, fields: fresh[0].After, in: a.initial}, out.bodies[0]
+	for field, target := range targets {
+		if !slices.Contains(c.made.follow(field), target) {
+			return c, false
+		}
+	}
+	c.text = strings.Join(append([]string{pick(a, []string{"create", "add"}) + " a new " + k.noun + name}, places...), " ")
+	if len(details) > 0 {
+		if len(places) > 0 {
+			c.text += ","
+		}
+		c.text += " with " + list(details)
+	}
+	return c, true
+}
+
+// detail words a value of a new entity, and says whether that needs no JSON.
+func (k *kind) detail(field string, v *jsontree.Value) (text string, plain bool) {
+	name := k.called(field)
+	switch {
+	case name == "":
+		return "", false
+	case v.Kind() == jsontree.Bool:
+		return `"` + name + `" turned ` + map[bool]string{true: "on", false: "off"}[v.IsTrue()], true
+	case sayable(v) && slices.ContainsFunc(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Array }):
+		return "the " + singular(name) + " " + quote(v), true
+	case sayable(v):
+		return "the " + name + " " + quote(v), true
+	case v.Len() > 0 && len(v.String()) <= 200 && sayableThroughout(v):
+		return "the " + name + " `" + v.String() + "`", false
+	}
+	return "", false
+}
+
+func sayableThroughout(v *jsontree.Value) bool {
+	return sayable(v) || v.Kind() >= jsontree.Array &&
+		!slices.ContainsFunc(v.Items(), func(item *jsontree.Value) bool { return !sayableThroughout(item) }) &&
+		!slices.ContainsFunc(v.Names(), func(name string) bool { return !sayable(jsontree.NewString(name)) })
+}

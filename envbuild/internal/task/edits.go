@@ -1,0 +1,310 @@
+package task
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/words"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// editor is one way to change an entity: a recipe, with the one slot that it fills, or none if the call says it all.
+type editor struct {
+	*recipe
+	slot *slot
+}
+
+// edit is a change to one entity, worded from what its call was seen to do.
+type edit struct {
+	phrase    // with subjectMark for the entity
+	call      Call
+	verb      string
+	field     string
+	afterword []string
+}
+
+// subjectMark cannot occur in sayable text.
+const subjectMark = "<subject>"
+
+func (d edit) of(subject string) string { return strings.ReplaceAll(d.text, subjectMark, subject) }
+
+// editors lists the ways to change each kind. An update is also offered the members that other calls store in the kind.
+func (a *app) editors() (all []editor) {
+	for _, r := range a.recipes {
+		slots := r.having(payload)
+		if r.effect == deletes || r.effect == updates && len(slots) == 0 {
+			all = append(all, editor{r, nil})
+		}
+		if r.effect != updates || len(slots) == 0 {
+			continue
+		}
+		own, beside := len(slots), slots[0].steps[:len(slots[0].steps)-1]
+		for _, other := range a.recipes {
+			for _, s := range other.having(payload) {
+				known := slices.ContainsFunc(r.slots, func(o slot) bool { return o.name() == s.name() }) ||
+					slices.ContainsFunc(slots, func(o slot) bool { return o.meaning().root() == s.meaning().root() })
+				if other.kind == r.kind && !s.inPath && !known && slices.Equal(s.steps[:min(1, len(s.steps)-1)], beside[:min(1, len(beside))]) {
+					s.steps = append(slices.Clip(beside), s.name())
+					slots = append(slots, s)
+				}
+			}
+		}
+		for i := range slots {
+			if i < own || !slots[0].inPath {
+				all = append(all, editor{r, &slots[i]})
+			}
+		}
+	}
+	return all
+}
+
+// option is a value that a slot could be given.
+type option struct {
+	value  *jsontree.Value
+	target *entity // for a link
+	said   *phrase // how to word the target, if not by its name
+}
+
+// options lists the values that would make sense in an entity's slot.
+func (a *app) options(e *entity, s *slot) (options []option) {
+	k, m := e.kind, s.meaning()
+	field, old := m.root(), e.get(m.root())
+	if l := k.links[field]; l != nil && len(m.via) > 0 {
+		for _, target := range spread(l.to.all, 100) {
+			if v := m.onward().value(target); v != nil && target != e && together(e, field, target) {
+				options = append(options, option{value: v, target: target})
+			}
+		}
+		return options
+	}
+	values := k.sent[field]
+	switch {
+	case !k.telling(field) && field != k.label || k.links[field] != nil:
+		return nil
+	case s.value.Kind() == jsontree.Bool:
+		values = []*jsontree.Value{jsontree.NewBool(!old.IsTrue())}
+	case field == k.label && !slices.Contains(prose, singular(spoken(field))) && sayable(old) && !strings.Contains(old.Text(), "@"):
+		values = []*jsontree.Value{jsontree.NewString(a.renamed(old.Text()))}
+	case s.sample().Kind() == jsontree.Number || s.value.Kind() == jsontree.Array:
+		for _, other := range spread(k.all, 20) {
+			values = slices.Concat(values, without(items(other.get(field)), values))
+		}
+	default:
+		values = slices.Concat(values, without(k.choices(field), values))
+	}
+	for _, v := range values {
+		if _, isTime := instant(v); sayable(v) && (!isTime || v.Kind() == jsontree.String) {
+			options = append(options, option{value: v})
+		}
+	}
+	return options
+}
+
+// together reports whether a link's target is in the same place as the entity, as a label is in its issue's repository.
+func together(e *entity, field string, target *entity) bool {
+	for theirs, l := range target.kind.links {
+		for ours, own := range e.kind.links {
+			if ours != field && own.to == l.to && target.kind.preposition(theirs) != "" && e.kind.preposition(ours) != "" &&
+				!slices.Equal(e.follow(ours), target.follow(theirs)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// renamed returns a new name in the style of the old.
+func (a *app) renamed(old string) string {
+	extension := path.Ext(old)
+	if !token.MatchString(strings.TrimPrefix(extension, ".")) || strings.Contains(extension, " ") {
+		extension = ""
+	}
+	if extension == "" && (strings.Contains(old, " ") || old != strings.ToLower(old)) {
+		return old + pick(a, []string{" (old)", " (revised)", " (draft)", " II"})
+	}
+	joint := "-"
+	if strings.Contains(old, "_") {
+		joint = "_"
+	}
+	return strings.TrimSuffix(old, extension) + joint + pick(a, []string{"old", "v2", "legacy", "next"}) + extension
+}
+
+// edit changes an entity in a world, with an option if the editor has a slot. It fails unless a short request can ask
+// for all that the call does.
+func (a *app) edit(w *model.World, ed editor, e *entity, o option) (edit, bool) {
+	call, ok := ed.aimedAt(e)
+	if !ok {
+		return edit{}, false
+	}
+	tries := []Call{ed.bare(call, constant), call}
+	if s := ed.slot; s != nil {
+		tries = nil
+		values := []*jsontree.Value{o.value}
+		if s.value.Kind() == jsontree.Array { // the list may be added to, or replaced
+			held := s.meaning().values(e)
+			values = append(values, jsontree.NewArray(differing(jsontree.NewArray(held...), o.value)...))
+		}
+		lean, whole := ed.bare(call, payload), call
+		for _, other := range ed.having(payload) {
+			whole.Arguments = other.put(whole.Arguments, other.current(e))
+		}
+		for _, base := range []Call{ed.bare(lean, constant), lean, whole} {
+			for _, v := range values {
+				tries = append(tries, Call{call.Tool, s.put(base.Arguments, v)})
+			}
+		}
+	}
+	for _, try := range tries {
+		if out, err := a.run(w, try); err == nil {
+			if d, ok := a.explain(ed, e, o, a.model.Diff(w, out.world)); ok {
+				d.call = try
+				return d, true
+			}
+		}
+	}
+	return edit{}, false
+}
+
+// current returns what the slot would hold to leave an entity as it is.
+func (s slot) current(e *entity) *jsontree.Value {
+	if s.value.Kind() == jsontree.Array {
+		return jsontree.NewArray(s.meaning().values(e)...)
+	}
+	return s.meaning().value(e)
+}
+
+func (a *app) explain(ed editor, e *entity, o option, changes []model.Change) (d edit, ok bool) {
+	k := e.kind
+	at := slices.IndexFunc(changes, func(c model.Change) bool { return c.Type == k.CollectionTemplate && c.ID == e.id && c.Before != nil })
+	if at < 0 {
+		return d, false
+	}
+	own, others := changes[at], slices.Delete(slices.Clone(changes), at, at+1)
+	if own.After == nil {
+		d = edit{phrase: phrase{text: "delete " + subjectMark}, verb: "delete"}
+		if slices.ContainsFunc(others, func(c model.Change) bool { return c.After == nil }) {
+			d.afterword = []string{"Whatever belongs to it can go with it."}
+		}
+		return d, ed.slot == nil
+	}
+	moved := k.moved(own.Before, own.After)
+	if ed.slot != nil {
+		d.field = ed.slot.meaning().root()
+	} else if main := slices.DeleteFunc(slices.Clone(moved), func(field string) bool {
+		v := own.After.Get(field)
+		return !k.telling(field) || k.links[field] != nil || v.Kind() != jsontree.Bool && !token.MatchString(v.Text()) && !k.settable[field]
+	}); len(main) == 1 {
+		d.field = main[0]
+	}
+	// Whatever else changes must follow by itself, and not from an argument that the request leaves unsaid.
+	unsaid := func(of *kind) func(string) bool {
+		return func(field string) bool { return of.settable[field] && (of != k || field != d.field) }
+	}
+	if !slices.Contains(moved, d.field) || slices.ContainsFunc(moved, unsaid(k)) || slices.ContainsFunc(others, func(c model.Change) bool {
+		of := a.kindOf(c.Type)
+		return c.Before == nil || c.After == nil || slices.ContainsFunc(of.moved(c.Before, c.After), func(field string) bool {
+			return of.settable[field] && of.links[field] == nil && (field != d.field || field != k.IDField)
+		})
+	}) {
+		return d, false
+	}
+	before, after := own.Before.Get(d.field), own.After.Get(d.field)
+	if l := k.links[d.field]; l != nil && l.many || l == nil && (before.Kind() == jsontree.Array || after.Kind() == jsontree.Array) {
+		return d, d.wordItem(k, o, before, after)
+	}
+	if ed.slot == nil {
+		o.value = after
+	} else if o.target == nil && !alike(after, o.value) && !spells(after, o.value) || o.target != nil && !alike(after, o.target.get(k.links[d.field].column)) {
+		return d, false
+	}
+	return d, d.wordValue(k, o, before)
+}
+
+func (o option) worded(name func(*entity) (phrase, bool)) (phrase, bool) {
+	switch {
+	case o.said != nil:
+		return *o.said, true
+	case o.target != nil:
+		return name(o.target)
+	}
+	return phrase{text: quote(o.value)}, sayable(o.value)
+}
+
+func (d *edit) wordValue(k *kind, o option, before *jsontree.Value) bool {
+	name := k.called(d.field)
+	value, ok := o.worded(func(target *entity) (phrase, bool) { return k.asValue(d.field, target, 1) })
+	d.verb, d.reads = "update", value.reads
+	switch flag := adjective(d.field); {
+	case o.target != nil && k.preposition(d.field) == "in":
+		value, ok = o.worded((*entity).named)
+		d.verb, d.text = "move", "move "+subjectMark+" to "+value.text
+		return ok
+	case o.value.Kind() == jsontree.Bool && flag != "":
+		d.verb, d.text = "mark", "mark "+subjectMark+map[bool]string{true: " as ", false: " as no longer "}[o.value.IsTrue()]+flag
+	case o.value.Kind() == jsontree.Bool:
+		d.verb, d.text = "mark", "turn "+map[bool]string{true: "on", false: "off"}[o.value.IsTrue()]+` "`+name+`" for `+subjectMark
+	case d.field == k.label && slices.Contains([]string{"name", "title"}, name):
+		d.verb, d.text = "rename", "rename "+subjectMark+" to "+value.text
+	case o.target != nil && words.Akin(name, "assign") && !strings.Contains(name, " "):
+		d.verb, d.text = "assign", "assign "+subjectMark+" to "+value.text
+	case empty(before):
+		d.text = "set the " + name + " of " + subjectMark + " to " + value.text
+	default:
+		d.text = "change the " + name + " of " + subjectMark + " to " + value.text
+	}
+	return ok && name != ""
+}
+
+// wordItem words a list that gained or lost one item, or in which one key got a new value.
+func (d *edit) wordItem(k *kind, o option, before, after *jsontree.Value) bool {
+	added, removed := without(items(after), items(before)), without(items(before), items(after))
+	name, all := k.called(d.field), slices.Concat(added, removed)
+	if name == "" || len(all) == 0 {
+		return false
+	}
+	if pair := all[0]; pair.Kind() == jsontree.Object {
+		if pair.Len() != 2 || len(added) > 1 || len(removed) > 1 || !sayable(pair.Items()[0]) || !sayable(pair.Items()[1]) ||
+			!alike(all[len(all)-1].Get(pair.Names()[0]), pair.Items()[0]) || spoken(pair.Names()[1]) == "" {
+			return false
+		}
+		item := "the " + singular(name) + " " + quote(pair.Items()[0])
+		if d.verb, d.text = "detach", "remove "+item+" from "+subjectMark; len(added) > 0 {
+			d.verb, d.text = "attach", "give "+subjectMark+" "+item+" with the "+spoken(pair.Names()[1])+" "+quote(pair.Items()[1])
+		}
+		return o.value == nil
+	}
+	changed := o.value
+	if o.target != nil {
+		changed = o.target.get(k.links[d.field].column)
+	}
+	if len(all) != 1 || !alike(all[0], changed) {
+		return false
+	}
+	value, ok := o.worded(func(target *entity) (phrase, bool) { return k.asValue(d.field, target, 1) })
+	item, from := value.text, "the "+name+" of "+subjectMark
+	if strings.HasPrefix(item, `"`) {
+		item, from = "the "+singular(name)+" "+item, subjectMark
+	} else if o.target != nil && singular(name) == o.target.kind.noun {
+		from = subjectMark
+	}
+	if d.reads, d.verb, d.text = value.reads, "detach", "remove "+item+" from "+from; len(added) > 0 {
+		d.verb, d.text = "attach", "add "+item+" to "+from
+	}
+	return ok
+}
+
+// anyEdit tries an editor on an entity with a few options.
+func (a *app) anyEdit(w *model.World, ed editor, e *entity) (edit, option, bool) {
+	options := []option{{}}
+	if ed.slot != nil {
+		options = shuffled(a, a.options(e, ed.slot))
+	}
+	for _, o := range options[:min(len(options), 6)] {
+		if d, ok := a.edit(w, ed, e, o); ok {
+			return d, o, true
+		}
+	}
+	return edit{}, option{}, false
+}

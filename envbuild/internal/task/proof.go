@@ -1,0 +1,254 @@
+package task
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// Trial is one way to go about a task, and the score that its verifier gives.
+type Trial struct {
+	Name  string `json:"name"`
+	Score int    `json:"score"`
+	Calls []Call `json:"calls"`
+	Reply string `json:"reply,omitempty"`
+}
+
+// The trials.
+const (
+	reference = "reference"    // scores 1
+	detour    = "detour"       // 1: the reference, after changes that were undone
+	idle      = "idle"         // 0
+	other     = "other-entity" // 0: the same change on another entity, or another's answer
+	stray     = "stray-change" // 0: the reference and one more change
+)
+
+// prove builds a draft's verifier and tries it. The error says why the draft is no task.
+func (a *app) prove(d *draft) (*Task, error) {
+	done, err := a.run(a.start, d.calls...)
+	if err != nil {
+		return nil, err
+	}
+	t := &Task{Prompt: d.prompt, goal: a.goalOf(done, d.answer)}
+	var reply string
+	if d.answer != nil {
+		reply = d.answer.Is.Text()
+	}
+	try := func(name string, score int, out *outcome, reply string) {
+		if err != nil || out == nil {
+			return
+		}
+		if met := a.meets(t.goal, out.changes, reply); met != (score == 1) {
+			err = fmt.Errorf("the trial %q does not score %d", name, score)
+		}
+		t.Trials = append(t.Trials, Trial{name, score, append([]Call{}, out.calls...), reply})
+	}
+	try(reference, 1, done, reply)
+	try(idle, 0, &outcome{}, "")
+	if d.answer != nil {
+		try(other, 0, done, d.answer.wrong())
+	}
+	if g := t.goal; err == nil && len(g.Created)+len(g.Updated)+len(g.Deleted) > 0 {
+		mistaken := a.mistake(d, done)
+		if mistaken == nil {
+			return nil, fmt.Errorf("the trial %q cannot be made: no other entity or value takes the same calls", other)
+		}
+		try(other, 0, mistaken, reply)
+		if d.answer != nil {
+			try(idle, 0, &outcome{}, reply)
+		}
+	}
+	strays := a.strays(done)
+	if len(strays) == 0 && len(done.writes) == 0 && len(a.writes) > 0 {
+		return nil, fmt.Errorf("the trial %q cannot be made", stray)
+	}
+	for _, out := range strays {
+		try(stray, 0, out, reply)
+	}
+	try(detour, 1, a.afterDetour(d, done), reply)
+	return t, err
+}
+
+// wrong returns another entity's answer, or one that is nearly right.
+func (x *answer) wrong() string {
+	if n, numeric := x.Is.Float(); numeric {
+		return fmt.Sprintf("%.0f", 2*max(n, -n)+1)
+	} else if len(x.Rivals) > 0 {
+		return x.Rivals[0]
+	}
+	return "x" + word.FindString(x.Is.Text())
+}
+
+// footprint names the entities that changed in a way that counts, with the fields that did.
+func (a *app) footprint(changes []model.Change) map[[2]string][]string {
+	marks := map[[2]string][]string{}
+	for _, c := range changes {
+		if moved := a.kindOf(c.Type).moved(c.Before, c.After); len(moved) > 0 {
+			marks[[2]string{c.Type, c.ID}] = moved
+		}
+	}
+	return marks
+}
+
+// mistake makes the reference's change on another entity. A creation has none, so it goes elsewhere or gets another value.
+func (a *app) mistake(d *draft, done *outcome) (fallback *outcome) {
+	if out, err := a.run(a.start, d.wrong...); err == nil && len(out.changes) > 0 {
+		return out
+	}
+	right := a.footprint(done.changes)
+	for _, i := range slices.Backward(done.writes) {
+		for _, l := range leavesOf(done.calls[i].Arguments) {
+			for _, v := range a.lookalikes(l) {
+				calls := slices.Clone(d.calls)
+				calls[i].Arguments = l.put(done.calls[i].Arguments, v)
+				out, err := a.run(a.start, calls...)
+				if err != nil || len(out.changes) == 0 {
+					continue
+				}
+				for mark := range a.footprint(out.changes) {
+					if right[mark] == nil && slices.ContainsFunc(out.changes, func(c model.Change) bool { return c.Before != nil && mark == [2]string{c.Type, c.ID} }) {
+						return out
+					}
+				}
+				if fallback == nil && a.storesOtherwise(done, out) {
+					fallback = out
+				}
+			}
+		}
+	}
+	return fallback
+}
+
+// storesOtherwise reports whether two runs differ in a link or a value that callers set.
+func (a *app) storesOtherwise(done, out *outcome) bool {
+	return slices.ContainsFunc(a.model.Diff(done.world, out.world), func(c model.Change) bool {
+		k := a.kindOf(c.Type)
+		return slices.ContainsFunc(k.moved(c.Before, c.After), func(field string) bool { return k.settable[field] || k.links[field] != nil || k.noun == "" })
+	})
+}
+
+// lookalikes returns what other entities have where one has the leaf's value, and then a value that is slightly off.
+func (a *app) lookalikes(l leaf) (values []*jsontree.Value) {
+	v := l.sample()
+	for _, k := range a.kinds {
+		for _, field := range k.Fields {
+			if v.IsScalar() && (field == k.IDField || field == k.label || identifiers.Has(field)) && len(a.initial.holding(k, field, v.Text())) > 0 {
+				for _, e := range spread(k.all, 8) {
+					if other := e.get(field); other.IsScalar() && !alike(other, v) && !holds(values, other) {
+						values = append(values, other)
+					}
+				}
+			}
+		}
+	}
+	if n, whole := v.Int(); whole {
+		return append(values, jsontree.NewInt(n+1))
+	} else if v.Kind() == jsontree.Number {
+		return append(values, jsontree.NewInt(1))
+	} else if v.Kind() == jsontree.Bool {
+		return append(values, jsontree.NewBool(!v.IsTrue()))
+	} else if v.Kind() == jsontree.String {
+		return append(values, jsontree.NewString(v.Text()+"x"))
+	}
+	return values
+}
+
+// strays adds one change to the reference: on another entity and, where there is a way, on one that it changed.
+func (a *app) strays(done *outcome) (found []*outcome) {
+	right := a.footprint(done.changes)
+	var near []Call
+	for _, c := range done.changes[:min(len(done.changes), 3)] {
+		k := a.kindOf(c.Type)
+		e := &entity{kind: k, id: a.idAfter(c), fields: c.After, in: a.initial}
+		for _, ed := range a.allEditors {
+			if ed.kind == k && ed.slot != nil && c.After != nil && len(near) == 0 && (c.Before == nil || !slices.Contains(right[[2]string{c.Type, c.ID}], ed.slot.meaning().root())) {
+				if d, _, ok := a.anyEdit(done.world, ed, e); ok {
+					near = append(near, d.call)
+				}
+			}
+		}
+	}
+	for _, calls := range [][]Call{shuffled(a, a.writes), near} {
+		for _, call := range calls {
+			if out, err := a.run(done.world, call); err == nil && len(a.footprint(a.model.Diff(done.world, out.world))) > 0 {
+				out.calls, found = append(slices.Clip(done.calls), call), append(found, out)
+				break
+			}
+		}
+	}
+	return found
+}
+
+// afterDetour runs the reference later on the clock, with ids used up. It returns nil if there is no detour to take,
+// or if the reference names an id that it expects to be generated.
+func (a *app) afterDetour(d *draft, done *outcome) *outcome {
+	var calls []Call
+	for _, k := range a.kinds {
+		if slices.ContainsFunc(done.changes, func(c model.Change) bool { return c.Type == k.CollectionTemplate }) {
+			calls = append(calls, a.detours[k]...)
+		}
+	}
+	for _, k := range a.kinds {
+		if len(calls) == 0 {
+			calls = a.detours[k]
+		}
+	}
+	before, err := a.run(a.start, calls...)
+	if err != nil || len(calls) == 0 || len(a.footprint(before.changes)) > 0 {
+		return nil
+	}
+	for _, c := range done.changes {
+		if c.Before == nil && slices.ContainsFunc(d.calls[done.writes[0]+1:], func(call Call) bool {
+			return containsWords(call.Arguments.String(), c.ID) && !strings.Contains(call.Arguments.String(), resultMember)
+		}) {
+			return nil
+		}
+	}
+	out, err := a.run(before.world, d.calls...)
+	if err != nil {
+		return nil
+	}
+	out.calls = slices.Concat(before.calls, out.calls)
+	return out
+}
+
+// rehearse collects writes that work in the starting state, and for each kind a detour: some calls that undo themselves.
+func (a *app) rehearse() {
+	undone := func(k *kind, calls ...Call) {
+		if out, err := a.run(a.start, calls...); err == nil && len(a.footprint(out.changes)) == 0 && len(a.detours[k]) < 4 {
+			a.detours[k] = append(a.detours[k], calls...)
+		}
+	}
+	for _, r := range a.recipes {
+		if r.effect == reads {
+			continue
+		}
+		a.writes = append(a.writes, r.Call)
+		if r.effect != creates || len(a.detours[r.kind]) > 0 {
+			continue
+		}
+		if c, ok := a.create(r); ok {
+			a.writes = append(a.writes, c.call)
+			for _, ed := range a.allEditors {
+				if call, ok := ed.aimedAt(c.made); ok && ed.kind == r.kind && ed.effect == deletes && len(a.detours[r.kind]) == 0 {
+					undone(r.kind, c.call, call)
+				}
+			}
+		}
+	}
+	for _, ed := range a.allEditors {
+		e := pick(a, ed.kind.all)
+		if d, _, ok := a.anyEdit(a.start, ed, e); ok {
+			if a.writes = append(a.writes, d.call); ed.slot != nil {
+				undone(ed.kind, d.call, Call{d.call.Tool, ed.slot.put(d.call.Arguments, ed.slot.current(e))})
+			}
+		}
+	}
+	a.writes = slices.DeleteFunc(a.writes, func(call Call) bool {
+		out, err := a.run(a.start, call)
+		return err != nil || len(a.footprint(out.changes)) == 0
+	})
+}

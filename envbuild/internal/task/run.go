@@ -1,0 +1,122 @@
+package task
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// Call is one tool call, as an MCP client makes it.
+type Call struct {
+	Tool      string          `json:"tool"`
+	Arguments *jsontree.Value `json:"arguments,omitempty"`
+}
+
+// resultMember marks a value of an earlier answer: {"$result": "/0/id"} is the id in the first call's response body.
+const resultMember = "$result"
+
+// outcome is what some calls did.
+type outcome struct {
+	calls   []Call // with earlier results filled in
+	bodies  []*jsontree.Value
+	writes  []int // the calls that changed the state
+	world   *model.World
+	changes []model.Change // from the start
+}
+
+// run makes calls in a world. It stops at the first that is refused, or that the application rejects.
+func (a *app) run(w *model.World, calls ...Call) (*outcome, error) {
+	out := &outcome{world: w}
+	for i, call := range calls {
+		var err error
+		if call.Arguments, err = withResults(call.Arguments, jsontree.NewArray(out.bodies...)); err != nil {
+			return nil, fmt.Errorf("call %d: %w", i, err)
+		}
+		reply, next, err := a.server.Try(out.world, call.Tool, call.Arguments)
+		if err != nil {
+			return nil, fmt.Errorf("call %d: %w", i, err)
+		}
+		if reply.Status >= 400 || reply.View == "missing" || reply.View == "rejected" {
+			return nil, fmt.Errorf("call %d: the application rejects it, with status %d and %.200s", i, reply.Status, reply.AppendBody(nil))
+		}
+		if reply.Body == nil {
+			reply.Body = jsontree.NewNull()
+		}
+		if next != out.world {
+			out.writes = append(out.writes, i)
+		}
+		out.calls, out.bodies, out.world = append(out.calls, call), append(out.bodies, reply.Body), next
+	}
+	out.changes = a.model.Diff(a.start, out.world)
+	return out, nil
+}
+
+func withResults(v, bodies *jsontree.Value) (_ *jsontree.Value, err error) {
+	if pointer := v.Get(resultMember); pointer != nil && v.Len() == 1 {
+		if found := bodies.At(pointer.Text()); found != nil && pointer.Text() != "" {
+			return found, nil
+		}
+		return nil, fmt.Errorf("the earlier answers hold nothing at %.200s", pointer)
+	}
+	if v.Len() == 0 {
+		return v, nil
+	}
+	filled := slices.Clone(v.Items())
+	for i := range filled {
+		if filled[i], err = withResults(filled[i], bodies); err != nil {
+			return nil, err
+		}
+	}
+	if v.Kind() == jsontree.Array {
+		return jsontree.NewArray(filled...), nil
+	}
+	return jsontree.ObjectOf(v.Names(), filled), nil
+}
+
+// leaf is a value in a call's arguments that is not an object.
+type leaf struct {
+	steps []string
+	value *jsontree.Value
+}
+
+func leavesOf(v *jsontree.Value, steps ...string) (leaves []leaf) {
+	if v.Kind() != jsontree.Object {
+		return []leaf{{steps, v}}
+	}
+	for name, member := range v.Members() {
+		leaves = append(leaves, leavesOf(member, append(slices.Clip(steps), name)...)...)
+	}
+	return leaves
+}
+
+func (l leaf) name() string { return l.steps[len(l.steps)-1] }
+
+// sample is the value that stands for the leaf: the first of a list of scalars, or else all of it.
+func (l leaf) sample() *jsontree.Value {
+	if first := l.value.Index(0); first.IsScalar() {
+		return first
+	}
+	return l.value
+}
+
+// put returns the arguments with another value for the leaf, in the leaf's own form, or without the leaf for nil.
+func (l leaf) put(arguments, v *jsontree.Value) *jsontree.Value {
+	if l.sample().Kind() == jsontree.String && v.IsScalar() {
+		v = jsontree.NewString(v.Text())
+	}
+	if l.value.Kind() == jsontree.Array && v.IsScalar() {
+		v = jsontree.NewArray(v)
+	}
+	return putAt(arguments, l.steps, v)
+}
+
+func putAt(object *jsontree.Value, steps []string, v *jsontree.Value) *jsontree.Value {
+	if len(steps) > 1 {
+		if v = putAt(object.Get(steps[0]), steps[1:], v); v.Len() == 0 {
+			v = nil
+		}
+	}
+	return object.With(steps[0], v)
+}

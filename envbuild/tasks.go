@@ -1,0 +1,97 @@
+package envbuild
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/task"
+	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/limits"
+)
+
+// Tasks says which tasks for agents a bundle gets. The zero value asks for none.
+type Tasks struct {
+	Count int    // how many to derive from the learned state
+	Seed  int    // another seed derives other tasks
+	File  string // the user's own, as prompts with reference calls
+}
+
+// TaskReport counts a bundle's tasks, all of which are proven.
+type TaskReport struct {
+	Requested int           `json:"requested"`
+	Questions int           `json:"questions"`
+	Writes    int           `json:"writes"`
+	Chains    int           `json:"chains"`
+	Own       int           `json:"own"`
+	Dropped   int           `json:"dropped"` // they failed their proof
+	Names     []string      `json:"names"`
+	Failures  []TaskFailure `json:"failures,omitempty"`
+}
+
+// TaskFailure says why a task was dropped.
+type TaskFailure struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// read checks the request and returns the user's own tasks.
+func (t Tasks) read(operation string, settings Settings) ([]task.Own, error) {
+	refuse := func(name, message, action string) error {
+		return fault.Invalid(operation, action, fault.Issue{Path: []any{name}, Reason: "invalid_value", Message: message})
+	}
+	switch {
+	case t.Count < 0 || t.Count > limits.Tasks:
+		return nil, refuse("tasks", fmt.Sprintf("the number of tasks, %d, is out of range", t.Count), fmt.Sprintf("Ask for 1 to %d tasks.", limits.Tasks))
+	case t.Seed != 0 && t.Count == 0:
+		return nil, refuse("seed", "a seed chooses among derived tasks, and none are asked for", "Add --tasks N (or the tool's tasks argument), or leave out the seed.")
+	case t != Tasks{} && settings.ReplayOnly:
+		return nil, refuse("tasks", "a task is graded on the state, and replay has none", "Leave out --replay-only, or the tasks.")
+	case t.File == "":
+		return nil, nil
+	}
+	return task.ReadOwn(operation, t.File)
+}
+
+// addTasks puts the proven tasks into a bundle. The report is nil if none were asked for.
+func (o Output) addTasks(ctx context.Context, b *bundle.Bundle, e *Environment) (*TaskReport, []capture.Warning, error) {
+	if o.Tasks == (Tasks{}) {
+		return nil, nil, nil
+	}
+	if e.replica.Model == nil {
+		return nil, nil, fault.New(fault.UnsupportedTarget, "a task is graded on the state, and this recording gives none: "+e.description.State.Message,
+			"Build without tasks to get a replay bundle, or record again with response bodies.")
+	}
+	o.tell("Proving tasks")
+	tasks, dropped, err := task.Make(ctx, e.replica, e.served, task.Options{
+		Count: o.Tasks.Count, Seed: uint64(o.Tasks.Seed), Own: o.ownTasks, StateID: e.description.State.EvidenceID,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	r := &TaskReport{Requested: o.Tasks.Count, Dropped: len(dropped), Names: []string{}}
+	counts := map[string]*int{task.Question: &r.Questions, task.Write: &r.Writes, task.Chain: &r.Chains, task.Custom: &r.Own}
+	for _, t := range tasks {
+		files, err := t.Files(b.Name)
+		if err != nil {
+			return nil, nil, err
+		}
+		b.Extra, r.Names = append(b.Extra, files...), append(r.Names, t.Name)
+		*counts[t.Kind]++
+	}
+	if len(tasks) > 0 {
+		b.Sections = append(b.Sections, task.Section(tasks))
+	}
+	var warnings []capture.Warning
+	for _, d := range dropped {
+		if r.Failures = append(r.Failures, TaskFailure{d.Name, d.Reason}); d.Kind == task.Custom {
+			warnings = append(warnings, capture.Warning{Code: "task-dropped", Message: fmt.Sprintf("Your task %s is left out: %s.", d.Name, d.Reason)})
+		}
+	}
+	if derived := len(tasks) - r.Own; derived < r.Requested {
+		warnings = append(warnings, capture.Warning{Code: "few-tasks", Message: fmt.Sprintf(
+			"The recording gives %d of the %d tasks asked for. Record more lists and writes, on an instance with more data.", derived, r.Requested)})
+	}
+	return r, warnings, nil
+}
