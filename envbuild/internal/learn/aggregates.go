@@ -35,6 +35,8 @@ func (k *kind) restrictions() []restriction {
 					all = append(all, restriction{col, model.Not{Cond: is}, col.label(), 0.05 + weight(!statusWords.In(col.label()), 0.1)})
 				}
 			}
+		} else if totalWords.In(col.label()) && col.isInteger() && col.member != nil {
+			all = append(all, restriction{col, model.Compare{Op: model.Greater, Left: model.Col(col.Name), Right: model.Text("0")}, "empty", 0.6})
 		} else if (col.isTime() || col.target != nil) && some(col.values(), model.IsEmpty) {
 			empty := model.Empty{Of: model.Col(col.Name)}
 			all = append(all, restriction{col, empty, col.label(), 0.12}, restriction{col, model.Not{Cond: empty}, col.label(), 0.12})

@@ -13,14 +13,16 @@ import (
 
 // binder says how a call names an entity: by an argument that equals one of its columns, within a parent if need be.
 type binder struct {
-	name    string
-	kind    *kind
-	pointer string  // empty if the entity is always the same, or follows from the parent alone
-	column  *column // what the argument is compared with
-	always  *value  // with no pointer or parent: the key of the entity
-	many    bool    // the argument lists several
-	parent  *binder
-	link    route // from the entity to its parent; with no pointer, from the parent to the entity
+	name     string
+	kind     *kind
+	pointer  string    // empty if the entity is always the same, or follows from the parent alone
+	column   *column   // what the argument is compared with
+	always   *value    // with no pointer or parent: the key of the entity
+	many     bool      // the argument lists several
+	optional bool      // a create goes on without the argument
+	alike    model.And // what else the entity must have as sent
+	parent   *binder
+	link     route // from the entity to its parent; with no pointer, from the parent to the entity
 }
 
 // rows returns the entities that a call names.
@@ -35,6 +37,9 @@ func (b *binder) rows() model.RowSet {
 		named = model.Apply{Func: "list", Of: named}
 	}
 	var rows model.RowSet = model.Find{Table: b.kind.table, Column: b.column.Name, Value: named}
+	if b.alike != nil {
+		rows = model.Where{Of: rows, Cond: b.alike}
+	}
 	if b.link != nil {
 		key := model.Col(b.parent.kind.key.Name)
 		rows = model.Where{Of: rows, Cond: model.Compare{Op: model.Equal,
@@ -190,8 +195,9 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 			contradicted++
 		}
 		// A value that the entity got only through this call cannot be what the call found it by.
-		if len(found) == 0 || ep.write && !inPath(b.pointer) && len(b.column.series[found[0]]) > 0 && b.column.series[found[0]][0].epoch < c.epoch &&
-			!scalars(b.column.at(found[0], c.before()))[model.List(c.args.At(b.pointer))[0].Text()] && !scalars(b.column.at(found[0], c.before()))[c.args.At(b.pointer).Text()] {
+		if len(found) == 0 || ep.write && !b.inPath() && !b.many && found[0].firstSeen().t < c.t && !some(b.column.series[found[0]], func(o observation) bool {
+			return o.epoch < c.epoch && scalars(o.value)[c.args.At(b.pointer).Text()]
+		}) {
 			continue
 		}
 		located++
@@ -256,7 +262,7 @@ func (ep *endpoint) subject() *binder {
 }
 
 func (ep *endpoint) binds(pointer string) bool {
-	return some(ep.binders, func(b *binder) bool { return b.pointer == pointer })
+	return some(ep.binders, func(b *binder) bool { return b.pointer == pointer && !b.optional })
 }
 
 func (ep *endpoint) addBinder(b *binder, entityOf func(*call) *entity) {

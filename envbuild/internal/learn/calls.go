@@ -17,7 +17,8 @@ import (
 // endpoint is a tool, or the part of one that is about one kind of thing, with its recorded calls.
 type endpoint struct {
 	tool  *manifest.Tool
-	when  expr // which of the tool's calls it takes; nil for all
+	when  expr   // which of the tool's calls it takes; nil for all
+	flag  string // the argument that when tests
 	nouns []string
 	verb  string
 	write bool
@@ -123,7 +124,7 @@ func (l *learner) readCalls(records []capture.Record) {
 		byTool[c.request.Tool] = append(byTool[c.request.Tool], c)
 	}
 	for _, tool := range l.manifest.Tools {
-		l.endpoints = append(l.endpoints, newEndpoint(tool, byTool[tool]))
+		l.endpoints = append(l.endpoints, endpointsOf(tool, byTool[tool])...)
 	}
 }
 
@@ -202,6 +203,27 @@ func withoutRacingReads(calls []*call) []*call {
 	return kept
 }
 
+// endpointsOf divides a write whose answers, or whose way of deleting, depend on a flag.
+func endpointsOf(tool *manifest.Tool, calls []*call) []*endpoint {
+	whole := newEndpoint(tool, calls)
+	for _, pointer := range pointersOf(whole.ok) {
+		sent := valuesAt(whole.ok, pointer)
+		if !whole.write || inPath(pointer) || !every(sent, func(v *value) bool { return oppositeOf(v) != nil }) {
+			continue
+		}
+		isSet := model.Compare{Op: model.Equal, Left: model.Apply{Func: "bool", Of: model.Arg(pointer)}, Right: model.Const{Value: jsontree.NewBool(true)}}
+		set := func(c *call) bool { return isSet.Eval(&model.Env{Args: c.args}).IsTrue() }
+		unset := func(c *call) bool { return !set(c) }
+		with, without := first(whole.ok, set), first(whole.ok, unset)
+		if with != nil && without != nil && (whole.deletes() || with.body.Len() > 0 && overlap(with.body.Names(), without.body.Names()) < 0.3) {
+			parts := []*endpoint{newEndpoint(tool, keep(calls, set)), newEndpoint(tool, keep(calls, unset))}
+			parts[0].when, parts[1].when, parts[0].flag, parts[1].flag = isSet, model.Not{Cond: isSet}, pointer, pointer
+			return parts
+		}
+	}
+	return []*endpoint{whole}
+}
+
 func newEndpoint(tool *manifest.Tool, calls []*call) *endpoint {
 	ep := &endpoint{tool: tool, write: !tool.ReadOnly(), calls: calls, arguments: map[string]string{}}
 	ep.ok = keep(calls, func(c *call) bool { return !c.failed })
@@ -213,8 +235,9 @@ func newEndpoint(tool *manifest.Tool, calls []*call) *endpoint {
 		names = []string{op.Name}
 	}
 	ep.verb = last(names)
-	for _, name := range slices.Backward(names) {
-		if noun := nounOf(name); noun != "" && len(ep.nouns) < 2 {
+	for i, name := range slices.Backward(names) {
+		lookup := i > 0 && name == nounOf(name) && identifying(name) // as in /things/name/{name}
+		if noun := nounOf(name); noun != "" && !lookup && len(ep.nouns) < 2 {
 			ep.nouns = append(ep.nouns, noun)
 		}
 	}

@@ -100,13 +100,14 @@ func (c *clustering) compare(p, q *place) (same, different int) {
 			continue
 		}
 		var agree, weak, differ float64
+		titled := false
 		for name, v := range a.Members() {
 			switch other := b.Get(name); {
 			case name == f.member || !v.IsScalar() || !other.IsScalar() || v.Text() == "" || other.Text() == "":
 			case v.Text() != other.Text():
 				differ++
 			case distinctive(v) && !isTime(v) && (c.owners[fact{name, v.Text()}] != "" || titleWords.Has(name)):
-				agree++
+				agree, titled = agree+1, titled || identifying(name) || titleWords.In(name)
 			default:
 				weak++
 			}
@@ -114,7 +115,8 @@ func (c *clustering) compare(p, q *place) (same, different int) {
 		shape := overlap(a.Names(), b.Names())
 		agree += weight(distinctive(a.Get(f.member)) && (idWords.Has(f.member) || shape >= 0.75), 1)
 		agree += weight(shape == 1 && differ == 0 && weak >= 2, 1)
-		if agree > 0 && agree+weak/4*weight(shape >= 0.6, 1)+weight(shape >= 0.9 && p.noun() == q.noun(), 1) > differ {
+		convincing := agree > 1 || titled || differ == 0 && shape >= 0.6 || distinctive(a.Get(f.member)) || words.Affinity(p.noun(), q.noun()) > 0.4
+		if agree > 0 && convincing && agree+weak/4*weight(shape >= 0.6, 1)+weight(shape >= 0.9 && p.noun() == q.noun(), 1) > differ {
 			same++
 		} else if differ > 0 {
 			different++

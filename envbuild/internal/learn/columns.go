@@ -40,7 +40,7 @@ type observation struct {
 
 func (k *kind) addColumn(name string) *column {
 	free := name
-	for n := 2; k.table.Column(free) != nil; n++ {
+	for n := 2; some(k.columns, func(col *column) bool { return col.Name == free }); n++ {
 		free = name + "~" + strconv.Itoa(n)
 	}
 	col := &column{Column: k.table.Add(&model.Column{Name: free}), kind: k, series: map[*entity][]observation{}}

@@ -63,7 +63,7 @@ func (s *synth) pieces(examples []example, texts []string) []piece {
 			}
 			spellings, p.varied = append(spellings, p.texts), len(unique(p.texts)) > 1
 			telling := distinctive(jsontree.NewString(p.texts[0])) && !src.common && (src.pointer != "" || identifying(src.name) || s.computing && naturalKeys.In(src.name))
-			if s.computing && (f == "base" || f == "dir" || f == "ext" || !p.varied && (f != "text" || src.far == 0)) {
+			if s.computing && (f == "base" || f == "dir" || f == "ext" || !p.varied && len(examples) > 1 && (f != "text" || src.far == 0)) {
 				continue
 			}
 			if p.varied && (f == "text" || len(p.texts[0]) > 2) || src.trusted && f == "text" || telling && (f == "text" || len(p.texts[0]) > 3) ||
@@ -150,7 +150,7 @@ func joined(text string, outside, edge, direction int) bool {
 // assembled proposes an object or a short array, each part explained on its own.
 func (s *synth) assembled(examples []example) expr {
 	sample := examples[0].want
-	if s.computing || !every(wants(examples), func(v *value) bool {
+	if !every(wants(examples), func(v *value) bool {
 		return v.Kind() == sample.Kind() && (v.Kind() == jsontree.Object || v.Kind() == jsontree.Array && v.Len() == sample.Len())
 	}) {
 		return nil
@@ -186,7 +186,7 @@ func (s *synth) rebuilt(examples []example) expr {
 
 // part explains one part of each example's value.
 func (s *synth) part(name string, examples []example, of func(*value) *value) expr {
-	inner := &synth{sources: s.sources, name: name, creating: s.creating || s.updating}
+	inner := &synth{sources: s.sources, name: name, creating: s.creating || s.updating, computing: s.computing, quoting: s.quoting, depth: int(weight(s.computing, 2))}
 	x := inner.shape(each(examples, func(x example) example { return example{x.situation, of(x.want)} }))
 	s.used, s.guessed = append(s.used, inner.used...), s.guessed || inner.guessed
 	return x

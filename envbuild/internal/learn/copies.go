@@ -10,18 +10,19 @@ import (
 
 // conversion is a way in which one value may become another.
 type conversion struct {
-	apply   func(expr) expr
-	cost    float64
-	lossy   bool // many values give the same result, so a match proves less
-	edits   bool // it changes the old value rather than replacing it
-	encodes bool // one match with it is proof
+	apply    func(expr) expr
+	cost     float64
+	lossy    bool // many values give the same result, so a match proves less
+	edits    bool // it changes the old value rather than replacing it
+	extracts bool // it takes a part of a text
+	encodes  bool // one match with it is proof
 }
 
 func asIs(x expr) expr { return x }
 
 func calling(names string, cost float64, lossy bool) []conversion {
 	return each(strings.Fields(names), func(name string) conversion {
-		return conversion{apply: func(x expr) expr { return model.Apply{Func: name, Of: x} }, cost: cost, lossy: lossy, encodes: strings.ContainsAny(name, "0123456789")}
+		return conversion{apply: func(x expr) expr { return model.Apply{Func: name, Of: x} }, cost: cost, lossy: lossy, encodes: strings.ContainsAny(name, "0123456789"), extracts: strings.Contains("base dir ext stem", name)}
 	})
 }
 
@@ -146,6 +147,9 @@ func (s *synth) copied(examples []example) expr {
 			conversions = s.conversions(sample)
 		}
 		for _, c := range conversions {
+			if c.extracts && s.computing && !src.primary {
+				continue
+			}
 			if matched := s.matching(given, i, c); matched != nil {
 				if score := s.rateCopy(src, c, matched, len(examples)); score > top {
 					top, index, chosen = score, i, c
@@ -173,7 +177,7 @@ func (s *synth) copied(examples []example) expr {
 
 // matching returns the examples that a converted source explains, or nil if it fails too many.
 func (s *synth) matching(examples []example, source int, c conversion) []example {
-	allowed := 0
+	allowed, allowedWritten := 0, count(examples, func(x example) bool { return x.written })/5
 	if s.computing {
 		allowed = len(examples) * 2 / 5
 	} else if s.lenient && s.sources[source].fact {
@@ -186,6 +190,10 @@ func (s *synth) matching(examples []example, source int, c conversion) []example
 			matched = append(matched, x)
 		} else if allowed--; allowed < 0 || i > 5 && len(matched) == 0 {
 			return nil
+		} else if x.written && x.values[source].IsScalar() {
+			if allowedWritten--; allowedWritten < 0 {
+				return nil
+			}
 		}
 	}
 	return matched
@@ -220,6 +228,7 @@ func (s *synth) rateCopy(src source, c conversion, matched []example, of int) fl
 	case s.computing:
 		plausible = len(values) > 2 && (striking || 10*len(matched) >= 9*of && len(telling)-mode >= 3 || c.lossy && len(values) > 4) ||
 			varied && akin >= 0.4 && 10*len(matched) >= 9*of || striking && (c.encodes || len(values) > 1 || akin >= 0.6 && src.far > 0) && !c.lossy && len(matched) == of
+	case s.quoting && !striking && !idLike(s.name) && !valueWords.Has(s.name):
 	case c.lossy:
 		plausible = len(values) > 2 || len(values) > 0 && src.pointer != "" && (akin >= 0.4 || some(values, func(v *value) bool { return len(v.Text()) == 2 || len(v.Text()) == 3 }) && len(values) > 1)
 	case src.fact && !src.trusted:
@@ -239,5 +248,5 @@ func (s *synth) rateCopy(src source, c conversion, matched []example, of int) fl
 	if !plausible {
 		return 0
 	}
-	return 3 + akin + weight(src.column != nil && s.column != nil && src.column == s.column.target && src.far >= 0.2, 1) + weight(src.pointer != "", 0.5) + 2*float64(len(matched))/float64(of) - c.cost - src.far
+	return 3 + akin + weight(src.column != nil && s.column != nil && src.column == s.column.target && src.far >= 0.2, 1) + weight(src.pointer != "", 0.5) + max(2*float64(len(matched))/float64(of), weight(src.pointer != "" && akin >= 0.9, 2.1)) - c.cost - src.far
 }

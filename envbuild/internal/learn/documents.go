@@ -11,37 +11,39 @@ import (
 func (l *learner) addDocuments() {
 	sent := l.sentObjects()
 	for _, ep := range l.endpoints {
-		if ep.write || ep.item != nil || len(ep.lists) > 0 || len(ep.root.nodes) == 0 || l.adoptEmptyList(ep) || l.adoptCount(ep) {
-			continue
-		}
-		free := keep(pointersOf(ep.ok), func(pointer string) bool {
-			return !ep.binds(pointer) && len(distinct(each(ep.ok, func(c *call) *value { return c.args.At(pointer) }))) > 1
+		l.attempt(ep, "", func() {
+			if ep.write || ep.item != nil || len(ep.lists) > 0 || len(ep.root.nodes) == 0 || l.adoptEmptyList(ep) || l.adoptCount(ep) {
+				return
+			}
+			free := keep(pointersOf(ep.ok), func(pointer string) bool {
+				return !ep.binds(pointer) && len(distinct(each(ep.ok, func(c *call) *value { return c.args.At(pointer) }))) > 1
+			})
+			owner := ep.subject()
+			switch {
+			case len(free) > 1 || len(free) == 1 && (owner != nil || len(valuesAt(ep.ok, free[0])) < len(ep.ok) || !inPath(free[0]) && !identifying(lastName(free[0]))):
+				ep.reason = map[bool]string{true: "path-varies", false: "query-varies"}[inPath(free[0])]
+				if ep.tool.Method == "POST" {
+					ep.reason = "query-body"
+				}
+				return
+			case owner == nil || owner.many:
+				owner = l.addOwner(ep, last(free))
+			}
+			k := owner.kind
+			wrapper := &place{endpoint: ep, children: []*place{ep.root}}
+			ep.root.name = ep.noun()
+			ep.document = &site{kind: k, chain: []*place{wrapper}, roots: []*member{newMember("", "", nil)}, top: true}
+			root := ep.document.roots[0]
+			k.sites = append(k.sites, ep.document)
+			ep.document.adopt(root, wrapper, nil)
+			k.decideGrouping(root, sent)
+			for _, c := range ep.ok {
+				if e := c.found(owner); e != nil {
+					ep.document.add(c, e).read(root, jsontree.NewObject(jsontree.M(ep.root.name, c.body)), nil)
+				}
+			}
+			root.walk(func(m *member) { l.splitMember(k, m, false) })
 		})
-		owner := ep.subject()
-		switch {
-		case len(free) > 1 || len(free) == 1 && (owner != nil || len(valuesAt(ep.ok, free[0])) < len(ep.ok) || !inPath(free[0]) && !identifying(lastName(free[0]))):
-			ep.reason = map[bool]string{true: "path-varies", false: "query-varies"}[inPath(free[0])]
-			if ep.tool.Method == "POST" {
-				ep.reason = "query-body"
-			}
-			continue
-		case owner == nil || owner.many:
-			owner = l.addOwner(ep, last(free))
-		}
-		k := owner.kind
-		wrapper := &place{endpoint: ep, children: []*place{ep.root}}
-		ep.root.name = ep.noun()
-		ep.document = &site{kind: k, chain: []*place{wrapper}, roots: []*member{newMember("", "", nil)}, top: true}
-		root := ep.document.roots[0]
-		k.sites = append(k.sites, ep.document)
-		ep.document.adopt(root, wrapper, nil)
-		k.decideGrouping(root, sent)
-		for _, c := range ep.ok {
-			if e := c.found(owner); e != nil {
-				ep.document.add(c, e).read(root, jsontree.NewObject(jsontree.M(ep.root.name, c.body)), nil)
-			}
-		}
-		root.walk(func(m *member) { l.splitMember(k, m, false) })
 	}
 }
 

@@ -33,6 +33,9 @@ func (l *learner) findColumns() {
 			root.walk(func(m *member) { k.referEmbedded(m) })
 		}
 		k.mergeAliases()
+		for _, col := range keep(k.columns, func(col *column) bool { return col.fixed || col.replyOnly }) {
+			k.table.Remove(col.Name)
+		}
 	}
 }
 
@@ -51,24 +54,48 @@ func (l *learner) splitMember(k *kind, m *member, outer bool) {
 			groups = append(groups, s.groups...)
 		}
 	}
-	shows := func(g *group) bool {
-		return some(g.sightings, func(seen *sighting) bool { return seen.values[m] != nil })
-	}
 	rank := map[*group]float64{}
 	for _, g := range groups {
-		rank[g] = weight(shows(g), 1e9) + weight(!g.site.endpoint().write, 1e8) + weight(g.site.top, 1e7) + weight(len(g.options) == 0, 1e6) + float64(len(g.sightings))
+		rank[g] = weight(g.shows(m), 1e9) + weight(!g.site.endpoint().write, 1e8) + weight(g.site.top, 1e7) + weight(len(g.options) == 0, 1e6) + float64(len(g.sightings))
 	}
 	slices.SortStableFunc(groups, func(a, b *group) int { return int(rank[b] - rank[a]) })
 	noisy := some(groups, func(g *group) bool { return changesUnprompted(g, m) })
+	facets := l.facetsOf(k, m, groups, noisy)
+	if count(facets, func(f *facet) bool { return f.is(jsontree.Number) || len(facets) > 4 && f.isScalar() }) > 2 && !noisy {
+		noisy = true // so many ways of showing one value are more likely a value that drifts
+		facets = l.facetsOf(k, m, groups, noisy)
+	}
+	varied := func(f *facet) int {
+		return min(len(distinct(keep(f.values(), func(v *value) bool { return !model.IsEmpty(v) }))), 2)
+	}
+	slices.SortStableFunc(facets, func(a, b *facet) int { return varied(b) - varied(a) })
+	for i, f := range facets {
+		col := k.addColumn(m.name)
+		col.member, col.series, col.variant, col.noisy = m, f.series, i > 0, noisy
+		col.replyOnly = every(f.groups, func(g *group) bool { return g.site.endpoint().write && g.site.top })
+		col.fixed = len(distinct(col.values())) == 1 && (col.values()[0] == opened || (i > 0 || outer) && !col.replyOnly && len(m.embeds) == 0 &&
+			(len(col.series) > 2 || !distinctive(col.values()[0])))
+		for _, g := range f.groups {
+			m.columns[g] = col
+		}
+	}
+}
+
+func (g *group) shows(m *member) bool {
+	return some(g.sightings, func(seen *sighting) bool { return seen.values[m] != nil })
+}
+
+// facetsOf puts each group with the facet that it agrees with most.
+func (l *learner) facetsOf(k *kind, m *member, groups []*group, noisy bool) []*facet {
 	var facets []*facet
 	for _, g := range groups {
 		sightings := keep(g.sightings, func(seen *sighting) bool { return seen.values[m.parent] == opened && !seen.omits(m) })
 		if len(sightings) == 0 {
 			continue
 		}
-		showing := shows(g)
+		showing := g.shows(m)
 		f := best(facets, -1e6, func(f *facet) float64 {
-			if !showing && f.shown && (!f.lacked || !some(f.groups, g.resembles)) && m.places[g.site] == nil && !some(f.groups, g.mirrors) {
+			if !showing && f.shown && (!f.lacked || !some(f.groups, g.resembles)) && m.places[g.site] == nil {
 				return -1e6
 			}
 			agreement := l.agreement(f, m, sightings, noisy)
@@ -90,31 +117,12 @@ func (l *learner) splitMember(k *kind, m *member, outer bool) {
 			f.shown, f.lacked = f.shown || seen.values[m] != nil, f.lacked || seen.values[m] == nil
 		}
 	}
-	facets = keep(facets, func(f *facet) bool { return f.shown })
-	varied := func(f *facet) int {
-		return min(len(distinct(keep(f.values(), func(v *value) bool { return !model.IsEmpty(v) }))), 2)
-	}
-	slices.SortStableFunc(facets, func(a, b *facet) int { return varied(b) - varied(a) })
-	for i, f := range facets {
-		col := k.addColumn(m.name)
-		col.member, col.series, col.variant, col.noisy = m, f.series, i > 0, noisy
-		col.replyOnly = every(f.groups, func(g *group) bool { return g.site.endpoint().write && g.site.top })
-		col.fixed = len(distinct(col.values())) == 1 && (col.values()[0] == opened || (i > 0 || outer) && !col.replyOnly && len(m.embeds) == 0 &&
-			(len(col.series) > 2 || !distinctive(col.values()[0])))
-		for _, g := range f.groups {
-			m.columns[g] = col
-		}
-	}
+	return keep(facets, func(f *facet) bool { return f.shown })
 }
 
 // resembles reports whether two groups show about the same members, so that what one lacks may be merely unset.
 func (g *group) resembles(other *group) bool {
 	return overlap(g.site.chain[0].memberNames(), other.site.chain[0].memberNames()) >= 0.4
-}
-
-// mirrors reports whether a group shows its entities as another does, apart from a few members.
-func (g *group) mirrors(other *group) bool {
-	return g.site.top && other.site.top && overlap(g.site.chain[0].memberNames(), other.site.chain[0].memberNames()) >= 0.7
 }
 
 // changesUnprompted reports whether the same call twice, with no write between, gave a member different values.

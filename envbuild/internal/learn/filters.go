@@ -156,7 +156,7 @@ func (l *learner) filterArguments(li *list, trials []*trial) []string {
 func (li *list) proposeDefaults(trials []*trial) []*filter {
 	var all []*filter
 	for _, r := range li.kind.restrictions() {
-		if r.column.member == nil || r.column.is(jsontree.Number) && !statusWords.In(r.column.label()) && !hiddenWords.In(r.column.label()) && len(r.column.options()) > 2 {
+		if r.column.member == nil || totalWords.In(r.column.label()) || r.column.is(jsontree.Number) && !statusWords.In(r.column.label()) && !hiddenWords.In(r.column.label()) && len(r.column.options()) > 2 {
 			continue
 		}
 		hinted := words.Affinity(r.name, li.endpoint.verb) > 0.3 || statusWords.In(r.column.label()) || hiddenWords.In(r.column.label())

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -26,14 +27,16 @@ func (l *learner) learnFormulas() {
 	}
 	slices.SortStableFunc(columns, func(a, b *column) int { return ranks[a] - ranks[b] })
 	for _, col := range columns {
-		switch {
-		case !some(col.values(), func(v *value) bool { return !blank(v) }):
-		case col.is(jsontree.Array) && (l.gathered(col) || l.entriesOfParent(col)), l.isSent(col):
-		case col.isInteger() && col.Ref == nil && l.counter(col):
-		case col.is(jsontree.Object) && (l.counterMap(col) || l.gathered(col)):
-		default:
-			l.derived(col)
-		}
+		l.attempt(nil, col.kind.table.Name+"."+col.Name, func() {
+			switch {
+			case !some(col.values(), func(v *value) bool { return !blank(v) }):
+			case col.is(jsontree.Array) && (l.gathered(col) || l.entriesOfParent(col)), l.isSent(col):
+			case col.isInteger() && col.Ref == nil && l.counter(col):
+			case col.is(jsontree.Object) && (l.counterMap(col) || l.gathered(col)):
+			default:
+				l.derived(col)
+			}
+		})
 	}
 	l.worlds = l.replayHistory(func(col *column, _ *entity) bool { return !col.exact && (col.member != nil || col.Formula == nil) })
 }
@@ -99,14 +102,22 @@ func (col *column) dependsOn(other *column) bool {
 // derived proposes a copy, conversion or text template of the entity's other columns and of its parents'.
 func (l *learner) derived(col *column) {
 	free := func(other *column) bool {
-		return !other.dependsOn(col) && !other.noisy && (other.member != nil || other.target != nil) && len(other.series) > 0
+		return (other == col || !other.dependsOn(col)) && !other.noisy && (other.member != nil || other.target != nil) && len(other.series) > 0
 	}
 	s := &synth{name: col.label(), column: col, computing: true}
 	if !col.isTime() {
-		s.sources = columnSources(keep(col.kind.data(), func(other *column) bool { return free(other) && (col.variant || other.member != col.member) }), nil, 0)
+		s.sources = columnSources(keep(col.kind.data(), func(other *column) bool {
+			return free(other) && other != col && (col.variant || other.member != col.member)
+		}), nil, 0)
+	}
+	for i, src := range s.sources {
+		s.sources[i].primary = src.column == col.kind.key || l.isSent(src.column)
+		if src.column.target != nil && some(src.column.values(), blank) {
+			s.conditions = append(s.conditions, source{expr: model.Compare{Op: model.In, Left: model.Concat{model.Coalesce{model.WhenEmpty{Of: src.expr}, model.Text("")}}, Right: model.Text(",0")}, column: src.column})
+		}
 	}
 	for _, r := range keep(l.routesFrom(col.kind), route.upward) {
-		if every(r, func(st step) bool { return free(st.column) }) {
+		if every(r, func(st step) bool { return free(st.column) && st.column != col }) {
 			s.sources = append(s.sources, columnSources(keep(r.to().data(), func(other *column) bool {
 				return free(other) && other.options() == nil && (len(r) == 1 || identifying(other.label())) && !other.isTime()
 			}), r.rows(), 0.1*float64(len(r)))...)
@@ -116,7 +127,11 @@ func (l *learner) derived(col *column) {
 	if len(distinct(each(samples, func(x sample) *value { return x.value }))) < 2 && !col.variant {
 		return
 	}
-	examples := each(samples, func(x sample) example { return example{situate(nil, l.envAt(x), s.sources), x.value} })
+	examples := each(samples, func(x sample) example {
+		at := situate(nil, l.envAt(x), s.sources)
+		at.written = x.entity.born != nil || !jsontree.Equal(x.value, col.series[x.entity][0].value)
+		return example{at, x.value}
+	})
 	s.depth = 1
 	formula := s.copied(examples)
 	if main := first(col.kind.columns, func(other *column) bool { return other.member == col.member }); formula == nil && main != col {
@@ -128,12 +143,17 @@ func (l *learner) derived(col *column) {
 	if formula == nil {
 		formula = s.tabulated(examples)
 	}
+	if formula == nil {
+		formula = s.addresses(examples)
+	}
 	if formula == nil || s.guessed {
 		return
 	}
 	col.Formula = formula
 	for _, used := range s.used {
-		col.reads = append(col.reads, used.column)
+		if used.column != col && used.column != nil {
+			col.reads = append(col.reads, used.column)
+		}
 	}
 }
 
@@ -144,7 +164,7 @@ func (s *synth) composedMostly(examples []example) expr {
 	for _, subset := range [][]example{filled, keep(filled, func(x example) bool {
 		return 10*known(x) >= 8*known(best(filled, -1, func(x example) float64 { return float64(known(x)) }))
 	})} {
-		if len(distinct(wants(subset))) > 1 && 2*len(subset) > len(examples) {
+		if len(distinct(wants(subset))) > 1 && 2*len(subset) > len(examples) && count(subset, func(x example) bool { return x.written }) == count(examples, func(x example) bool { return x.written && known(x) > 0 }) {
 			if x := s.composed(subset); x != nil {
 				return x
 			}
@@ -153,12 +173,28 @@ func (s *synth) composedMostly(examples []example) expr {
 	return nil
 }
 
+// addresses explains links, which may come in objects and lists, and take another form for a draft or under a parent.
+func (s *synth) addresses(examples []example) expr {
+	if !some(wants(examples), func(v *value) bool { return strings.Contains(v.String(), "/") && len(scalars(v)) < 8 }) || len(examples) < 3 {
+		return nil
+	}
+	s.sources, s.depth = slices.Clone(s.sources), 0
+	for i, src := range s.sources {
+		s.sources[i].common = src.common && statusWords.In(src.name)
+	}
+	x := s.fit(examples)
+	if choice, conditional := x.(model.Switch); len(keep(s.used, func(src source) bool { return !src.common && src.name != "" })) == 0 || conditional && 2*len(choice.Cases) > len(examples) {
+		return nil
+	}
+	return x
+}
+
 // tabulated proposes a table from the few values of a column with a kindred name, such as a status and its label.
 func (s *synth) tabulated(examples []example) expr {
 	for i, src := range s.sources {
 		groups := groupBy(examples, func(x example) string { return model.CaseOf(x.values[i]) })
 		few := src.common || src.column.target != nil && src.far == 0
-		if !few || len(groups) < 2 || len(examples) < 2*len(groups) || s.column.options() == nil || !s.column.movesWith(src.column) ||
+		if !few || len(groups) < 2 || len(s.column.series) < 2*len(groups) || s.column.options() == nil || !s.column.movesWith(src.column) ||
 			!every(groups, func(g []example) bool { return s.constant(g) != nil }) {
 			continue
 		}

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,7 +32,7 @@ func (l *learner) proposeGuards(b *branch, failed []*call) []*guard {
 			add(guard{cause: missingTarget, fails: someMissing(binder.column, model.Apply{Func: "list", Of: model.Arg(binder.pointer)}), kind: binder.kind, pointer: binder.pointer, prior: 2.5, unlent: true})
 		}
 	}
-	for _, pointer := range unique(append(pointersOf(b.calls), each(b.setters, func(s *setter) string { return s.pointer })...)) {
+	for _, pointer := range unique(slices.Concat(pointersOf(b.calls), each(b.setters, func(s *setter) string { return s.pointer }), slices.Sorted(maps.Keys(b.op.Accepts)))) {
 		if !inPath(pointer) && !within(pointer, "/item") {
 			b.proposeArgumentGuards(pointer, failed, add)
 		}
@@ -76,7 +77,7 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 	with := func(c cause, prior float64, fails expr, assumed string) {
 		next := g
 		next.cause, next.prior, next.fails, next.assumed = c, prior, fails, assumed
-		next.unlent = c == invalidValue && (g.column == nil || g.column == g.column.kind.key)
+		next.unlent = c == invalidValue && (g.column == nil && ep.write || g.column != nil && g.column == g.column.kind.key)
 		add(next)
 	}
 	needed := ""
@@ -88,10 +89,16 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 	with(emptyMember, 2, model.And{model.Present{Of: arg}, model.Empty{Of: arg}}, needed)
 
 	good := keep(valuesAt(b.calls, pointer), func(v *value) bool { return !model.IsEmpty(v) })
+	if good == nil && (limitNames.Has(lastName(pointer)) || pageNames.Has(lastName(pointer))) {
+		good = []*value{jsontree.NewInt(1)}
+	}
 	if g.column != nil && (g.column.target == nil || !ep.write) {
 		good = append(good, keep(g.column.values(), func(v *value) bool { return v.IsScalar() && v.Text() != "" })...)
 	}
 	for _, li := range ep.lists {
+		if li.query != nil && li.query.Paging.Page == pointer {
+			with(invalidValue, 1.2, model.PastLastPage{Query: li.query}, "")
+		}
 		if x := li.reader(pointer); x != nil {
 			g.held = model.UnknownField{Of: x}
 			with(invalidValue, 1.5, model.Present{Of: g.held}, "")
@@ -111,7 +118,9 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 		}
 		with(invalidValue, 0.8, model.And{given, model.Compare{Op: model.Less, Left: arg, Right: model.Const{Value: low}}}, "")
 		if sent := best(valuesAt(failed, pointer), -1e18, func(v *value) float64 { n, _ := model.Integer(v); return -float64(n) }); g.column == nil || g.column.options() == nil {
-			high = model.Add{model.Const{Value: sent}, model.Const{Value: jsontree.NewInt(-1)}}.Eval(nil)
+			high = statedLimit(failed, pointer, high, model.Add{model.Const{Value: sent}, model.Const{Value: jsontree.NewInt(-1)}}.Eval(nil))
+		} else {
+			high = statedLimit(failed, pointer, high, high)
 		}
 		with(invalidValue, 0.7, model.And{given, model.Compare{Op: model.Greater, Left: arg, Right: model.Const{Value: high}}}, "")
 	case ep.binds(pointer) || some(good, func(v *value) bool { return strings.ContainsAny(v.Text(), "=<>~") }):
@@ -126,6 +135,20 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 		known := model.Const{Value: jsontree.NewArray(distinct(good)...)}
 		with(invalidValue, 1, model.And{given, model.Not{Cond: model.Compare{Op: model.HasAll, Left: known, Right: arg}}}, "")
 	}
+}
+
+var numberInText = regexp.MustCompile(`\d+`)
+
+// statedLimit returns a number that a refusal mentions, which is at least the largest value that passed and below the refused one.
+func statedLimit(failed []*call, pointer string, passed, otherwise *value) *value {
+	for _, c := range failed {
+		for _, text := range numberInText.FindAllString(c.body.String(), -1) {
+			if n := jsontree.NewString(text); text != strconv.Itoa(c.record.Status) && model.AtLeast.Holds(n, passed) && model.Less.Holds(n, c.args.At(pointer)) {
+				return n
+			}
+		}
+	}
+	return otherwise
 }
 
 func compareValues(a, b *value) int {
@@ -164,6 +187,7 @@ func (l *learner) proposeSetterGuards(b *branch, s *setter, add func(guard)) {
 		clash = model.Where{Of: clash, Cond: model.Not{Cond: model.Same{Left: model.Col(k.key.Name), Right: mine(k.key)}}}
 	}
 	if parent := l.parentColumn(k); parent != nil && col != k.key && mine(parent) != nil {
+		add(guard{cause: duplicate, fails: model.Exists(clash), column: col, pointer: s.pointer, prior: 0.9 + weight(identifying(col.label()), 0.5), wide: true})
 		clash = model.Where{Of: clash, Cond: model.Compare{Op: model.Equal, Left: model.Col(parent.Name), Right: mine(parent)}}
 	}
 	g := guard{cause: duplicate, fails: model.Exists(clash), column: col, pointer: s.pointer, prior: 1 + weight(col.isUnique(), 0.5) + weight(identifying(col.label()), 0.5)}

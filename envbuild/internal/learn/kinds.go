@@ -227,7 +227,7 @@ func (l *learner) isReal(k *kind) bool {
 		return true
 	case k.weak || every(k.places, func(p *place) bool { return len(p.children) < 2 }):
 		return false
-	case len(tops) > 0:
+	case len(tops) > 0 && some(k.places, func(p *place) bool { return p.onTop() && !p.endpoint.write || p.parent != nil && p.parent.items == p }):
 		return hasID || some(tops, func(p *place) bool { return p.isAskedFor(k.keys[0]) }) ||
 			len(unique(each(k.places, func(p *place) string { return p.endpoint.tool.PathTemplate }))) > 1 && len(tops) < len(k.places)
 	case !hasID || k.scoped:

@@ -10,6 +10,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
@@ -32,7 +33,8 @@ type learner struct {
 	worlds      []*model.World // what the application held in each epoch
 	model       *model.Model
 	notes       []string
-	listsFaults bool // some refusal named several faults at once
+	faults      []string // the stack of each panic, for tests
+	listsFaults bool     // some refusal named several faults at once
 }
 
 // Learn derives a model from the records that the manifest cites. Equal input gives an equal model.
@@ -62,3 +64,23 @@ func (l *learner) learn(ctx context.Context, records []capture.Record) (*model.M
 	}
 	return l.model, nil
 }
+
+// attempt runs one search. If a recording of an unforeseen shape makes it panic, only that part goes unlearned: the
+// endpoint, if there is one, is not served from state, and the summary says so.
+func (l *learner) attempt(ep *endpoint, about string, search func()) {
+	if ep != nil && ep.reason == learnerFault {
+		return
+	}
+	defer func() {
+		if problem := recover(); problem != nil {
+			if ep != nil {
+				ep.reason, ep.branches, about = learnerFault, nil, ep.tool.Name
+			}
+			l.notes = append(l.notes, fmt.Sprintf("Learning %s failed, which is a fault in rea: %v", about, problem))
+			l.faults = append(l.faults, string(debug.Stack()))
+		}
+	}()
+	search()
+}
+
+const learnerFault = "learner-fault"

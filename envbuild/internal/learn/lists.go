@@ -87,26 +87,32 @@ func (l *learner) learnFilters() {
 	lists := keep(l.lists(), func(li *list) bool { return !li.endpoint.listsItsOwnRows(li) })
 	var open []*list
 	for _, li := range lists {
-		li.query = &model.Query{Table: li.kind.table}
-		l.learnPaging(li)
-		li.findSortArguments()
-		l.chooseScope(li)
-		if unexplained := l.chooseFilters(li); unexplained != nil && li.place != nil && !li.endpoint.write {
-			l.addMembership(li, unexplained)
-			open = append(open, li)
-		}
+		l.attempt(li.endpoint, "", func() {
+			li.query = &model.Query{Table: li.kind.table}
+			l.learnPaging(li)
+			li.findSortArguments()
+			l.chooseScope(li)
+			if unexplained := l.chooseFilters(li); unexplained != nil && li.place != nil && !li.endpoint.write {
+				l.addMembership(li, unexplained)
+				open = append(open, li)
+			}
+		})
 	}
 	if len(open) > 0 {
 		l.buildWorlds()
 	}
 	for _, li := range lists {
-		if slices.Contains(open, li) || len(open) > 0 && li.endpoint.write {
-			l.chooseScope(li)
-			l.chooseFilters(li)
-		}
+		l.attempt(li.endpoint, "", func() {
+			if slices.Contains(open, li) || len(open) > 0 && li.endpoint.write {
+				l.chooseScope(li)
+				l.chooseFilters(li)
+			}
+		})
 	}
 	for _, li := range lists {
-		l.borrowFilters(li)
+		l.attempt(li.endpoint, "", func() {
+			l.borrowFilters(li)
+		})
 	}
 }
 

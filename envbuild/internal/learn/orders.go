@@ -213,27 +213,31 @@ func (l *learner) learnOrders() {
 	}
 	slices.SortStableFunc(lists, func(a, b *list) int { return size(b) - size(a) })
 	for _, li := range lists {
-		li.query.From = li.from()
-		trials, s := l.trials(li), li.query.Sorting
-		asks := func(t *trial) bool {
-			return s != nil && some(t.call.leaves, func(a leaf) bool {
-				return !model.IsEmpty(a.value) && (s.Arg != "" && within(a.pointer, s.Arg) || a.pointer == s.Direction)
-			})
-		}
-		usual := keep(trials, func(t *trial) bool { return !asks(t) })
-		var fits bool
-		if li.query.Order, fits = li.kind.searchOrder(each(usual, li.sequenceOf)); !fits && s == nil {
-			li.orderByOption(usual)
-		} else if s != nil {
-			li.learnSorting(keep(trials, asks))
-		}
-		if fits && li.kind.order == nil {
-			li.kind.order = li.query.Order
-		}
-		l.learnCursor(li, trials)
+		l.attempt(li.endpoint, "", func() {
+			li.query.From = li.from()
+			trials, s := l.trials(li), li.query.Sorting
+			asks := func(t *trial) bool {
+				return s != nil && some(t.call.leaves, func(a leaf) bool {
+					return !model.IsEmpty(a.value) && (s.Arg != "" && within(a.pointer, s.Arg) || a.pointer == s.Direction)
+				})
+			}
+			usual := keep(trials, func(t *trial) bool { return !asks(t) })
+			var fits bool
+			if li.query.Order, fits = li.kind.searchOrder(each(usual, li.sequenceOf)); !fits && s == nil {
+				li.orderByOption(usual)
+			} else if s != nil {
+				li.learnSorting(keep(trials, asks))
+			}
+			if fits && li.kind.order == nil {
+				li.kind.order = li.query.Order
+			}
+			l.learnCursor(li, trials)
+		})
 	}
 	for _, li := range lists {
-		l.borrowPaging(li, lists)
+		l.attempt(li.endpoint, "", func() {
+			l.borrowPaging(li, lists)
+		})
 	}
 }
 
@@ -310,7 +314,7 @@ func (li *list) learnSorting(trials []*trial) {
 	for _, keys := range [][]model.SortKey{{{By: model.Col(k.key.Name)}}, li.query.Order, {{By: model.Col(k.key.Name), Desc: true}}, {{}}} {
 		_, wrong := judge(ties, keys, 0)
 		_, wrongTurned := judge(turned, keys, 0)
-		if (wrong == 0 || wrongTurned == 0) && (len(ties) > 0 || k.key.isInteger() || keys[0].By != model.Expr(model.Col(k.key.Name))) {
+		if (wrong == 0 || wrongTurned == 0) && (len(ties) > 0 || k.key.isInteger() || len(keys) > 0 && k.columnOf(keys[0].By) != k.key) {
 			s.Ties, s.TiesTurn = keys, wrong > 0
 			return
 		}
@@ -374,7 +378,7 @@ func (l *learner) borrowPaging(li *list, lists []*list) {
 	donor := func(of func(*model.Query) string) *model.Query {
 		having := keep(peers, func(other *list) bool { return of(other.query) != "" && !slices.Contains(own, of(other.query)) })
 		chosen := best(having, 1, func(other *list) float64 {
-			return weight(other.kind == li.kind, 2) + float64(len(unique(each(keep(having, func(o *list) bool { return of(o.query) == of(other.query) }), func(o *list) *kind { return o.kind }))))
+			return weight(other.kind == li.kind, 2) + weight(li.wrappedLike(other), 1) + float64(len(unique(each(keep(having, func(o *list) bool { return of(o.query) == of(other.query) }), func(o *list) *kind { return o.kind }))))
 		})
 		if chosen == nil || of(q) != "" {
 			return &model.Query{}
@@ -404,4 +408,15 @@ func (l *learner) borrowPaging(li *list, lists []*list) {
 		}
 		q.Sorting = &s
 	}
+}
+
+// wrappedLike reports whether two lists come with the same envelope or data headers, as lists from one pager do.
+func (li *list) wrappedLike(other *list) bool {
+	if other.place == nil {
+		return false
+	}
+	names := func(of *list) []string {
+		return each(of.envelope(of.endpoint.ok[0]), func(a leaf) string { return a.pointer })
+	}
+	return overlap(names(li), names(other)) >= 0.6 || len(names(li)) == 0 && len(names(other)) == 0 && li.endpoint.verb == other.endpoint.verb
 }

@@ -10,32 +10,34 @@ import (
 // learnReads assembles the operation of each read.
 func (l *learner) learnReads() {
 	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return !ep.write && ep.reason == "" }) {
-		op := ep.newOperation()
-		switch {
-		case len(ep.ok) == 0:
-			ep.reason = ep.whyNoCalls("no-init-recording")
-		case ep.document != nil:
-			op.View, op.Table = "document", ep.document.kind.table
-		case len(ep.lists) > 0:
-			op.View, op.Table = "list", ep.lists[0].kind.table
-		case ep.item == nil:
-			ep.reason = "body-unusable"
-		case ep.itemBinder() == nil:
-			ep.reason = "no-identity"
-		default:
-			op.View, op.Table = "item", ep.item.kind.table
-		}
-		if ep.reason != "" {
-			continue
-		}
-		for _, li := range ep.lists {
-			op.Queries = append(op.Queries, li.query)
-			li.describe(op)
-			l.doubtUnlisted(li, op)
-		}
-		l.respond(ep, op, ep.ok, nil, nil)
-		l.acceptOptions(ep, op)
-		ep.branches = []*branch{{endpoint: ep, calls: ep.ok, op: op}}
+		l.attempt(ep, "", func() {
+			op := ep.newOperation()
+			switch {
+			case len(ep.ok) == 0:
+				ep.reason = ep.whyNoCalls("no-init-recording")
+			case ep.document != nil:
+				op.View, op.Table = "document", ep.document.kind.table
+			case len(ep.lists) > 0:
+				op.View, op.Table = "list", ep.lists[0].kind.table
+			case ep.item == nil:
+				ep.reason = "body-unusable"
+			case ep.itemBinder() == nil:
+				ep.reason = "no-identity"
+			default:
+				op.View, op.Table = "item", ep.item.kind.table
+			}
+			if ep.reason != "" {
+				return
+			}
+			for _, li := range ep.lists {
+				op.Queries = append(op.Queries, li.query)
+				li.describe(op)
+				l.doubtUnlisted(li, op)
+			}
+			l.respond(ep, op, ep.ok, nil, nil)
+			l.acceptOptions(ep, op)
+			ep.branches = []*branch{{endpoint: ep, calls: ep.ok, op: op}}
+		})
 	}
 }
 
@@ -55,8 +57,11 @@ func (ep *endpoint) newOperation(except ...*binder) *model.Operation {
 	if len(ep.ok) > 0 {
 		op.Document = ep.ok[0].request.Document
 	}
+	if ep.flag != "" {
+		op.Accepts[ep.flag] = &model.Accept{}
+	}
 	for _, b := range ep.binders {
-		if b.pointer != "" {
+		if b.pointer != "" && !b.optional {
 			op.Accepts[b.pointer] = &model.Accept{}
 		}
 		if !slices.Contains(except, b) {

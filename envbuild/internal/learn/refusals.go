@@ -46,6 +46,7 @@ type guard struct {
 	pointer string // the offending argument
 	held    expr   // the stored value that it clashes with, if any
 	state   *value // for a wrong state: the column's value
+	wide    bool   // for a duplicate: anywhere, not only under the same parent
 	unlent  bool   // it neither lends its refusal nor borrows one
 	prior   float64
 	assumed string // if set, the guard applies even if no call shows it, and this says why we decline
@@ -57,27 +58,31 @@ type guard struct {
 func (l *learner) learnRefusals() {
 	var all []*guard
 	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return ep.reason == "" }) {
-		failed := keep(ep.calls, func(c *call) bool { return c.failed })
-		for _, b := range ep.branches {
-			guards := keep(l.proposeGuards(b, failed), func(g *guard) bool { return g.binding != nil || l.neverBroken(g, failed) })
-			for _, c := range failed {
-				if chosen := first(ep.branches, func(b *branch) bool { return orTrue(b.op.When).Eval(l.env(c, c.epoch)).IsTrue() }); chosen != b {
-					continue
+		l.attempt(ep, "", func() {
+			failed := keep(ep.calls, func(c *call) bool { return c.failed })
+			for _, b := range ep.branches {
+				guards := keep(l.proposeGuards(b, failed), func(g *guard) bool { return g.binding != nil || l.neverBroken(g, failed) })
+				for _, c := range failed {
+					if chosen := first(ep.branches, func(b *branch) bool { return orTrue(b.op.When).Eval(l.env(c, c.epoch)).IsTrue() }); chosen != b {
+						continue
+					}
+					if g := best(guards, 0, func(g *guard) float64 { return l.rateGuard(g, c) }); g != nil {
+						l.shareOut(c, g, guards)
+					} else {
+						exact := model.Same{Left: model.Arg(""), Right: model.Const{Value: c.args}}
+						guards = append(guards, &guard{branch: b, cause: wrongState, fails: exact, early: true, unlent: true, calls: []*call{c}})
+					}
 				}
-				if g := best(guards, 0, func(g *guard) float64 { return l.rateGuard(g, c) }); g != nil {
-					l.shareOut(c, g, guards)
-				} else {
-					exact := model.Same{Left: model.Arg(""), Right: model.Const{Value: c.args}}
-					guards = append(guards, &guard{branch: b, cause: wrongState, fails: exact, early: true, unlent: true, calls: []*call{c}})
-				}
+				all = append(all, guards...)
 			}
-			all = append(all, guards...)
-		}
+		})
 	}
 	shown := keep(all, func(g *guard) bool { return len(g.calls) > 0 })
 	for _, g := range all {
-		response, sample := l.refusalFor(g, shown)
-		g.install(response, g.pointer != "" && g.listsByMember(sample) && (l.listsFaults || g.cause != duplicate))
+		l.attempt(g.branch.endpoint, "", func() {
+			response, sample := l.refusalFor(g, shown)
+			g.install(response, g.pointer != "" && g.listsByMember(sample) && (l.listsFaults || g.cause != duplicate))
+		})
 	}
 }
 
@@ -198,13 +203,16 @@ func (g *guard) install(response *model.Response, joins bool) {
 func (l *learner) refusalFor(g *guard, shown []*guard) (*model.Response, *value) {
 	donor := g
 	if len(g.calls) == 0 {
-		if donor = best(shown, 0, g.kinship); donor == nil {
+		if donor = best(shown, 0, func(other *guard) float64 { return g.kinship(other, shown) }); donor == nil {
 			return nil, nil
+		}
+		if _, isRange := donor.fails.(model.And); isRange && g.cause == invalidValue && g.pointer == donor.pointer {
+			g.fails = donor.fails
 		}
 	}
 	calls := groupBy(donor.calls, func(c *call) int { return c.record.Status })[0]
 	theirs, mine := donor.roles(), g.roles()
-	s := &synth{}
+	s := &synth{quoting: true}
 	var picked []source
 	for i, role := range theirs {
 		if donor == g {
@@ -227,17 +235,18 @@ func (l *learner) refusalFor(g *guard, shown []*guard) (*model.Response, *value)
 }
 
 // kinship rates how well another guard's refusal would stand for this one's.
-func (g *guard) kinship(other *guard) float64 {
+func (g *guard) kinship(other *guard, shown []*guard) float64 {
 	mine, theirs := g.branch.endpoint, other.branch.endpoint
 	absence := func(c cause) bool { return c == requiredMember || c == emptyMember }
 	same := g.column != nil && g.column == other.column
 	switch {
-	case g.unlent || other.unlent, g.cause != other.cause && (g.cause != emptyMember || !absence(other.cause)):
+	case g.unlent || other.unlent || g.wide && !other.wide, g.cause != other.cause && (g.cause != emptyMember || !absence(other.cause)):
 		return 0
 	case g.cause == missingTarget, g.cause == danglingReference && mine.write == theirs.write:
 	case g.cause == wrongState && same && jsontree.Equal(g.state, other.state) && other.calls[0].record.Status == http.StatusNotFound:
 	case g.cause == invalidValue && g.prior != other.prior:
 		return 0
+	case g.cause == invalidValue && g.column == nil && other.column == nil && g.pointer == other.pointer && g.prior != 1:
 	case g.cause == wrongState && (!same || mine.deletes() != theirs.deletes() || mine.write != theirs.write || !jsontree.Equal(g.state, other.state) || !g.branch.addsTo(other.branch)):
 		return 0
 	case absence(g.cause) && g.assumed != "" && g.branch.op.View == other.branch.op.View && other.names():
@@ -246,7 +255,11 @@ func (g *guard) kinship(other *guard) float64 {
 	}
 	rpc := mine.tool.Operation != nil
 	sameVerb := len(words.Split(mine.verb)) > 0 && nounless(mine.verb) == nounless(theirs.verb)
-	generic := !strings.Contains(words.Fold(other.calls[0].body.String()), words.Fold(other.kind.table.Name))
+	// A refusal carries over to another kind if two kinds share it, or if it names its kind and so can be reworded.
+	generic := strings.Contains(words.Fold(other.calls[0].body.String()), words.Fold(other.kind.table.Name)) ||
+		some(shown, func(third *guard) bool {
+			return third.kind != other.kind && jsontree.Equal(third.calls[0].body, other.calls[0].body)
+		})
 	return 1 + weight(same, 4) + weight(g.kind == other.kind, 2) + weight(mine.tool.Method == theirs.tool.Method, 1) + weight(!theirs.write, 0.3) +
 		weight(generic, 0.4) + weight(mine == theirs, 1) + weight(rpc && mine.write == theirs.write, 4) + weight(rpc && sameVerb, 3) + weight(g.cause == other.cause, 0.5) -
 		float64(len(other.calls[0].body.String()))/1e4
@@ -275,7 +288,9 @@ func (g *guard) roles() []source {
 		if b.pointer != g.pointer && b.pointer != "" {
 			roles = append(roles, source{expr: model.Arg(b.pointer), name: "asked for " + b.name, pointer: b.pointer, trusted: true, far: 0.1})
 		}
-		for _, col := range keep(b.kind.data(), func(col *column) bool { return col == b.kind.key || col == g.column && g.cause == wrongState }) {
+		for _, col := range keep(b.kind.data(), func(col *column) bool {
+			return !g.early && (col == b.kind.key || col == g.column && g.cause == wrongState)
+		}) {
 			roles = append(roles, source{expr: model.One{Of: model.Bound(b.name), Value: model.Col(col.Name)}, name: b.name + " " + col.Name, trusted: true, far: 0.2})
 		}
 	}

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
@@ -180,7 +181,8 @@ func (l *learner) usualEmpty(li *list) *value {
 func (r *responder) pageSources(index int, q *model.Query) []source {
 	var sources []source
 	for i, name := range model.PageFacts {
-		sources = append(sources, source{expr: model.PageFact{Query: index, Name: name}, name: name, trusted: i < 2 || strings.HasSuffix(name, "cursor"), far: 0.01 * float64(i), fact: true})
+		called := map[string]string{"total": "total_count", "count": "returned_size"}[name]
+		sources = append(sources, source{expr: model.PageFact{Query: index, Name: name}, name: cmp.Or(called, name), trusted: i < 2 || strings.HasSuffix(name, "cursor"), far: 0.01 * float64(i), fact: true})
 	}
 	for _, rel := range []string{"next", "previous", "first", "last", "self"} {
 		for _, link := range r.links(index, rel) {

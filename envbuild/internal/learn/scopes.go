@@ -16,7 +16,9 @@ type placement struct {
 // findScopes adds the relations that only the routes reveal: entities that do not say which parent they were listed under.
 func (l *learner) findScopes() {
 	for _, li := range l.lists() {
-		li.observeParent()
+		l.attempt(li.endpoint, "", func() {
+			li.observeParent()
+		})
 	}
 	var unexplained, everything []placement
 	for _, ep := range l.endpoints {

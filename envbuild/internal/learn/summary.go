@@ -11,6 +11,7 @@ import (
 
 var declinedBecause = map[string]string{
 	"no-state-target":     "it changes nothing that the model holds",
+	learnerFault:          "learning it failed",
 	"no-call":             "no recorded call of it succeeded",
 	"body-unusable":       "its recorded request or response cannot be modelled",
 	"no-observation":      "no read shows what it wrote",

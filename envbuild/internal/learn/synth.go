@@ -2,6 +2,7 @@ package learn
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -16,6 +17,7 @@ type source struct {
 	pointer string  // set if it is an argument
 	column  *column // set if it is a column
 	common  bool    // it has few values, so a match with it proves little
+	primary bool    // it is a key or is sent by writes, and so is not made from other columns
 	names   bool    // it is an argument that names an entity
 	trusted bool    // a match with it needs no further evidence
 	far     float64 // how much less likely it is than the nearest sources
@@ -25,14 +27,17 @@ type source struct {
 func argumentSources(calls []*call) []source {
 	var pointers []string
 	for _, pointer := range pointersOf(calls) {
-		for at := len(pointer); at > len("/query"); at = max(lastSlash(pointer[:at]), 0) {
+		for at := len(pointer); strings.Count(pointer[:at], "/") > 1 || pointer == "/item" && at > 0; at = max(lastSlash(pointer[:at]), 0) {
 			pointers = append(pointers, pointer[:at])
 		}
-		if pointer == "/body" {
-			pointers = append(pointers, pointer)
+		if within(pointer, "/body") {
+			pointers = append(pointers, "/body")
 		}
 	}
 	return each(unique(pointers), func(pointer string) source {
+		if pointer == "/body" {
+			return source{expr: model.Arg(pointer), pointer: pointer, far: 0.5}
+		}
 		return source{expr: model.Arg(pointer), name: lastName(pointer), pointer: pointer}
 	})
 }
@@ -55,13 +60,14 @@ func columnSources(columns []*column, of model.RowSet, far float64) []source {
 
 // situation is one occasion on which expressions are tried, with what each source gave then.
 type situation struct {
-	call   *call
-	env    *model.Env
-	values []*value
+	call    *call
+	env     *model.Env
+	values  []*value
+	written bool // the value to explain was seen being written, and so is no leftover of some import
 }
 
 func situate(c *call, env *model.Env, sources []source) *situation {
-	return &situation{c, env, each(sources, func(s source) *value { return s.expr.Eval(env) })}
+	return &situation{call: c, env: env, values: each(sources, func(s source) *value { return s.expr.Eval(env) })}
 }
 
 // example is a value that an expression must give.
@@ -82,6 +88,7 @@ type synth struct {
 	creating   bool
 	updating   bool
 	computing  bool   // it is a formula over stored data, which a few rows may be exceptions to
+	quoting    bool   // it is a refusal, whose small numbers are codes and positions
 	lenient    bool   // a fact about a page may miss a few examples
 	verb       string // what the route calls the write
 	adds       bool   // the route suggests adding to a list rather than replacing it
@@ -221,7 +228,7 @@ func (s *synth) stepped(examples []example) expr {
 
 // split proposes a choice by a value with few cases, each explained on its own.
 func (s *synth) split(examples []example) expr {
-	if s.depth > 2 || len(examples) < 2 {
+	if s.depth > 2-int(weight(s.computing, 1)) || len(examples) < 2 {
 		return nil
 	}
 	var chosen expr
@@ -229,7 +236,7 @@ func (s *synth) split(examples []example) expr {
 	for _, by := range s.discriminators() {
 		groups := groupBy(examples, func(x example) string { return model.CaseOf(by.expr.Eval(x.env)) })
 		score := float64(len(examples)-len(groups)) + s.affinity(by.name) - by.far + weight(by.trusted, 0.6)
-		if len(groups) < 2 || score+1.5 <= top || score < 0.35 && !s.updating {
+		if len(groups) < 2 || score+1.5 <= top || score < 0.35 && !s.updating && by.pointer == "" {
 			continue
 		}
 		trial := *s

@@ -92,11 +92,13 @@ func (l *learner) verify() {
 		l.model.Operations[ep.tool.Name] = append(l.model.Operations[ep.tool.Name], each(ep.branches, func(b *branch) *model.Operation { return b.op })...)
 	}
 	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return ep.reason == "" }) {
-		if ep.write {
-			l.verifyWrite(ep)
-		} else {
-			l.verifyRead(ep)
-		}
+		l.attempt(ep, "", func() {
+			if ep.write {
+				l.verifyWrite(ep)
+			} else {
+				l.verifyRead(ep)
+			}
+		})
 	}
 	l.model.Operations = map[string][]*model.Operation{}
 	for _, ep := range l.endpoints {

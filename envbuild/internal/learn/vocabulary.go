@@ -13,6 +13,7 @@ var (
 	idWords       = words.NewSet("id uuid uid guid pk sid gid oid")
 	naturalKeys   = words.NewSet("path key slug code name username login handle email title label alias symbol sku isbn hash sha token url href")
 	opaqueWords   = words.NewSet("hash sha token url href")
+	valueWords    = words.NewSet("input value given received")
 	titleWords    = words.NewSet("name title subject label summary login username")
 	proseWords    = words.NewSet("body content description text note message")
 	personNouns   = words.NewSet("user member person people account author")
@@ -34,7 +35,7 @@ var (
 	// routeFiller names no kind of thing.
 	routeFiller = words.NewSet("api rest v1 v2 v3 get all list search query filter find by id my data result results item items " +
 		"node nodes edge edges record rows value values hit hits payload response info object objects json count paginate set " +
-		"create add new update edit patch delete remove bulk batch embedded expand")
+		"create add new update edit patch delete remove bulk batch embedded expand previous deleted")
 
 	limitNames      = words.NewSet("limit per_page page_size max_results max size count first take top rows length page_limit max_items max_count n num")
 	limitWords      = words.NewSet("limit per_page page_size max_results x_per_page")

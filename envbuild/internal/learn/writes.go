@@ -35,29 +35,35 @@ type change struct {
 func (l *learner) learnWrites() {
 	var branches []*branch
 	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return ep.write }) {
-		if len(ep.ok) == 0 {
-			ep.reason = ep.whyNoCalls("no-call")
-			continue
-		}
-		l.divide(ep)
-		for _, b := range ep.branches {
-			l.learnEffects(b)
-		}
-		branches = append(branches, ep.branches...)
+		l.attempt(ep, "", func() {
+			if len(ep.ok) == 0 {
+				ep.reason = ep.whyNoCalls("no-call")
+				return
+			}
+			l.divide(ep)
+			for _, b := range ep.branches {
+				l.learnEffects(b)
+			}
+			branches = append(branches, ep.branches...)
+		})
 	}
 	for _, b := range branches {
-		b.generalise(branches)
+		l.attempt(b.endpoint, "", func() {
+			b.generalise(branches)
+		})
 	}
 	for _, b := range branches {
-		b.acceptArguments()
-		var own model.RowSet
-		if b.kind != nil {
-			own = model.Bound(ownRows)
-		}
-		for _, li := range keep(b.endpoint.lists, func(li *list) bool { return li.query != nil }) {
-			b.op.Queries = append(b.op.Queries, li.query)
-		}
-		l.respond(b.endpoint, b.op, b.calls, own, b.kind)
+		l.attempt(b.endpoint, "", func() {
+			b.acceptArguments()
+			var own model.RowSet
+			if b.kind != nil {
+				own = model.Bound(ownRows)
+			}
+			for _, li := range keep(b.endpoint.lists, func(li *list) bool { return li.query != nil }) {
+				b.op.Queries = append(b.op.Queries, li.query)
+			}
+			l.respond(b.endpoint, b.op, b.calls, own, b.kind)
+		})
 	}
 }
 
@@ -73,6 +79,7 @@ func (l *learner) divide(ep *endpoint) {
 		ep.branches = []*branch{{endpoint: ep, calls: others, op: ep.newOperation()}}
 		return
 	}
+	ep.bindExisting(others)
 	named := keep(ep.binders, func(b *binder) bool {
 		return some(creating, func(c *call) bool { return c.found(b) != nil && c.found(b).born == c })
 	})
@@ -84,6 +91,29 @@ func (l *learner) divide(ep *endpoint) {
 		update := &branch{endpoint: ep, calls: others, op: ep.newOperation()}
 		update.op.When = model.And{orTrue(ep.when), model.Resolves(update.op.Bindings)}
 		ep.branches = []*branch{update, create}
+	}
+}
+
+// bindExisting recognises a create that, sent a name which is taken, answers with the entity that has it.
+func (ep *endpoint) bindExisting(repeats []*call) {
+	if len(repeats) == 0 || repeats[0].item == nil || ep.itemBinder() != nil {
+		return
+	}
+	c, k := repeats[0], repeats[0].item.kind
+	b := &binder{kind: k}
+	for _, a := range c.leaves {
+		col := first(k.stored(), func(col *column) bool {
+			return col.affinity(lastName(a.pointer)) > 0.8 && a.value.IsScalar() && col.at(c.item, c.before()).Text() == a.value.Text()
+		})
+		if col != nil && col.target != nil {
+			b.alike = append(b.alike, model.Compare{Op: model.Equal, Left: model.Col(col.Name), Right: model.Arg(a.pointer)})
+		} else if col != nil && b.column == nil && identifying(col.label()) {
+			b.column, b.pointer = col, a.pointer
+		}
+	}
+	if b.column != nil {
+		b.optional = true
+		ep.addBinder(b, func(c *call) *entity { return c.item })
 	}
 }
 

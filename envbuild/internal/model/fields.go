@@ -25,6 +25,9 @@ func (t *Table) Field(name string) Expr {
 	if column := t.named(name, true); column != nil {
 		return Col(column.Name)
 	}
+	if i := slices.IndexFunc(t.Columns, func(c *Column) bool { return strings.HasPrefix(c.Name, name+".") }); i >= 0 {
+		return Col(t.Columns[i].Name)
+	}
 	if first, rest, dotted := strings.Cut(name, "."); dotted && (rowPrefixes.Has(first) || words.Fold(first) == words.Fold(t.Name)) {
 		return t.Field(rest)
 	}

@@ -117,6 +117,15 @@ func (p *Page) End() int {
 	return min(p.Offset+p.Limit, len(p.All))
 }
 
+// PastLastPage is a condition that holds when a call asks for a later page than the last.
+type PastLastPage struct{ Query *Query }
+
+// Eval implements Expr.
+func (x PastLastPage) Eval(e *Env) *jsontree.Value {
+	offset, _ := x.Query.Paging.Window(e)
+	return jsontree.NewBool(offset > 0 && offset >= len(x.Query.From.Rows(e)))
+}
+
 // Listed is the rows on the page of the operation's query with this index.
 type Listed int
 
