@@ -98,3 +98,13 @@ func TestAgentEnvAcceptsTheBundleDirectlyAndThroughItsGateway(t *testing.T) {
 	const names = `["Facilities", "As data", "As a file", "Facilities"]`
 	expect(t, seen, "/name", `"helpdesk"`, "/scores", "[1.0, 1.0, 0.0]", "/names/0", names, "/names/1", names)
 }
+
+func TestVerifierSaysWhenItChecksOnlyTheCount(t *testing.T) {
+	t.Parallel()
+	directory := buildBundle(t, example, "--name", "helpdesk", "--include-tool", "*_by_id")
+	const run = "import asyncio, json, runpy, sys; verify = runpy.run_path(sys.argv[1])['verify']; print(json.dumps([asyncio.run(verify(url)) for url in sys.argv[2:]]))"
+	rows := parse(t, output(t, python(t, "-c", run, filepath.Join(directory, "artifacts", "check_helpdesk", "verify.py"),
+		serveEnvironment(t, directory).base+"/mcp", serveEnvironment(t, example).base+"/mcp")))
+	expect(t, rows, "/0/0/result", "true", "/1/0/result", "false",
+		"/1/0/description", `"listed 9 tools, expected 6; no tool answers without arguments, so only the count was checked"`)
+}
