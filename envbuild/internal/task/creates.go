@@ -61,7 +61,7 @@ func (a *app) createWith(r *recipe, targets map[string]*entity, brief bool) (c c
 	var name string
 	var places, details, said []string
 	for _, s := range r.slots {
-		m, v := s.meaning(), s.sample()
+		m, v := s.meaning(), trimmed(s.sample())
 		field, first := m.root(), !slices.Contains(said, m.root())
 		switch target := targets[field]; {
 		case m.role == constant:
@@ -88,10 +88,13 @@ func (a *app) createWith(r *recipe, targets map[string]*entity, brief bool) (c c
 				return c, false
 			}
 		default:
+			if k.aliases[field] { // the recorded id may be of something that the recording made
+				v = pick(a, k.all).get(field)
+			}
 			detail, plain := k.detail(field, v)
 			if _, isTime := instant(v); brief && !s.inPath && field != k.label && (!plain || isTime && v.Kind() == jsontree.Number || len(details) >= 4) {
 				v = nil
-			} else if detail == "" || k.aliases[field] || k.links[field] != nil {
+			} else if detail == "" || k.links[field] != nil {
 				return c, false
 			} else if field == k.label && slices.Contains([]string{"name", "title"}, k.called(field)) {
 				name = " called " + quote(v)
@@ -139,9 +142,13 @@ func (k *kind) detail(field string, v *jsontree.Value) (text string, plain bool)
 	case name == "":
 		return "", false
 	case v.Kind() == jsontree.Bool:
-		return `"` + name + `" turned ` + map[bool]string{true: "on", false: "off"}[v.IsTrue()], true
+		return `"` + name + `" turned ` + either(v.IsTrue(), "on", "off"), true
 	case sayable(v) && slices.ContainsFunc(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Array }):
 		return "the " + singular(name) + " " + quote(v), true
+	case k.aliases[field] && sayable(v):
+		return "the " + name + " id " + quote(v), true
+	case v.Kind() == jsontree.Number && isPlural(name):
+		return quote(v) + " " + name, true
 	case sayable(v):
 		return "the " + name + " " + quote(v), true
 	case v.Len() > 0 && len(v.String()) <= 200 && sayableThroughout(v):

@@ -19,9 +19,19 @@ type phrase struct {
 type fact struct {
 	phrase
 	field  string
-	places bool // it says where they are, and so comes first
+	stance stance
 	holds  func(*entity) bool
 }
+
+// stance is where a fact stands in a phrase, in order.
+type stance int
+
+const (
+	leading stance = iota // the "archived" project
+	placing               // "in the folder …"
+	having                // "with 3 stars"
+	whose                 // "whose status is …"
+)
 
 func (k *kind) matching(facts ...fact) []*entity {
 	return slices.DeleteFunc(slices.Clone(k.all), func(e *entity) bool {
@@ -30,18 +40,20 @@ func (k *kind) matching(facts ...fact) []*entity {
 }
 
 // qualified words a noun and the facts about it.
-func qualified(noun string, facts ...fact) phrase {
-	p, joint := phrase{text: noun}, " "
-	for _, places := range []bool{true, false} {
-		for _, f := range facts {
-			if f.places == places {
-				p.text, p.reads = p.text+joint+f.text, append(p.reads, f.reads...)
-				if !places {
-					joint = " and "
-				}
-			}
+func qualified(article, noun string, facts ...fact) phrase {
+	p := phrase{text: noun}
+	facts = slices.SortedStableFunc(slices.Values(facts), func(a, b fact) int { return cmp.Compare(a.stance, b.stance) })
+	for i, f := range facts {
+		switch p.reads = append(p.reads, f.reads...); {
+		case f.stance == leading:
+			p.text = f.text + " " + p.text
+		case i > 0 && facts[i-1].stance > placing:
+			p.text += " and " + f.text
+		default:
+			p.text += " " + f.text
 		}
 	}
+	p.text = article + " " + p.text
 	return p
 }
 
@@ -84,7 +96,9 @@ func (e *entity) namedWithin(depth int) (phrase, bool) {
 			continue
 		}
 		text := "the " + k.noun + " with " + k.called(field) + " " + quote(v)
-		if slices.Contains(prose, singular(spoken(field))) {
+		if field == k.label && slices.Contains([]string{"text", "body", "content", "message"}, spoken(field)) {
+			text = "the " + k.noun + " that reads " + quote(v)
+		} else if slices.Contains(prose, singular(spoken(field))) {
 			text = "the " + k.noun + " with the " + k.called(field) + " " + quote(v)
 		} else if field == k.label {
 			text = "the " + k.noun + " " + quote(v)
@@ -128,16 +142,16 @@ func (k *kind) asValue(field string, target *entity, depth int) (phrase, bool) {
 func (e *entity) linkFacts(field string, depth int) (facts []fact) {
 	k, l := e.kind, e.kind.links[field]
 	preposition := k.preposition(field)
-	if !e.shows(field) || preposition == "" && k.called(field) == "" {
+	if !e.shows(field) || preposition == "" && (k.called(field) == "" || isPlural(k.called(field)) != l.many) {
 		return nil
 	}
 	for _, target := range e.follow(field) {
 		value, ok := k.asValue(field, target, depth)
-		f := fact{field: field, places: preposition != "", holds: func(other *entity) bool { return holds(items(other.get(field)), target.get(l.column)) }}
+		f := fact{field: field, stance: whose, holds: func(other *entity) bool { return holds(items(other.get(field)), target.get(l.column)) }}
 		switch {
-		case f.places:
+		case preposition != "":
 			value, ok = target.namedWithin(depth)
-			f.text = preposition + " " + value.text
+			f.stance, f.text = placing, preposition+" "+value.text
 		case l.many:
 			f.text = "whose " + k.called(field) + " include " + value.text
 		case strings.HasSuffix(k.called(field), "ed by"):
@@ -175,44 +189,49 @@ func (e *entity) facts() (facts []fact) {
 		if !e.shows(field) || !k.telling(field) {
 			continue
 		}
-		add := func(text string, holds func(*entity) bool) {
-			facts = append(facts, fact{phrase{text, []Call{e.shown[field]}}, field, false, holds})
+		add := func(stance stance, text string, holds func(*entity) bool) {
+			facts = append(facts, fact{phrase{text, []Call{e.shown[field]}}, field, stance, holds})
 		}
 		name := k.called(field)
 		switch words := strings.Fields(v.Text()); {
 		case v.Kind() == jsontree.Bool && adjective(field) != "":
-			add(map[bool]string{true: "marked as ", false: "not marked as "}[v.IsTrue()]+adjective(field), sameText(field, v))
-		case v.Kind() == jsontree.Bool:
+			add(leading, either(v.IsTrue(), "", "non-")+adjective(field), func(other *entity) bool { return other.get(field).IsTrue() == v.IsTrue() })
+		case v.Kind() == jsontree.Bool || v.Kind() == jsontree.Number && identifiers.Has(field):
 		case v.Kind() == jsontree.Array:
 			for _, item := range v.Items() {
 				if item.Kind() == jsontree.String && memorable(item) {
-					add("whose "+name+" include "+quote(item), func(other *entity) bool { return holds(items(other.get(field)), item) })
+					add(whose, "whose "+name+" include "+quote(item), func(other *entity) bool { return holds(items(other.get(field)), item) })
 				}
 			}
 		case len(words) > 3:
 			if part := excerpt(words); part != "" {
-				add("whose "+name+" mentions "+quote(jsontree.NewString(part)), func(other *entity) bool {
+				add(whose, "whose "+name+either(isPlural(name), " mention ", " mentions ")+quote(jsontree.NewString(part)), func(other *entity) bool {
 					return strings.Contains(strings.ToLower(other.get(field).Text()), strings.ToLower(part))
 				})
 			}
+		case memorable(v) && v.Kind() == jsontree.Number && isPlural(name):
+			add(having, "with "+quote(v)+" "+name, sameText(field, v))
 		case memorable(v) && field != k.label && !strings.EqualFold(v.Text(), e.get(k.label).Text()):
-			add("whose "+name+" is "+quote(v), sameText(field, v))
+			add(whose, "whose "+name+" "+be(name)+" "+quote(v), sameText(field, v))
 		}
 	}
 	return slices.DeleteFunc(facts, func(f fact) bool { return len(k.matching(f)) == len(k.all) })
 }
 
-// excerpt returns the two adjacent words of a text that say the most, or "".
-func excerpt(words []string) (best string) {
-	most := 3
-	for i := range len(words) - 1 {
-		first, second := words[i], strings.TrimRight(words[i+1], ".,;:!?")
-		part := first + " " + second
-		if shorter := min(len(first), len(second)); shorter > most && token.MatchString(first) && token.MatchString(second) {
-			best, most = part, shorter
+var smallWords = words.NewSet("with from that this than then when what which where into over about after before every some their there these those does have been were will would should could likely only also")
+
+// excerpt returns the first two or three adjacent words of a text that begin and end with one that says something, or "".
+func excerpt(words []string) string {
+	weighty := func(w string) bool { return len(w) > 3 && !smallWords.Has(w) }
+	for length := 2; length <= 3; length++ {
+		for i := range len(words) - length + 1 {
+			part := strings.Fields(strings.TrimRight(strings.Join(words[i:i+length], " "), ".,;:!?"))
+			if len(part) == length && weighty(part[0]) && weighty(part[length-1]) && !slices.ContainsFunc(part, func(w string) bool { return !token.MatchString(w) }) {
+				return strings.Join(part, " ")
+			}
 		}
 	}
-	return best
+	return ""
 }
 
 // described words an entity by what it looks like, with no use of the given fields. Exactly one entity fits.
@@ -226,12 +245,12 @@ func (a *app) described(e *entity, avoid ...string) (phrase, bool) {
 	var options []phrase
 	for i, f := range facts {
 		if len(k.matching(f)) == 1 {
-			options = append(options, qualified("the "+k.noun, f))
+			options = append(options, qualified("the", k.noun, f))
 			continue
 		}
 		for _, other := range facts[:i] {
 			if other.field != f.field && len(k.matching(other)) > 1 && len(k.matching(f, other)) == 1 {
-				options = append(options, qualified("the "+k.noun, f, other))
+				options = append(options, qualified("the", k.noun, f, other))
 			}
 		}
 	}
@@ -249,7 +268,7 @@ func (e *entity) extremes(facts []fact, avoid []string) (options []phrase) {
 	k := e.kind
 	scopes := [][]fact{nil}
 	for _, f := range facts {
-		if f.places {
+		if f.stance == placing {
 			scopes = append(scopes, []fact{f})
 		}
 	}
@@ -271,12 +290,15 @@ func (e *entity) extremes(facts []fact, avoid []string) (options []phrase) {
 			if len(peers) < 3 || max(below, above) < len(peers)-1 {
 				continue
 			}
-			most := map[[2]bool]string{{false, false}: "lowest", {false, true}: "highest", {true, false}: "earliest", {true, true}: "latest"}[[2]bool{isTime, below > 0}]
-			text := "with the " + most + " " + k.called(field)
-			if name := k.called(field); !isTime && singular(name) != name {
-				text = "with the " + map[bool]string{true: "most ", false: "fewest "}[below > 0] + name
+			most := either(isTime, either(below > 0, "latest", "earliest"), either(below > 0, "highest", "lowest"))
+			if strings.HasSuffix(k.called(field), "size") {
+				most = either(below > 0, "largest", "smallest")
 			}
-			options = append(options, qualified("the "+k.noun, append(slices.Clip(scope), fact{phrase: phrase{text, []Call{e.shown[field]}}})...))
+			text := "with the " + most + " " + k.called(field)
+			if name := k.called(field); !isTime && isPlural(name) {
+				text = "with the " + either(below > 0, "most ", "fewest ") + name
+			}
+			options = append(options, qualified("the", k.noun, append(slices.Clip(scope), fact{phrase: phrase{text, []Call{e.shown[field]}}, stance: having})...))
 		}
 	}
 	return options

@@ -1,10 +1,12 @@
 package task
 
 import (
+	"net/http"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -45,20 +47,27 @@ func (a *app) editors() (all []editor) {
 			for _, s := range other.having(payload) {
 				known := slices.ContainsFunc(r.slots, func(o slot) bool { return o.name() == s.name() }) ||
 					slices.ContainsFunc(slots, func(o slot) bool { return o.meaning().root() == s.meaning().root() })
-				if other.kind == r.kind && !s.inPath && !known && slices.Equal(s.steps[:min(1, len(s.steps)-1)], beside[:min(1, len(beside))]) {
+				if other.kind == r.kind && !s.inPath && !known && !fixtures.Has(s.meaning().root()) && slices.Equal(s.steps[:min(1, len(s.steps)-1)], beside[:min(1, len(beside))]) {
 					s.steps = append(slices.Clip(beside), s.name())
 					slots = append(slots, s)
 				}
 			}
 		}
 		for i := range slots {
-			if i < own || !slots[0].inPath {
+			if (i < own || !slots[0].inPath) && !encodings.Has(slots[i].meaning().root()) {
 				all = append(all, editor{r, &slots[i]})
 			}
 		}
 	}
 	return all
 }
+
+var (
+	// fixtures are seldom meant to change after a create, unless the recording shows that they do.
+	fixtures = words.NewSet("id key identifier slug type kind")
+	// encodings say how another field is sent.
+	encodings = words.NewSet("format encoding mimetype")
+)
 
 // option is a value that a slot could be given.
 type option struct {
@@ -73,7 +82,7 @@ func (a *app) options(e *entity, s *slot) (options []option) {
 	field, old := m.root(), e.get(m.root())
 	if l := k.links[field]; l != nil && len(m.via) > 0 {
 		for _, target := range spread(l.to.all, 100) {
-			if v := m.onward().value(target); v != nil && target != e && together(e, field, target) {
+			if v := m.onward().value(target); v != nil && target != e && together(e, field, target) && k.takes(field, target) {
 				options = append(options, option{value: v, target: target})
 			}
 		}
@@ -95,6 +104,7 @@ func (a *app) options(e *entity, s *slot) (options []option) {
 		values = slices.Concat(values, without(k.choices(field), values))
 	}
 	for _, v := range values {
+		v = trimmed(v)
 		if _, isTime := instant(v); sayable(v) && (!isTime || v.Kind() == jsontree.String) {
 			options = append(options, option{value: v})
 		}
@@ -113,6 +123,19 @@ func together(e *entity, field string, target *entity) bool {
 		}
 	}
 	return true
+}
+
+var sorts = words.NewSet("type kind taxonomy")
+
+// takes reports whether a link ever leads to a target of this one's sort, where one type holds several.
+func (k *kind) takes(field string, target *entity) bool {
+	var linked []*entity
+	for _, e := range spread(k.all, 50) {
+		linked = append(linked, e.follow(field)...)
+	}
+	return len(linked) == 0 || !slices.ContainsFunc(target.kind.Fields, func(sort string) bool {
+		return sorts.Has(sort) && !slices.ContainsFunc(linked, func(e *entity) bool { return alike(e.get(sort), target.get(sort)) })
+	})
 }
 
 // renamed returns a new name in the style of the old.
@@ -185,7 +208,7 @@ func (a *app) explain(ed editor, e *entity, o option, changes []model.Change) (d
 	if own.After == nil {
 		d = edit{phrase: phrase{text: "delete " + subjectMark}, verb: "delete"}
 		if slices.ContainsFunc(others, func(c model.Change) bool { return c.After == nil }) {
-			d.afterword = []string{"Whatever belongs to it can go with it."}
+			d.afterword = []string{"It's fine if that takes related records with it."}
 		}
 		return d, ed.slot == nil
 	}
@@ -197,6 +220,8 @@ func (a *app) explain(ed editor, e *entity, o option, changes []model.Change) (d
 		return !k.telling(field) || k.links[field] != nil || v.Kind() != jsontree.Bool && !token.MatchString(v.Text()) && !k.settable[field]
 	}); len(main) == 1 {
 		d.field = main[0]
+	} else if len(main) == 0 && slices.ContainsFunc(moved, bookkeeping) && !slices.ContainsFunc(others, func(c model.Change) bool { return c.Before == nil || c.After == nil }) {
+		return d, d.wordMembership(a.tools[ed.Tool])
 	}
 	// Whatever else changes must follow by itself, and not from an argument that the request leaves unsaid.
 	unsaid := func(of *kind) func(string) bool {
@@ -215,11 +240,32 @@ func (a *app) explain(ed editor, e *entity, o option, changes []model.Change) (d
 		return d, d.wordItem(k, o, before, after)
 	}
 	if ed.slot == nil {
-		o.value = after
+		if o.value = after; a.deletesSoftly(ed, d.field, after) {
+			d.verb, d.text = "delete", "delete "+subjectMark
+			return d, true
+		}
 	} else if o.target == nil && !alike(after, o.value) && !spells(after, o.value) || o.target != nil && !alike(after, o.target.get(k.links[d.field].column)) {
 		return d, false
 	}
 	return d, d.wordValue(k, o, before)
+}
+
+// wordMembership words a call that puts an entity on a list such as ".../starred/{id}", or takes it off.
+func (d *edit) wordMembership(tool *manifest.Tool) bool {
+	for segment := range strings.SplitSeq(tool.PathTemplate, "/") {
+		if participle(segment) && spoken(segment) == segment {
+			d.verb, d.text = "mark", "mark "+subjectMark+either(tool.Method == http.MethodDelete, " as no longer ", " as ")+segment
+		}
+	}
+	return d.text != ""
+}
+
+var binned = words.NewSet("deleted trash trashed removed")
+
+// deletesSoftly holds for a delete that only marks the entity, where no other call could be taken to be meant.
+func (a *app) deletesSoftly(ed editor, field string, after *jsontree.Value) bool {
+	return strings.Contains(ed.Tool, "delete") && (binned.Has(after.Text()) || after.IsTrue() && binned.In(field)) &&
+		!slices.ContainsFunc(a.recipes, func(r *recipe) bool { return r.kind == ed.kind && r.effect == deletes })
 }
 
 func (o option) worded(name func(*entity) (phrase, bool)) (phrase, bool) {
@@ -242,13 +288,15 @@ func (d *edit) wordValue(k *kind, o option, before *jsontree.Value) bool {
 		d.verb, d.text = "move", "move "+subjectMark+" to "+value.text
 		return ok
 	case o.value.Kind() == jsontree.Bool && flag != "":
-		d.verb, d.text = "mark", "mark "+subjectMark+map[bool]string{true: " as ", false: " as no longer "}[o.value.IsTrue()]+flag
+		d.verb, d.text = "mark", "mark "+subjectMark+either(o.value.IsTrue(), " as ", " as no longer ")+flag
 	case o.value.Kind() == jsontree.Bool:
-		d.verb, d.text = "mark", "turn "+map[bool]string{true: "on", false: "off"}[o.value.IsTrue()]+` "`+name+`" for `+subjectMark
+		d.verb, d.text = "mark", "turn "+either(o.value.IsTrue(), "on", "off")+` "`+name+`" for `+subjectMark
 	case d.field == k.label && slices.Contains([]string{"name", "title"}, name):
 		d.verb, d.text = "rename", "rename "+subjectMark+" to "+value.text
 	case o.target != nil && words.Akin(name, "assign") && !strings.Contains(name, " "):
 		d.verb, d.text = "assign", "assign "+subjectMark+" to "+value.text
+	case o.said != nil && name == o.target.kind.noun:
+		d.text = "set the " + name + " of " + subjectMark + " to the new one"
 	case empty(before):
 		d.text = "set the " + name + " of " + subjectMark + " to " + value.text
 	default:

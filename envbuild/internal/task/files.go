@@ -63,7 +63,7 @@ func python(v *jsontree.Value, depth int) string {
 	case jsontree.Null:
 		return "None"
 	case jsontree.Bool:
-		return map[bool]string{true: "True", false: "False"}[v.IsTrue()]
+		return either(v.IsTrue(), "True", "False")
 	case jsontree.Number:
 		return v.Text()
 	case jsontree.String:

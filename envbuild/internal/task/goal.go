@@ -176,7 +176,8 @@ func (a *app) rest(g *goal, changes []model.Change, created []int) map[string]st
 }
 
 // goalOf turns what the reference calls did into what any solution must do.
-func (a *app) goalOf(reference *outcome, reply *answer) *goal {
+// Later, if not nil, is the same calls at another time, which shows the values that the application makes up.
+func (a *app) goalOf(reference, later *outcome, reply *answer) *goal {
 	g := &goal{State: a.stateID, Answer: reply, Created: []wanted{}, Updated: []wanted{}, Deleted: []wanted{}, Ignored: map[string][]string{}, Stamps: map[string][]string{}}
 	for template, k := range a.byTemplate {
 		if len(k.ignored) > 0 {
@@ -193,6 +194,10 @@ func (a *app) goalOf(reference *outcome, reply *answer) *goal {
 			created, fresh = append(created, i), append(fresh, c)
 		}
 	}
+	var again []model.Change
+	if later != nil {
+		again = slices.DeleteFunc(slices.Clone(later.changes), func(c model.Change) bool { return c.Before != nil })
+	}
 	var sent []leaf
 	for _, i := range reference.writes {
 		sent = append(sent, leavesOf(reference.calls[i].Arguments)...)
@@ -206,7 +211,8 @@ func (a *app) goalOf(reference *outcome, reply *answer) *goal {
 			}
 		case c.Before == nil:
 			for _, field := range slices.Concat(k.Fields, c.After.Names()) {
-				if a.chosen(k, field, c.After.Get(field), sent) {
+				steady := len(again) == len(fresh) && jsontree.Equal(again[len(g.Created)].After.Get(field), c.After.Get(field))
+				if a.chosen(k, field, c.After.Get(field), sent, steady) {
 					w.Fields[field] = a.wantOf(k, field, c.After.Get(field), fresh)
 				}
 			}
@@ -234,7 +240,7 @@ func (a *app) goalOf(reference *outcome, reply *answer) *goal {
 
 // chosen holds for the fields of a created entity that the caller decides, by sending a value or by leaving the default.
 // The application decides the others: ids, numbers, addresses and the like.
-func (a *app) chosen(k *kind, field string, v *jsontree.Value, sent []leaf) bool {
+func (a *app) chosen(k *kind, field string, v *jsontree.Value, sent []leaf, steady bool) bool {
 	switch {
 	case k.ignored[field]:
 		return false
@@ -246,7 +252,10 @@ func (a *app) chosen(k *kind, field string, v *jsontree.Value, sent []leaf) bool
 		return true
 	}
 	usual := empty(v) || v.Kind() == jsontree.Bool || v.IsScalar() && !a.isNow(v) && len(a.initial.holding(k, field, v.Text())) > 1
-	return k.settable[field] && (usual || slices.ContainsFunc(sent, func(l leaf) bool { return alike(l.value, v) || spells(v, l.value) }))
+	if !k.settable[field] {
+		return k.acted[field] && (empty(v) || v.Kind() == jsontree.Bool || holds(k.choices(field), v))
+	}
+	return usual || steady && !a.isNow(v) || slices.ContainsFunc(sent, func(l leaf) bool { return alike(l.value, v) || spells(v, l.value) })
 }
 
 func wasSent(field string, v *jsontree.Value, sent []leaf) bool {

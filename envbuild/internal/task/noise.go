@@ -22,6 +22,9 @@ func (a *app) noteStamps(changes []model.Change) {
 	for _, change := range changes {
 		k := a.kindOf(change.Type)
 		for field, v := range change.After.Members() {
+			if change.Before != nil && !jsontree.Equal(v, change.Before.Get(field)) {
+				k.acted[field] = true
+			}
 			if k.settable[field] || field == k.IDField || k.links[field] != nil || jsontree.Equal(v, change.Before.Get(field)) {
 				continue
 			}
@@ -47,7 +50,7 @@ func (a *app) noteRevisions(again []model.Change) {
 	}
 }
 
-func (a *app) noteBookkeeping() {
+func (a *app) noteRowNumbers() {
 	for _, k := range a.kinds {
 		if k.IDField == "_row" {
 			k.ignored[k.IDField] = true

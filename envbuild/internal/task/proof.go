@@ -32,7 +32,8 @@ func (a *app) prove(d *draft) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Task{Prompt: d.prompt, goal: a.goalOf(done, d.answer)}
+	later := a.afterDetour(d, done)
+	t := &Task{Prompt: d.prompt, goal: a.goalOf(done, later, d.answer)}
 	var reply string
 	if d.answer != nil {
 		reply = d.answer.Is.Text()
@@ -68,7 +69,7 @@ func (a *app) prove(d *draft) (*Task, error) {
 	for _, out := range strays {
 		try(stray, 0, out, reply)
 	}
-	try(detour, 1, a.afterDetour(d, done), reply)
+	try(detour, 1, later, reply)
 	return t, err
 }
 

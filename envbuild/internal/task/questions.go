@@ -8,7 +8,7 @@ import (
 )
 
 // question adds how to answer. It fails if the question gives its own answer away.
-func (a *app) question(name, text string, reads []Call, x *answer) *draft {
+func (a *app) question(name, about, text string, reads []Call, x *answer) *draft {
 	if containsWords(text, x.Is.Text()) || !word.MatchString(x.Is.Text()) {
 		return nil
 	}
@@ -20,7 +20,7 @@ func (a *app) question(name, text string, reads []Call, x *answer) *draft {
 		"Don't change anything, and put just the " + what + " on the last line of your reply.",
 		"Leave everything as it is, and end your reply with the " + what + " alone on a line.",
 	}), reads)
-	d.answer = x
+	d.answer, d.about = x, name+" "+about
 	return d
 }
 
@@ -29,7 +29,7 @@ func (a *app) askingValue(k *kind) source {
 	return func() *draft {
 		e, field := pick(a, k.all), pick(a, k.Fields)
 		v, name := e.get(field), k.called(field)
-		if !e.shows(field) || !k.telling(field) || field == k.label || !v.IsScalar() || 2*len(a.initial.holding(k, field, v.Text())) > max(len(k.all), 2) {
+		if !e.shows(field) || !k.telling(field) || k.disputed[field] || field == k.label || !v.IsScalar() || 2*len(a.initial.holding(k, field, v.Text())) > max(len(k.all), 2) {
 			return nil // an answer that most entities share can be guessed
 		}
 		subject, ok := a.subjectFor(e, a.random.IntN(3) == 0, field)
@@ -39,33 +39,34 @@ func (a *app) askingValue(k *kind) source {
 		reads := append(slices.Clip(subject.reads), e.shown[field])
 		if targets := e.follow(field); len(targets) == 1 {
 			target := targets[0]
-			label := target.kind.called(target.kind.label)
 			if !target.shows(target.kind.label) || !brief(target.get(target.kind.label)) {
 				return nil
 			}
+			if name == "" || isPlural(name) {
+				return nil
+			}
 			text := "What is the " + name + " of " + subject.text + "?"
-			if people.Has(target.kind.noun) {
+			if name == target.kind.noun && k.preposition(field) != "" {
+				text = "Which " + name + " does " + subject.text + " belong to?"
+			} else if people.Has(target.kind.noun) {
 				text = "Who is the " + name + " of " + subject.text + "?"
 			}
 			if strings.HasSuffix(name, "ed by") {
 				text = "Who was " + subject.text + " " + name + "?"
 			}
-			return a.question("ask "+k.noun+" "+name, text+" I need the "+target.kind.noun+"'s "+label+".", append(reads, target.shown[target.kind.label]),
+			return a.question("ask "+k.noun+" "+name, e.id, text+" Give "+either(people.Has(target.kind.noun), "their ", "its ")+target.kind.called(target.kind.label)+".", append(reads, target.shown[target.kind.label]),
 				answerOf(target.get(target.kind.label), column{target.kind, target.kind.label}))
 		}
 		if v.Kind() == jsontree.Bool || k.links[field] != nil || !brief(v) {
 			return nil
 		}
-		text := "What is the " + name + " of " + subject.text + "?"
+		text := "What " + be(name) + " the " + name + " of " + subject.text + "?"
 		if _, isDate := instant(v); isDate {
 			text += " Write it as YYYY-MM-DD."
-		} else if singular(name) != name {
-			text = "What is the figure for " + name + " on " + subject.text + "?"
-			if v.Kind() != jsontree.Number {
-				text = "What do the " + name + " of " + subject.text + " say?"
-			}
+		} else if isPlural(name) && v.Kind() == jsontree.Number {
+			text = "How many " + name + " does " + subject.text + " have?"
 		}
-		return a.question("ask "+k.noun+" "+name, text, reads, answerOf(v, column{k, field}))
+		return a.question("ask "+k.noun+" "+name, e.id, text, reads, answerOf(v, column{k, field}))
 	}
 }
 
@@ -82,8 +83,9 @@ func (a *app) askingName(k *kind) source {
 		if !ok || !e.shows(k.label) || !brief(e.get(k.label)) {
 			return nil
 		}
-		text := pick(a, []string{"What is the " + k.called(k.label) + " of " + subject.text + "?", "I'm looking for " + subject.text + ". What is its " + k.called(k.label) + "?"})
-		return a.question("identify "+k.noun, text, append(slices.Clip(subject.reads), e.shown[k.label]), answerOf(e.get(k.label), column{k, k.label}))
+		name, its := k.called(k.label), either(people.Has(k.noun), " their ", " its ")
+		text := pick(a, []string{"What " + be(name) + " the " + name + " of " + subject.text + "?", "I'm looking for " + subject.text + ". What " + be(name) + its + name + "?"})
+		return a.question("identify "+k.noun, e.id, text, append(slices.Clip(subject.reads), e.shown[k.label]), answerOf(e.get(k.label), column{k, k.label}))
 	}
 }
 
@@ -99,8 +101,13 @@ func (a *app) askingCount(k *kind) source {
 		if !visible || len(group) < 2 || len(group) > 50 {
 			return nil
 		}
-		subject := qualified(plural(k.noun)+" are there", facts...)
-		text := "How many " + subject.text + k.anyState(facts[0].field, facts[len(facts)-1].field) + "?"
-		return a.question("count "+plural(k.noun), text, append(reads, subject.reads...), &answer{Is: jsontree.NewInt(len(group))})
+		subject := qualified("the", plural(k.noun), facts...)
+		all := subject.text + k.anyState(facts[0].field, facts[len(facts)-1].field)
+		text := pick(a, []string{"Could you count " + all + "?", "I need a count of " + all + "."})
+		var about string
+		for _, e := range group {
+			about += e.id + " "
+		}
+		return a.question("count "+plural(k.noun), about, text, append(reads, subject.reads...), &answer{Is: jsontree.NewInt(len(group))})
 	}
 }

@@ -120,7 +120,9 @@ func (a *app) trace(call Call, effect effect, before, after *entity) (r *recipe,
 		}
 		if after != nil {
 			for _, m := range routesTo(after, l, payload) {
-				if changed(m) {
+				if s.inPath && before == nil {
+					consider(m, 0.6)
+				} else if changed(m) {
 					consider(m, 0.4)
 				}
 			}
@@ -241,7 +243,7 @@ func (a *app) replay() {
 			a.noteRevisions(write.again)
 		}
 	}
-	a.noteBookkeeping()
+	a.noteRowNumbers()
 }
 
 // traceWrite explains a call by the changed entity that accounts for most of its arguments.

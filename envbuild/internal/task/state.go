@@ -22,6 +22,8 @@ type kind struct {
 	sent     map[string][]*jsontree.Value // the values that were stored
 	ignored  map[string]bool              // it tells how the state was reached, not what it is
 	stamps   map[string]bool              // the clock fills it, so only whether it is filled counts
+	acted    map[string]bool              // a recorded update changed it
+	disputed map[string]bool              // some read shows another value than the stored one
 	aliases  map[string]bool              // it is named after a type, so its numbers are ids
 }
 
@@ -117,7 +119,8 @@ func (a *app) kindOf(template string) *kind {
 	if a.byTemplate[template] == nil {
 		a.byTemplate[template] = &kind{
 			TypeInfo: model.TypeInfo{CollectionTemplate: template}, links: map[string]*link{},
-			settable: map[string]bool{}, sent: map[string][]*jsontree.Value{}, ignored: map[string]bool{}, stamps: map[string]bool{}, aliases: map[string]bool{},
+			settable: map[string]bool{}, sent: map[string][]*jsontree.Value{}, ignored: map[string]bool{}, stamps: map[string]bool{},
+			acted: map[string]bool{}, disputed: map[string]bool{}, aliases: map[string]bool{},
 		}
 	}
 	return a.byTemplate[template]
@@ -129,7 +132,7 @@ func (a *app) readTypes() {
 	for _, info := range a.model.Summary.Types {
 		k := a.kindOf(info.CollectionTemplate)
 		k.TypeInfo, named[info.Name] = info, k
-		if noun := nounOf(info); !slices.ContainsFunc(a.kinds, func(other *kind) bool { return other.noun == noun }) {
+		if noun := a.nounOf(info); !slices.ContainsFunc(a.kinds, func(other *kind) bool { return other.noun == noun }) {
 			k.noun = noun
 		}
 		a.kinds = append(a.kinds, k)

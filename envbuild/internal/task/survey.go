@@ -138,6 +138,9 @@ func (e *entity) seenIn(node *jsontree.Value, call Call, to *entity, listed bool
 		if l := e.kind.links[field]; l != nil {
 			shows = v != nil || listed && !l.many && slices.Contains(e.follow(field), to)
 		}
+		if v != nil && !shows {
+			e.kind.disputed[field] = true
+		}
 		if _, known := e.shown[field]; shows && !known {
 			e.shown[field] = call
 		}

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/serve"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -85,12 +87,36 @@ func study(ctx context.Context, r *replica.Replica, server *serve.Environment, s
 		}
 	}
 	a.readTypes()
+	a.dropNamesakes()
 	a.replay()
 	a.digestStart()
 	a.survey()
 	a.allEditors = slices.DeleteFunc(a.editors(), func(ed editor) bool { return len(ed.kind.all) == 0 })
 	a.rehearse()
 	return a
+}
+
+// dropNamesakes gives up the tools for which a kind's noun would be wrong. One type may hold several sorts of thing,
+// each with its own routes, and it is named after only one of them.
+func (a *app) dropNamesakes() {
+	for _, k := range a.kinds {
+		if !slices.ContainsFunc(k.Fields, func(field string) bool { return sorts.Has(field) && len(k.choices(field)) > 1 }) {
+			continue
+		}
+		var named, others []string
+		for name, tool := range a.tools {
+			if view, write := a.replica.View(tool), a.replica.Write(tool); view != nil && view.Type == k.Name || write != nil && write.Type == k.Name {
+				if words.NewSet(k.Name).In(name) {
+					named = append(named, name)
+				} else {
+					others = append(others, name)
+				}
+			}
+		}
+		if len(named) > 0 {
+			maps.DeleteFunc(a.tools, func(name string, _ *manifest.Tool) bool { return slices.Contains(others, name) })
+		}
+	}
 }
 
 // exchanges returns the recorded calls in the order that they were made.
@@ -129,12 +155,11 @@ func Make(ctx context.Context, r *replica.Replica, server *serve.Environment, op
 			if seen[d.prompt] || a.namesTool(d.prompt) {
 				return nil
 			}
-			seen[d.prompt] = true
-			if key := a.identity(d); seen[key] {
+			key := a.identity(d)
+			if seen[d.prompt] = true; seen[key] {
 				return nil
-			} else {
-				seen[key] = true
 			}
+			seen[key] = true
 			t, err := a.prove(d)
 			if err != nil {
 				dropped = append(dropped, Dropped{kind, slug(d.name), err.Error()})
@@ -153,7 +178,7 @@ func Make(ctx context.Context, r *replica.Replica, server *serve.Environment, op
 // identity is the same for two drafts that ask for the same thing in different words.
 func (a *app) identity(d *draft) string {
 	if d.answer != nil {
-		return fmt.Sprint(d.name, d.answer.Is, d.calls)
+		return d.about
 	}
 	var marks []string
 	if out, err := a.run(a.start, d.calls...); err == nil {
@@ -165,8 +190,8 @@ func (a *app) identity(d *draft) string {
 }
 
 func (a *app) namesTool(prompt string) bool {
-	for name, tool := range a.tools {
-		if strings.Contains(name, "_") && strings.Contains(prompt, name) || len(tool.PathTemplate) > 1 && strings.Contains(prompt, tool.PathTemplate) {
+	for _, tool := range a.replica.Manifest.Tools {
+		if strings.Contains(tool.Name, "_") && strings.Contains(prompt, tool.Name) || len(tool.PathTemplate) > 1 && strings.Contains(prompt, tool.PathTemplate) {
 			return true
 		}
 	}
@@ -252,7 +277,7 @@ func (a *app) decks() map[string]*deck {
 // subjects returns the kinds that people work with: those that are written or linked, unlike a schema or a list of locales.
 // Where nothing is, all will do.
 func (a *app) subjects() []*kind {
-	all := slices.DeleteFunc(slices.Clone(a.kinds), func(k *kind) bool { return k.noun == "" || len(k.all) == 0 || len(k.Fields) == 0 })
+	all := slices.DeleteFunc(slices.Clone(a.kinds), func(k *kind) bool { return k.noun == "" || len(k.all) < 2 || len(k.Fields) == 0 })
 	central := map[*kind]bool{}
 	for _, r := range a.recipes {
 		if r.effect != reads {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 var (
 	wrappers = words.NewSet("rendered raw nodes edges data attributes fields properties info")
 	secrets  = words.NewSet("token password secret hash etag sha checksum signature avatar")
+	logins   = words.NewSet("email login username")
 	numbered = regexp.MustCompile(`_\d+$`)
 	ownNames = map[string]string{"me": "account", "self": "account", "org": "organization", "repo": "repository", "content": "item", "shelve": "shelf"}
 )
@@ -50,16 +52,27 @@ func (k *kind) called(field string) string {
 			parts[0] = timeNames[parts[0]]
 		}
 	}
+	if slices.Equal(parts, []string{"due"}) {
+		return "due date"
+	}
 	if len(parts) > 1 && parts[0] == k.noun {
 		parts = parts[1:]
 	}
 	return strings.Join(parts, " ")
 }
 
-func nounOf(info model.TypeInfo) string {
-	name := info.Name
-	if numbered.MatchString(name) { // another type took its name, so its route may have a better one
-		name = words.Singular(numbered.ReplaceAllString(info.CollectionTemplate[strings.LastIndex(info.CollectionTemplate, "/")+1:], ""))
+func (a *app) nounOf(info model.TypeInfo) string {
+	name := numbered.ReplaceAllString(info.Name, "")
+	for _, tool := range a.replica.Manifest.Tools {
+		// Another type took its name, and the route that lists it may have a better one.
+		if view := a.replica.View(tool); name != info.Name && view != nil && view.Type == info.Name && view.Shape == "list" {
+			if last := path.Base(tool.PathTemplate); token.MatchString(last) && singular(last) != last {
+				name = singular(last)
+			}
+		}
+	}
+	if participle(name) && slices.ContainsFunc(info.Fields, logins.Has) {
+		return "user" // named after a field such as created_by
 	}
 	if own := ownNames[name]; own != "" {
 		return own
@@ -84,6 +97,18 @@ func singular(phrase string) string {
 	return phrase[:last] + words.Singular(phrase[last:])
 }
 
+func isPlural(phrase string) bool { return singular(phrase) != phrase }
+
+// be returns "is" or "are" for a field's name.
+func be(name string) string { return either(isPlural(name), "are", "is") }
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
 // sayable holds for a scalar that can stand between quotes in a prompt and still be plainly data: one short line, with
 // no quote to end it early, nothing invisible, and no "<", which AgentEnv may take for a placeholder.
 func sayable(v *jsontree.Value) bool {
@@ -98,6 +123,14 @@ var generated = regexp.MustCompile(`://|^/|[0-9a-fA-F]{12}|^[a-z]*(\d+[a-z]+){2}
 func memorable(v *jsontree.Value) bool {
 	_, isTime := instant(v)
 	return sayable(v) && !generated.MatchString(v.Text()) && (!isTime || len(v.Text()) == 10 && v.Text()[4] == '-')
+}
+
+// trimmed takes the white space off a string, such as the newline that ends a file. No verifier minds it.
+func trimmed(v *jsontree.Value) *jsontree.Value {
+	if v.Kind() != jsontree.String {
+		return v
+	}
+	return jsontree.NewString(strings.TrimSpace(v.Text()))
 }
 
 // quote spells a sayable value.
@@ -117,10 +150,14 @@ func list(parts []string) string {
 
 var adjectives = words.NewSet("private public active inactive done complete read unread hidden visible favorite favourite exclusive open sticky default urgent")
 
+func participle(word string) bool {
+	return len(word) > 4 && strings.HasSuffix(word, "ed") && !strings.HasSuffix(word, "eed")
+}
+
 // adjective returns a flag's name as in "mark it as archived", or "" if it does not read that way.
 func adjective(field string) string {
 	name := strings.TrimPrefix(spoken(field), "is ")
-	if !strings.Contains(name, " ") && (name != spoken(field) || strings.HasSuffix(name, "ed") || adjectives.Has(name)) {
+	if !strings.Contains(name, " ") && (name != spoken(field) || participle(name) || adjectives.Has(name)) {
 		return name
 	}
 	return ""

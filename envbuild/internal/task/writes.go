@@ -12,6 +12,7 @@ type draft struct {
 	name, prompt string
 	calls        []Call
 	answer       *answer
+	about        string // equal for two questions that ask the same in other words
 	wrong        []Call // the same change on another entity, if the draft knows one
 }
 
@@ -39,25 +40,32 @@ func (a *app) subjectFor(e *entity, chain bool, changing ...string) (phrase, boo
 }
 
 // requestEdits words one or two edits of a subject. A long subject gets a sentence of its own.
-func (a *app) requestEdits(subject string, edits ...edit) string {
+func (a *app) requestEdits(k *kind, subject string, edits ...edit) string {
 	clause, afterword := edits[0].of(subject), edits[0].afterword
-	long := !strings.HasSuffix(edits[0].text, subjectMark) && (strings.Contains(subject, " whose ") || strings.Contains(subject, " marked as ") || len(subject) > 70)
+	long := !strings.HasSuffix(edits[0].text, subjectMark) && (strings.Contains(subject, " whose ") || len(subject) > 70)
 	if long {
-		clause = "find " + subject + ", and " + edits[0].ofIt()
+		clause = "find " + subject + ", and " + edits[0].ofIt(k)
 	}
 	if len(edits) > 1 {
-		afterword = []string{"Also " + edits[1].ofIt() + "."}
+		afterword = []string{"Also " + edits[1].ofOwner("that "+k.noun, "that "+k.noun+"'s") + "."}
 	}
 	return a.request(clause, afterword...)
 }
 
-func (d edit) ofIt() string {
+func (d edit) ofIt(k *kind) string {
+	if people.Has(k.noun) {
+		return d.ofOwner("them", "their")
+	}
+	return d.ofOwner("it", "its")
+}
+
+func (d edit) ofOwner(object, possessive string) string {
 	for _, verb := range []string{"set", "change"} {
 		if rest, found := strings.CutPrefix(d.text, verb+" the "); found {
-			return verb + " its " + strings.Replace(rest, " of "+subjectMark, "", 1)
+			return verb + " " + possessive + " " + strings.Replace(rest, " of "+subjectMark, "", 1)
 		}
 	}
-	return d.of("it")
+	return d.of(object)
 }
 
 // onAnother makes the same edit on another entity.
@@ -83,7 +91,7 @@ func (a *app) editing(ed editor, chain bool) source {
 		if !ok {
 			return nil
 		}
-		task := a.ask(d.verb+" "+e.kind.noun, a.requestEdits(subject.text, d), slices.Concat(subject.reads, d.reads), d.call)
+		task := a.ask(d.verb+" "+e.kind.noun, a.requestEdits(e.kind, subject.text, d), slices.Concat(subject.reads, d.reads), d.call)
 		task.wrong = a.onAnother(ed, e, o)
 		return task
 	}
@@ -95,19 +103,19 @@ func (a *app) editingTwice(editors []editor) source {
 		one, other := pick(a, editors), pick(a, editors)
 		e := pick(a, one.kind.all)
 		first, _, ok := a.anyEdit(a.start, one, e)
-		if !ok || first.field == "" || first.field == e.kind.label {
+		if !ok || first.field == "" || first.verb == "delete" || first.field == e.kind.label {
 			return nil
 		}
 		between, _ := a.run(a.start, first.call)
 		second, _, ok := a.anyEdit(between.world, other, e)
-		if !ok || second.field == "" || second.field == first.field || second.field == e.kind.label {
+		if !ok || second.field == "" || second.verb == "delete" || second.field == first.field || second.field == e.kind.label {
 			return nil
 		}
 		subject, ok := a.described(e, first.field, second.field)
 		if !ok {
 			return nil
 		}
-		return a.ask("edit "+e.kind.noun, a.requestEdits(subject.text, first, second), slices.Concat(subject.reads, first.reads, second.reads), first.call, second.call)
+		return a.ask("edit "+e.kind.noun, a.requestEdits(e.kind, subject.text, first, second), slices.Concat(subject.reads, first.reads, second.reads), first.call, second.call)
 	}
 }
 
@@ -117,7 +125,7 @@ func (a *app) editingAll(ed editor) source {
 		k, e := ed.kind, pick(a, ed.kind.all)
 		d, o, ok := a.anyEdit(a.start, ed, e)
 		facts := slices.DeleteFunc(e.facts(), func(f fact) bool { return f.field == d.field })
-		if !ok || d.field == k.label || d.field == "" || len(facts) == 0 || d.verb == "update" && len(k.choices(d.field)) == 0 && o.target == nil {
+		if !ok || d.field == k.label || d.field == "" || d.verb == "delete" || len(facts) == 0 || d.verb == "update" && len(k.choices(d.field)) == 0 && o.target == nil {
 			return nil
 		}
 		f := pick(a, facts)
@@ -135,8 +143,8 @@ func (a *app) editingAll(ed editor) source {
 			out, _ := a.run(w, same.call)
 			w, calls = out.world, append(calls, same.call)
 		}
-		subject := qualified(k.noun, f)
-		clause := "find every " + subject.text + k.anyState(f.field, d.field) + ", and " + d.of("each one")
+		subject := qualified("every", k.noun, f)
+		clause := "find " + subject.text + k.anyState(f.field, d.field) + ", and " + d.of("each one")
 		return a.ask(d.verb+" "+plural(k.noun), a.request(clause), slices.Concat(reads, subject.reads, d.reads), calls...)
 	}
 }
@@ -145,7 +153,7 @@ func (a *app) editingAll(ed editor) source {
 func (k *kind) group(facts ...fact) (group []*entity, reads []Call, visible bool) {
 	group = k.matching(facts...)
 	for _, e := range group {
-		if e.listing == nil || slices.ContainsFunc(facts, func(f fact) bool { return !e.shows(f.field) }) {
+		if e.listing == nil || slices.ContainsFunc(facts, func(f fact) bool { return !e.shows(f.field) || k.disputed[f.field] }) {
 			return nil, nil, false
 		}
 		reads = append(reads, e.finding()...)
@@ -196,7 +204,7 @@ func (a *app) creatingAndLinking(r *recipe, ed editor) source {
 		}
 		then := d.of(subject.text)
 		if strings.Contains(subject.text, " whose ") && !strings.HasSuffix(d.text, subjectMark) {
-			then = "find " + subject.text + ", and " + d.ofIt()
+			then = "find " + subject.text + ", and " + d.ofIt(e.kind)
 		}
 		task := a.ask("create and link "+r.kind.noun, a.request(c.text, "Then "+then+"."), slices.Concat(c.reads, subject.reads), c.call)
 		task.calls = append(task.calls, citing(d.call, *ed.slot, o.value, len(task.calls)-1, c.body, m.field))
