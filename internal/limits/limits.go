@@ -67,7 +67,7 @@ const (
 	// CallLog is the most calls that an episode's log keeps, and CallLogBytes the most text. The oldest go first.
 	CallLog, CallLogBytes = 1000, 1 << 20
 	// AnswerCache is the memory that a server spends on read answers it has already rendered.
-	AnswerCache = 8 << 20
+	AnswerCache = 4 << 20
 )
 
 // GraphQLTokens is the longest GraphQL document that rea parses, in tokens.
