@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -90,7 +91,13 @@ func (e *entity) namedWithin(depth int) (phrase, bool) {
 			places = append(places, e.linkFacts(field, depth-1)...)
 		}
 	}
-	for _, field := range slices.Concat([]string{k.label}, slices.DeleteFunc(slices.Clone(k.Fields), func(f string) bool { return !handles.Has(f) }), []string{k.IDField}) {
+	known := slices.DeleteFunc(slices.Clone(k.Fields), func(f string) bool { return !handles.Has(f) && !k.ownID(f) })
+	if spoken(k.label) == "description" {
+		known = append(known, k.label)
+	} else {
+		known = slices.Insert(known, 0, k.label)
+	}
+	for _, field := range append(known, k.IDField) {
 		v := e.get(field)
 		if !sayable(v) || !e.shows(field) || spoken(field) == "" || k.links[field] != nil || e.listing == nil && field != k.IDField {
 			continue
@@ -100,7 +107,7 @@ func (e *entity) namedWithin(depth int) (phrase, bool) {
 			text = "the " + k.noun + " that reads " + quote(v)
 		} else if slices.Contains(prose, singular(spoken(field))) {
 			text = "the " + k.noun + " with the " + k.called(field) + " " + quote(v)
-		} else if field == k.label {
+		} else if field == k.label || strings.HasSuffix(k.noun, " "+spoken(field)) {
 			text = "the " + k.noun + " " + quote(v)
 		}
 		is := fact{holds: sameText(field, v)}
@@ -118,6 +125,11 @@ func (e *entity) namedWithin(depth int) (phrase, bool) {
 }
 
 var handles = words.NewSet("number version key code")
+
+// ownID holds for a field such as "hostid" on a host, where the model has not found it to be the key.
+func (k *kind) ownID(field string) bool {
+	return bookkeeping(k.IDField) && strings.HasSuffix(words.Fold(field), words.Fold(k.noun)+"id")
+}
 
 // finding returns the reads that lead to an entity.
 func (e *entity) finding() []Call {
@@ -181,6 +193,11 @@ var technical = words.NewSet("id uid uuid guid url uri link href typename count 
 // facts returns what an agent can see to be true of an entity and not of all others, apart from its name.
 func (e *entity) facts() (facts []fact) {
 	k := e.kind
+	if at := e.get(k.label); spoken(k.label) == "path" && sayable(at) && strings.Contains(at.Text(), "/") && e.shows(k.label) {
+		folder := path.Dir(at.Text())
+		facts = append(facts, fact{phrase{text: "directly inside " + quote(jsontree.NewString(folder))}, "", placing,
+			func(other *entity) bool { return path.Dir(other.get(k.label).Text()) == folder }})
+	}
 	for field, v := range e.fields.Members() {
 		if k.links[field] != nil {
 			facts = append(facts, e.linkFacts(field, 1)...)

@@ -47,7 +47,7 @@ func (a *app) editors() (all []editor) {
 			for _, s := range other.having(payload) {
 				known := slices.ContainsFunc(r.slots, func(o slot) bool { return o.name() == s.name() }) ||
 					slices.ContainsFunc(slots, func(o slot) bool { return o.meaning().root() == s.meaning().root() })
-				if other.kind == r.kind && !s.inPath && !known && !fixtures.Has(s.meaning().root()) && slices.Equal(s.steps[:min(1, len(s.steps)-1)], beside[:min(1, len(beside))]) {
+				if other.kind == r.kind && !s.inPath && !known && r.kind.borrows(s.meaning().root()) && slices.Equal(s.steps[:min(1, len(s.steps)-1)], beside[:min(1, len(beside))]) {
 					s.steps = append(slices.Clip(beside), s.name())
 					slots = append(slots, s)
 				}
@@ -68,6 +68,11 @@ var (
 	// encodings say how another field is sent.
 	encodings = words.NewSet("format encoding mimetype")
 )
+
+// borrows reports whether a field that a create sets is likely to be one that an update sets too.
+func (k *kind) borrows(field string) bool {
+	return !fixtures.Has(field) && (k.links[field] == nil || k.links[field].many)
+}
 
 // option is a value that a slot could be given.
 type option struct {

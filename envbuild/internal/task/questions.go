@@ -46,8 +46,8 @@ func (a *app) askingValue(k *kind) source {
 				return nil
 			}
 			text := "What is the " + name + " of " + subject.text + "?"
-			if name == target.kind.noun && k.preposition(field) != "" {
-				text = "Which " + name + " does " + subject.text + " belong to?"
+			if k.preposition(field) != "" && name != "owner" {
+				text = "Which " + target.kind.noun + " does " + subject.text + " belong to?"
 			} else if people.Has(target.kind.noun) {
 				text = "Who is the " + name + " of " + subject.text + "?"
 			}

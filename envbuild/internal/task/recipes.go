@@ -86,6 +86,9 @@ func routesTo(e *entity, l leaf, role role, via ...string) (found []meaning) {
 		case score < 0.3 && (!own || l.value.Kind() != jsontree.String || len(l.value.Text()) < 4):
 			continue // a small number or a flag equals many things
 		}
+		if own && score > 0.5 {
+			score += 0.3
+		}
 		if bookkeeping(field) {
 			score -= 0.5
 		}
@@ -194,56 +197,6 @@ func (r *recipe) bare(call Call, role role) Call {
 		}
 	}
 	return call
-}
-
-// replay runs the recorded calls in order. It makes recipes of them, and notes the fields that change by themselves.
-func (a *app) replay() {
-	const perTool = 8
-	w, now, made := a.start, a.initial, map[string]int{}
-	type write struct {
-		changes, again []model.Change
-		recipe         *recipe
-	}
-	var writes []write
-	for _, exchange := range a.exchanges() {
-		call := Call{exchange.Call.Tool.Name, a.server.Arguments(exchange.Call)}
-		reply, next := a.replica.Answer(w, exchange.Call)
-		changes := a.model.Diff(w, next)
-		wanted := a.tools[call.Tool] != nil && reply.Source == model.FromState && reply.Status < 400 && made[call.Tool] < perTool
-		if wanted && now == nil {
-			now = a.snapshotOf(w)
-		}
-		if len(changes) == 0 {
-			if w = next; wanted && a.replica.Reads(exchange.Call.Tool) {
-				made[call.Tool]++
-				a.recipes = append(a.recipes, a.traceRead(call, now)...)
-			}
-			continue
-		}
-		_, repeated := a.replica.Answer(next, exchange.Call)
-		noted, was := write{changes: changes, again: a.model.Diff(next, repeated)}, now
-		if w, now = next, nil; wanted {
-			made[call.Tool]++
-			now = a.snapshotOf(w)
-			if noted.recipe = a.traceWrite(call, changes, was, now); noted.recipe != nil {
-				a.recipes = append(a.recipes, noted.recipe)
-			}
-		}
-		writes = append(writes, noted)
-	}
-	for _, r := range a.recipes {
-		if r.effect != reads {
-			a.settle(r)
-			r.noteSettable()
-		}
-	}
-	for _, write := range writes {
-		a.noteStamps(write.changes)
-		if r := write.recipe; r != nil && r.effect == updates && len(r.having(payload)) > 0 {
-			a.noteRevisions(write.again)
-		}
-	}
-	a.noteRowNumbers()
 }
 
 // traceWrite explains a call by the changed entity that accounts for most of its arguments.

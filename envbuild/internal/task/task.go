@@ -6,7 +6,6 @@
 package task
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -117,17 +116,6 @@ func (a *app) dropNamesakes() {
 			maps.DeleteFunc(a.tools, func(name string, _ *manifest.Tool) bool { return slices.Contains(others, name) })
 		}
 	}
-}
-
-// exchanges returns the recorded calls in the order that they were made.
-func (a *app) exchanges() (all []*replica.Exchange) {
-	for _, tool := range a.replica.Manifest.Tools {
-		all = append(all, a.replica.Exchanges(tool)...)
-	}
-	slices.SortFunc(all, func(x, y *replica.Exchange) int {
-		return cmp.Or(cmp.Compare(x.Recording, y.Recording), x.Started.Compare(y.Started), cmp.Compare(x.Ordinal, y.Ordinal))
-	})
-	return all
 }
 
 // Make returns the user's own tasks and then the derived ones, which are fewer than asked if the state gives no more.

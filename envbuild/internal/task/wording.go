@@ -117,7 +117,7 @@ func sayable(v *jsontree.Value) bool {
 		!strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("\"“”<>\\`\uFFFD", r) })
 }
 
-var generated = regexp.MustCompile(`://|^/|[0-9a-fA-F]{12}|^[a-z]*(\d+[a-z]+){2}[a-z\d]*$`)
+var generated = regexp.MustCompile(`://|^/|\.\d{5}|[0-9a-fA-F]{12}|^[a-z]*(\d+[a-z]+){2}[a-z\d]*$`)
 
 // memorable holds for a value that a person would know an entity by, unlike an address, a hash or a time of day.
 func memorable(v *jsontree.Value) bool {

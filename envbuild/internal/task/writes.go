@@ -153,7 +153,7 @@ func (a *app) editingAll(ed editor) source {
 func (k *kind) group(facts ...fact) (group []*entity, reads []Call, visible bool) {
 	group = k.matching(facts...)
 	for _, e := range group {
-		if e.listing == nil || slices.ContainsFunc(facts, func(f fact) bool { return !e.shows(f.field) || k.disputed[f.field] }) {
+		if e.listing == nil || slices.ContainsFunc(facts, func(f fact) bool { return f.field != "" && !e.shows(f.field) || k.disputed[f.field] }) {
 			return nil, nil, false
 		}
 		reads = append(reads, e.finding()...)
@@ -164,7 +164,7 @@ func (k *kind) group(facts ...fact) (group []*entity, reads []Call, visible bool
 // anyState warns that closed or deleted entities count too, since lists often leave them out.
 func (k *kind) anyState(spokenOf ...string) string {
 	for _, field := range k.Fields {
-		if stateNames.In(field) && k.called(field) != "" && !slices.Contains(spokenOf, field) &&
+		if stateNames.In(field) && k.telling(field) && !slices.Contains(spokenOf, field) &&
 			slices.ContainsFunc(k.all, func(e *entity) bool { return !jsontree.Equal(e.get(field), k.all[0].get(field)) }) {
 			return ", regardless of " + k.called(field)
 		}
