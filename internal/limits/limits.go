@@ -70,6 +70,16 @@ const (
 	AnswerCache = 4 << 20
 )
 
+// Limits on the filters and orders that a request spells out.
+const (
+	// FilterText is the longest filter expression.
+	FilterText = 32 << 10
+	// FieldName is the longest name of a field in a filter or an order.
+	FieldName = 256
+	// FieldSteps is the most relations or members that such a name goes through.
+	FieldSteps = 6
+)
+
 // GraphQLTokens is the longest GraphQL document that rea parses, in tokens.
 const GraphQLTokens = 100_000
 

@@ -130,7 +130,8 @@ func (e *Env) replace(old, row *Row) {
 		now, name := row.Values[column.Ref.Column], column.Name
 		switch {
 		case column.Ref.Many:
-			now = Put{Into: Drop{From: Const{from.Values[name]}, Values: Const{was}}, Items: Const{now}}.Eval(e)
+			renamed := If{Compare{Equal, Arg("/item"), Const{was}}, Const{now}, Arg("/item")}
+			now = Put{Into: Array{}, Items: Map{Const{from.Values[name]}, renamed}}.Eval(e)
 		case column.Formula != nil:
 			name = from.Table.Key
 			below, isPath := strings.CutPrefix(from.Values[name].Text(), was.Text()+"/")

@@ -1,16 +1,22 @@
 package model
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/words"
+	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
 )
 
 // Field resolves a name that a request uses for a column, as in a sort or a filter: "dueDate", "author.name",
 // "tags.team", "created" for created_at. It returns nil unless exactly such a field is known.
 func (t *Table) Field(name string) Expr {
 	name = fieldQuoting.Replace(name)
+	if len(name) > limits.FieldName || strings.Count(name, ".")+strings.Count(name, "/") > limits.FieldSteps {
+		return nil
+	}
 	if column := t.named(name, false); column != nil {
 		return Col(column.Name)
 	}
@@ -79,12 +85,24 @@ func (t *Table) nested(first, rest string) Expr {
 			Pluck{Of: Col(column.Name), Key: "key", Value: "value", Equals: Text(rest), First: true},
 			Pluck{Of: Col(column.Name), Key: "name", Value: "value", Equals: Text(rest), First: true},
 			At{Col(column.Name), "/" + strings.ReplaceAll(rest, ".", "/")},
+			memberless{column.Name, rest},
 		}
 	}
 	if field := column.Ref.Table.Field(rest); field != nil {
 		return Through(column, field)
 	}
 	return nil
+}
+
+// memberless is absent, and declines the call if the column holds a plain value, in which no name can be looked up.
+type memberless struct{ column, name string }
+
+// Eval implements Expr.
+func (x memberless) Eval(e *Env) *jsontree.Value {
+	if e.Value(e.Row, x.column).Text() == "" {
+		return nil
+	}
+	return e.doubt("unrecorded-request", fmt.Sprintf("%q is neither an operator nor a member of %q", x.name, x.column))
 }
 
 // Through evaluates an expression on the row, or rows, that a reference column names.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
 )
 
 // Operator is a comparison as requests spell it.
@@ -65,6 +66,9 @@ func OperatorNamed(name string) (Operator, bool) {
 // NamedFilter reads a query name that holds a field and perhaps an operator: "price", "price__gte", "min_price",
 // "filter[price][_gte]". It returns a nil field when the name is not of that kind.
 func (t *Table) NamedFilter(name string) (field Expr, operator Operator, explicit bool) {
+	if len(name) > limits.FieldName {
+		return nil, operator, false
+	}
 	if first, rest, bracketed := strings.Cut(name, "["); bracketed {
 		if name = strings.Trim(strings.NewReplacer("][", ".", "]", "").Replace(rest), "."); !filterNames.Has(first) {
 			name = strings.Trim(first+"."+name, ".")
@@ -134,6 +138,8 @@ func (x Matches) Parse(v *jsontree.Value) (Expr, error) {
 			all = append(all, cond)
 		}
 		return all, nil
+	case len(v.Text()) > limits.FilterText:
+		return nil, errors.New("it is too long")
 	case x.Field != nil:
 		return valueFilter(x.Field, v.Text()), nil
 	}
@@ -180,6 +186,9 @@ func (t *Table) objectFilter(field Expr, path string, object *jsontree.Value) (E
 	if name := object.Get("field"); name.IsScalar() && object.Get("value") != nil {
 		spelled := Coalesce{Const{object.Get("op")}, Const{object.Get("operator")}, Text("eq")}.Eval(nil)
 		object = jsontree.NewObject(jsontree.M(name.Text(), jsontree.NewObject(jsontree.M(spelled.Text(), object.Get("value")))))
+	}
+	if object.Kind() != jsontree.Object {
+		return nil, errors.New("a list of conditions may hold only objects")
 	}
 	var conds []Expr
 	either := false

@@ -12,7 +12,7 @@ import (
 
 // filterToken is a quoted string, an operator or bracket, or a name or number (with any back-quoted part).
 var filterToken = regexp.MustCompile(`^\s*('(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.)*"|&&|\|\||<>|==|\??(?:[<>!]=|!~|[<>=~])|[!:(),\[\]]|` +
-	"(?:`[^`]*`|\\d\\d:\\d|[^\\s'\"`&|<>=~!?:(),\\[\\]])+)")
+	"(?:`[^`]*`|\\d\\d:\\d\\d(?::\\d\\d)?|[^\\s'\"`&|<>=~!?:(),\\[\\]])+)")
 
 // filterParser reads the expressions that SQL, OData, CEL and search boxes have in common:
 // comparisons joined by and, or and not, with brackets.
@@ -20,6 +20,7 @@ type filterParser struct {
 	table  *Table
 	tokens []string
 	depth  int
+	short  bool // it ended where more was needed
 }
 
 func (t *Table) textFilter(text string) (Expr, error) {
@@ -34,6 +35,8 @@ func (t *Table) textFilter(text string) (Expr, error) {
 	cond, err := p.either()
 	if err == nil && len(p.tokens) > 0 {
 		err = fmt.Errorf("unexpected %.20q", p.tokens[0])
+	} else if err == nil && p.short {
+		err = errors.New("it ends too early")
 	}
 	return cond, err
 }
@@ -51,6 +54,7 @@ func (p *filterParser) take(choices ...string) bool {
 
 func (p *filterParser) next() string {
 	if len(p.tokens) == 0 {
+		p.short = true
 		return ""
 	}
 	token := p.tokens[0]
@@ -161,7 +165,7 @@ func (p *filterParser) value() *jsontree.Value {
 		return filterLiteral(p.next())
 	}
 	var items []*jsontree.Value
-	for len(p.tokens) > 0 && !p.take(")", "]") {
+	for !p.short && !p.take(")", "]") {
 		items = append(items, filterLiteral(p.next()))
 		p.take(",")
 	}

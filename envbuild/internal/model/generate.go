@@ -27,7 +27,7 @@ func (x Next) Eval(e *Env) *jsontree.Value {
 		largest = e.World.largest(x.Table, x.Column)
 	} else {
 		scope = e.Value(e.Row, x.Within).Text()
-		inBase := e.World.store(x.Table).base.index(x.Within)[scope]
+		inBase := e.World.store(x.Table).base.first().index(x.Within)[scope]
 		largest = max(largestIn(inBase, x.Column), largestIn(e.World.find(x.Table, x.Within, scope), x.Column))
 	}
 	counter := x.Table.Name + "\x00" + x.Column + "\x00" + scope

@@ -185,6 +185,9 @@ func (x PageFact) Eval(e *Env) *jsontree.Value {
 	case "next_offset":
 		return when(more, end)
 	case "previous_offset":
+		if p.Limit < 0 {
+			return when(p.Offset > 0, 0)
+		}
 		return when(p.Offset > 0, max(p.Offset-p.Limit, 0))
 	case "from":
 		return when(end > p.Offset, p.Offset+1)

@@ -42,23 +42,44 @@ func (l *ledger) unknown(missing selection) error {
 // fit returns a template that gives the wanted fields where the given one gives those shown, and what it cannot give.
 // A template that is lent by another operation cannot use this call's variables.
 func (t *tailor) fit(template Expr, shown, wanted selection, lender *view) (Expr, selection, error) {
-	if object, isObject := template.(*Object); isObject {
-		x, missing, err := t.fitObject(object, shown, wanted, lender)
-		if key := t.echoedKey(object, shown); len(missing) > 0 && lender == nil && key != nil {
-			x, missing, err = t.fitObject(&Object{object.Fields, t.op.Table}, shown, wanted, nil)
-			x = One{Of: Find{t.op.Table, t.op.Table.Key, key}, Value: x}
+	if choices, rebuild := alternatives(template); len(choices) > 0 {
+		fitted, missing, err := t.fitEach(choices, shown, wanted, lender)
+		if err != nil {
+			return nil, nil, err
 		}
+		return rebuild(fitted), missing, nil
+	}
+	object, isObject := template.(*Object)
+	var x Expr
+	var missing selection
+	var err error
+	if isObject {
+		x, missing, err = t.fitObject(object, shown, wanted, lender)
+	} else {
+		x, missing, err = t.fitObject(takenApart(Arg("/item"), shown), shown, wanted, lender)
+		x, object = eachObject{template, x}, takenApart(template, shown)
+	}
+	if len(missing) == 0 || lender != nil {
 		return x, missing, err
 	}
-	choices, rebuild := alternatives(template)
-	if len(choices) == 0 {
-		stored := &Object{}
-		for _, f := range shown {
-			stored.Fields = append(stored.Fields, Field{f.key, Arg("/item/" + jsontree.Token(f.key))})
-		}
-		x, missing, err := t.fitObject(stored, shown, wanted, lender)
-		return eachObject{template, x}, missing, err
+	if key := t.echoedKey(object, shown); key != nil {
+		x, missing, err = t.fitObject(&Object{Fields: object.Fields, Table: t.op.Table}, shown, wanted, nil)
+		x = One{Of: Find{t.op.Table, t.op.Table.Key, key}, Value: x}
 	}
+	return x, missing, err
+}
+
+// takenApart returns a template of the members of a value that is stored or sent whole.
+func takenApart(whole Expr, shown selection) *Object {
+	object := &Object{}
+	for _, f := range shown {
+		object.Fields = append(object.Fields, Field{f.key, At{whole, "/" + jsontree.Token(f.key)}})
+	}
+	return object
+}
+
+// fitEach fits templates that stand for each other. What the best of them cannot give is missing.
+func (t *tailor) fitEach(choices []Expr, shown, wanted selection, lender *view) ([]Expr, selection, error) {
 	fitted, missing := make([]Expr, len(choices)), make([]selection, len(choices))
 	for i, choice := range choices {
 		var err error
@@ -72,7 +93,7 @@ func (t *tailor) fit(template Expr, shown, wanted selection, lender *view) (Expr
 			fitted[i] = onlyEmpty{fitted[i], t.unknown(missing[i])}
 		}
 	}
-	return rebuild(fitted), least, nil
+	return fitted, least, nil
 }
 
 // echoedKey returns the key of the row that a write is about, if an object stands for that row without reading it:

@@ -27,7 +27,10 @@ type base struct {
 	rows    []*Row   // by N
 	indexes sync.Map // column name to map[string][]*Row, built on first use
 	maxima  sync.Map // column name to int64, likewise
+	origin  *base    // what it was folded from at first, so that sequences remember deleted rows
 }
+
+func (b *base) first() *base { return cmp.Or(b.origin, b) }
 
 var emptyBase = &base{}
 
@@ -124,7 +127,7 @@ func (w *World) largest(t *Table, column string) int64 {
 	s := w.store(t)
 	inBase, known := s.base.maxima.Load(column)
 	if !known {
-		inBase = largestIn(s.base.rows, column)
+		inBase = max(largestIn(s.base.rows, column), largestIn(s.base.first().rows, column))
 		s.base.maxima.Store(column, inBase)
 	}
 	return max(inBase.(int64), largestIn(s.changed, column))
@@ -164,7 +167,7 @@ func (w *World) Put(rows ...*Row) *World {
 	for index := range owned {
 		// Folding at about the square root balances copying the changes against copying the base.
 		if s := &next.stores[index]; len(s.changed) > 32 && len(s.changed)*len(s.changed) > 4*len(s.base.rows) {
-			s.base, s.changed = &base{rows: overlay(s.base.rows, s.changed, nil)}, nil
+			s.base, s.changed = &base{rows: overlay(s.base.rows, s.changed, nil), origin: s.base.first()}, nil
 		}
 	}
 	return next
