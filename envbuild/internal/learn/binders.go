@@ -104,7 +104,7 @@ func (l *learner) bindArguments() {
 		slices.SortStableFunc(pointers, func(a, b string) int { return rank(a) - rank(b) })
 		for _, pointer := range pointers {
 			noun := nounOf(lastName(pointer))
-			if name := lastName(pointer); idWords.Has(name) || naturalKeys.Has(name) || noun == "" {
+			if name := lastName(pointer); idWords.Has(name) || naturalKeys.Has(name) || noun == "" || pointer == "/body" {
 				noun = ep.noun()
 			}
 			l.bind([]*endpoint{ep}, pointer, noun)
@@ -215,7 +215,7 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 	if 2*located <= len(calls) || contradicted > shown || repeated == located {
 		return 0
 	}
-	named := cmp.Or(b.kind.affinity(noun), 0.8*b.kind.affinity(name))
+	named := max(cmp.Or(b.kind.affinity(noun), 0.8*b.kind.affinity(name)), weight(col == b.kind.key && idLike(name) && !idWords.Has(name) && col.affinity(name) == 1, 1))
 	if !inPath(b.pointer) {
 		asked := col == b.kind.key || some(l.endpoints, func(other *endpoint) bool {
 			return some(other.binders, func(known *binder) bool { return known.column == col })

@@ -11,14 +11,15 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
 // endpoint is a tool, or the part of one that is about one kind of thing, with its recorded calls.
 type endpoint struct {
 	tool  *manifest.Tool
-	when  expr   // which of the tool's calls it takes; nil for all
-	flag  string // the argument that when tests
+	when  expr     // which of the tool's calls it takes; nil for all
+	flags []string // the arguments that when tests
 	nouns []string
 	verb  string
 	write bool
@@ -31,9 +32,9 @@ type endpoint struct {
 	document *site   // or neither
 	binders  []*binder
 
-	projection *projection
-	modes      []mode
-	branches   []*branch
+	projections []string // the arguments that list members to show
+	modes       []mode
+	branches    []*branch
 
 	reason      string // why it is not served from state
 	contradicts *call
@@ -124,7 +125,7 @@ func (l *learner) readCalls(records []capture.Record) {
 		byTool[c.request.Tool] = append(byTool[c.request.Tool], c)
 	}
 	for _, tool := range l.manifest.Tools {
-		l.endpoints = append(l.endpoints, endpointsOf(tool, byTool[tool])...)
+		l.endpoints = append(l.endpoints, endpointsOf(tool, byTool[tool], nil, nil)...)
 	}
 }
 
@@ -153,7 +154,8 @@ func newCall(tool *manifest.Tool, r *capture.Record) *call {
 		}
 	}
 	if c.request.ID != nil && c.body.Get("id") != nil {
-		c.body = c.body.With("id", jsontree.NewNull()) // the interpreter echoes the caller's
+		// The interpreter echoes the caller's id, so there is nothing to learn about it.
+		c.body, c.request.ID = c.body.With("id", jsontree.NewNull()), nil
 	}
 	c.failed = r.Status >= http.StatusBadRequest || saysFailed(c.body, tool.Operation != nil)
 	return c
@@ -203,25 +205,38 @@ func withoutRacingReads(calls []*call) []*call {
 	return kept
 }
 
-// endpointsOf divides a write whose answers, or whose way of deleting, depend on a flag.
-func endpointsOf(tool *manifest.Tool, calls []*call) []*endpoint {
+// endpointsOf divides a tool where a flag changes the form of its answer, or its way of deleting.
+func endpointsOf(tool *manifest.Tool, calls []*call, when model.And, flags []string) []*endpoint {
 	whole := newEndpoint(tool, calls)
 	for _, pointer := range pointersOf(whole.ok) {
-		sent := valuesAt(whole.ok, pointer)
-		if !whole.write || inPath(pointer) || !every(sent, func(v *value) bool { return oppositeOf(v) != nil }) {
+		if inPath(pointer) || !every(valuesAt(whole.ok, pointer), func(v *value) bool { return oppositeOf(v) != nil }) {
 			continue
 		}
 		isSet := model.Compare{Op: model.Equal, Left: model.Apply{Func: "bool", Of: model.Arg(pointer)}, Right: model.Const{Value: jsontree.NewBool(true)}}
 		set := func(c *call) bool { return isSet.Eval(&model.Env{Args: c.args}).IsTrue() }
 		unset := func(c *call) bool { return !set(c) }
-		with, without := first(whole.ok, set), first(whole.ok, unset)
-		if with != nil && without != nil && (whole.deletes() || with.body.Len() > 0 && overlap(with.body.Names(), without.body.Names()) < 0.3) {
-			parts := []*endpoint{newEndpoint(tool, keep(calls, set)), newEndpoint(tool, keep(calls, unset))}
-			parts[0].when, parts[1].when, parts[0].flag, parts[1].flag = isSet, model.Not{Cond: isSet}, pointer, pointer
-			return parts
+		with, without := keep(whole.ok, set), keep(whole.ok, unset)
+		if len(with) > 0 && len(without) > 0 && (whole.deletes() || every(with, func(a *call) bool { return every(without, a.answersUnlike) })) {
+			flags = append(slices.Clip(flags), pointer)
+			parts := endpointsOf(tool, keep(calls, set), append(slices.Clip(when), isSet), flags)
+			parts[0].verb += " " + lastName(pointer)
+			return append(parts, endpointsOf(tool, keep(calls, unset), append(slices.Clip(when), model.Not{Cond: isSet}), flags)...)
 		}
 	}
+	if whole.flags = flags; when != nil {
+		whole.when = when
+	}
 	return []*endpoint{whole}
+}
+
+// answersUnlike reports whether two responses differ in form, not merely in their data.
+func (c *call) answersUnlike(other *call) bool {
+	a, b := c.body, other.body
+	differ := func(a, b *value) bool { return !model.IsEmpty(a) && !model.IsEmpty(b) && a.Kind() != b.Kind() }
+	return differ(a, b) || c.changes() && a.Len() > 0 && overlap(a.Names(), b.Names()) < 0.3 ||
+		a.Len() <= 4 && some(a.Names(), func(name string) bool {
+			return differ(a.Get(name), b.Get(name)) || !model.IsEmpty(a.Get(name)) && a.Get(name).Kind() != jsontree.Array && b.Get(name).Kind() == jsontree.Array
+		})
 }
 
 func newEndpoint(tool *manifest.Tool, calls []*call) *endpoint {
@@ -240,6 +255,9 @@ func newEndpoint(tool *manifest.Tool, calls []*call) *endpoint {
 		if noun := nounOf(name); noun != "" && !lookup && len(ep.nouns) < 2 {
 			ep.nouns = append(ep.nouns, noun)
 		}
+	}
+	if generic := keep(words.Stems(strings.Join(names, " ")), thingWords.Has); ep.nouns == nil || thingWords.Has(last(names)) && strings.HasSuffix(last(names), "s") && len(tool.Params) > 0 {
+		ep.nouns = append(generic[:min(len(generic), 1)], ep.nouns...)
 	}
 	return ep
 }

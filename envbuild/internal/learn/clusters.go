@@ -60,8 +60,8 @@ func (c *clustering) find(p *place) *place {
 // ownIdentifiers returns the members by which objects at the place might be recognised elsewhere: the best it has.
 func ownIdentifiers(p *place) []string {
 	names := keep(p.memberNames(), func(name string) bool { return (identifying(name) || name == mapKey) && p.alwaysHas(name) })
-	if ids := keep(names, idWords.Has); len(ids) > 0 {
-		return ids
+	if some(names, idWords.Has) {
+		return keep(names, func(name string) bool { return idWords.Has(name) || idLike(name) && name == p.children[0].name })
 	}
 	return names
 }

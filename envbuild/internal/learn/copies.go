@@ -43,7 +43,7 @@ func (s *synth) conversions(sample *value) []conversion {
 		all = append(calling("number bit", 0, false), calling("bytes characters count words sum", 0.4, true)...)
 	case jsontree.String:
 		all = append(calling("text", 0, false), calling("lower upper trim trim-lower unmark unmark-lower capital", 0.1, false)...)
-		all = append(all, calling("slug slug-unicode snake base dir ext stem json", 0.3, false)...)
+		all = append(all, calling("slug slug-unicode snake base dir ext stem json untag", 0.3, false)...)
 		all = append(all, calling("base64 base64url base64-lines unbase64 "+hashes[len(sample.Text())], 0.3, false)...)
 		if strings.Count(sample.Text(), "/") == 1 {
 			all = append(all, calling("media-type", 0.3, false)...)
@@ -164,7 +164,12 @@ func (s *synth) copied(examples []example) expr {
 	s.used = append(s.used, src)
 	x, rest := s.emptied(chosen.apply(src.expr), examples, index), s.otherwise
 	if others := keep(examples, func(x example) bool { return x.values[index] == nil }); len(others) > 0 {
+		guessed := s.guessed
 		rest = s.fitOrGuess(others)
+		// A few entities lack the source only because no response showed it.
+		if _, n := commonest(wants(others)); s.computing && 5*n >= 3*len(others) {
+			s.guessed = guessed
+		}
 	}
 	if src.pointer != "" && s.depth == 1 {
 		s.direct = &setter{s.column, src.pointer, chosen.apply, chosen.edits}
@@ -177,7 +182,7 @@ func (s *synth) copied(examples []example) expr {
 
 // matching returns the examples that a converted source explains, or nil if it fails too many.
 func (s *synth) matching(examples []example, source int, c conversion) []example {
-	allowed, allowedWritten := 0, count(examples, func(x example) bool { return x.written })/5
+	allowed := 0
 	if s.computing {
 		allowed = len(examples) * 2 / 5
 	} else if s.lenient && s.sources[source].fact {
@@ -190,10 +195,6 @@ func (s *synth) matching(examples []example, source int, c conversion) []example
 			matched = append(matched, x)
 		} else if allowed--; allowed < 0 || i > 5 && len(matched) == 0 {
 			return nil
-		} else if x.written && x.values[source].IsScalar() {
-			if allowedWritten--; allowedWritten < 0 {
-				return nil
-			}
 		}
 	}
 	return matched

@@ -3,6 +3,7 @@ package learn
 import (
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -12,7 +13,7 @@ func (l *learner) addDocuments() {
 	sent := l.sentObjects()
 	for _, ep := range l.endpoints {
 		l.attempt(ep, "", func() {
-			if ep.write || ep.item != nil || len(ep.lists) > 0 || len(ep.root.nodes) == 0 || l.adoptEmptyList(ep) || l.adoptCount(ep) {
+			if ep.write || ep.item != nil || len(ep.lists) > 0 || len(ep.root.nodes) == 0 || l.adoptCount(ep) || l.adoptEmptyList(ep) {
 				return
 			}
 			free := keep(pointersOf(ep.ok), func(pointer string) bool {
@@ -93,10 +94,11 @@ func (l *learner) adoptEmptyList(ep *endpoint) bool {
 // adoptCount takes a read that is named for counting a kind for a list of it that shows only its total.
 func (l *learner) adoptCount(ep *endpoint) bool {
 	k := best(l.kinds, 0.8, func(k *kind) float64 { return weight(k.table.Tool == "", k.affinity(ep.noun())) })
-	numbers := keep(leavesOf("", ep.ok[0].body), func(a leaf) bool { _, ok := a.value.Int(); return ok })
+	numbers := keep(leavesOf("", ep.ok[0].body), func(a leaf) bool { _, ok := model.Integer(a.value); return ok })
 	if k == nil || !totalWords.In(ep.verb) || len(numbers) != 1 {
 		return false
 	}
+	ep.binders = keep(ep.binders, (*binder).inPath)
 	ep.lists = []*list{{endpoint: ep, kind: k, total: func(c *call) *value { return c.body.At(numbers[0].pointer) }}}
 	return true
 }

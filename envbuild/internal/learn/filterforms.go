@@ -57,6 +57,12 @@ func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*f
 	if len(sent) == 0 || some(sent, func(v *value) bool { return v.Kind() == jsontree.Object }) {
 		return all
 	}
+	if sent[0].Index(0).Kind() == jsontree.Object {
+		return append(all, each(keep(li.kind.data(), func(col *column) bool { return col.affinity(lastName(pointer)) > 0.8 }), func(col *column) *filter {
+			cond := model.Compare{Op: model.HasAll, Left: model.Col(col.Name), Right: model.Arg(pointer)}
+			return &filter{pointer: pointer, cond: cond, column: col, says: col.label() + " has all of these", cost: 0.1}
+		})...)
+	}
 	name, arg := model.ArgumentName(pointer), model.Arg(pointer)
 	add := func(f field, cond expr, says string, cost float64) {
 		all = append(all, &filter{pointer: pointer, cond: unlessAny(arg, cond), column: f.own, says: says, cost: cost})

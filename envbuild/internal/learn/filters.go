@@ -46,7 +46,7 @@ func (f *filter) try(trials []*trial) bool {
 		if !relevant(t) {
 			continue
 		}
-		if env := fresh(t); some(t.shown, func(row *model.Row) bool { return !env.On(row, cond).IsTrue() }) || env.Doubt != nil {
+		if env := fresh(t); some(t.shown, func(row *model.Row) bool { return !env.On(row, cond).IsTrue() && f.column.knows(row) }) || env.Doubt != nil {
 			return false
 		}
 	}
@@ -55,7 +55,9 @@ func (f *filter) try(trials []*trial) bool {
 	for i, t := range trials {
 		if relevant(t) {
 			env := fresh(t)
-			f.passes[i] = each(t.scope, func(row *model.Row) bool { return env.On(row, cond).IsTrue() })
+			f.passes[i] = each(t.scope, func(row *model.Row) bool {
+				return env.On(row, cond).IsTrue() || !f.column.knows(row) && slices.Contains(t.shown, row)
+			})
 			if env.Doubt != nil {
 				return false
 			}
@@ -64,6 +66,11 @@ func (f *filter) try(trials []*trial) bool {
 	}
 	f.idle = !hides
 	return true
+}
+
+// knows reports whether the recording shows a row's value, taking a column that most rows lack for one that they do not have.
+func (col *column) knows(row *model.Row) bool {
+	return col == nil || col.kind.table != row.Table || 2*len(col.series) < len(col.kind.entities) || len(col.series[col.kind.entities[row.N]]) > 0
 }
 
 // misses returns how many rows the filters leave unaccounted for in each trial.

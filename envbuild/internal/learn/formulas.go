@@ -128,25 +128,20 @@ func (l *learner) derived(col *column) {
 		return
 	}
 	examples := each(samples, func(x sample) example {
-		at := situate(nil, l.envAt(x), s.sources)
-		at.written = x.entity.born != nil || !jsontree.Equal(x.value, col.series[x.entity][0].value)
-		return example{at, x.value}
+		return example{situate(nil, l.envAt(x), s.sources), x.value}
 	})
 	s.depth = 1
 	formula := s.copied(examples)
 	if main := first(col.kind.columns, func(other *column) bool { return other.member == col.member }); formula == nil && main != col {
 		formula = s.copied(keep(examples, func(x example) bool { return !jsontree.Equal(x.want, x.env.Row.Values[main.Name]) }))
 	}
-	if formula == nil {
-		formula = s.composedMostly(examples)
+	for _, propose := range []func([]example) expr{s.composedMostly, s.tabulated, s.addresses} {
+		if formula == nil || s.guessed || !l.keepsUp(col, formula, s.used) {
+			s.used, s.guessed = nil, false
+			formula = propose(examples)
+		}
 	}
-	if formula == nil {
-		formula = s.tabulated(examples)
-	}
-	if formula == nil {
-		formula = s.addresses(examples)
-	}
-	if formula == nil || s.guessed {
+	if formula == nil || s.guessed || !l.keepsUp(col, formula, s.used) {
 		return
 	}
 	col.Formula = formula
@@ -157,6 +152,32 @@ func (l *learner) derived(col *column) {
 	}
 }
 
+// keepsUp reports whether a formula held through the recording's writes. Entities may be exceptions from the start, as
+// imported ones are, but one that fitted must not stop fitting, and most new ones must fit.
+func (l *learner) keepsUp(col *column, formula expr, used []source) bool {
+	var born, misfits int
+	for _, e := range thin(keep(col.kind.entities, func(e *entity) bool { return last(col.series[e]).epoch > 0 }), 60) {
+		fitted := false
+		for i, o := range thin(col.series[e], 12) {
+			if !e.aliveIn(o.epoch) {
+				continue
+			}
+			env := l.envAt(sample{entity: e, epoch: o.epoch})
+			fits := jsontree.Equal(formula.Eval(env), o.value)
+			inputsSeen := every(used, func(src source) bool {
+				return src.column == nil || src.column.kind != col.kind || src.column.seenIn(env.Row, o.epoch)
+			})
+			if fitted && !fits && inputsSeen {
+				return false
+			}
+			if fitted = fitted || fits; i == 0 && e.born != nil && (fits || inputsSeen) {
+				born, misfits = born+1, misfits+int(weight(!fits, 1))
+			}
+		}
+	}
+	return 2*misfits <= born && (misfits == 0 || born > 2)
+}
+
 // composedMostly is composed for the entities that have a value and whose parents are known.
 func (s *synth) composedMostly(examples []example) expr {
 	filled := keep(examples, func(x example) bool { return !model.IsEmpty(x.want) })
@@ -164,7 +185,7 @@ func (s *synth) composedMostly(examples []example) expr {
 	for _, subset := range [][]example{filled, keep(filled, func(x example) bool {
 		return 10*known(x) >= 8*known(best(filled, -1, func(x example) float64 { return float64(known(x)) }))
 	})} {
-		if len(distinct(wants(subset))) > 1 && 2*len(subset) > len(examples) && count(subset, func(x example) bool { return x.written }) == count(examples, func(x example) bool { return x.written && known(x) > 0 }) {
+		if len(distinct(wants(subset))) > 1 && 2*len(subset) > len(examples) {
 			if x := s.composed(subset); x != nil {
 				return x
 			}

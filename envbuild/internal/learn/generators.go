@@ -23,6 +23,9 @@ func (s *synth) sequence(examples []example) expr {
 	scopes := append([]*column{nil}, keep(col.kind.stored(), func(c *column) bool { return c.target != nil && !c.Ref.Many })...)
 	isID := col == col.kind.key || idLike(col.Name) && col.isUnique() && len(col.series) > 1
 	for _, strict := range []bool{true, false} {
+		if shared := s.sharedSequence(examples); !strict && shared != nil {
+			return shared
+		}
 		for _, within := range scopes {
 			next := model.Next{Table: col.kind.table, Column: col.Name, Floors: map[string]int64{}}
 			if within != nil {
@@ -31,13 +34,33 @@ func (s *synth) sequence(examples []example) expr {
 			if !s.counts(next, examples, strict) || !isID && (!strict || len(distinct(wants(examples))) < 2 && !counterWords.In(col.label())) {
 				continue
 			}
-			if examples[0].want.Kind() == jsontree.String {
-				return model.Apply{Func: "text", Of: next}
-			}
-			return next
+			return spelledLike(examples[0].want, next)
 		}
 	}
 	return nil
+}
+
+// sharedSequence proposes one counter for this kind and another whose keys interleave with its own and never meet them.
+func (s *synth) sharedSequence(examples []example) expr {
+	k := s.column.kind
+	for _, other := range s.kinds {
+		if s.column != k.key || other == k || !other.key.isInteger() || other.surrogate() || some(other.key.values(), func(v *value) bool { return k.key.holding(v.Text()) != nil }) {
+			continue
+		}
+		if next := (model.Next{Table: k.table, Column: k.key.Name, SharedWith: other.table}); every(examples, func(x example) bool {
+			return next.Eval(withRow(x.env, x.env.Row)).Text() == x.want.Text()
+		}) {
+			return spelledLike(examples[0].want, next)
+		}
+	}
+	return nil
+}
+
+func spelledLike(sample *value, number expr) expr {
+	if sample.Kind() == jsontree.String {
+		return model.Apply{Func: "text", Of: number}
+	}
+	return number
 }
 
 // counts reports whether the examples follow the sequence, exactly or, if not strict, with gaps, which it notes as floors.
@@ -64,11 +87,7 @@ func (s *synth) nestedID(examples []example) expr {
 		return nil
 	}
 	floor, _ := model.Integer(examples[0].want)
-	var next expr = model.Next{Table: &model.Table{Index: 1 << 30}, Column: s.name, Floors: map[string]int64{"": floor - 1}}
-	if examples[0].want.Kind() == jsontree.String {
-		next = model.Apply{Func: "text", Of: next}
-	}
-	return next
+	return spelledLike(examples[0].want, model.Next{Table: &model.Table{Index: 1 << 30}, Column: s.name, Floors: map[string]int64{"": floor - 1}})
 }
 
 var randomTail = regexp.MustCompile(`[0-9A-Za-z]{6,}$`)

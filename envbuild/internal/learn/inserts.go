@@ -84,7 +84,7 @@ func (l *learner) learnInsert(b *branch, k *kind, made func(*call) []*entity, ma
 				examples = append(examples, example{situations[i], v})
 			}
 		}
-		s := &synth{sources: sources, name: col.label(), column: col, creating: true, verb: b.endpoint.verb, otherwise: col.usual()}
+		s := &synth{sources: sources, name: col.label(), column: col, creating: true, verb: b.endpoint.verb, otherwise: col.usual(), kinds: l.kinds}
 		x := l.ruleForNew(s, examples)
 		if _, conditional := x.(model.Switch); (s.guessed || conditional && !some(s.used, func(src source) bool { return src.common })) && s.direct == nil && col != k.key {
 			x = l.likeSiblings(s, examples, x)

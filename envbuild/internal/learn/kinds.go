@@ -142,8 +142,9 @@ func (k *kind) chooseKeys() {
 		return float64(count(k.places, func(p *place) bool { return p.alwaysHas(name) })) + weight(words.Fold(name) == "id", 0.5)
 	}
 	own := best(names, 0, func(name string) float64 {
-		ownID := idLike(name) && (k.affinity(name) > 0.4 || some(main.endpoint.nouns, func(noun string) bool { return words.Affinity(noun, name) > 0.8 }))
-		return weight((idWords.Has(name) || name == mapKey || ownID) && works(name), reach(name)+weight(idWords.Has(name), 100))
+		leads := name == names[0] && main.parent != nil && main.parent.items == main && len(unique(each(main.objects, func(n node) string { return n.value.Get(name).Text() }))) > 2 && !some(names, func(other string) bool { return words.Fold(other) == "id" })
+		ownID := idLike(name) && (leads || k.affinity(name) > 0.4 || some(main.endpoint.nouns, func(noun string) bool { return words.Affinity(noun, name) > 0.8 }))
+		return weight((idWords.Has(name) || name == mapKey || ownID) && works(name), reach(name)+weight(words.Fold(name) == "id", 100)+weight(idWords.Has(name), 0.2)+weight(leads, 0.3))
 	})
 	if own != "" {
 		k.keys = []string{own}

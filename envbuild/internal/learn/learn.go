@@ -52,7 +52,7 @@ func (l *learner) learn(ctx context.Context, records []capture.Record) (*model.M
 	l.model.Seed = fmt.Sprintf("%x", seed.Sum(nil))
 	for _, step := range []func(){
 		l.findKinds, l.sightEntities, l.findColumns, l.findReferences, l.bindArguments, l.addDocuments,
-		l.findBirths, l.findScopes, l.findDeaths, l.buildWorlds,
+		l.findBirths, l.assumeSent, l.findScopes, l.findDeaths, l.buildWorlds,
 		l.learnFilters, l.learnFormulas, l.learnOrders,
 		l.learnReads, l.learnWrites, l.learnRefusals,
 		l.finishTables, l.verify, l.summarise,

@@ -162,13 +162,11 @@ func (l *learner) chooseScope(li *list) {
 // free returns the arguments that neither name an entity nor page, sort or project.
 func (li *list) free() []string {
 	ep, p := li.endpoint, li.query.Paging
-	taken := []string{p.Limit, p.Page, p.Offset, p.End, p.Cursor}
+	taken := append([]string{p.Limit, p.Page, p.Offset, p.End, p.Cursor}, ep.flags...)
 	if s := li.query.Sorting; s != nil {
 		taken = append(taken, s.Arg, s.Direction)
 	}
-	if ep.projection != nil {
-		taken = append(taken, ep.projection.pointer)
-	}
+	taken = append(taken, ep.projections...)
 	return keep(pointersOf(ep.ok), func(pointer string) bool {
 		return ep.selects() && !ep.binds(pointer) && !some(taken, func(t string) bool { return t != "" && within(pointer, t) })
 	})

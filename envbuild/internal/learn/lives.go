@@ -32,6 +32,28 @@ func (l *learner) findBirths() {
 	}
 }
 
+// assumeSent takes a new entity to hold what its create sent under a column's name, where no read ever shows that column.
+func (l *learner) assumeSent() {
+	for _, c := range l.writesBetween(0, len(l.writes)-1) {
+		if made := c.made(); len(made) == 1 {
+			for _, a := range c.leaves {
+				col := first(made[0].kind.stored(), func(col *column) bool {
+					return len(col.series[made[0]]) == 0 && col.member != nil && col.affinity(lastName(a.pointer)) == 1
+				})
+				if col == nil {
+					continue
+				}
+				if col.target != nil && a.value.Index(0).Get(col.target.label()) != nil {
+					a.value = model.Pluck{Of: model.Const{Value: a.value}, Value: col.target.label()}.Eval(nil)
+				}
+				if col.is(a.value.Kind()) && (col.target == nil || every(model.Items(a.value), func(v *value) bool { return col.target.holding(v.Text()) != nil })) {
+					col.observe(made[0], c.epoch, a.value)
+				}
+			}
+		}
+	}
+}
+
 // writesBetween returns the writes that start the epochs after one, up to another.
 func (l *learner) writesBetween(after, until int) []*call {
 	return keep(l.writes[after+1:until+1], func(c *call) bool { return c != nil })

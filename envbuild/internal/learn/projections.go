@@ -9,46 +9,63 @@ import (
 
 // projection is an argument that lists the members to show.
 type projection struct {
-	pointer string
-	always  []string // shown whether listed or not
+	pointer    string
+	always     []string // shown whether listed or not
+	everything []string // words that stand for all members
 }
 
-// findProjections recognises the argument, if any, by which each of a kind's reads is cut down to chosen members.
+// findProjections recognises the argument, if any, by which each of a kind's sites is cut down to chosen members.
 func (l *learner) findProjections(k *kind) {
 	known := each(k.levels[0].children, func(m *member) string { return m.token })
-	for _, s := range k.sites {
-		ep := s.endpoint()
-		if !s.top || ep.write {
-			continue
-		}
-		for _, pointer := range pointersOf(ep.ok) {
-			var extra []string
-			narrows := false
-			fits := every(s.chain[0].objects, func(n node) bool {
-				listed := listedMembers(n.call.args.At(pointer))
-				if listed == nil || slices.Contains(listed, "*") {
-					return true
-				}
-				unlisted := keep(n.value.Names(), func(name string) bool { return !slices.Contains(listed, name) })
-				extra, narrows = append(extra, unlisted...), true
-				return 2*len(unlisted) < len(known)-len(listed) && len(unlisted) <= 2 && some(listed, func(name string) bool { return n.value.Get(name) != nil })
-			})
-			if fits && narrows && !inPath(pointer) && !sortWords.In(pointer) {
-				ep.projection = &projection{pointer, unique(extra)}
+	for _, s := range keep(k.sites, func(s *site) bool { return !s.endpoint().write }) {
+		for _, pointer := range pointersOf(s.endpoint().ok) {
+			named := s.top || k.affinity(lastName(pointer)) > 0.3 || strings.Contains(strings.ToLower(pointer), s.unit().noun())
+			if named && !inPath(pointer) && !sortWords.In(pointer) && !strings.Contains(pointer, "sort") && s.projection == nil {
+				s.project(s.projectionBy(pointer, known))
 			}
 		}
 	}
 }
 
+func (s *site) project(p *projection) {
+	if s.projection = p; p != nil {
+		s.endpoint().projections = append(s.endpoint().projections, p.pointer)
+	}
+}
+
+// projectionBy returns the projection that an argument is, or nil if objects do not follow what it lists.
+func (s *site) projectionBy(pointer string, known []string) *projection {
+	p := &projection{pointer: pointer, everything: strings.Fields(everythingWords)}
+	narrows := false
+	for _, n := range s.chain[0].objects {
+		listed := listedMembers(n.call.args.At(pointer))
+		if listed == nil || slices.Contains(listed, "*") || slices.Contains(p.everything, listed[0]) {
+			continue
+		}
+		unlisted := keep(n.value.Names(), func(name string) bool { return !slices.Contains(listed, name) })
+		plain := count(unlisted, func(name string) bool { return n.value.Get(name).IsScalar() })
+		if plain > 2 || plain >= n.value.Len()-len(unlisted)+2 || len(unlisted) == n.value.Len() {
+			return nil
+		}
+		p.always, narrows = append(p.always, unlisted...), narrows || len(listed) > 1 || n.value.Len() < len(known)-1
+	}
+	if p.always = unique(p.always); !narrows {
+		return nil
+	}
+	return p
+}
+
 // shareProjections lets every read of entities take the projection that one of them takes, since frameworks provide these.
 func (l *learner) shareProjections() {
-	reads := keep(l.endpoints, func(ep *endpoint) bool { return !ep.write && (ep.item != nil || len(ep.lists) > 0) })
-	for _, ep := range keep(reads, func(ep *endpoint) bool { return ep.projection == nil }) {
-		donor := first(reads, func(donor *endpoint) bool {
-			return donor.projection != nil && donor.tool.Method == ep.tool.Method && valuesAt(ep.ok, donor.projection.pointer) == nil
+	tops := keep(slices.Concat(each(l.kinds, func(k *kind) []*site { return k.sites })...), func(s *site) bool { return s.top && !s.endpoint().write })
+	for _, s := range keep(tops, func(s *site) bool { return s.projection == nil }) {
+		donor := first(tops, func(donor *site) bool {
+			return donor.projection != nil && donor.endpoint().tool.Method == s.endpoint().tool.Method && every(valuesAt(s.endpoint().ok, donor.projection.pointer), func(v *value) bool {
+				return slices.Contains(donor.projection.everything, v.Text())
+			})
 		})
 		if donor != nil {
-			ep.projection = donor.projection
+			s.project(donor.projection)
 		}
 	}
 }
@@ -62,6 +79,10 @@ func listedMembers(v *value) []string {
 
 // omits reports whether a member is missing from a sighting only because the call did not ask for it.
 func (seen *sighting) omits(m *member) bool {
-	p := seen.call.endpoint.projection
-	return p != nil && seen.values[m] == nil && !model.IsEmpty(seen.call.args.At(p.pointer))
+	p := seen.site.projection
+	if p == nil || seen.values[m] != nil || slices.Contains(p.always, m.token) {
+		return false
+	}
+	listed := listedMembers(seen.call.args.At(p.pointer))
+	return listed != nil && !slices.Contains(p.everything, listed[0]) && !slices.Contains(listed, "*")
 }

@@ -57,8 +57,8 @@ func (ep *endpoint) newOperation(except ...*binder) *model.Operation {
 	if len(ep.ok) > 0 {
 		op.Document = ep.ok[0].request.Document
 	}
-	if ep.flag != "" {
-		op.Accepts[ep.flag] = &model.Accept{}
+	for _, flag := range ep.flags {
+		op.Accepts[flag] = &model.Accept{}
 	}
 	for _, b := range ep.binders {
 		if b.pointer != "" && !b.optional {
@@ -95,8 +95,8 @@ func (li *list) describe(op *model.Operation) {
 
 // acceptOptions accepts the remaining arguments of a read with the values that were recorded, here or on a read of the same kind.
 func (l *learner) acceptOptions(ep *endpoint, op *model.Operation) {
-	if ep.projection != nil {
-		op.Accepts[ep.projection.pointer], ep.arguments[model.ArgumentName(ep.projection.pointer)] = &model.Accept{}, "the members to return"
+	for _, pointer := range ep.projections {
+		op.Accepts[pointer], ep.arguments[model.ArgumentName(pointer)] = &model.Accept{}, "the members to return"
 	}
 	for _, pointer := range unique(append(pointersOf(ep.ok), each(ep.modes, func(m mode) string { return m.pointer })...)) {
 		if accepts(op, pointer) {

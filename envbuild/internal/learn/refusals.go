@@ -289,7 +289,7 @@ func (g *guard) roles() []source {
 			roles = append(roles, source{expr: model.Arg(b.pointer), name: "asked for " + b.name, pointer: b.pointer, trusted: true, far: 0.1})
 		}
 		for _, col := range keep(b.kind.data(), func(col *column) bool {
-			return !g.early && (col == b.kind.key || col == g.column && g.cause == wrongState)
+			return !g.early && (col == b.kind.key || identifying(col.label()) && col.isUnique() || col.label() == b.kind.table.Name || col == g.column && g.cause == wrongState)
 		}) {
 			roles = append(roles, source{expr: model.One{Of: model.Bound(b.name), Value: model.Col(col.Name)}, name: b.name + " " + col.Name, trusted: true, far: 0.2})
 		}

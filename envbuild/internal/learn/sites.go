@@ -9,13 +9,14 @@ import (
 
 // site is a place that shows entities, with any wrappers around it up to the array item or response that it is the core of.
 type site struct {
-	kind      *kind
-	chain     []*place // the entity's own object first, then each wrapper
-	roots     []*member
-	top       bool
-	sightings []*sighting
-	groups    []*group
-	template  expr
+	kind       *kind
+	chain      []*place // the entity's own object first, then each wrapper
+	roots      []*member
+	top        bool
+	sightings  []*sighting
+	groups     []*group
+	projection *projection
+	template   expr
 }
 
 func (s *site) unit() *place        { return last(s.chain) }

@@ -60,10 +60,9 @@ func columnSources(columns []*column, of model.RowSet, far float64) []source {
 
 // situation is one occasion on which expressions are tried, with what each source gave then.
 type situation struct {
-	call    *call
-	env     *model.Env
-	values  []*value
-	written bool // the value to explain was seen being written, and so is no leftover of some import
+	call   *call
+	env    *model.Env
+	values []*value
 }
 
 func situate(c *call, env *model.Env, sources []source) *situation {
@@ -94,6 +93,7 @@ type synth struct {
 	adds       bool   // the route suggests adding to a list rather than replacing it
 	otherwise  expr   // for a call without an argument that every example had
 	conditions []source
+	kinds      []*kind
 	depth      int
 
 	used    []source // what the result reads, and perhaps more

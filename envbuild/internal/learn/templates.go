@@ -26,8 +26,8 @@ func (l *learner) level(s *site, level int) expr {
 		return object
 	}
 	object.Table = s.kind.table
-	if p := s.endpoint().projection; p != nil && s.top {
-		return model.Project{Of: object, Names: model.Arg(p.pointer), Always: p.always}
+	if p := s.projection; p != nil {
+		return model.Project{Of: object, Names: model.Arg(p.pointer), Always: p.always, Everything: p.everything}
 	}
 	return object
 }

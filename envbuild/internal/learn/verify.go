@@ -132,9 +132,20 @@ func (l *learner) verifyRead(ep *endpoint) {
 	op := ep.branches[0].op
 	calls := thin(ep.ok, 60)
 	wrong := map[*call]bool{}
+	answers, differing := map[*call]model.Answer{}, map[*call][]string{}
 	for _, c := range calls {
-		answer, _ := l.model.Run(l.worlds[c.epoch], c.request)
-		found := keep(l.differences("", c.body, answer.Body), func(pointer string) bool { return !l.isNoisy(pointer) })
+		answers[c], _ = l.model.Run(l.worlds[c.epoch], c.request)
+		differing[c] = l.differences("", c.body, answers[c].Body)
+	}
+	// A value beside the data that is new in most answers, such as a duration, is no reason to give up on the data.
+	incidental := func(pointer string) bool {
+		seen := each(calls, func(c *call) *value { return c.body.At(pointer) })
+		return every(seen, (*value).IsScalar) && pointer != "" && !totalWords.In(pointer) && len(ep.lists) > 0 && ep.lists[0].place != nil &&
+			2*count(calls, func(c *call) bool { return slices.Contains(differing[c], pointer) }) > len(calls)
+	}
+	for _, c := range calls {
+		answer := answers[c]
+		found := keep(differing[c], func(pointer string) bool { return !l.isNoisy(pointer) && !incidental(pointer) })
 		wrong[c] = len(found) > 0 || answer.Source != model.FromState
 		l.traceMiss(c, answer, found)
 		if answer.Source == model.FromState && len(found) < 4 {

@@ -37,6 +37,9 @@ var (
 		"node nodes edge edges record rows value values hit hits payload response info object objects json count paginate set " +
 		"create add new update edit patch delete remove bulk batch embedded expand previous deleted")
 
+	// thingWords are filler in an envelope, but may be all that a route calls its entities.
+	thingWords = words.NewSet("item record node row value object edge result")
+
 	limitNames      = words.NewSet("limit per_page page_size max_results max size count first take top rows length page_limit max_items max_count n num")
 	limitWords      = words.NewSet("limit per_page page_size max_results x_per_page")
 	pageNames       = words.NewSet("page p page_number page_no page_num page_index current_page")
@@ -52,6 +55,8 @@ var (
 	exclusiveBounds = words.NewSet("after before gt lt newer older")
 	negations       = words.NewSet("not exclude excluding without except ne")
 )
+
+const everythingWords = "all extend full"
 
 // lastName returns the last part of a dotted name or a pointer.
 func lastName(name string) string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -26,7 +27,7 @@ func Arguments(call *manifest.Call) *jsontree.Value {
 		query = query.With(q.Name, value)
 	}
 	body := call.Body
-	if call.Tool.Operation != nil && body.Kind() == jsontree.Array {
+	if op := call.Tool.Operation; op != nil && body.Kind() == jsontree.Array && body.Index(0).Kind() != jsontree.Object && !bulkVerbs.In(op.Name) {
 		body = nil
 		for i, item := range call.Body.Items() {
 			body = body.With(strconv.Itoa(i), item)
@@ -37,6 +38,9 @@ func Arguments(call *manifest.Call) *jsontree.Value {
 	}
 	return jsontree.NewObject(jsontree.M("path", path), jsontree.M("query", query), jsontree.M("body", body))
 }
+
+// bulkVerbs name the procedures whose parameters are a list of ids rather than a signature.
+var bulkVerbs = words.NewSet("delete remove")
 
 // ArgumentName returns a pointer into the arguments as a caller would name it.
 func ArgumentName(pointer string) string {

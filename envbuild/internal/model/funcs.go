@@ -6,8 +6,10 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"html"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -42,6 +44,7 @@ func Call(name string, v *jsontree.Value) *jsontree.Value {
 }
 
 var (
+	markup         = regexp.MustCompile(`<[^>]*>`)
 	apostrophes    = strings.NewReplacer("'", "", "’", "")
 	base64Dialects = strings.NewReplacer("-", "+", "_", "/", "=", "", "\n", "")
 )
@@ -61,6 +64,7 @@ var textFuncs = map[string]func(string) string{
 	"slug":         func(s string) string { return slug(unaccent(s), "-") },
 	"slug-unicode": func(s string) string { return slug(s, "-") },
 	"snake":        func(s string) string { return slug(unaccent(s), "_") },
+	"untag":        func(s string) string { return strings.TrimSpace(html.UnescapeString(markup.ReplaceAllString(s, ""))) },
 	"escape":       func(s string) string { return strings.ReplaceAll(url.PathEscape(s), "%2F", "/") },
 	"query-escape": url.QueryEscape,
 	"base":         func(s string) string { return s[strings.LastIndexByte(s, '/')+1:] },

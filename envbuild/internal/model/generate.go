@@ -13,10 +13,11 @@ import (
 
 // Next is the next number of a sequence: one past the largest that the column has held.
 type Next struct {
-	Table  *Table
-	Column string
-	Within string           // if set, each value of this column has its own sequence
-	Floors map[string]int64 // numbers taken by rows that the recording never showed, by the text of Within
+	Table      *Table
+	Column     string
+	Within     string           // if set, each value of this column has its own sequence
+	SharedWith *Table           // if set, that table's key counts on the same sequence
+	Floors     map[string]int64 // numbers taken by rows that the recording never showed, by the text of Within
 }
 
 // Eval implements Expr.
@@ -25,6 +26,9 @@ func (x Next) Eval(e *Env) *jsontree.Value {
 	var largest int64
 	if x.Within == "" {
 		largest = e.World.largest(x.Table, x.Column)
+		if other := x.SharedWith; other != nil {
+			largest = max(largest, e.World.largest(other, other.Key), e.World.counters[other.Name+"\x00"+other.Key+"\x00"])
+		}
 	} else {
 		scope = e.Value(e.Row, x.Within).Text()
 		inBase := e.World.store(x.Table).base.first().index(x.Within)[scope]

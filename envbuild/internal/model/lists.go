@@ -179,15 +179,16 @@ func (x Lookup) Eval(e *Env) *jsontree.Value {
 
 // Project keeps only the members that a request lists, with dots for nested ones, and those that are always sent.
 type Project struct {
-	Of     Expr
-	Names  Expr
-	Always []string
+	Of         Expr
+	Names      Expr
+	Always     []string
+	Everything []string // words that ask for all members
 }
 
 // Eval implements Expr.
 func (x Project) Eval(e *Env) *jsontree.Value {
 	requested := x.Names.Eval(e)
-	if IsEmpty(requested) {
+	if IsEmpty(requested) || slices.Contains(x.Everything, requested.Text()) {
 		return x.Of.Eval(e)
 	}
 	names := slices.Clone(x.Always)

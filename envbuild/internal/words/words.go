@@ -55,7 +55,7 @@ func analyse(name string) *analysis {
 	if known, ok := analyses.Load(name); ok {
 		return known.(*analysis)
 	}
-	a := &analysis{stems: slices.Clip(Split(name))}
+	a := &analysis{stems: slices.Clip(unglue(Split(name)))}
 	for i, word := range a.stems {
 		if a.stems[i] = Singular(word); !strings.Contains(filler, " "+a.stems[i]+" ") {
 			a.telling = append(a.telling, a.stems[i])
@@ -67,6 +67,19 @@ func analyse(name string) *analysis {
 		analyses.Store(strings.Clone(name), a)
 	}
 	return a
+}
+
+// unglue takes apart names such as "hostid" and "groupids".
+func unglue(words []string) []string {
+if len(words) == 0 {
+return nil
+}
+end := len(words) - 1
+noun, glued := strings.CutSuffix(strings.TrimSuffix(words[end], "s"), "id")
+if !glued || len(noun) < 3 || strings.Contains(" val inval unpa prepa andro liqu sol rap hybr flu avo squ pyram ", " "+noun+" ") {
+return words
+}
+return append(words[:end], noun, "id")
 }
 
 // Stems returns the words of a name in the singular. The caller must not change the slice.
@@ -147,5 +160,5 @@ func Akin(a, b string) bool {
 		n++
 	}
 	shorter := min(len(a), len(b))
-	return a == b || n == shorter && n >= 3 && (n >= 4 || max(len(a), len(b)) > 7) || n >= 5 && n >= shorter-3
+	return a == b || shorter >= 5 && (strings.HasSuffix(a, b) || strings.HasSuffix(b, a)) || n == shorter && n >= 3 && (n >= 4 || max(len(a), len(b)) > 7) || n >= 5 && n >= shorter-3
 }
