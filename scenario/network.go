@@ -25,8 +25,12 @@ import (
 	"github.com/rea-env/rea/capture"
 )
 
-// streamPatience is how long a response of unknown length may keep a page waiting before it counts as a stream.
-const streamPatience = 5 * time.Second
+// A response of unknown length may keep a page waiting this long before it counts as a stream. JSON gets longer,
+// because a slow answer is likelier there, and losing it costs more.
+const (
+	streamPatience     = 5 * time.Second
+	jsonStreamPatience = time.Minute
+)
 
 // recorder logs HTTP traffic by pausing each request, and each response, in the browser process. Listening to a
 // tab instead would silently lose bodies: to navigation, to workers and popups, and to pages that read a blob.
@@ -217,8 +221,13 @@ func (r *recorder) answered(e *fetch.EventRequestPaused) {
 	case t.watch == nil && length > r.log.keep.Limits.BodyBytes:
 		finish(unavailable("body-size-limit"))
 	default:
-		mayRepeat := unbounded && t.method == http.MethodGet && !t.scripted && e.ResourceType != network.ResourceTypeDocument
-		go r.readBody(e.RequestID, t, mayRepeat, resume)
+		var patience time.Duration // zero for what cannot be repeated, which is read to its end
+		if unbounded && t.method == http.MethodGet && !t.scripted && e.ResourceType != network.ResourceTypeDocument {
+			if patience = streamPatience; strings.Contains(mediaType, "json") {
+				patience = jsonStreamPatience
+			}
+		}
+		go r.readBody(e.RequestID, t, patience, resume)
 		return
 	}
 	go resume()
@@ -228,11 +237,11 @@ func (r *recorder) answered(e *fetch.EventRequestPaused) {
 //
 // A body that is being read cannot be released before it ends. So a GET that turns out to be a stream is sent back
 // to its own URL, and the second answer passes unread.
-func (r *recorder) readBody(id fetch.RequestID, t *transaction, mayRepeat bool, resume func()) {
+func (r *recorder) readBody(id fetch.RequestID, t *transaction, patience time.Duration, resume func()) {
 	ctx := r.browser.life
-	if mayRepeat {
+	if patience > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, streamPatience)
+		ctx, cancel = context.WithTimeout(ctx, patience)
 		defer cancel()
 	}
 	read, err := cdp.Call(ctx, r.browser.session(), fetch.GetResponseBody, fetch.GetResponseBodyParams{RequestID: id})

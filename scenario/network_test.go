@@ -76,12 +76,20 @@ func TestStreamsDoNotStallThePage(t *testing.T) {
 	s := newSite(t, `<body><script>
 		const aborter = new AbortController();
 		fetch('/aborted', {method: 'POST', signal: aborter.signal}).catch(() => {});
-		Promise.all([new Promise(resolve => new EventSource('/events').onmessage = resolve), fetch('/tail').then(r => r.body.getReader().read())])
+		Promise.all([new Promise(resolve => new EventSource('/events').onmessage = resolve), fetch('/tail').then(r => r.body.getReader().read()),
+			fetch('/slow').then(r => r.json())])
 			.then(() => { aborter.abort(); document.body.id = 'done' })</script>`)
 	s.hang("/events", "text/event-stream", "data: 1\n\n")
 	s.hang("/tail", "text/plain", "a log line\n")
 	s.hang("/aborted", "", "")
+	s.HandleFunc("/slow", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.(http.Flusher).Flush()
+		time.Sleep(streamPatience + time.Second)
+		_, _ = io.WriteString(w, "[1]")
+	})
 	r := complete(t, s, `"actions": [`+awaitDone+`]`)
+	equal(t, "slow JSON, which is no stream", r.record(t, "/slow").Response.JSON.String(), "[1]")
 	equal(t, "why the event stream has no body", r.events(t, "/events")["response-content"].Body.Reason, "response-unfinished")
 	equal(t, "how it ended", r.events(t, "/events")[capture.EventUnfinished].Kind, capture.EventUnfinished)
 	equal(t, "why the unlabelled stream has none", r.events(t, "/tail")["response-content"].Body.Reason, "body-read-timeout")
