@@ -208,6 +208,12 @@ func withoutRacingReads(calls []*call) []*call {
 // endpointsOf divides a tool where a flag changes the form of its answer, or its way of deleting.
 func endpointsOf(tool *manifest.Tool, calls []*call, when model.And, flags []string) []*endpoint {
 	whole := newEndpoint(tool, calls)
+	bulk := func(c *call) bool { return c.request.Body.Kind() == jsontree.Array }
+	if some(whole.ok, bulk) && !every(whole.ok, bulk) {
+		isBulk := model.Same{Left: model.Apply{Func: "form", Of: model.Arg("/body")}, Right: model.Text("array")}
+		return append(endpointsOf(tool, keep(calls, bulk), append(slices.Clip(when), isBulk), flags),
+			endpointsOf(tool, keep(calls, func(c *call) bool { return !bulk(c) }), append(slices.Clip(when), model.Not{Cond: isBulk}), flags)...)
+	}
 	for _, pointer := range pointersOf(whole.ok) {
 		if inPath(pointer) || !every(valuesAt(whole.ok, pointer), func(v *value) bool { return oppositeOf(v) != nil }) {
 			continue

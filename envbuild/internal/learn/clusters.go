@@ -59,9 +59,13 @@ func (c *clustering) find(p *place) *place {
 
 // ownIdentifiers returns the members by which objects at the place might be recognised elsewhere: the best it has.
 func ownIdentifiers(p *place) []string {
-	names := keep(p.memberNames(), func(name string) bool { return (identifying(name) || name == mapKey) && p.alwaysHas(name) })
+	names := keep(p.memberNames(), func(name string) bool {
+		return (identifying(name) || name == mapKey) && (p.oftenHas(name) || titleWords.Has(name))
+	})
 	if some(names, idWords.Has) {
-		return keep(names, func(name string) bool { return idWords.Has(name) || idLike(name) && name == p.children[0].name })
+		return keep(names, func(name string) bool {
+			return idWords.Has(name) || idLike(name) && name == p.children[0].name || titleWords.Has(name)
+		})
 	}
 	return names
 }
@@ -73,7 +77,7 @@ func (c *clustering) index(p *place) {
 		fresh := false
 		for _, name := range names {
 			f := fact{name, n.value.Get(name).Text()}
-			if c.byID[p][f] == nil {
+			if c.byID[p][f] == nil && n.value.Get(name).IsScalar() {
 				c.byID[p][f], fresh = n.value, true
 			}
 		}
@@ -96,7 +100,8 @@ func (c *clustering) index(p *place) {
 func (c *clustering) compare(p, q *place) (same, different int) {
 	for f, a := range c.byID[p] {
 		b := c.byID[q][f]
-		if b == nil {
+		hasID := func(v *value) bool { return some(v.Names(), idWords.Has) }
+		if b == nil || !idLike(f.member) && hasID(a) && hasID(b) {
 			continue
 		}
 		var agree, weak, differ float64
@@ -113,7 +118,7 @@ func (c *clustering) compare(p, q *place) (same, different int) {
 			}
 		}
 		shape := overlap(a.Names(), b.Names())
-		agree += weight(distinctive(a.Get(f.member)) && (idWords.Has(f.member) || shape >= 0.75), 1)
+		agree += weight(distinctive(a.Get(f.member)) && (idWords.Has(f.member) || shape >= 0.75 || differ == 0 && words.Affinity(p.noun(), q.noun()) > 0.8), 1)
 		agree += weight(shape == 1 && differ == 0 && weak >= 2, 1)
 		convincing := agree > 1 || titled || differ == 0 && shape >= 0.6 || distinctive(a.Get(f.member)) || words.Affinity(p.noun(), q.noun()) > 0.4
 		if agree > 0 && convincing && agree+weak/4*weight(shape >= 0.6, 1)+weight(shape >= 0.9 && p.noun() == q.noun(), 1) > differ {

@@ -172,10 +172,10 @@ func (n *census) identify(c *call, k *kind, object *value) *entity {
 	if e == nil {
 		e = k.newEntity(identity, object.Get(k.keys[0]))
 		n.byIdentity[k][strings.Join(identity, "\x00")] = e
-		for name, v := range object.Members() {
-			if v.IsScalar() && idWords.Has(name) {
-				n.byOtherID[k][fact{name, v.Text()}] = e
-			}
+	}
+	for name, v := range object.Members() {
+		if v.IsScalar() && (idWords.Has(name) || titleWords.Has(name)) {
+			n.byOtherID[k][fact{name, v.Text()}] = e
 		}
 	}
 	return e

@@ -214,7 +214,13 @@ func (s *synth) addresses(examples []example) expr {
 func (s *synth) tabulated(examples []example) expr {
 	for i, src := range s.sources {
 		groups := groupBy(examples, func(x example) string { return model.CaseOf(x.values[i]) })
-		few := src.common || src.column.target != nil && src.far == 0
+		few := src.common && !totalWords.In(src.name) || src.column.target != nil && src.far == 0 && !src.column.Ref.Many && !src.column.is(jsontree.String)
+		if isZero := (model.Compare{Op: model.Equal, Left: src.expr, Right: model.Text("0")}); totalWords.In(src.name) && src.far == 0 && s.column.options() != nil && s.column.movesWith(src.column) {
+			if halves := groupBy(examples, func(x example) bool { return isZero.Eval(x.env).IsTrue() }); len(halves) == 2 && s.column.is(jsontree.Bool) && s.constant(halves[0]) != nil && s.constant(halves[1]) != nil {
+				s.used = append(s.used, src)
+				return model.Switch{On: isZero, Cases: map[string]expr{isZero.Eval(halves[0][0].env).Text(): s.constant(halves[0])}, Default: s.constant(halves[1])}
+			}
+		}
 		if !few || len(groups) < 2 || len(s.column.series) < 2*len(groups) || s.column.options() == nil || !s.column.movesWith(src.column) ||
 			!every(groups, func(g []example) bool { return s.constant(g) != nil }) {
 			continue

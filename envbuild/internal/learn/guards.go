@@ -124,7 +124,20 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 		}
 		with(invalidValue, 0.7, model.And{given, model.Compare{Op: model.Greater, Left: arg, Right: model.Const{Value: high}}}, "")
 	case ep.binds(pointer) || some(good, func(v *value) bool { return strings.ContainsAny(v.Text(), "=<>~") }):
-	case g.column != nil && g.column.options() != nil, g.column == nil && (statusWords.In(pointer) || some(failed, func(c *call) bool { return mentions(c, pointer) })):
+	case g.column != nil && g.column.options() == nil && g.column.is(jsontree.String):
+		length := model.Apply{Func: "characters", Of: arg}
+		lengths := each(good, func(v *value) *value { return model.Call("characters", v) })
+		for _, c := range keep(failed, func(c *call) bool { return mentions(c, pointer) && c.args.At(pointer).Text() != "" }) {
+			sent := model.Call("characters", c.args.At(pointer))
+			for _, text := range numberInText.FindAllString(c.body.String(), -1) {
+				if stated := model.Text(text); model.Less.Holds(sent, stated.Value) && model.AtMost.Holds(stated.Value, slices.MinFunc(lengths, compareValues)) {
+					with(invalidValue, 1.1, model.And{given, model.Compare{Op: model.Less, Left: length, Right: stated}}, "")
+				} else if model.Greater.Holds(sent, stated.Value) && model.AtLeast.Holds(stated.Value, slices.MaxFunc(lengths, compareValues)) {
+					with(invalidValue, 1.15, model.Compare{Op: model.Greater, Left: length, Right: stated}, "")
+				}
+			}
+		}
+	case g.column != nil && g.column.options() != nil && len(g.column.values()) >= 2*len(g.column.options()), statusWords.In(pointer), g.column == nil && some(failed, func(c *call) bool { return mentions(c, pointer) }):
 		for _, c := range keep(failed, func(c *call) bool { return c.args.At(pointer) != nil }) {
 			for _, quoted := range quotedWord.FindAllStringSubmatch(c.body.String(), -1) {
 				if quoted[1] != c.args.At(pointer).Text() && c.body.Get(quoted[1]) == nil {

@@ -86,7 +86,7 @@ func (l *learner) learnInsert(b *branch, k *kind, made func(*call) []*entity, ma
 		}
 		s := &synth{sources: sources, name: col.label(), column: col, creating: true, verb: b.endpoint.verb, otherwise: col.usual(), kinds: l.kinds}
 		x := l.ruleForNew(s, examples)
-		if _, conditional := x.(model.Switch); (s.guessed || conditional && !some(s.used, func(src source) bool { return src.common })) && s.direct == nil && col != k.key {
+		if _, conditional := x.(model.Switch); (s.guessed && len(s.used) == 0 || conditional && !some(s.used, func(src source) bool { return src.common })) && s.direct == nil && col != k.key {
 			x = l.likeSiblings(s, examples, x)
 		}
 		if b.note(s, main); s.direct != nil && s.otherwise == nil && every(calls, func(c *call) bool { return c.args.At(s.direct.pointer) != nil }) {

@@ -134,9 +134,9 @@ func newKind(places []*place) *kind {
 // chooseKeys prefers an id, then what requests name the entity by, then whatever tells listed objects apart.
 func (k *kind) chooseKeys() {
 	main := best(k.places, 0, func(p *place) float64 { return float64(len(p.objects)) + weight(!p.endpoint.write, 1000) })
-	names := keep(main.memberNames(), main.alwaysHas)
+	names := keep(main.memberNames(), main.oftenHas)
 	works := func(keys ...string) bool {
-		return every(k.places, func(p *place) bool { return !every(keys, p.alwaysHas) || p.tellsApart(keys) })
+		return every(k.places, func(p *place) bool { return !every(keys, p.oftenHas) || p.tellsApart(keys) })
 	}
 	reach := func(name string) float64 {
 		return float64(count(k.places, func(p *place) bool { return p.alwaysHas(name) })) + weight(words.Fold(name) == "id", 0.5)

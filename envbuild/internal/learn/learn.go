@@ -25,16 +25,17 @@ type (
 
 // learner holds what is known so far. Time is counted in epochs: each successful write starts a new one.
 type learner struct {
-	manifest    *manifest.Manifest
-	calls       []*call
-	endpoints   []*endpoint
-	writes      []*call // by the epoch that each starts; nil for the first, and where another recording begins
-	kinds       []*kind
-	worlds      []*model.World // what the application held in each epoch
-	model       *model.Model
-	notes       []string
-	faults      []string // the stack of each panic, for tests
-	listsFaults bool     // some refusal named several faults at once
+	manifest      *manifest.Manifest
+	calls         []*call
+	endpoints     []*endpoint
+	writes        []*call // by the epoch that each starts; nil for the first, and where another recording begins
+	kinds         []*kind
+	worlds        []*model.World // what the application held in each epoch
+	model         *model.Model
+	notes         []string
+	faults        []string // the stack of each panic, for tests
+	expandsByDots bool     // listing "author.name" embeds the author
+	listsFaults   bool     // some refusal named several faults at once
 }
 
 // Learn derives a model from the records that the manifest cites. Equal input gives an equal model.

@@ -38,7 +38,7 @@ func (l *learner) assumeSent() {
 		if made := c.made(); len(made) == 1 {
 			for _, a := range c.leaves {
 				col := first(made[0].kind.stored(), func(col *column) bool {
-					return len(col.series[made[0]]) == 0 && col.member != nil && col.affinity(lastName(a.pointer)) == 1
+					return len(col.series[made[0]]) == 0 && col.member != nil && !col.variant && col.affinity(lastName(a.pointer)) == 1
 				})
 				if col == nil {
 					continue

@@ -170,6 +170,13 @@ func (p *place) alwaysHas(name string) bool {
 	return child != nil && 10*count(child.nodes, func(n node) bool { return n.value.IsScalar() && n.value.Kind() != jsontree.Bool }) > 9*len(p.objects)
 }
 
+// oftenHas is alwaysHas for an id, which calls that choose their members may leave out.
+func (p *place) oftenHas(name string) bool {
+	child := p.child(name)
+	return p.alwaysHas(name) || child != nil && idLike(name) && (idWords.Has(name) || child == p.children[0]) &&
+		every(child.nodes, func(n node) bool { return n.value.IsScalar() }) && 4*len(child.nodes) >= len(p.objects)
+}
+
 // tellsApart reports whether no array at the place holds two objects that agree on all of these members.
 func (p *place) tellsApart(names []string) bool {
 	type sibling struct {
@@ -178,7 +185,7 @@ func (p *place) tellsApart(names []string) bool {
 	}
 	seen := map[sibling]bool{}
 	for _, n := range p.objects {
-		if n.owner.Kind() != jsontree.Array {
+		if n.owner.Kind() != jsontree.Array || n.value.Get(names[0]) == nil {
 			continue
 		}
 		s := sibling{array: n.owner}

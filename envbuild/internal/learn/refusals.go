@@ -175,6 +175,9 @@ func (l *learner) rateGuard(g *guard, c *call) float64 {
 	named := mentions(c, g.pointer)
 	quoted := g.pointer != "" && distinctive(c.args.At(g.pointer)) && strings.Contains(text, c.args.At(g.pointer).Text())
 	status := c.record.Status
+	if g.cause == invalidValue && !named && !quoted && g.prior < 1.2 && some(c.leaves, func(a leaf) bool { return a.pointer != g.pointer && !inPath(a.pointer) && mentions(c, a.pointer) }) {
+		return 0
+	}
 	return g.prior + weight(hints[g.cause].In(text), 1) + weight(named, 1) + weight(quoted, 0.5) +
 		weight(g.cause == missingTarget && status == http.StatusNotFound || g.cause == duplicate && status == http.StatusConflict, 2)
 }

@@ -47,6 +47,9 @@ func newResponse(c *call) *model.Response {
 func (l *learner) respond(ep *endpoint, op *model.Operation, calls []*call, own model.RowSet, ownKind *kind) {
 	calls = thin(calls, 40)
 	r := &responder{learner: l, endpoint: ep, calls: calls, sources: argumentSources(calls), situations: map[*call]*situation{}, own: own}
+	for i, src := range r.sources {
+		r.sources[i].common = !ep.write && !accepts(op, src.pointer) && len(distinct(valuesAt(calls, src.pointer))) <= 3
+	}
 	for i := range op.Queries {
 		r.sources = append(r.sources, r.pageSources(i, op.Queries[i])...)
 	}
@@ -142,6 +145,9 @@ func (r *responder) envelope(p *place, examples []example) expr {
 			s.name = "total"
 		}
 		x := s.shape(examples)
+		if shown := keep(examples, func(x example) bool { return x.want != nil }); len(shown) < len(examples) && some(wants(shown), func(v *value) bool { return v.Kind() == jsontree.Object }) {
+			x = s.optional(examples, shown, x)
+		}
 		if s.guessed {
 			s.lenient, s.guessed = true, false
 			x = s.shape(examples)
@@ -157,6 +163,17 @@ func (r *responder) envelope(p *place, examples []example) expr {
 		object.Fields = append(object.Fields, model.Field{Name: child.name, Value: r.envelope(child, inner)})
 	}
 	return object
+}
+
+// optional explains an object that is there only when some argument asks for it.
+func (s *synth) optional(all, shown []example, otherwise expr) expr {
+	for i, src := range s.sources {
+		if src.pointer != "" && every(all, func(x example) bool { return (x.values[i] != nil) == (x.want != nil) }) {
+			s.guessed = false
+			return model.If{Cond: model.Present{Of: src.expr}, Then: s.shape(shown), Else: absent}
+		}
+	}
+	return otherwise
 }
 
 func (p *place) isBelow(ancestor *place) bool {
@@ -183,6 +200,13 @@ func (r *responder) pageSources(index int, q *model.Query) []source {
 	for i, name := range model.PageFacts {
 		called := map[string]string{"total": "total_count", "count": "returned_size"}[name]
 		sources = append(sources, source{expr: model.PageFact{Query: index, Name: name}, name: cmp.Or(called, name), trusted: i < 2 || strings.HasSuffix(name, "cursor"), far: 0.01 * float64(i), fact: true})
+	}
+	li := first(r.endpoint.lists, func(li *list) bool { return li.query == q })
+	sources = append(sources, source{expr: model.Count{Of: li.scope}, name: "total_count", fact: true, far: 0.3})
+	for _, col := range keep(li.kind.data(), func(col *column) bool {
+		return col.is(jsontree.Number) && col.Ref == nil && !idLike(col.Name) && !col.isTime()
+	}) {
+		sources = append(sources, source{expr: model.Apply{Func: "sum", Of: model.Each{Of: model.Matched(index), Value: model.Col(col.Name)}}, name: col.label(), fact: true, far: 0.2})
 	}
 	for _, rel := range []string{"next", "previous", "first", "last", "self"} {
 		for _, link := range r.links(index, rel) {

@@ -141,6 +141,9 @@ func (l *learner) member(s *site, m *member) expr {
 		return nil
 	}
 	x := l.shown(s, m, ways[0])
+	if col := ways[0].column; s.top && s.projection != nil && l.expandsByDots && col != nil && col.target != nil && m.parent == s.roots[0] {
+		return l.expandable(s.projection, m, col)
+	}
 	for _, other := range s.kind.sites {
 		if other != s && (!other.top || !s.top || other.endpoint().tool.Method != s.endpoint().tool.Method) || len(other.groups) < 2 {
 			continue

@@ -335,6 +335,9 @@ func (b *branch) acceptArguments() {
 		switch read := slices.Contains(b.used, pointer); {
 		case accepts(b.op, pointer) || byMembers:
 		case read || some(sent, isSecret) || !inPath(pointer) && !statusWords.In(lastName(pointer)) && (len(distinct(sent)) > 2 || every(sent, distinctive) && len(distinct(sent)) == len(sent)):
+			if some(b.setters, func(s *setter) bool { return s.pointer == pointer && s.column.target != nil && !s.column.Ref.Many }) && some(sent, (*value).IsScalar) {
+				sent = keep(sent, (*value).IsScalar) // an object in place of a key would make the other entity, which is not learned
+			}
 			b.op.Accepts[pointer] = &model.Accept{Kinds: kindsOf(sent)}
 		default:
 			b.op.Accepts[pointer] = &model.Accept{Only: distinct(sent)}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rea-env/rea/internal/jsontree"
@@ -194,6 +195,14 @@ func (x Project) Eval(e *Env) *jsontree.Value {
 	names := slices.Clone(x.Always)
 	for _, name := range List(requested) {
 		names = append(names, name.Text())
+	}
+	if object, isObject := x.Of.(*Object); isObject {
+		for _, name := range names[len(x.Always):] {
+			first, _, _ := strings.Cut(name, ".")
+			if first != "*" && !slices.ContainsFunc(object.Fields, func(f Field) bool { return f.Name == first }) {
+				return e.doubt("projection", "no member is known as "+strconv.Quote(first))
+			}
+		}
 	}
 	return project(x.Of, names, e)
 }

@@ -126,6 +126,12 @@ func (x PastLastPage) Eval(e *Env) *jsontree.Value {
 	return jsontree.NewBool(offset > 0 && offset >= len(x.Query.From.Rows(e)))
 }
 
+// Matched is the rows on all pages of the operation's query with this index.
+type Matched int
+
+// Rows implements RowSet.
+func (s Matched) Rows(e *Env) []*Row { return e.Pages[s].All }
+
 // Listed is the rows on the page of the operation's query with this index.
 type Listed int
 

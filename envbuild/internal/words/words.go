@@ -93,7 +93,9 @@ func Singular(word string) string {
 	switch {
 	case len(word) > 4 && strings.HasSuffix(word, "ies") && word != "movies" && word != "series" && word != "cookies":
 		return word[:len(word)-3] + "y"
-	case hasSuffix(word, "sses", "shes", "ches", "xes", "atuses", "iases"):
+	case hasSuffix(word, "elves", "alves", "eaves"):
+return word[:len(word)-3] + "f"
+case hasSuffix(word, "sses", "shes", "ches", "xes", "atuses", "iases"):
 		return word[:len(word)-2]
 	case len(word) > 2 && strings.HasSuffix(word, "s") && !hasSuffix(word, "ss", "us", "is", "ias", "has"):
 		return word[:len(word)-1]
