@@ -24,7 +24,7 @@ import (
 const randomSeeds, randomEpisodes, randomCalls = 24, 6, 25
 
 // randomThreshold is what those seeds must reach together, in calls out of a thousand.
-var randomThreshold = struct{ minFaithful, maxWrong int }{940, 20}
+var randomThreshold = struct{ minFaithful, maxWrong int }{1000, 0}
 
 var (
 	onlySeed  = flag.Uint64("seed", 0, "run only this random API, and print its design and its misses")

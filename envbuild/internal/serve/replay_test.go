@@ -158,4 +158,10 @@ func TestVariablesAndParamsAreArguments(t *testing.T) {
 	if !signature.useDocument(call, `query Find { book(id: 1) { id } }`) || signature.useDocument(call, `mutation Drop { dropAll }`) {
 		t.Error("a tool must take another selection of its own operation, and no other operation")
 	}
+	if !strings.Contains(call.Document, "id: 1") {
+		t.Errorf("an argument written in place was lost: %s", call.Document)
+	}
+	if s.environment.offered[s.toolFor("Find")].useDocument(call, `{ book(id: 1) { id } shelves { id } }`) {
+		t.Error("a tool must not run another root field beside its own")
+	}
 }
