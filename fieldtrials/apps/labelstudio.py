@@ -55,7 +55,7 @@ def predict(of: int | str, mood: str, score: float) -> Step:
 
 class App(Trial):
     port = 4322
-    slow_clocks = ("created_ago",)
+    always_volatile = ("created_ago",)
 
     def install(self) -> None:
         self.pip("label-studio==1.23.2")

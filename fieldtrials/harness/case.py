@@ -78,10 +78,10 @@ def json_type(value: Json) -> type:
     return float if type(value) is int else type(value)
 
 
-def probe_step(step: Step, runs: Sequence[tuple[int, Json]], slow_clocks: Sequence[str]) -> Json:
+def probe_step(step: Step, runs: Sequence[tuple[int, Json]], always_volatile: Sequence[str]) -> Json:
     status, response = runs[0]
     volatile = set[str]().union(*(differences(response, body) for _, body in runs[1:]))
-    volatile.update(at for at, _ in walk(response) if at.rpartition("/")[2] in slow_clocks)
+    volatile.update(at for at, _ in walk(response) if at.rpartition("/")[2] in always_volatile)
     return {
         "method": step.method,
         "path": step.path,
@@ -136,7 +136,7 @@ class Maker:
         for name, steps in self.episodes.items():
             try:
                 made = [
-                    probe_step(step, answers, self.trial.slow_clocks)
+                    probe_step(step, answers, self.trial.always_volatile)
                     for step, *answers in zip(steps, *runs[name], strict=True)
                 ]
             except CaseError as error:

@@ -1,7 +1,8 @@
-"""Databases that can return to a snapshot while the application keeps running."""
+"""Databases that can return to a snapshot between episodes."""
 
 import getpass
 import os
+import shutil
 import sqlite3
 import subprocess
 import time
@@ -9,7 +10,41 @@ from contextlib import closing
 from pathlib import Path
 
 from .client import HOST
-from .trial import Trial
+from .trial import Trial, Word, stop
+
+
+class File:
+    """A file that the application reads again for each request."""
+
+    def __init__(self, file: Path) -> None:
+        self.file, self.content = file, b""
+
+    def snapshot(self) -> None:
+        self.content = self.file.read_bytes()
+
+    def restore(self) -> None:
+        self.file.write_bytes(self.content)
+
+
+class Folder:
+    """Runs a server that owns a folder, and stops it to copy that folder."""
+
+    def __init__(self, trial: Trial, folder: Path, *command: Word) -> None:
+        self.trial, self.folder, self.command = trial, folder, command
+        self.copy = folder.with_suffix(".snapshot")
+        self.process = trial.serve(trial.port, *command)
+
+    def snapshot(self) -> None:
+        self.transfer(self.folder, self.copy)
+
+    def restore(self) -> None:
+        self.transfer(self.copy, self.folder)
+
+    def transfer(self, source: Path, target: Path) -> None:
+        stop(self.process)
+        shutil.rmtree(target, ignore_errors=True)
+        shutil.copytree(source, target)
+        self.process = self.trial.serve(self.trial.port, *self.command)
 
 
 class SQLite:

@@ -30,8 +30,8 @@ class Trial(ABC):
 
     port: int
     database: Database
-    # Members such as "3 minutes ago", which follow the clock too slowly to differ between the runs of an episode.
-    slow_clocks: tuple[str, ...] = ()
+    # Members such as "3 minutes ago", or an opaque hash, which are volatile even when the runs of an episode agree.
+    always_volatile: tuple[str, ...] = ()
 
     def __init__(self, home: Path, scratch: Path, cleanup: ExitStack) -> None:
         self.home, self.scratch, self.cleanup = home, scratch, cleanup
@@ -85,7 +85,12 @@ class Trial(ABC):
         self.env["DEBIAN_FRONTEND"] = "noninteractive"
         self.run("apt-get", "install", "-y", "--no-install-recommends", *packages)
 
-    def serve(self, port: int, *command: Word, user: str | None = None, cwd: Path | None = None) -> None:
+    def conda(self, package: str) -> None:
+        self.run("micromamba", "create", "-y", "-p", self.home / "env", "-c", "conda-forge", package)
+
+    def serve(
+        self, port: int, *command: Word, user: str | None = None, cwd: Path | None = None
+    ) -> subprocess.Popen[bytes]:
         """Starts a server and waits until it listens. Raises if something else holds the port."""
         socket.create_server((HOST, port)).close()
         log = self.scratch / f"{port}.log"
@@ -104,12 +109,14 @@ class Trial(ABC):
         deadline = time.monotonic() + STARTUP_SECONDS
         while process.poll() is None and time.monotonic() < deadline:
             with suppress(OSError), socket.create_connection((HOST, port)):
-                return
+                return process
             time.sleep(0.2)
         raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()[-3000:]}")
 
 
 def stop(process: subprocess.Popen[bytes]) -> None:
+    if process.returncode is not None:
+        return
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGTERM)
         try:
