@@ -88,7 +88,7 @@ func (a *app) createWith(r *recipe, targets map[string]*entity, brief bool) (c c
 				return c, false
 			}
 		default:
-			if k.aliases[field] { // the recorded id may be of something that the recording made
+			if k.aliases[field] && len(k.all) > 0 { // the recorded id may be of something that the recording made
 				v = pick(a, k.all).get(field)
 			}
 			detail, plain := k.detail(field, v)
@@ -146,7 +146,7 @@ func (k *kind) detail(field string, v *jsontree.Value) (text string, plain bool)
 	case sayable(v) && slices.ContainsFunc(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Array }):
 		return "the " + singular(name) + " " + quote(v), true
 	case k.aliases[field] && sayable(v):
-		return "the " + name + " id " + quote(v), true
+		return "the " + name + either(strings.HasSuffix(name, "id"), " ", " id ") + quote(v), true
 	case v.Kind() == jsontree.Number && isPlural(name):
 		return quote(v) + " " + name, true
 	case sayable(v):

@@ -186,7 +186,7 @@ func (a *app) edit(w *model.World, ed editor, e *entity, o option) (edit, bool) 
 	}
 	for _, try := range tries {
 		if out, err := a.run(w, try); err == nil {
-			if d, ok := a.explain(ed, e, o, a.model.Diff(w, out.world)); ok {
+			if d, ok := a.explain(ed, e, o, w, out.world); ok {
 				d.call = try
 				return d, true
 			}
@@ -203,14 +203,14 @@ func (s slot) current(e *entity) *jsontree.Value {
 	return s.meaning().value(e)
 }
 
-func (a *app) explain(ed editor, e *entity, o option, changes []model.Change) (d edit, ok bool) {
-	k := e.kind
+func (a *app) explain(ed editor, e *entity, o option, from, to *model.World) (d edit, ok bool) {
+	k, changes := e.kind, a.model.Diff(from, to)
 	at := slices.IndexFunc(changes, func(c model.Change) bool { return c.Type == k.CollectionTemplate && c.ID == e.id && c.Before != nil })
 	if at < 0 {
 		return d, false
 	}
 	own, others := changes[at], slices.Delete(slices.Clone(changes), at, at+1)
-	if own.After == nil {
+	if own.After == nil || a.deletesSoftly(ed, e, own, to) {
 		d = edit{phrase: phrase{text: "delete " + subjectMark}, verb: "delete"}
 		if slices.ContainsFunc(others, func(c model.Change) bool { return c.After == nil }) {
 			d.afterword = []string{"It's fine if that takes related records with it."}
@@ -245,10 +245,7 @@ func (a *app) explain(ed editor, e *entity, o option, changes []model.Change) (d
 		return d, d.wordItem(k, o, before, after)
 	}
 	if ed.slot == nil {
-		if o.value = after; a.deletesSoftly(ed, d.field, after) {
-			d.verb, d.text = "delete", "delete "+subjectMark
-			return d, true
-		}
+		o.value = after
 	} else if o.target == nil && !alike(after, o.value) && !spells(after, o.value) || o.target != nil && !alike(after, o.target.get(k.links[d.field].column)) {
 		return d, false
 	}
@@ -265,12 +262,31 @@ func (d *edit) wordMembership(tool *manifest.Tool) bool {
 	return d.text != ""
 }
 
-var binned = words.NewSet("deleted trash trashed removed")
+var deleting, binned = words.NewSet("delete"), words.NewSet("deleted trash trashed removed")
 
-// deletesSoftly holds for a delete that only marks the entity, where no other call could be taken to be meant.
-func (a *app) deletesSoftly(ed editor, field string, after *jsontree.Value) bool {
-	return strings.Contains(ed.Tool, "delete") && (binned.Has(after.Text()) || after.IsTrue() && binned.In(field)) &&
-		!slices.ContainsFunc(a.recipes, func(r *recipe) bool { return r.kind == ed.kind && r.effect == deletes })
+// deletesSoftly holds for a delete that only marks the entity or takes it off its list, where no other call could be meant.
+func (a *app) deletesSoftly(ed editor, e *entity, change model.Change, to *model.World) bool {
+	k := e.kind
+	if ed.slot != nil || !deleting.In(ed.Tool) || len(ed.having(address)) < len(ed.slots) ||
+		slices.ContainsFunc(a.recipes, func(r *recipe) bool { return r.kind == k && r.effect == deletes }) {
+		return false
+	}
+	if slices.ContainsFunc(k.moved(change.Before, change.After), func(field string) bool {
+		return binned.Has(change.After.Get(field).Text()) || change.After.Get(field).IsTrue() && binned.In(field)
+	}) {
+		return true
+	}
+	if e.listing == nil || !words.NewSet(k.noun).In(ed.Tool) || (&edit{}).wordMembership(a.tools[ed.Tool]) {
+		return false
+	}
+	out, err := a.run(to, *e.listing)
+	gone := err == nil
+	if gone {
+		out.bodies[0].Walk(func(_ string, node *jsontree.Value) {
+			gone = gone && !alike(member(node, k.label), e.get(k.label)) && !alike(member(node, k.IDField), e.get(k.IDField))
+		})
+	}
+	return gone
 }
 
 func (o option) worded(name func(*entity) (phrase, bool)) (phrase, bool) {

@@ -148,8 +148,9 @@ func (a *app) readTypes() {
 			}
 		}
 		for _, field := range k.Fields {
-			k.aliases[field] = k.links[field] == nil && (named[field] != nil || people.Has(field)) &&
-				slices.ContainsFunc(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Number })
+			numeric := slices.ContainsFunc(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Number })
+			idOfOther := slices.ContainsFunc(a.kinds, func(other *kind) bool { return other != k && words.Fold(field) == words.Fold(other.Name)+"id" })
+			k.aliases[field] = k.links[field] == nil && (idOfOther || numeric && (named[field] != nil || people.Has(field)))
 		}
 		k.label = k.findLabel()
 	}

@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/testkit"
+)
+
+var exampleTasks = testkit.Root("examples", "helpdesk-tasks.json")
+
+// playTasks has AgentEnv score every trial of each bundle's tasks, given as pairs of a directory and a base URL.
+func playTasks(t *testing.T, tasks int64, pairs ...string) {
+	t.Helper()
+	args := append([]string{testkit.Root("e2e", "python", "tasks.py"), testkit.Root("envbuild", "internal", "task", "testdata", "attempts.json")}, pairs...)
+	results := parse(t, output(t, python(t, args...)))
+	for i := range len(pairs) / 2 {
+		seen := results.Index(i)
+		expect(t, seen, "/tasks", jsontree.NewInt(tasks).String(), "/wrong", "[]")
+		if trials, _ := seen.Get("trials").Int(); trials < 4*tasks || seen.Get("loads").Text() == "0" {
+			t.Errorf("too little was tried: %s", seen)
+		}
+	}
+}
+
+func TestAgentEnvScoresTheCorpusTasksAsTheirProofsDo(t *testing.T) {
+	t.Parallel()
+	recordings, _ := filepath.Glob(filepath.Join(testkit.Shared(t, "corpus"), "*", "record.har"))
+	if len(recordings) == 0 {
+		t.Fatal("the corpus has no recordings")
+	}
+	var pairs []string
+	for _, recording := range recordings {
+		directory := buildBundle(t, recording, "--tasks", "20")
+		pairs = append(pairs, directory, serveEnvironment(t, directory).base)
+	}
+	playTasks(t, 20, pairs...)
+}
+
+func TestAgentEnvScoresAUsersOwnTasksThroughItsGateway(t *testing.T) {
+	t.Parallel()
+	own, err := os.ReadFile(exampleTasks)
+	check(t, err)
+	const awkward = `{"name": "helpdesk", "prompt": "Retitle it.", "calls": [{"tool": "patch_tickets_by_id", "arguments": {"id": 101,
+		"body": {"title": "\"\"\" ''' \\ \n\u0000\u2028 😀 {x} %s \"}]}; raise SystemExit #"}}}]},`
+	file := writeFile(t, "tasks.json", []byte(strings.Replace(string(own), "[", "["+awkward, 1)))
+	directory := buildBundle(t, example, "--name", "helpdesk", "--tasks", "4", "--task-file", file)
+	playTasks(t, 8, directory, startGateway(t, "helpdesk", serveEnvironment(t, directory)))
+}
+
+func TestTasksLeaveTheImageAndTheEvalAsTheyWere(t *testing.T) {
+	t.Parallel()
+	directory := filepath.Join(t.TempDir(), "bundle")
+	report := rea(t, "environment-build", example, directory, "--tasks", "8", "--seed", "5", "--task-file", exampleTasks)
+	expect(t, report, "/tasks/questions", "2", "/tasks/writes", "3", "/tasks/chains", "3", "/tasks/own", "3", "/tasks/dropped", "0", "/tasks/names/0", `"hand-over-wifi"`)
+	with, without := readTree(t, directory), readTree(t, buildBundle(t, example))
+	sameFiles(t, readTree(t, buildBundle(t, example, "--tasks", "8", "--seed", "5", "--task-file", exampleTasks)), with)
+	for name, text := range with {
+		if (strings.HasPrefix(name, "envs/") || strings.HasPrefix(name, "evals/")) && text != without[name] {
+			t.Errorf("%s depends on the tasks", name)
+		}
+	}
+	if len(with) != len(without)+3*11 || !strings.Contains(with["README.md"], "--task hand-over-wifi") {
+		t.Errorf("%d files, and this README:\n%s", len(with), with["README.md"])
+	}
+}
