@@ -83,16 +83,22 @@ func TestInspectorGoesFromAHARToACall(t *testing.T) {
 	expect(t, inspectorCall(t, url, "environment_call", "id="+started, "tool=get_users_by_id", `arguments={"id":3}`), "/result/body/name", `"Networks"`)
 }
 
+// startGateway puts AgentEnv's gateway before an environment, and returns its base URL.
+func startGateway(t *testing.T, name string, e environment) string {
+	t.Helper()
+	command := python(t, "-m", "agent_env.env.gateway.entrypoint")
+	command.Env = append(command.Env, "INTERNAL_MCP_SERVERS="+name+"="+e.base+"/mcp", "REST_PROXY_URLS=mcp-"+name+"="+e.base,
+		"MCP_HOST=127.0.0.1", "MCP_PORT="+freePort(t))
+	return start(t, command).await(t, `Uvicorn running on (http://[\d.:]+)`)
+}
+
 func TestAgentEnvAcceptsTheBundleDirectlyAndThroughItsGateway(t *testing.T) {
 	t.Parallel()
 	directory := buildBundle(t, example, "--name", "helpdesk")
-	direct, port := serveEnvironment(t, directory), freePort(t)
+	direct := serveEnvironment(t, directory)
 	other := serveEnvironment(t, writeHAR(t, "https://other.example", `GET /api/notes 200 [{"id":1}]`))
 
-	command := python(t, "-m", "agent_env.env.gateway.entrypoint")
-	command.Env = append(command.Env, "INTERNAL_MCP_SERVERS=helpdesk="+direct.base+"/mcp", "REST_PROXY_URLS=mcp-helpdesk="+direct.base,
-		"MCP_HOST=127.0.0.1", "MCP_PORT="+port)
-	gateway := start(t, command).await(t, `Uvicorn running on (http://[\d.:]+)`)
+	gateway := startGateway(t, "helpdesk", direct)
 
 	seen := parse(t, output(t, python(t, testkit.Root("e2e", "python", "framework.py"), directory, direct.base, gateway, other.base)))
 	const names = `["Facilities", "As data", "As a file", "Facilities"]`

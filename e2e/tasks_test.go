@@ -16,7 +16,10 @@ var exampleTasks = testkit.Root("examples", "helpdesk-tasks.json")
 func playTasks(t *testing.T, tasks int64, pairs ...string) {
 	t.Helper()
 	args := append([]string{testkit.Root("e2e", "python", "tasks.py"), testkit.Root("envbuild", "internal", "task", "testdata", "attempts.json")}, pairs...)
-	results := parse(t, output(t, python(t, args...)))
+	command := python(t, args...)
+	// The protocol's client loads every root certificate for each request, though none of these uses TLS.
+	command.Env = append(command.Env, "SSL_CERT_FILE=", "SSL_CERT_DIR="+t.TempDir())
+	results := parse(t, output(t, command))
 	for i := range len(pairs) / 2 {
 		seen := results.Index(i)
 		expect(t, seen, "/tasks", jsontree.NewInt(tasks).String(), "/wrong", "[]")

@@ -218,17 +218,17 @@ func TestASlipInATaskFileIsNamed(t *testing.T) {
 	const read = `"calls": [{"tool": "get_tickets"}]`
 	for text, want := range map[string]string{
 		`[{`: "not JSON", `[]`: "from 1 to", `[3]`: "task 0 is not an object",
-		`{"name": "../a", "prompt": "Do.", ` + read + `}`:  "kebab-case",
-		`{"name": "smoke", "prompt": "Do.", ` + read + `}`: "kebab-case",
-		`{"name": "a", ` + read + `}`:                      "needs a prompt",
-		"[" + task(read) + "," + task(read) + "]":          `two tasks are called "a"`,
-		task(read + `, "anwser": 3`):                       `unknown member "anwser"`,
-		task(read + `, "answer": [3]`):                     "neither a number",
-		task(`"calls": []`):                                "needs an array",
-		task(`"calls": [{"name": "get_tickets"}]`):         "call 0",
-		task(`"calls": [{"tool": "get_tikets"}]`):          `no tool "get_tikets"`,
-		task(`"calls": [{"tool": "get_tickets", "arguments": {"size": 1}}]`):                      `"size"`,
-		task(`"calls": [{"tool": "get_tickets_by_id", "arguments": {"id": 999}}]`):                "call 0",
+		`{"name": "../a", "prompt": "Do.", ` + read + `}`:                                           "kebab-case",
+		`{"name": "smoke", "prompt": "Do.", ` + read + `}`:                                          "kebab-case",
+		`{"name": "a", ` + read + `}`:                                                               "needs a prompt",
+		"[" + task(read) + "," + task(read) + "]":                                                   `two tasks are called "a"`,
+		task(read + `, "anwser": 3`):                                                                `unknown member "anwser"`,
+		task(read + `, "answer": [3]`):                                                              "neither a number",
+		task(`"calls": []`):                                                                         "needs an array",
+		task(`"calls": [{"name": "get_tickets"}]`):                                                  "call 0",
+		task(`"calls": [{"tool": "get_tikets"}]`):                                                   `no tool "get_tikets"`,
+		task(`"calls": [{"tool": "get_tickets", "arguments": {"size": 1}}]`):                        `"size"`,
+		task(`"calls": [{"tool": "get_tickets_by_id", "arguments": {"id": 999}}]`):                  "call 0",
 		task(`"calls": [{"tool": "get_tickets_by_id", "arguments": {"id": {"$result": "/0/id"}}}]`): `nothing at "/0/id"`,
 	} {
 		own, err := ReadOwn("test", written(t, text))
