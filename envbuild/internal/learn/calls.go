@@ -44,16 +44,17 @@ type endpoint struct {
 
 // call is one recorded request and its response.
 type call struct {
-	t        int // its position in the recording
-	epoch    int // the epoch that its response shows
-	record   *capture.Record
-	request  *manifest.Call
-	endpoint *endpoint
-	args     *value
-	leaves   []leaf
-	body     *value
-	plain    bool // body is text, not JSON
-	failed   bool
+	t          int // its position in the recording
+	epoch      int // the epoch that its response shows
+	lastsUntil int // the last epoch before a recording starts over, undoing what it wrote
+	record     *capture.Record
+	request    *manifest.Call
+	endpoint   *endpoint
+	args       *value
+	leaves     []leaf
+	body       *value
+	plain      bool // body is text, not JSON
+	failed     bool
 
 	item    *entity
 	listed  map[*list][]*entity

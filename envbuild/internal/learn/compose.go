@@ -171,7 +171,7 @@ func (s *synth) assembled(examples []example) expr {
 
 // rebuilt is assembled, provided that some part of the value comes from a source.
 func (s *synth) rebuilt(examples []example) expr {
-	if examples[0].want.Len() == 0 || s.column == nil {
+	if examples[0].want.Len() == 0 {
 		return nil
 	}
 	trial := *s

@@ -11,13 +11,15 @@ import (
 
 // entity is one row through its life. A key that is deleted and made again stands for two.
 type entity struct {
-	kind       *kind
-	n          int      // its row number
-	identity   []string // the scope, if any, then the texts of the keys
-	key        *value
-	sightings  []*sighting
-	doomed     bool  // a delete has named it since it was last seen
-	born, died *call // nil if it was there from the start, or to the end
+	kind      *kind
+	n         int      // its row number
+	identity  []string // the scope, if any, then the texts of the keys
+	key       *value
+	sightings []*sighting
+	doomed    bool    // a delete has named it since it was last seen
+	born      *call   // nil if no write made it
+	deaths    []*call // at most one each time that the recordings start over
+	arrives   int     // the epoch of the later recording that brought it, if the first is known to lack it
 }
 
 func (e *entity) firstSeen() *call { return e.sightings[0].call }
@@ -67,6 +69,13 @@ func (l *learner) sightEntities() {
 		}
 	}
 	for _, c := range l.calls {
+		if c.t > 0 && c.record.Recording != l.calls[c.t-1].record.Recording {
+			for _, k := range l.kinds {
+				for _, e := range k.entities {
+					e.doomed = e.doomed || e.firstSeen().epoch > 0 // the next recording may make another with its key
+				}
+			}
+		}
 		if c.failed {
 			continue
 		}

@@ -48,8 +48,9 @@ func echoes(e *entity, sent *value) int {
 }
 
 // learnInsert finds a rule for each column of the entities that a branch makes. It returns nil if it cannot tell how many.
-func (l *learner) learnInsert(b *branch, k *kind, made func(*call) []*entity, main bool) *model.Effect {
-	all, bulk := makings(b.calls, made)
+func (l *learner) learnInsert(b *branch, of []*call, k *kind, made func(*call) []*entity) *model.Effect {
+	main := b.main == nil && k == b.kind
+	all, bulk := makings(of, made)
 	if all = thin(all, 24); len(all) == 0 {
 		return nil
 	}
@@ -59,8 +60,11 @@ func (l *learner) learnInsert(b *branch, k *kind, made func(*call) []*entity, ma
 	}
 	calls := each(all, func(m making) *call { return m.call })
 	sources := append(l.writeSources(b, calls), l.namedRows(b, k, calls)...)
-	if !main {
+	if b.main != nil {
 		sources = append(sources, ownSources(b.kind, model.Bound(ownRows))...)
+	}
+	for _, earlier := range keep(b.op.Effects, func(f *model.Effect) bool { return f.Action == model.Insert && f != b.main }) {
+		sources = append(sources, keep(ownSources(l.kinds[earlier.Table.Index], model.Bound(earlier.As)), func(src source) bool { return src.trusted && src.column != nil })...)
 	}
 	// References come first, since sequences count within them, then the key and the rest, which may be made from both.
 	columns := k.stored()
@@ -210,19 +214,33 @@ func (l *learner) overwritten(col *column, e *entity, write *call) bool {
 	})
 }
 
-// learnSideInserts explains the entities of other kinds that a write makes along the way.
-func (l *learner) learnSideInserts(b *branch) {
+// learnSideInserts explains the entities that a write makes along the way: first those that its own entity refers to,
+// and afterwards the rest.
+func (l *learner) learnSideInserts(b *branch, parents bool) {
 	for _, k := range l.kinds {
 		made := func(c *call) []*entity {
 			return keep(c.born, func(e *entity) bool { return e.kind == k && (b.op.View != "create" || !slices.Contains(c.made(), e)) })
 		}
-		if b.kind == nil || !some(b.calls, func(c *call) bool { return len(made(c)) > 0 }) {
+		making := keep(b.calls, func(c *call) bool { return len(made(c)) > 0 })
+		if b.kind == nil || len(making) == 0 || parents != (b.op.View == "create" && k != b.kind && some(l.routesBetween(b.kind, k), func(r route) bool { return len(r) == 1 && r.upward() })) {
 			continue
 		}
-		if effect := l.learnInsert(b, k, made, false); effect != nil {
-			b.op.Effects = append(b.op.Effects, effect)
-		} else {
-			b.endpoint.unexplained = append(b.endpoint.unexplained, "new "+k.table.Name+" entities")
+		effect := l.learnInsert(b, b.calls, k, made)
+		when := first(argumentSources(making), func(src source) bool {
+			return every(b.calls, func(c *call) bool { return (c.args.At(src.pointer) != nil) == slices.Contains(making, c) }) && k.affinity(src.pointer) > 0
+		})
+		if effect == nil && when.expr != nil {
+			if effect = l.learnInsert(b, making, k, made); effect != nil {
+				effect.When = model.Present{Of: when.expr}
+			}
 		}
+		if effect == nil {
+			b.endpoint.unexplained = append(b.endpoint.unexplained, "new "+k.table.Name+" entities")
+			continue
+		}
+		effect.As, b.op.Effects = newRows(k), append(b.op.Effects, effect)
 	}
 }
+
+// newRows is what effects call the rows of a kind that a write makes along the way.
+func newRows(k *kind) string { return "new " + k.table.Name }

@@ -29,6 +29,7 @@ type learner struct {
 	calls         []*call
 	endpoints     []*endpoint
 	writes        []*call // by the epoch that each starts; nil for the first, and where another recording begins
+	restarts      []int   // the epochs in which a recording starts from the first one's data again
 	kinds         []*kind
 	worlds        []*model.World // what the application held in each epoch
 	model         *model.Model
@@ -52,11 +53,11 @@ func (l *learner) learn(ctx context.Context, records []capture.Record) (*model.M
 	}
 	l.model.Seed = fmt.Sprintf("%x", seed.Sum(nil))
 	for _, step := range []func(){
-		l.findKinds, l.sightEntities, l.findColumns, l.findReferences, l.bindArguments, l.addDocuments,
+		l.findKinds, l.sightEntities, l.joinRecordings, l.findColumns, l.findReferences, l.bindArguments, l.addDocuments,
 		l.findBirths, l.assumeSent, l.findScopes, l.findDeaths, l.buildWorlds,
 		l.learnFilters, l.learnFormulas, l.learnOrders,
 		l.learnReads, l.learnWrites, l.learnRefusals,
-		l.finishTables, l.verify, l.summarise,
+		l.noteDisagreements, l.finishTables, l.verify, l.summarise,
 	} {
 		if err := ctx.Err(); err != nil {
 			return nil, err

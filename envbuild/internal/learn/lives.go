@@ -25,7 +25,9 @@ func (l *learner) findBirths() {
 		for _, k := range l.kinds {
 			for _, e := range k.entities {
 				if e.born == nil && len(e.sightings) > 0 && e.firstSeen().epoch > 0 {
-					e.born = l.madeAlong(e)
+					if e.born = l.madeAlong(e); e.born == nil && l.arrivesLater(e) {
+						e.arrives = first(l.calls, func(c *call) bool { return c.record.Recording == e.firstSeen().record.Recording }).before()
+					}
 				}
 			}
 		}
@@ -73,7 +75,7 @@ func (l *learner) made(c *call, e *entity) float64 {
 	ep, k := c.endpoint, e.kind
 	sent, stamp := scalars(c.args), e.creationTime()
 	stale := stamp != nil && !c.record.Started.IsZero() && !l.recent(stamp) && !sent[stamp.Text()] && !c.during(stamp)
-	if ep.deletes() || c.record.Recording != e.firstSeen().record.Recording || stale && c.record.Status != http.StatusCreated {
+	if ep.deletes() || c.record.Recording != e.firstSeen().record.Recording || stale && (c.record.Status != http.StatusCreated || c.item != e) {
 		return 0
 	}
 	fresh := c.during(stamp)
@@ -100,6 +102,8 @@ func (l *learner) made(c *call, e *entity) float64 {
 	key := k.key.at(e, 0).Text()
 	receipt := !k.surrogate() && c.item == nil && !sent[key] && (scalars(c.body)[key] || lastToken(c.record.Response.Header("Location")) == key)
 	kin := k.affinity(ep.noun())
+	// A small number in an answer is a receipt only for the kind that the route names, or with more to go on.
+	receipt = receipt && (echoes > 0 || fresh || distinctive(e.key) || some(ep.nouns, func(noun string) bool { return k.affinity(noun) > 0.3 }) && c.body.Len() <= 3)
 	if !receipt && echoes < 1 || !receipt && echoes < 2 && !fresh && !wasListed {
 		return 0
 	}
@@ -141,8 +145,8 @@ func (l *learner) findDeaths() {
 		}
 		if every(ep.ok, func(c *call) bool { return every(targets(c), func(e *entity) bool { return !e.seenAfter(c) }) }) {
 			for _, c := range ep.ok {
-				for _, e := range keep(targets(c), func(e *entity) bool { return e.died == nil }) {
-					e.died, c.killed = c, append(c.killed, e)
+				for _, e := range keep(targets(c), func(e *entity) bool { return e.aliveIn(c.epoch) }) {
+					e.deaths, c.killed = append(e.deaths, c), append(c.killed, e)
 				}
 			}
 		}
@@ -163,7 +167,7 @@ func (l *learner) findDeaths() {
 
 func (e *entity) seenAfter(c *call) bool {
 	return len(e.sightings) > 0 && e.lastSeen().t > c.t && some(e.sightings, func(seen *sighting) bool {
-		return seen.call.t > c.t && seen.call.record.Recording == c.record.Recording
+		return seen.call.t > c.t && c.holdsIn(seen.call.epoch)
 	})
 }
 
@@ -176,10 +180,8 @@ func (ep *endpoint) detaches(b *binder) bool {
 }
 
 // orphans returns the entities that referred to one when it was deleted.
-func orphans(col *column, e *entity) []*entity {
-	return keep(route{{col, true}}.reach(e, e.died.epoch-1), func(child *entity) bool {
-		return child != e && (child.born == nil || child.born.t < e.died.t) && (child.died == nil || child.died.t > e.died.t)
-	})
+func orphans(col *column, e *entity, death *call) []*entity {
+	return keep(route{{col, true}}.reach(e, death.epoch-1), func(child *entity) bool { return child != e && child.aliveIn(death.epoch) })
 }
 
 func (l *learner) chooseDeleteRule(col *column) {
@@ -194,16 +196,19 @@ func (l *learner) chooseDeleteRule(col *column) {
 	} else if !ref.Many && !some(col.target.kind.nouns, personNouns.In) {
 		ref.OnDelete = model.Cascade
 	}
-	for _, e := range keep(col.target.kind.entities, func(e *entity) bool { return e.died != nil }) {
-		for _, child := range orphans(col, e) {
+	for _, e := range keep(col.target.kind.entities, func(e *entity) bool { return len(e.deaths) > 0 }) {
+		death := e.deaths[0]
+		for _, child := range orphans(col, e, death) {
 			series := col.series[child]
-			if i := from(series, e.died.epoch); i < len(series) && scalars(series[i].value)[col.target.at(e, e.died.epoch).Text()] {
+			i := from(series, death.epoch)
+			shown := i < len(series) && death.holdsIn(series[i].epoch)
+			if shown && scalars(series[i].value)[col.target.at(e, death.epoch).Text()] {
 				ref.OnDelete = model.Dangle
-			} else if i < len(series) && !ref.Many {
+			} else if shown && !ref.Many {
 				ref.OnDelete, ref.Cleared = model.Clear, series[i].value
-			} else if child.seenAfter(e.died) || ref.Many {
+			} else if child.seenAfter(death) || ref.Many {
 				ref.OnDelete = min(ref.OnDelete, model.Clear)
-			} else if l.missedAfter(child, e.died) {
+			} else if l.missedAfter(child, death) {
 				ref.OnDelete = model.Cascade
 				continue
 			} else {
@@ -229,10 +234,10 @@ func (l *learner) cascade(e *entity, c *call) {
 		if !s.back || s.Ref.OnDelete == model.Dangle {
 			continue
 		}
-		for _, child := range orphans(s.column, e) {
+		for _, child := range orphans(s.column, e, c) {
 			switch {
 			case s.Ref.OnDelete == model.Cascade && !child.seenAfter(c):
-				child.died = c
+				child.deaths = append(child.deaths, c)
 				l.cascade(child, c)
 			case s.Ref.Many:
 				rest := model.Drop{From: model.Const{Value: s.at(child, c.epoch-1)}, Values: model.Const{Value: s.target.at(e, c.epoch)}}

@@ -102,12 +102,16 @@ func (l *learner) written(c *call) map[string][]*model.Row {
 	} else if len(c.killed) > 0 {
 		entities = c.killed
 	}
-	return map[string][]*model.Row{ownRows: keep(each(unique(entities), func(e *entity) *model.Row {
-		if row := l.row(e, c.epoch); row != nil {
-			return row
+	written := map[string][]*model.Row{}
+	for _, e := range unique(entities) {
+		if row := cmp.Or(l.row(e, c.epoch), l.row(e, c.before())); row != nil {
+			written[ownRows] = append(written[ownRows], row)
 		}
-		return l.row(e, c.before())
-	}), func(row *model.Row) bool { return row != nil })}
+	}
+	for _, e := range keep(c.born, func(e *entity) bool { return !slices.Contains(entities, e) && e.aliveIn(c.epoch) }) {
+		written[newRows(e.kind)] = append(written[newRows(e.kind)], l.row(e, c.epoch))
+	}
+	return written
 }
 
 func (r *responder) body() expr {
@@ -184,7 +188,7 @@ func (p *place) isBelow(ancestor *place) bool {
 func (l *learner) usualEmpty(li *list) *value {
 	var spellings []*value
 	for _, other := range keep(l.lists(), func(other *list) bool { return other.place != nil && other.place.depth() == li.place.depth() }) {
-		for _, c := range keep(other.endpoint.ok, func(c *call) bool { return len(c.listed[other]) == 0 }) {
+		for _, c := range keep(other.endpoint.ok, func(c *call) bool { return model.IsEmpty(c.body.Get(other.place.pathFrom(other.endpoint.root)...)) }) {
 			spellings = append(spellings, c.body.Get(other.place.pathFrom(other.endpoint.root)...))
 		}
 	}

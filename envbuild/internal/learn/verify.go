@@ -33,7 +33,7 @@ func (l *learner) finishTables() {
 	l.worlds = l.replayHistory(func(col *column, e *entity) bool { return col.Formula == nil || exceptions[col][e] })
 	l.expireExceptions(exceptions)
 	for _, k := range l.kinds {
-		for _, e := range keep(k.entities, func(e *entity) bool { return e.born == nil }) {
+		for _, e := range keep(k.entities, func(e *entity) bool { return e.aliveIn(0) }) {
 			early := keep(e.sightings, func(seen *sighting) bool { return seen.call.epoch <= e.firstSeen().epoch })
 			l.row(e, 0).Ordinals = slices.Sorted(slices.Values(unique(each(early, func(seen *sighting) int { return seen.call.record.Ordinal }))))
 		}

@@ -9,8 +9,11 @@ import (
 )
 
 func (e *entity) aliveIn(epoch int) bool {
-	return (e.born == nil || e.born.epoch <= epoch) && (e.died == nil || e.died.epoch > epoch)
+	return e.arrives <= epoch && (e.born == nil || e.born.holdsIn(epoch)) && !some(e.deaths, func(c *call) bool { return c.holdsIn(epoch) })
 }
+
+// holdsIn reports whether what a write did is in effect in an epoch.
+func (c *call) holdsIn(epoch int) bool { return c.epoch <= epoch && epoch <= c.lastsUntil }
 
 // buildWorlds rebuilds what the application held in each epoch, by deciding which write made each change that was seen.
 func (l *learner) buildWorlds() {
@@ -51,9 +54,9 @@ func (l *learner) numberRows(k *kind) {
 	}
 	bornAt := func(e *entity) int {
 		if e.born == nil {
-			return 0
+			return e.arrives
 		}
-		return e.born.epoch*len(ordered) + e.firstSeen().t/len(l.calls)
+		return e.born.epoch
 	}
 	slices.SortStableFunc(ordered, func(a, b *entity) int { return bornAt(a) - bornAt(b) })
 	for n, e := range ordered {
@@ -64,7 +67,7 @@ func (l *learner) numberRows(k *kind) {
 
 // trace dates each change of one value.
 func (l *learner) trace(col *column, e *entity, near map[*call]map[*entity]float64) {
-	series := col.series[e]
+	series := l.restarted(col.series[e])
 	if len(series) == 0 {
 		return
 	}
@@ -92,7 +95,7 @@ func (l *learner) trace(col *column, e *entity, near map[*call]map[*entity]float
 			o.epoch = cause.epoch
 			cause.changed[e] = append(cause.changed[e], col)
 		} else {
-			o.epoch = before.epoch + 1 + slices.Index(l.writes[before.epoch+1:], nil)
+			o.epoch -= slices.Index(writes, nil)
 		}
 		history = append(history, o)
 	}
@@ -177,8 +180,8 @@ func (l *learner) replayHistory(stores func(*column, *entity) bool) []*model.Wor
 	changes := make([][]*entity, len(l.writes))
 	for _, k := range l.kinds {
 		for _, e := range k.entities {
-			epochs := []int{0}
-			for _, c := range []*call{e.born, e.died} {
+			epochs := append([]int{0, e.arrives}, l.restarts...)
+			for _, c := range append([]*call{e.born}, e.deaths...) {
 				if c != nil {
 					epochs = append(epochs, c.epoch)
 				}

@@ -131,7 +131,8 @@ func (l *learner) learnEffects(b *branch) {
 	var removal []*model.Effect
 	switch {
 	case op.View == "create":
-		b.main = l.learnInsert(b, b.kind, func(c *call) []*entity { return c.made() }, true)
+		l.learnSideInserts(b, true)
+		b.main = l.learnInsert(b, b.calls, b.kind, (*call).made)
 		if b.main == nil {
 			ep.reason = "unexplained-change"
 			return
@@ -160,7 +161,7 @@ func (l *learner) learnEffects(b *branch) {
 	default:
 		op.View = "update"
 	}
-	l.learnSideInserts(b)
+	l.learnSideInserts(b, false)
 	for _, r := range l.reaches(b) {
 		if effect := l.learnUpdate(b, r, false); len(effect.Set) > 0 {
 			op.Effects = append(op.Effects, effect)
@@ -194,7 +195,7 @@ func (l *learner) changesOf(c *call) []change {
 		for _, e := range keep(k.entities, func(e *entity) bool { return len(c.changed[e]) > 0 && e.aliveIn(c.epoch) && e.born != c }) {
 			for _, col := range c.changed[e] {
 				follows := col.target != nil && some(route{{col, false}}.reach(e, c.epoch-1), func(to *entity) bool {
-					return to.died == c || slices.Contains(c.changed[to], col.target)
+					return slices.Contains(to.deaths, c) || slices.Contains(c.changed[to], col.target)
 				})
 				below := col == k.key && !slices.Contains(c.touches(), e)
 				if col.Formula == nil && !col.noisy && !follows && !below {
@@ -335,9 +336,7 @@ func (b *branch) acceptArguments() {
 		switch read := slices.Contains(b.used, pointer); {
 		case accepts(b.op, pointer) || byMembers:
 		case read || some(sent, isSecret) || !inPath(pointer) && !statusWords.In(lastName(pointer)) && (len(distinct(sent)) > 2 || every(sent, distinctive) && len(distinct(sent)) == len(sent)):
-			if some(b.setters, func(s *setter) bool { return s.pointer == pointer && s.column.target != nil && !s.column.Ref.Many }) && some(sent, (*value).IsScalar) {
-				sent = keep(sent, (*value).IsScalar) // an object in place of a key would make the other entity, which is not learned
-			}
+
 			b.op.Accepts[pointer] = &model.Accept{Kinds: kindsOf(sent)}
 		default:
 			b.op.Accepts[pointer] = &model.Accept{Only: distinct(sent)}
