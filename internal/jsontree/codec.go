@@ -100,6 +100,13 @@ func From(value any) (*Value, error) {
 // Append renders v compactly onto dst. An absent value renders as null.
 func (v *Value) Append(dst []byte) []byte { return v.render(dst, false) }
 
+// Prerendered returns an equal value that Append only has to copy, and the length of its text. v must not be absent.
+func (v *Value) Prerendered() (*Value, int) {
+	ready, text := *v, v.String()
+	ready.json = &text
+	return &ready, len(text)
+}
+
 // Canonical renders v compactly with members sorted by code point and numbers as written.
 func (v *Value) Canonical() []byte { return v.render(nil, true) }
 
@@ -119,6 +126,9 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 }
 
 func (v *Value) render(dst []byte, sorted bool) []byte {
+	if v != nil && v.json != nil && !sorted {
+		return append(dst, *v.json...)
+	}
 	switch v.Kind() {
 	case Absent, Null:
 		return append(dst, "null"...)
@@ -159,6 +169,14 @@ func (v *Value) sortedMembers() *Value {
 	return NewObject(members...)
 }
 
+// verbatim marks the ASCII bytes that need no escape.
+var verbatim = func() (table [256]bool) {
+	for c := ' '; c < utf8.RuneSelf; c++ {
+		table[c] = c != '"' && c != '\\'
+	}
+	return table
+}()
+
 // AppendString renders s as a JSON string with the fewest escapes. Invalid UTF-8 becomes U+FFFD.
 func AppendString(dst []byte, s string) []byte {
 	const hex = "0123456789abcdef"
@@ -166,6 +184,9 @@ func AppendString(dst []byte, s string) []byte {
 	start := 0
 	for i := 0; i < len(s); i++ {
 		c := s[i]
+		if verbatim[c] {
+			continue
+		}
 		if c >= utf8.RuneSelf {
 			r, size := utf8.DecodeRuneInString(s[i:])
 			if r == utf8.RuneError && size == 1 {
@@ -173,9 +194,6 @@ func AppendString(dst []byte, s string) []byte {
 				start = i + 1
 			}
 			i += size - 1
-			continue
-		}
-		if c >= ' ' && c != '"' && c != '\\' {
 			continue
 		}
 		dst = append(dst, s[start:i]...)

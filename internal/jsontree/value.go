@@ -35,6 +35,7 @@ type Value struct {
 	text  string
 	names []string
 	items []*Value
+	json  *string // the compact text, if it was made ahead
 }
 
 // Member is one name and value of an object.
@@ -212,6 +213,13 @@ var (
 // Token escapes a member name for use in a JSON pointer.
 func Token(name string) string { return tokenEscaper.Replace(name) }
 
+func memberName(token string) string {
+	if strings.IndexByte(token, '~') < 0 {
+		return token
+	}
+	return tokenUnescaper.Replace(token)
+}
+
 // At follows an RFC 6901 pointer.
 func (v *Value) At(pointer string) *Value {
 	if pointer == "" {
@@ -222,7 +230,7 @@ func (v *Value) At(pointer string) *Value {
 	}
 	for token := range strings.SplitSeq(pointer[1:], "/") {
 		if v.Kind() != Array {
-			v = v.Get(tokenUnescaper.Replace(token))
+			v = v.Get(memberName(token))
 		} else if i, err := strconv.Atoi(token); err == nil && strconv.Itoa(i) == token {
 			v = v.Index(i)
 		} else {

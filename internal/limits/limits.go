@@ -68,6 +68,8 @@ const (
 	CallLog, CallLogBytes = 1000, 1 << 20
 	// AnswerCache is the memory that a server spends on read answers it has already rendered.
 	AnswerCache = 4 << 20
+	// ShownRows is the most JSON text of single rows that a model keeps to build other answers from.
+	ShownRows = 1 << 20
 )
 
 // Limits on the filters and orders that a request spells out.

@@ -64,6 +64,7 @@ func (l *learner) learn(ctx context.Context, records []capture.Record) (*model.M
 		}
 		step()
 	}
+	l.model.Finish()
 	return l.model, nil
 }
 

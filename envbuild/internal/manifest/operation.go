@@ -62,15 +62,19 @@ func findSelector(lines []*line) *Operation {
 	if len(lines) == 0 {
 		return nil
 	}
+	sent := make([]*Call, len(lines))
+	for i, l := range lines {
+		sent[i] = l.sent()
+	}
 	var candidates []*Operation
-	first := lines[0].sent()
+	first := sent[0]
 	for _, q := range first.Query {
 		candidates = append(candidates, &Operation{Style: QueryMember, Member: q.Name})
 	}
 	for _, name := range first.Body.Names() {
 		candidates = append(candidates, &Operation{Style: BodyMember, Member: name})
 	}
-	if i := slices.IndexFunc(candidates, func(op *Operation) bool { return op.selects(lines) }); i >= 0 {
+	if i := slices.IndexFunc(candidates, func(op *Operation) bool { return op.selects(lines, sent) }); i >= 0 {
 		return candidates[i]
 	}
 	return nil
@@ -84,10 +88,10 @@ func isJSONRPC(request, response *jsontree.Value) bool {
 
 // selects reports whether a member holds verbs on every call, and is no field or filter of the data.
 // Under a name that is not customary it takes three values, all of them verbs, some reading and some writing.
-func (op *Operation) selects(lines []*line) bool {
+func (op *Operation) selects(lines []*line, sent []*Call) bool {
 	var names []string
-	for _, l := range lines {
-		name := op.nameIn(l.sent())
+	for _, call := range sent {
+		name := op.nameIn(call)
 		if !operationText.MatchString(name) {
 			return false
 		}

@@ -37,6 +37,7 @@ type Env struct {
 	position int // of Row within the Each that is running
 
 	parsed map[string]Expr
+	memo   *memo // nil while the model is being learned
 }
 
 // Doubt is why an answer cannot be trusted.
@@ -127,6 +128,13 @@ type Object struct {
 
 // Eval implements Expr.
 func (x *Object) Eval(e *Env) *jsontree.Value {
+	if x.Table != nil && e.memo != nil && e.Row != nil {
+		return e.memo.show(e, x)
+	}
+	return x.build(e)
+}
+
+func (x *Object) build(e *Env) *jsontree.Value {
 	names, values := make([]string, 0, len(x.Fields)), make([]*jsontree.Value, 0, len(x.Fields))
 	for _, field := range x.Fields {
 		if v := field.Value.Eval(e); v != nil {
@@ -164,15 +172,15 @@ type Concat []Expr
 
 // Eval implements Expr.
 func (x Concat) Eval(e *Env) *jsontree.Value {
-	var text strings.Builder
+	text := make([]byte, 0, 128)
 	for _, part := range x {
 		v := part.Eval(e)
 		if v.IsNil() {
 			return nil
 		}
-		text.WriteString(TextOf(v))
+		text = append(text, TextOf(v)...)
 	}
-	return jsontree.NewString(text.String())
+	return jsontree.NewString(string(text))
 }
 
 // Coalesce is the first value that is not absent.

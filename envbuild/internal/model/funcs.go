@@ -38,7 +38,10 @@ func Call(name string, v *jsontree.Value) *jsontree.Value {
 		if !v.IsScalar() {
 			return v
 		}
-		return jsontree.NewString(f(v.Text()))
+		if text := f(v.Text()); text != v.Text() || v.Kind() != jsontree.String {
+			return jsontree.NewString(text)
+		}
+		return v
 	}
 	return valueFuncs[name](v)
 }

@@ -23,7 +23,11 @@ type Model struct {
 	Summary  Summary
 
 	selections selectionCache
+	memo       *memo
 }
+
+// Finish declares that the model's tables and expressions will not change again, which lets Run reuse earlier work.
+func (m *Model) Finish() { m.memo = &memo{} }
 
 // Operation is one read or write: find the rows it names, check, change, respond.
 type Operation struct {

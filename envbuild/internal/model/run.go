@@ -30,7 +30,7 @@ func (m *Model) Run(w *World, call *manifest.Call) (Answer, *World) {
 }
 
 func (m *Model) run(w *World, call *manifest.Call, operations []*Operation) (Answer, *World) {
-	e := &Env{World: w, Call: call, Args: Arguments(call), tables: m.Tables, seed: m.Seed}
+	e := &Env{World: w, Call: call, Args: Arguments(call), tables: m.Tables, seed: m.Seed, memo: m.memo}
 	e.Now = m.Clock.Add(time.Duration(w.writes) * time.Second)
 	i := slices.IndexFunc(operations, func(op *Operation) bool { return op.When == nil || op.When.Eval(e).IsTrue() })
 	if i < 0 {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -14,6 +15,8 @@ type World struct {
 	stores   []store // by Table.Index
 	writes   int
 	counters map[string]int64 // the last value of each sequence that has been used
+	lineage  uint64           // shared by the worlds that writes have made from one NewWorld
+	altered  columnSet        // what those writes have changed on the way to this one
 }
 
 // store is a table's rows: a base that many worlds share, and this world's few changes to it.
@@ -32,11 +35,14 @@ type base struct {
 
 func (b *base) first() *base { return cmp.Or(b.origin, b) }
 
-var emptyBase = &base{}
+var (
+	emptyBase = &base{}
+	lineages  atomic.Uint64
+)
 
 // NewWorld returns a world of the given rows, which must be in order of N within each table.
 func NewWorld(rows []*Row) *World {
-	w := &World{}
+	w := &World{lineage: lineages.Add(1)}
 	for _, row := range rows {
 		for len(w.stores) <= row.Table.Index {
 			w.stores = append(w.stores, store{base: &base{}})
@@ -147,12 +153,13 @@ func (w *World) Put(rows ...*Row) *World {
 	if len(rows) == 0 {
 		return w
 	}
-	next := &World{stores: slices.Clone(w.stores), writes: w.writes, counters: w.counters}
+	next := &World{stores: slices.Clone(w.stores), writes: w.writes, counters: w.counters, lineage: w.lineage, altered: w.altered}
 	owned := map[int]bool{}
 	for _, row := range rows {
 		for len(next.stores) <= row.Table.Index {
 			next.stores = append(next.stores, store{base: emptyBase})
 		}
+		next.altered.addChange(next.Row(row.Table, row.N), row)
 		s := &next.stores[row.Table.Index]
 		if !owned[row.Table.Index] {
 			s.changed, owned[row.Table.Index] = slices.Clone(s.changed), true

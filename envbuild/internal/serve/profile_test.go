@@ -10,13 +10,13 @@ import (
 	"github.com/rea-env/rea/internal/testkit"
 )
 
-// BenchmarkUncached is for profiling: it leaves out the network and the answer cache.
+// BenchmarkUncached is for profiling: it leaves out the network and the answer cache. The reads follow a write, as an episode's do.
 func BenchmarkUncached(b *testing.B) {
 	records := must(must(capture.ReadHAR(b.Context(), testkit.Shared(b, "corpus", "gitea", "record.har"), capture.HAROptions{})).Records())
 	e := must(New(must(recording(records).replica(true)), Options{}))
 	e.cache = newAnswerCache(0)
 	const issues = "/api/v1/repos/lumen/trailhead/issues"
-	for _, c := range [][4]string{{"item", "GET", issues + "/3"}, {"list", "GET", issues}, {"write", "PATCH", issues + "/3", `{"title":"Profiled"}`}} {
+	for _, c := range [][4]string{{"write", "PATCH", issues + "/3", `{"title":"Profiled"}`}, {"item", "GET", issues + "/3"}, {"list", "GET", issues}} {
 		b.Run(c[0], func(b *testing.B) {
 			request, body := httptest.NewRequest(c[1], c[2], strings.NewReader(c[3])), strings.NewReader(c[3])
 			b.ReportAllocs()

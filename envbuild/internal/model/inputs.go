@@ -1,0 +1,207 @@
+package model
+
+import (
+	"hash/crc32"
+	"slices"
+
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// columnSet is a set of columns, in which the name "" stands for which rows a table has.
+// Columns may share a bit, so two sets can seem to meet when they do not, but never the reverse.
+type columnSet [8]uint64
+
+func (s *columnSet) add(t *Table, column string) {
+	bit := (crc32.ChecksumIEEE([]byte(column)) + 61*uint32(t.Index)) % uint32(64*len(s))
+	s[bit/64] |= 1 << (bit % 64)
+}
+
+// addChange adds what differs between a row and the one that it replaces, if any.
+func (s *columnSet) addChange(old, row *Row) {
+	if old == nil || row.Values == nil {
+		s.add(row.Table, "")
+		return
+	}
+	for name, v := range row.Values {
+		if was := old.Values[name]; was != v && (was.Kind() != v.Kind() || was.String() != v.String()) {
+			s.add(row.Table, name)
+		}
+	}
+	for name, was := range old.Values {
+		if was != nil && row.Values[name] == nil {
+			s.add(row.Table, name)
+		}
+	}
+}
+
+// inputs is all that an expression can read besides the stored values of the row that it starts on.
+type inputs struct {
+	columns columnSet
+	args    []Arg
+	opaque  bool // it may also read something else, such as a binding or the clock
+
+	formulas map[*Column]bool // those being followed
+}
+
+func inputsOf(x *Object) *inputs {
+	in := &inputs{formulas: map[*Column]bool{}}
+	in.read(place{x.Table, true}, x)
+	return in
+}
+
+// intactIn reports whether the inputs are as they were in the first world of w's lineage.
+func (in *inputs) intactIn(w *World) bool {
+	for i, bits := range in.columns {
+		if bits&w.altered[i] != 0 {
+			return false
+		}
+	}
+	return !in.opaque
+}
+
+// given spells the values that a call gives to the arguments among the inputs, one to a line.
+func (in *inputs) given(args *jsontree.Value) string {
+	text := make([]byte, 0, 64)
+	for _, arg := range in.args {
+		if v := args.At(string(arg)); v != nil {
+			text = v.Append(text)
+		}
+		text = append(text, '\n')
+	}
+	return string(text)
+}
+
+// place is where an expression is evaluated: on the starting row, or on any row of a table.
+type place struct {
+	table *Table
+	start bool
+}
+
+// read adds the inputs of expressions. One of a type that is not listed is opaque, which is slower but never wrong.
+func (in *inputs) read(at place, exprs ...Expr) {
+	for _, x := range exprs {
+		if in.opaque {
+			return
+		}
+		switch x := x.(type) {
+		case nil, Const, Unknown:
+		case Arg:
+			if !slices.Contains(in.args, x) {
+				in.args = append(in.args, x)
+			}
+		case Col:
+			in.readColumn(at, string(x))
+		case *Object:
+			for _, field := range x.Fields {
+				in.read(at, field.Value)
+			}
+		case One:
+			in.read(in.readRows(at, x.Of), x.Value)
+		case Each:
+			in.read(in.readRows(at, x.Of), x.Value, x.Key)
+		case Count:
+			in.readRows(at, x.Of)
+		case Lookup:
+			in.readColumn(in.readRows(at, Find{x.Table, x.From, x.Of}), x.To)
+		case Switch:
+			in.read(at, x.On, x.Default)
+			for _, chosen := range x.Cases {
+				in.read(at, chosen)
+			}
+		default:
+			parts, known := operands(x)
+			in.opaque = !known
+			in.read(at, parts...)
+		}
+	}
+}
+
+// operands returns the parts of an expression whose value depends on theirs alone.
+func operands(x Expr) (parts []Expr, known bool) {
+	switch x := x.(type) {
+	case Array:
+		return x, true
+	case Concat:
+		return x, true
+	case Coalesce:
+		return x, true
+	case Add:
+		return x, true
+	case And:
+		return x, true
+	case Or:
+		return x, true
+	case Join:
+		return x.Parts, true
+	case If:
+		return []Expr{x.Cond, x.Then, x.Else}, true
+	case Compare:
+		return []Expr{x.Left, x.Right}, true
+	case Same:
+		return []Expr{x.Left, x.Right}, true
+	case Pluck:
+		return []Expr{x.Of, x.Equals}, true
+	case Not:
+		return []Expr{x.Cond}, true
+	case At:
+		return []Expr{x.Of}, true
+	case Apply:
+		return []Expr{x.Of}, true
+	case AsTime:
+		return []Expr{x.Of}, true
+	case Present:
+		return []Expr{x.Of}, true
+	case Empty:
+		return []Expr{x.Of}, true
+	case WhenEmpty:
+		return []Expr{x.Of}, true
+	case SortItems:
+		return []Expr{x.Of}, true
+	}
+	return nil, false
+}
+
+func (in *inputs) readColumn(at place, name string) {
+	if in.opaque {
+		return
+	}
+	if !at.start {
+		in.columns.add(at.table, name)
+	}
+	if column := at.table.Column(name); column != nil && column.Formula != nil {
+		in.opaque = in.formulas[column] // where a cycle is cut depends on where it was entered
+		in.formulas[column] = true
+		in.read(at, column.Formula)
+		delete(in.formulas, column)
+	}
+}
+
+// readRows adds the inputs of a row set, and returns where its rows are.
+func (in *inputs) readRows(at place, set RowSet) place {
+	switch set := set.(type) {
+	case All:
+		in.columns.add(set.Table, "")
+		return place{table: set.Table}
+	case Find:
+		in.read(at, set.Value)
+		at = in.readRows(at, All{set.Table})
+		in.readColumn(at, set.Column)
+	case Chain:
+		at = in.readRows(in.readRows(at, set.First), set.Then)
+	case Where:
+		at = in.readRows(at, set.Of)
+		in.read(at, set.Cond)
+	case Latest:
+		at = in.readRows(at, set.Of)
+		in.readColumn(at, set.Per)
+		in.readColumn(at, set.By)
+	case Sorted:
+		at = in.readRows(at, set.Of)
+		for _, key := range set.Keys {
+			in.read(at, key.By)
+		}
+	default:
+		in.opaque = true
+	}
+	return at
+}

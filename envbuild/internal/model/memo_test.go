@@ -1,0 +1,66 @@
+package model
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// listing shows each item with its shelf, which counts its items in stock and names its parent's room.
+func (s *shop) listing() *Operation {
+	s.shelf.Add(&Column{Name: "stocked", Formula: Count{Where{Find{s.item, "shelf", Col("code")}, Col("in_stock")}}})
+	shelf := &Object{Table: s.shelf, Fields: []Field{
+		{"stocked", Col("stocked")}, {"above", One{Of: Follow(s.shelf.Column("parent")), Value: Col("room")}}, {"unit", Arg("/query/unit")},
+	}}
+	item := &Object{Table: s.item, Fields: []Field{{"title", Col("title")}, {"shelf", One{Of: Follow(s.item.Column("shelf")), Value: shelf}}}}
+	stamped := &Object{Table: s.item, Fields: []Field{{"item", item}, {"at", Now{Format: TimeFormat{Layout: "15:04:05"}}}}}
+	return &Operation{Accepts: map[string]*Accept{"/query/unit": {}}, Response: &Response{Status: 200, Body: Each{Of: All{s.item}, Value: stamped}}}
+}
+
+func TestFinishedModelAnswersAsBefore(t *testing.T) {
+	s := newShop()
+	op, kept := s.listing(), &memo{}
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(texts ...string) string { return texts[random.IntN(len(texts))] }
+	worlds := []*World{s.Initial}
+	for step := range 3000 {
+		w := worlds[random.IntN(1+random.IntN(min(len(worlds), 40)))]
+		row := newRow(s.item, random.IntN(5), fmt.Sprintf(`{"title":%q,"shelf":%q,"in_stock":%s}`, pick("a", "b"), pick("A", "B"), pick("true", "false")))
+		if old := w.Row(s.item, row.N); old != nil && step%3 > 0 {
+			name := pick("title", "shelf", "in_stock")
+			row = newRow(s.item, row.N, old.Fields().With(name, []*jsontree.Value{row.Values[name], nil}[random.IntN(2)]).String())
+		}
+		switch random.IntN(8) {
+		case 0:
+			row.Values = nil
+		case 1:
+			row = newRow(s.shelf, 0, `{"code":"A","room":"`+pick("attic", "cellar")+`"}`)
+		}
+		if w = w.Put(row); step%20 == 19 {
+			w = NewWorld(append(w.Rows(s.shelf)[:3:3], w.Rows(s.item)...))
+		}
+		w.writes = step
+		worlds = append(worlds, w)
+		query := pick("", "unit=box", "unit=null")
+		s.memo = nil
+		want, _ := s.do(w, op, query)
+		s.memo = kept
+		if got, _ := s.do(w, op, query); got.Source != FromState || got.Body.String() != want.Body.String() {
+			t.Fatalf("step %d: got %s, want %s", step, got.Body, want.Body)
+		}
+	}
+}
+
+func TestUntouchedRowsAreNotBuiltAgain(t *testing.T) {
+	s := newShop()
+	op := s.listing()
+	s.Finish()
+	before, _ := s.do(s.Initial, op, "")
+	row := s.Initial.Row(s.item, 0)
+	after, _ := s.do(s.Initial.Put(newRow(s.item, 0, row.Fields().With("title", parse(`"Tin pail"`)).String())), op, "")
+	for pointer, shared := range map[string]bool{"/0/item": false, "/0/item/shelf": true, "/1/item": true} {
+		expect(t, pointer+" is shared", before.Body.At(pointer) == after.Body.At(pointer), shared)
+	}
+}
