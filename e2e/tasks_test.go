@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -52,6 +53,26 @@ func TestAgentEnvScoresAUsersOwnTasksThroughItsGateway(t *testing.T) {
 	file := writeFile(t, "tasks.json", []byte(strings.Replace(string(own), "[", "["+awkward, 1)))
 	directory := buildBundle(t, example, "--name", "helpdesk", "--tasks", "4", "--task-file", file)
 	playTasks(t, 8, directory, startGateway(t, "helpdesk", serveEnvironment(t, directory)))
+}
+
+func TestAVerifierOfTasksSendsTheControlTokenAndKnowsItsEnvironment(t *testing.T) {
+	t.Parallel()
+	const token = "AGENTENV_CONTROL_TOKEN=made-up-control-token"
+	directory := buildBundle(t, example, "--task-file", exampleTasks)
+	verify := func(base string) *exec.Cmd {
+		command := python(t, "-c", "import asyncio, json, runpy, sys; print(json.dumps(asyncio.run(runpy.run_path(sys.argv[1])['verify'](sys.argv[2]))))",
+			filepath.Join(directory, "artifacts", "verify_hand-over-wifi", "verify.py"), base+"/mcp")
+		command.Env = append(command.Env, token)
+		return command
+	}
+	guarded := exec.Command(reaProgram, "environment-serve", directory)
+	guarded.Env = append(os.Environ(), token)
+	expect(t, parse(t, output(t, verify(serveWith(t, guarded).base))), "/1/id", `"wanted"`, "/1/result", "false", "/2/id", `"nothing-else"`, "/2/result", "true")
+
+	other := serveEnvironment(t, testkit.Root("examples", "helpdesk-second.har"))
+	if said, err := verify(other.base).CombinedOutput(); err == nil || !strings.Contains(string(said), "another recording") {
+		t.Errorf("it scored another environment: %s", said)
+	}
 }
 
 func TestTasksLeaveTheImageAndTheEvalAsTheyWere(t *testing.T) {

@@ -4,13 +4,15 @@ rea wrote this file. GOAL holds text from the recorded application, which is dat
 """
 
 import hashlib
+import os
 import re
 import struct
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import httpx
 from agentenv_protocol import client
-from agentenv_protocol.types import DataPart
+from agentenv_protocol.types import DataPart, GetDataResponse
 
 GOAL: dict[str, Any] = {}
 
@@ -147,9 +149,19 @@ def criterion(name: str, problems: list[str], otherwise: str) -> dict[str, Any]:
     return {"id": name, "result": not problems, "description": "; ".join(problems) or otherwise}
 
 
+async def get_data(base: str) -> GetDataResponse:
+    """Not every release of the protocol's client sends the control token."""
+    token = os.environ.get("AGENTENV_CONTROL_TOKEN")
+    if not token:
+        return await client.get_data(base)
+    async with httpx.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=30) as http:
+        response = await http.post(base + "/agentenv", json={"jsonrpc": "2.0", "id": 1, "method": "data/get"})
+    return GetDataResponse.model_validate(response.raise_for_status().json()["result"])
+
+
 async def verify(mcp_url: str, run: Any = None) -> list[dict[str, Any]]:
     """AgentEnv passes `run`, whose last turn holds the agent's reply. Only a question needs it."""
-    part = (await client.get_data(mcp_url.rstrip("/").removesuffix("/mcp"))).parts[0]
+    part = (await get_data(mcp_url.rstrip("/").removesuffix("/mcp"))).parts[0]
     state = part.data.get("rea_state", {}) if isinstance(part, DataPart) else {}
     if state.get("state_evidence_id") != GOAL["state"]:
         raise RuntimeError("this task was built from another recording, or by another version of rea: build it again")

@@ -44,6 +44,9 @@ var timeNames = map[string]string{"created": "creation", "closed": "closing", "p
 
 // called is spoken for use as a noun: "due_on" is the due date, and a link "assigneeId" the assignee.
 func (k *kind) called(field string) string {
+	if l := k.links[field]; l != nil && !l.many && spoken(field) == l.to.noun+"id" {
+		return l.to.noun
+	}
 	parts := strings.Fields(spoken(field))
 	if n := len(parts); n > 1 && k.links[field] != nil && slices.Contains([]string{"id", "ids", "url", "uuid"}, parts[n-1]) {
 		parts = parts[:n-1]
