@@ -190,7 +190,6 @@ func (l *learner) counter(col *column) bool {
 	}
 	// A count of a whole table may hold for one entity alone, such as the signed-in user.
 	if topScore == 0 && len(unique(each(moving, func(s sample) *entity { return s.entity }))) == 1 {
-		samples = moving
 		if top = best(l.tallies(col.kind, col, moving), 0, func(t tally) float64 { return t.rate(moving, col.Name) }); top.expr != nil {
 			isIt := model.Same{Left: model.Col(col.kind.key.Name), Right: model.Const{Value: col.kind.key.at(moving[0].entity, 0)}}
 			top.expr = model.If{Cond: isIt, Then: top.expr, Else: model.Const{Value: jsontree.NewInt(0)}}

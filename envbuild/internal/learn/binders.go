@@ -185,7 +185,7 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 	var located, shown, contradicted, related, repeated int
 	for _, c := range calls {
 		found, clear := b.locate(c)
-		if !clear && !(b.kind.scoped && inPath(b.pointer)) {
+		if !clear && (!b.kind.scoped || !b.inPath()) {
 			return 0
 		}
 		ep := c.endpoint
@@ -220,7 +220,7 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 		asked := col == b.kind.key || some(l.endpoints, func(other *endpoint) bool {
 			return some(other.binders, func(known *binder) bool { return known.column == col })
 		})
-		if (ep.write || shown == 0) && !asked || shown < located && named < 0.4 && col.affinity(name) < 0.9 && !(striking && idLike(name)) {
+		if (ep.write || shown == 0) && !asked || shown < located && named < 0.4 && col.affinity(name) < 0.9 && (!striking || !idLike(name)) {
 			return 0
 		}
 	}

@@ -186,7 +186,7 @@ func (s *synth) rebuilt(examples []example) expr {
 
 // part explains one part of each example's value.
 func (s *synth) part(name string, examples []example, of func(*value) *value) expr {
-	inner := &synth{sources: s.sources, name: name, creating: s.creating || s.updating, computing: s.computing, quoting: s.quoting, depth: int(weight(s.computing, 2))}
+	inner := &synth{sources: s.sources, name: name, creating: s.creating || s.updating, computing: s.computing, quoting: s.quoting, tickets: s.tickets, depth: int(weight(s.computing, 2))}
 	x := inner.shape(each(examples, func(x example) example { return example{x.situation, of(x.want)} }))
 	s.used, s.guessed = append(s.used, inner.used...), s.guessed || inner.guessed
 	return x

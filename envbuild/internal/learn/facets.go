@@ -235,7 +235,7 @@ func (col *column) sameAs(other *column) bool {
 			switch {
 			case i == len(others) || others[i].epoch != o.epoch:
 			case linked && blank(o.value) && blank(others[i].value):
-			case !jsontree.Equal(o.value, others[i].value):
+			case !jsontree.Equal(o.value, others[i].value) && (!linked || !sameItems(o.value, others[i].value)):
 				return false
 			case !blank(o.value):
 				agreed[o.value.String()] = o.value

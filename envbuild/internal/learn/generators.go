@@ -27,7 +27,7 @@ func (s *synth) sequence(examples []example) expr {
 			return shared
 		}
 		for _, within := range scopes {
-			next := model.Next{Table: col.kind.table, Column: col.Name, Floors: map[string]int64{}}
+			next := model.Next{Table: col.kind.table, Column: col.Name, Floors: map[string]int64{}, Reuses: col == col.kind.key && some(s.kinds, (*kind).reusesKeys)}
 			if within != nil {
 				next.Within = within.Name
 			}
@@ -38,6 +38,15 @@ func (s *synth) sequence(examples []example) expr {
 		}
 	}
 	return nil
+}
+
+// reusesKeys reports whether a deleted entity's number was given to a new one. An application does so for all its kinds or none.
+func (k *kind) reusesKeys() bool {
+	return k.key.isInteger() && some(k.entities, func(e *entity) bool {
+		return e.born != nil && some(k.key.holding(e.key.Text()), func(other *entity) bool {
+			return other != e && some(other.deaths, func(death *call) bool { return death.holdsIn(e.born.epoch) })
+		})
+	})
 }
 
 // sharedSequence proposes one counter for this kind and another whose keys interleave with its own and never meet them.
@@ -81,12 +90,38 @@ func (s *synth) counts(next model.Next, examples []example, strict bool) bool {
 	return true
 }
 
+// findTickets returns the ids that answers to several different writes count up together, such as job numbers, with their first values.
+func (l *learner) findTickets() map[string]int64 {
+	type issue struct {
+		call *call
+		name string
+		n    int64
+	}
+	var issues []issue
+	for _, c := range l.writesBetween(0, len(l.writes)-1) {
+		for name, v := range c.body.Members() {
+			if n, isInteger := model.Integer(v); isInteger && idLike(name) && c.item == nil {
+				issues = append(issues, issue{c, name, n})
+			}
+		}
+	}
+	tickets := map[string]int64{}
+	for _, run := range groupBy(issues, func(i issue) string { return i.name }) {
+		if len(unique(each(run, func(i issue) *endpoint { return i.call.endpoint }))) > 2 && last(run).n-run[0].n == int64(len(run)-1) {
+			tickets[run[0].name] = run[0].n
+		}
+	}
+	return tickets
+}
+
 // nestedID numbers the objects within a value, which no table holds.
 func (s *synth) nestedID(examples []example) expr {
-	if !idLike(s.name) || len(distinct(wants(examples))) < len(examples) || len(examples) < 2 {
+	floor, _ := model.Integer(examples[0].want)
+	if start, isTicket := s.tickets[s.name]; isTicket {
+		floor = start
+	} else if !idLike(s.name) || len(distinct(wants(examples))) < len(examples) || len(examples) < 2 {
 		return nil
 	}
-	floor, _ := model.Integer(examples[0].want)
 	return spelledLike(examples[0].want, model.Next{Table: &model.Table{Index: 1 << 30}, Column: s.name, Floors: map[string]int64{"": floor - 1}})
 }
 

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -27,7 +28,11 @@ func (l *learner) proposeGuards(b *branch, failed []*call) []*guard {
 	}
 	for _, binding := range b.op.Bindings {
 		binder := first(ep.binders, func(binder *binder) bool { return binder.name == binding.Name })
-		add(guard{cause: missingTarget, binding: binding, kind: binder.kind, pointer: binder.pointer, prior: 3})
+		// Where one PUT makes what is missing, another may well do so too, and a borrowed not-found would be a guess.
+		mayCreate := ep.tool.Method == http.MethodPut && ep.endsWith(binder.pointer) && some(l.endpoints, func(other *endpoint) bool {
+			return other.tool.Method == http.MethodPut && some(other.branches, func(b *branch) bool { return b.op.View == "create" })
+		})
+		add(guard{cause: missingTarget, binding: binding, kind: binder.kind, pointer: binder.pointer, prior: 3, unlent: mayCreate})
 		if binder.many {
 			add(guard{cause: missingTarget, fails: someMissing(binder.column, model.Apply{Func: "list", Of: model.Arg(binder.pointer)}), kind: binder.kind, pointer: binder.pointer, prior: 2.5, unlent: true})
 		}
@@ -203,7 +208,7 @@ func (l *learner) proposeSetterGuards(b *branch, s *setter, add func(guard)) {
 		add(guard{cause: duplicate, fails: model.Exists(clash), column: col, pointer: s.pointer, prior: 0.9 + weight(identifying(col.label()), 0.5), wide: true})
 		clash = model.Where{Of: clash, Cond: model.Compare{Op: model.Equal, Left: model.Col(parent.Name), Right: mine(parent)}}
 	}
-	g := guard{cause: duplicate, fails: model.Exists(clash), column: col, pointer: s.pointer, prior: 1 + weight(col.isUnique(), 0.5) + weight(identifying(col.label()), 0.5)}
+	g := guard{cause: duplicate, fails: model.Exists(clash), column: col, pointer: s.pointer, prior: 1 + 0.2*col.affinity(lastName(s.pointer)) + weight(col.isUnique(), 0.5) + weight(identifying(col.label()), 0.5)}
 	g.held = model.One{Of: clash, Value: model.Col(k.key.Name)}
 	if some(l.endpoints, func(ep *endpoint) bool {
 		return some(ep.binders, func(named *binder) bool { return named.column == col })
@@ -247,6 +252,9 @@ func (l *learner) proposeStateGuards(b *branch, binder *binder, failed []*call, 
 					add(guard{cause: wrongState, kind: k, column: col, pointer: pointer, prior: 1.5, unlent: true,
 						fails: model.And{model.Same{Left: arg, Right: model.Const{Value: v}}, model.Not{Cond: model.Compare{Op: model.Equal, Left: held, Right: arg}}}})
 				}
+			case ep.write && len(failed) > 0 && col.isScalar() && col != k.key && col.affinity(lastName(pointer)) > 0.8 && !b.stores(pointer):
+				// The caller must quote the version that it last saw.
+				add(guard{cause: wrongState, kind: k, column: col, pointer: pointer, prior: 1.6, unlent: true, fails: model.Not{Cond: model.Compare{Op: model.Equal, Left: held, Right: arg}}})
 			case ep.write && col.is(jsontree.Array) && b.assigns(col) && len(failed) > 0:
 				items, clash := held, expr(nil)
 				if key := col.itemKey(); key != "" {
@@ -263,8 +271,14 @@ func (l *learner) proposeStateGuards(b *branch, binder *binder, failed []*call, 
 	}
 	for _, s := range keep(l.stepsFrom(k), func(s step) bool { return s.back }) {
 		children := model.Chain{First: model.Bound(binder.name), Then: route{s}.rows()}
-		add(guard{cause: wrongState, kind: k, column: s.column, prior: 1.6, fails: model.Exists(children), unlent: true})
+		g := guard{cause: wrongState, kind: k, column: s.column, prior: 1.6, fails: model.Exists(children), unlent: true}
+		g.prior += weight(some(failed, func(c *call) bool { return hintsAt(c.body, s.kind) }), 0.5)
+		add(g)
 	}
+}
+
+func (b *branch) stores(pointer string) bool {
+	return some(b.setters, func(s *setter) bool { return s.pointer == pointer })
 }
 
 func (b *branch) assigns(col *column) bool {
@@ -294,4 +308,8 @@ func (li *list) reader(pointer string) model.FieldReader {
 func mentions(c *call, pointer string) bool {
 	name := words.Fold(strings.TrimSuffix(strings.TrimSuffix(lastName(pointer), "_id"), "Id"))
 	return pointer != "" && name != "" && strings.Contains(words.Fold(c.body.String()), name)
+}
+
+func hintsAt(body *value, k *kind) bool {
+	return strings.Contains(words.Fold(body.String()), words.Fold(k.table.Name))
 }

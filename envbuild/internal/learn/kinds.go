@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -127,7 +128,7 @@ func newKind(places []*place) *kind {
 	if k.chooseKeys(); k.keys == nil {
 		return nil
 	}
-	k.scoped = some(places, k.repeatsAcrossParents)
+	k.scoped = some(places, k.repeatsAcrossParents) || k.namedWithinParent()
 	return k
 }
 
@@ -196,6 +197,23 @@ func (k *kind) scopeOf(c *call, object *value) []string {
 	return scope
 }
 
+// namedWithinParent reports whether entities are only ever seen under one of several parents, and callers choose their keys.
+func (k *kind) namedWithinParent() bool {
+	scope := func(n node) []string { return k.scopeOf(n.call, n.value) }
+	objects := slices.Concat(each(k.places, func(p *place) []node { return p.objects })...)
+	if len(k.keys) != 1 || len(scope(objects[0])) == 0 || !every(k.places, func(p *place) bool { return p.depth() <= 2 }) ||
+		!every(objects, func(n node) bool { return len(scope(n)) == len(scope(objects[0])) }) {
+		return false
+	}
+	homes := groupBy(objects, func(n node) string { return k.keyTexts(n.value)[0] })
+	return every(homes, func(same []node) bool {
+		return every(same, func(n node) bool { return slices.Equal(scope(n), scope(same[0])) })
+	}) &&
+		some(objects, func(n node) bool {
+			return n.call.record.Status == http.StatusCreated && n.call.endpoint.write && slices.Contains(n.call.request.Path, k.keyTexts(n.value)[0]) && distinctive(n.value.Get(k.keys[0]))
+		})
+}
+
 // repeatsAcrossParents reports whether one key stands for different objects under different paths at one time.
 func (k *kind) repeatsAcrossParents(p *place) bool {
 	if len(p.endpoint.tool.Params) == 0 || p.endpoint.write {
@@ -223,6 +241,8 @@ func (l *learner) isReal(k *kind) bool {
 	hasID := len(k.keys) == 1 && (idLike(k.keys[0]) || k.keys[0] == mapKey) && !k.weak
 	switch {
 	case len(reads) == 0:
+		return false
+	case k.weak && some(k.keys, linkWords.Has):
 		return false
 	case some(tops, func(p *place) bool { return p.unit().parent != nil && !p.endpoint.write }):
 		return true

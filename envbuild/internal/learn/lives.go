@@ -163,6 +163,25 @@ func (l *learner) findDeaths() {
 			l.cascade(e, c)
 		}
 	}
+	for _, ep := range l.endpoints {
+		ep.setAsideVacuous()
+	}
+}
+
+// setAsideVacuous takes a successful answer about something that is not there for the application's way of saying so,
+// as when it lists no children for an unknown parent or accepts a second delete.
+func (ep *endpoint) setAsideVacuous() {
+	vacuous := func(c *call) bool {
+		return len(c.shown()) == 0 && len(c.born) == 0 && (ep.deletes() || !ep.write && len(ep.lists) > 0) && some(ep.binders, func(b *binder) bool {
+			return b.inPath() && (c.found(b) == nil || !c.found(b).aliveIn(c.before()))
+		})
+	}
+	if !every(ep.ok, vacuous) {
+		for _, c := range keep(ep.ok, vacuous) {
+			c.failed = true
+		}
+		ep.ok = keep(ep.ok, func(c *call) bool { return !c.failed })
+	}
 }
 
 func (e *entity) seenAfter(c *call) bool {

@@ -177,7 +177,7 @@ func (li *list) findSortArguments() {
 		switch {
 		case len(sent) == 0:
 		case every(sent, func(v *value) bool {
-			return model.Sign(lastName(pointer), v.Index(0)) != 0 || v.Kind() != jsontree.Number && model.Sign(lastName(pointer), v) != 0
+			return model.Sign(lastName(pointer), last(model.List(v))) != 0 && v.Kind() != jsontree.Number || v.Kind() != jsontree.Number && model.Sign(lastName(pointer), v) != 0
 		}):
 			s.Direction = pointer
 		case s.Arg == "" && !idLike(pointer) && !some(sent, func(v *value) bool { _, isNumber := model.Integer(v); return isNumber }):

@@ -121,7 +121,12 @@ func (l *learner) shareOut(c *call, chosen *guard, guards []*guard) {
 		return &part
 	})
 	if !slices.Contains(culprits, chosen) || some(parts, func(part *call) bool { return jsontree.Equal(part.body, c.body) }) {
-		chosen.calls = append(chosen.calls, c)
+		for _, g := range guards {
+			// A name and the slug made from it clash together, and either may be what is unique.
+			if g == chosen || chosen.cause == duplicate && g.cause == duplicate && g.pointer == chosen.pointer && g.column != chosen.column && g.wide == chosen.wide && l.trips(g, c) {
+				g.calls = append(g.calls, c)
+			}
+		}
 		return
 	}
 	for i, g := range culprits {
@@ -259,7 +264,7 @@ func (g *guard) kinship(other *guard, shown []*guard) float64 {
 	rpc := mine.tool.Operation != nil
 	sameVerb := len(words.Split(mine.verb)) > 0 && nounless(mine.verb) == nounless(theirs.verb)
 	// A refusal carries over to another kind if two kinds share it, or if it names its kind and so can be reworded.
-	generic := strings.Contains(words.Fold(other.calls[0].body.String()), words.Fold(other.kind.table.Name)) ||
+	generic := hintsAt(other.calls[0].body, other.kind) ||
 		some(shown, func(third *guard) bool {
 			return third.kind != other.kind && jsontree.Equal(third.calls[0].body, other.calls[0].body)
 		})

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -158,7 +159,7 @@ func (col *column) nearest(holders []*entity, text string, epoch int) *entity {
 		distance := 1e8
 		for _, o := range col.series[e] {
 			if some(model.Items(o.value), func(v *value) bool { return v.Text() == text }) {
-				distance = min(distance, max(float64(epoch-o.epoch), float64(o.epoch-epoch)+0.5))
+				distance = min(distance, math.Abs(float64(epoch-o.epoch))+weight(o.epoch > epoch, 1e6))
 			}
 		}
 		return -distance

@@ -145,6 +145,9 @@ func (r *responder) envelope(p *place, examples []example) expr {
 	}
 	if !some(lists, func(li *list) bool { return li.place != nil && li.place.isBelow(p) }) {
 		s := &synth{sources: r.sources, name: p.name, creating: r.endpoint.write}
+		if r.endpoint.write {
+			s.tickets = r.findTickets()
+		}
 		if len(lists) > 0 && lists[0].place == nil {
 			s.name = "total"
 		}

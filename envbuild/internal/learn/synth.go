@@ -92,6 +92,7 @@ type synth struct {
 	verb       string // what the route calls the write
 	adds       bool   // the route suggests adding to a list rather than replacing it
 	otherwise  expr   // for a call without an argument that every example had
+	tickets    map[string]int64
 	conditions []source
 	kinds      []*kind
 	depth      int
@@ -143,6 +144,9 @@ func (s *synth) holds(x expr, examples []example) bool {
 func (s *synth) fit(examples []example) expr {
 	if len(examples) == 0 || s.depth > 4 {
 		return nil
+	}
+	if _, isTicket := s.tickets[s.name]; isTicket {
+		return s.nestedID(examples)
 	}
 	s.depth++
 	defer func() { s.depth-- }()

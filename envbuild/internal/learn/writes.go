@@ -280,6 +280,7 @@ func (b *branch) generalise(all []*branch) {
 		return
 	}
 	prefix := b.prefixOf(own)
+	b.storeByName(prefix)
 	for _, other := range keep(all, func(other *branch) bool { return other != b && other.kind == b.kind && other.general() }) {
 		for _, s := range other.setters {
 			pointer := prefix + strings.TrimPrefix(s.pointer, other.prefixOf(s))
@@ -287,23 +288,45 @@ func (b *branch) generalise(all []*branch) {
 				s.column.affinity(lastName(s.pointer)) < 0.4 {
 				continue
 			}
-			var otherwise expr = model.Old(s.column.Name)
-			if b.replaces && s.column.reset() != nil {
-				otherwise = s.column.reset()
-			}
-			i := slices.IndexFunc(b.main.Set, func(f model.Field) bool { return f.Name == s.column.Name })
-			if i < 0 {
-				i, b.main.Set = 0, slices.Insert(b.main.Set, 0, model.Field{Name: s.column.Name})
-			} else {
-				otherwise = b.main.Set[i].Value
-			}
-			b.main.Set[i].Value = model.If{Cond: model.Present{Of: model.Arg(pointer)}, Then: s.column.finish(s.convert(model.Arg(pointer))), Else: otherwise}
-			b.setters = append(b.setters, &setter{column: s.column, pointer: pointer, convert: s.convert})
-			b.op.Accepts[pointer] = &model.Accept{Kinds: kindsOf(valuesAt(other.calls, s.pointer))}
+			b.store(&setter{column: s.column, pointer: pointer, convert: s.convert}, valuesAt(other.calls, s.pointer))
 		}
 	}
 	if b.main.Action == model.Update {
 		b.followInvariants(all)
+	}
+}
+
+// store makes the branch's main effect store an argument, of the types of the samples, when it is sent.
+func (b *branch) store(s *setter, samples []*value) {
+	var otherwise expr = model.Old(s.column.Name)
+	if b.replaces && s.column.reset() != nil {
+		otherwise = s.column.reset()
+	}
+	i := slices.IndexFunc(b.main.Set, func(f model.Field) bool { return f.Name == s.column.Name })
+	if i < 0 {
+		i, b.main.Set = 0, slices.Insert(b.main.Set, 0, model.Field{Name: s.column.Name})
+	} else {
+		otherwise = b.main.Set[i].Value
+	}
+	b.main.Set[i].Value = model.If{Cond: model.Present{Of: model.Arg(s.pointer)}, Then: s.column.finish(s.convert(model.Arg(s.pointer))), Else: otherwise}
+	b.setters, b.op.Accepts[s.pointer] = append(b.setters, s), &model.Accept{Kinds: kindsOf(samples)}
+}
+
+// storeByName stores a member under the column of its name where no read could have shown otherwise: one that was sent
+// and never read back, or any member of a settings document.
+func (b *branch) storeByName(prefix string) {
+	for _, col := range keep(b.kind.stored(), func(col *column) bool {
+		return col.member != nil && !col.variant && col != b.kind.key && !col.noisy && col.target == nil
+	}) {
+		pointer := prefix + "/" + jsontree.Token(col.member.token)
+		sent := valuesAt(b.calls, pointer)
+		unchecked := len(sent) > 0 && every(b.calls, func(c *call) bool {
+			return c.args.At(pointer) == nil || !some(c.touches(), func(e *entity) bool { return e.kind == b.kind && col.confirmed(e, c) })
+		})
+		setting := len(sent) == 0 && b.kind.table.Tool != "" && col.member.parent.up().up() == nil && !col.isTime()
+		if (unchecked || setting) && !col.member.grouped && b.op.Accepts[pointer] == nil && !some(b.setters, func(s *setter) bool { return s.column == col || s.pointer == pointer }) {
+			b.store(&setter{column: col, pointer: pointer, convert: asIs}, append(sent, col.values()...))
+		}
 	}
 }
 
@@ -332,7 +355,7 @@ func (b *branch) acceptArguments() {
 	for _, pointer := range pointers {
 		sent := valuesAt(b.calls, pointer)
 		byMembers := some(b.used, func(below string) bool { return below != pointer && within(below, pointer) }) &&
-			every(sent, func(v *value) bool { return v.IsNil() || v.Kind() == jsontree.Object }) && !some(b.setters, func(s *setter) bool { return s.pointer == pointer })
+			every(sent, func(v *value) bool { return v.IsNil() || v.Kind() == jsontree.Object }) && !b.stores(pointer)
 		switch read := slices.Contains(b.used, pointer); {
 		case accepts(b.op, pointer) || byMembers:
 		case read || some(sent, isSecret) || !inPath(pointer) && !statusWords.In(lastName(pointer)) && (len(distinct(sent)) > 2 || every(sent, distinctive) && len(distinct(sent)) == len(sent)):

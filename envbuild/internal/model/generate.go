@@ -17,11 +17,15 @@ type Next struct {
 	Column     string
 	Within     string           // if set, each value of this column has its own sequence
 	SharedWith *Table           // if set, that table's key counts on the same sequence
+	Reuses     bool             // only rows that still exist count, so the number of the last one is free again once it is deleted
 	Floors     map[string]int64 // numbers taken by rows that the recording never showed, by the text of Within
 }
 
 // Eval implements Expr.
 func (x Next) Eval(e *Env) *jsontree.Value {
+	if x.Reuses && x.Within == "" {
+		return jsontree.NewInt(max(largestIn(e.World.Rows(x.Table), x.Column), x.Floors[""]) + 1)
+	}
 	var scope string
 	var largest int64
 	if x.Within == "" {

@@ -228,7 +228,11 @@ func (s *Sorting) Keys(e *Env, table *Table, usual []SortKey) []SortKey {
 		terms = SortTerms(e.Args.At(s.Arg))
 	}
 	sign := 0
-	if given := e.Args.At(s.Direction); s.Direction != "" && !IsEmpty(given) {
+	if given := List(e.Args.At(s.Direction)); s.Direction != "" && len(given) > 1 && len(given) == len(terms) {
+		for i := range terms {
+			terms[i].Sign = Direction(given[i].Text())
+		}
+	} else if given := e.Args.At(s.Direction); s.Direction != "" && !IsEmpty(given) {
 		if sign = Sign(ArgumentName(s.Direction), given); sign == 0 {
 			e.doubt("unrecorded-request", "unknown sort direction "+given.String())
 		}

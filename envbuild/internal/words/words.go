@@ -71,15 +71,15 @@ func analyse(name string) *analysis {
 
 // unglue takes apart names such as "hostid" and "groupids".
 func unglue(words []string) []string {
-if len(words) == 0 {
-return nil
-}
-end := len(words) - 1
-noun, glued := strings.CutSuffix(strings.TrimSuffix(words[end], "s"), "id")
-if !glued || len(noun) < 3 || strings.Contains(" val inval unpa prepa andro liqu sol rap hybr flu avo squ pyram ", " "+noun+" ") {
-return words
-}
-return append(words[:end], noun, "id")
+	if len(words) == 0 {
+		return nil
+	}
+	end := len(words) - 1
+	noun, glued := strings.CutSuffix(strings.TrimSuffix(words[end], "s"), "id")
+	if !glued || len(noun) < 3 || strings.Contains(" val inval unpa prepa andro liqu sol rap hybr flu avo squ pyram ", " "+noun+" ") {
+		return words
+	}
+	return append(words[:end], noun, "id")
 }
 
 // Stems returns the words of a name in the singular. The caller must not change the slice.
@@ -94,8 +94,8 @@ func Singular(word string) string {
 	case len(word) > 4 && strings.HasSuffix(word, "ies") && word != "movies" && word != "series" && word != "cookies":
 		return word[:len(word)-3] + "y"
 	case hasSuffix(word, "elves", "alves", "eaves"):
-return word[:len(word)-3] + "f"
-case hasSuffix(word, "sses", "shes", "ches", "xes", "atuses", "iases"):
+		return word[:len(word)-3] + "f"
+	case hasSuffix(word, "sses", "shes", "ches", "xes", "atuses", "iases"):
 		return word[:len(word)-2]
 	case len(word) > 2 && strings.HasSuffix(word, "s") && !hasSuffix(word, "ss", "us", "is", "ias", "has"):
 		return word[:len(word)-1]
