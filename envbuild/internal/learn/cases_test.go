@@ -202,6 +202,11 @@ func recordCase(t *testing.T, lines []string) []capture.Record {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for _, r := range records {
+		if strings.HasPrefix(r.Request.JSON.Get("password").Text(), "made-up") {
+			t.Fatal("a password reached the learner unredacted")
+		}
+	}
 	return records
 }
 

@@ -3,6 +3,7 @@ package learn_test
 import (
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,18 +19,20 @@ func TestRealRecordings(t *testing.T) {
 		t.Skip("there are no recordings in ../shared")
 	}
 	for _, path := range append(corpus, samples...) {
+		records, err := recordsOfHAR(t, path)
+		var tools *manifest.Manifest
+		if err == nil {
+			tools, err = manifest.Build(records, manifest.Options{Rules: manifest.OptInRules()})
+		}
+		if err != nil {
+			// Some samples hold only pages or failed requests, and never reach the learner.
+			if !slices.Contains(samples, path) {
+				t.Errorf("%s: %v", path, err)
+			}
+			continue
+		}
 		t.Run(strings.TrimPrefix(filepath.ToSlash(path), shared), func(t *testing.T) {
 			t.Parallel()
-			records, err := recordsOfHAR(t, path)
-			var tools *manifest.Manifest
-			if err == nil {
-				tools, err = manifest.Build(records, manifest.Options{Rules: manifest.OptInRules()})
-			}
-			if err != nil && filepath.Base(path) != "record.har" {
-				t.Skip("the sample holds no API to learn:", err)
-			} else if err != nil {
-				t.Fatal(err)
-			}
 			var results [2]string
 			for i := range results {
 				learned := learnWithoutFault(t, tools, records)
