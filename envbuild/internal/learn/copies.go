@@ -11,6 +11,7 @@ import (
 // conversion is a way in which one value may become another.
 type conversion struct {
 	apply    func(expr) expr
+	function string // set if all it does is call this
 	cost     float64
 	lossy    bool // many values give the same result, so a match proves less
 	edits    bool // it changes the old value rather than replacing it
@@ -18,11 +19,19 @@ type conversion struct {
 	encodes  bool // one match with it is proof
 }
 
+// of converts a value, without building an expression where it can: this is the search's innermost step.
+func (c conversion) of(v *value, env *model.Env) *value {
+	if c.function != "" {
+		return model.Call(c.function, v)
+	}
+	return c.apply(model.Const{Value: v}).Eval(env)
+}
+
 func asIs(x expr) expr { return x }
 
 func calling(names string, cost float64, lossy bool) []conversion {
 	return each(strings.Fields(names), func(name string) conversion {
-		return conversion{apply: func(x expr) expr { return model.Apply{Func: name, Of: x} }, cost: cost, lossy: lossy, encodes: strings.ContainsAny(name, "0123456789"), extracts: strings.Contains("base dir ext stem", name)}
+		return conversion{apply: func(x expr) expr { return model.Apply{Func: name, Of: x} }, function: name, cost: cost, lossy: lossy, encodes: strings.ContainsAny(name, "0123456789"), extracts: strings.Contains("base dir ext stem", name)}
 	})
 }
 
@@ -190,7 +199,7 @@ func (s *synth) matching(examples []example, source int, c conversion) []example
 	}
 	var matched []example
 	for i, x := range examples {
-		got := c.apply(model.Const{Value: x.values[source]}).Eval(x.env)
+		got := c.of(x.values[source], x.env)
 		if s.matches(x.want, got) || blank(got) && model.IsEmpty(x.want) && s.column != nil && !c.lossy {
 			matched = append(matched, x)
 		} else if allowed--; allowed < 0 || i > 5 && len(matched) == 0 {

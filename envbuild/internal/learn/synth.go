@@ -246,14 +246,18 @@ func (s *synth) split(examples []example) expr {
 		trial := *s
 		trial.used, trial.guessed = nil, false
 		choice := model.Switch{On: by.expr, Cases: map[string]expr{}}
-		for _, group := range groups {
-			choice.Cases[model.CaseOf(by.expr.Eval(group[0].env))] = trial.fit(group)
+		if !every(groups, func(group []example) bool {
+			x := trial.fit(group)
+			choice.Cases[model.CaseOf(by.expr.Eval(group[0].env))] = x
+			return x != nil && !trial.guessed
+		}) {
+			continue
 		}
 		largest := best(groups, 0, func(g []example) float64 { return float64(len(g)) + weight(s.updating && every(g, s.unchanged), 1e3) })
 		choice.Default = choice.Cases[model.CaseOf(by.expr.Eval(largest[0].env))]
 		reads := by.pointer != "" && some(trial.used, func(u source) bool { return u.pointer == by.pointer })
 		score += weight(reads, 1) + weight(s.updating && every(largest, s.unchanged), 0.4)
-		if score > top && score >= 0.35 && !trial.guessed && !some(groups, func(g []example) bool { return choice.Cases[model.CaseOf(by.expr.Eval(g[0].env))] == nil }) {
+		if score > top && score >= 0.35 {
 			chosen, top, s.used = choice, score, slices.Concat(used, trial.used, []source{by})
 		}
 	}

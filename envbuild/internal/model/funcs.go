@@ -171,6 +171,9 @@ var mediaTypes = map[string]string{
 }
 
 func unaccent(s string) string {
+	if utf8.RuneCountInString(s) == len(s) && utf8.ValidString(s) {
+		return s // ASCII
+	}
 	return strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Mn, r) {
 			return -1
@@ -180,7 +183,9 @@ func unaccent(s string) string {
 }
 
 func slug(s, joint string) string {
-	s = apostrophes.Replace(strings.ToLower(s))
+	if s = strings.ToLower(s); strings.ContainsAny(s, "'’") {
+		s = apostrophes.Replace(s)
+	}
 	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), joint)
 }
 
