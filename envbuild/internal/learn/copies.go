@@ -3,6 +3,7 @@ package learn
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -16,6 +17,7 @@ type conversion struct {
 	lossy    bool // many values give the same result, so a match proves less
 	edits    bool // it changes the old value rather than replacing it
 	extracts bool // it takes a part of a text
+	respells bool // it only drops characters, changes their case or adds punctuation
 	encodes  bool // one match with it is proof
 }
 
@@ -29,9 +31,14 @@ func (c conversion) of(v *value, env *model.Env) *value {
 
 func asIs(x expr) expr { return x }
 
+// calling returns conversions that call the named functions.
 func calling(names string, cost float64, lossy bool) []conversion {
+	const respelling = "text lower upper trim trim-lower unmark unmark-lower capital slug slug-unicode snake base dir ext stem"
 	return each(strings.Fields(names), func(name string) conversion {
-		return conversion{apply: func(x expr) expr { return model.Apply{Func: name, Of: x} }, function: name, cost: cost, lossy: lossy, encodes: strings.ContainsAny(name, "0123456789"), extracts: strings.Contains("base dir ext stem", name)}
+		return conversion{
+			apply: func(x expr) expr { return model.Apply{Func: name, Of: x} }, function: name, cost: cost, lossy: lossy,
+			encodes: strings.ContainsAny(name, "0123456789"), extracts: strings.Contains("base dir ext stem", name), respells: strings.Contains(respelling, name),
+		}
 	})
 }
 
@@ -199,14 +206,47 @@ func (s *synth) matching(examples []example, source int, c conversion) []example
 	}
 	var matched []example
 	for i, x := range examples {
-		got := c.of(x.values[source], x.env)
-		if s.matches(x.want, got) || blank(got) && model.IsEmpty(x.want) && s.column != nil && !c.lossy {
+		if s.explains(x, x.values[source], c) {
 			matched = append(matched, x)
 		} else if allowed--; allowed < 0 || i > 5 && len(matched) == 0 {
 			return nil
 		}
 	}
 	return matched
+}
+
+// explains reports whether a conversion makes an example's value out of v.
+func (s *synth) explains(x example, v *value, c conversion) bool {
+	if x.want == nil && s.column == nil {
+		return false // no conversion makes a value absent
+	}
+	if c.respells && v.IsScalar() && !model.IsEmpty(x.want) && !couldRespell(v.Text(), x.want) {
+		return false
+	}
+	got := c.of(v, x.env)
+	return s.matches(x.want, got) || blank(got) && model.IsEmpty(x.want) && s.column != nil && !c.lossy
+}
+
+// couldRespell is a quick test that spares most conversions: respelling ASCII text brings no new letter or digit into it.
+func couldRespell(text string, want *value) bool {
+	have, ascii := alphanumerics(text)
+	need, _ := alphanumerics(want.Text())
+	return !ascii || need&^have == 0
+}
+
+// alphanumerics returns a bit for each ASCII letter, of either case, and digit in a text.
+func alphanumerics(text string) (bits uint64, ascii bool) {
+	for _, c := range []byte(text) {
+		switch lower := c | 0x20; {
+		case c >= utf8.RuneSelf:
+			return bits, false
+		case lower >= 'a' && lower <= 'z':
+			bits |= 1 << (lower - 'a')
+		case c >= '0' && c <= '9':
+			bits |= 1 << (26 + c - '0')
+		}
+	}
+	return bits, true
 }
 
 // emptied makes an empty value come out as the examples spell it.

@@ -44,13 +44,11 @@ func (l *learner) learnFormulas() {
 // isSent reports whether some write sends the column's value under its own name.
 func (l *learner) isSent(col *column) bool {
 	return some(l.writesBetween(0, len(l.writes)-1), func(c *call) bool {
+		touched := keep(c.touches(), func(e *entity) bool { return e.kind == col.kind && (e.born == c || slices.Contains(c.changed[e], col)) })
 		return some(c.leaves, func(a leaf) bool {
-			return !inPath(a.pointer) && some(c.touches(), func(e *entity) bool {
-				if e.kind != col.kind {
-					return false
-				}
+			return !inPath(a.pointer) && some(touched, func(e *entity) bool {
 				v, _ := col.valueIn(e, c.epoch)
-				return (jsontree.Equal(v, a.value) || col.target != nil && !blank(v) && col.Ref.Many == (a.value.Kind() == jsontree.Array)) && (e.born == c || slices.Contains(c.changed[e], col)) && col.affinity(lastName(a.pointer)) >= 0.9
+				return (jsontree.Equal(v, a.value) || col.target != nil && !blank(v) && col.Ref.Many == (a.value.Kind() == jsontree.Array)) && col.affinity(lastName(a.pointer)) >= 0.9
 			})
 		})
 	})

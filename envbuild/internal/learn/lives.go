@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
@@ -10,12 +11,13 @@ import (
 
 // findBirths decides which write made each entity. One that no write made was there from the start.
 func (l *learner) findBirths() {
+	writes := l.indexWrites()
 	for _, k := range l.kinds {
 		for _, e := range k.entities {
 			if len(e.sightings) == 0 || e.firstSeen().epoch == 0 || k.table.Tool != "" {
 				continue
 			}
-			if c := best(l.writesBetween(0, e.firstSeen().epoch), 2, func(c *call) float64 { return l.made(c, e) }); c != nil {
+			if c := best(writes.of(e), 2, func(c *call) float64 { return l.made(c, e) }); c != nil {
 				e.born, c.born = c, append(c.born, e)
 			}
 		}
@@ -123,9 +125,9 @@ func (l *learner) madeAlong(e *entity) *call {
 			}
 		}
 	}
-	writes := l.writesBetween(0, e.firstSeen().epoch)
-	if stamped := first(writes, func(c *call) bool { return c.during(e.creationTime()) && (latest == nil || c.t >= latest.t) }); stamped != nil && !l.calls[0].during(e.creationTime()) {
-		latest = stamped
+	if stamp := e.creationTime(); stamp != nil && !l.calls[0].during(stamp) {
+		stamped := first(l.writesBetween(0, e.firstSeen().epoch), func(c *call) bool { return (latest == nil || c.t >= latest.t) && c.during(stamp) })
+		latest = cmp.Or(stamped, latest)
 	}
 	if latest != nil {
 		latest.born = append(latest.born, e)

@@ -45,7 +45,8 @@ func (l *learner) reaches(b *branch) []reach {
 	if k := b.kind; k != nil {
 		others := model.Where{Of: model.All{Table: k.table}, Cond: model.Not{Cond: model.Compare{Op: model.In, Left: model.Col(k.key.Name), Right: model.Each{Of: model.Bound(ownRows), Value: model.Col(k.key.Name)}}}}
 		all = append(all, reach{selection{rows: others, kind: k, reads: keep(k.columns, func(col *column) bool { return col.options() == nil })}, func(c *call) []*entity {
-			return keep(k.entities, func(e *entity) bool { return !slices.Contains(c.touches(), e) })
+			touched := c.touches()
+			return keep(k.entities, func(e *entity) bool { return !slices.Contains(touched, e) })
 		}})
 	}
 	for _, k := range keep(l.kinds, func(k *kind) bool {

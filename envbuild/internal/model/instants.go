@@ -27,6 +27,8 @@ func ReadTime(v *jsontree.Value) (time.Time, TimeFormat, bool) {
 	text := v.Text()
 	layout := http.TimeFormat
 	switch {
+	case len(text) == len("2006-01-02T15:04:05Z") && text[10] == 'T' && text[16] == ':' && text[19] == 'Z' && looksLikeDate(text):
+		layout = time.RFC3339 // the commonest spelling, spared the pattern
 	case looksLikeDate(text):
 		parts := isoTime.FindStringSubmatch(text)
 		if parts == nil {
@@ -52,8 +54,10 @@ func isoLayout(separator, seconds, fraction, gap, zone string) string {
 	if fraction != "" {
 		layout += "." + strings.Repeat("0", len(fraction)-1)
 	}
-	return layout + gap + map[int]string{1: "Z07:00", 3: "-07", 5: "-0700", 6: "-07:00"}[len(strings.TrimSuffix(zone, "UTC"))] +
-		map[string]string{"UTC": "MST"}[zone]
+	if zone == "UTC" {
+		return layout + gap + "MST"
+	}
+	return layout + gap + [...]string{1: "Z07:00", 3: "-07", 5: "-0700", 6: "-07:00"}[len(zone)]
 }
 
 func readEpoch(v *jsontree.Value) (time.Time, TimeFormat, bool) {
