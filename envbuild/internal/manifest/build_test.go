@@ -79,6 +79,19 @@ func TestNames(t *testing.T) {
 	})
 }
 
+func TestNamesThatAgentEnvUsesAreAvoided(t *testing.T) {
+	var names []string
+	for _, tool := range build(t, script(`
+		GET /api/time -> 200 {}
+		POST /rpc {"jsonrpc":"2.0","id":1,"method":"schedule.check"} -> 200 {"id":1,"result":1}
+		POST /rpc {"jsonrpc":"2.0","id":2,"method":"reset"} -> 200 {"id":2,"result":1}`)).Tools {
+		names = append(names, tool.Name)
+	}
+	if slices.Sort(names); strings.Join(names, " ") != "get_time_2 reset_2 schedule_check_2" {
+		t.Errorf("the tools are %v", names)
+	}
+}
+
 func TestErrorsJoinTheirRoute(t *testing.T) {
 	m := build(t, script(`
 		GET /v1/bees/maya -> 200 {"name":"maya"}

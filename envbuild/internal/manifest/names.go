@@ -10,6 +10,9 @@ import (
 // maxName leaves room for the prefix that clients put before a tool's name.
 const maxName = 48
 
+// reservedNames belong to AgentEnv's gateway, which drops every tool when a name is served twice, and to its OpenEnv adapter.
+const reservedNames = "get_time list_website_urls schedule_check reset step state close end_turn"
+
 var (
 	unnamedLiterals = wordSet("api apis namespaces default")
 	notNameText     = regexp.MustCompile(`[^a-z0-9]+`)
@@ -24,7 +27,7 @@ func nameTools(tools []*Tool) {
 	// Where names collide, the tool with the most records keeps the plain one.
 	tools = slices.Clone(tools)
 	slices.SortStableFunc(tools, func(a, b *Tool) int { return len(b.Ordinals) - len(a.Ordinals) })
-	taken := map[string]bool{}
+	taken := wordSet(reservedNames)
 	for _, t := range tools {
 		t.Name = unique(cut(t.baseName(), maxName), taken)
 	}
