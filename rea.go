@@ -9,10 +9,17 @@ import (
 // Version is the release that this source belongs to.
 const Version = "0.1.0"
 
-// A pattern ending in *.* takes a folder's files and leaves its testdata.
-// TestSourceHoldsWhatTheCompilerReads names any file that is missing here.
+// An embed pattern cannot leave files out, so *[^t].go, *[^s]t.go and *[^_]??st.go spell "any Go file but a test".
+// Each pattern must match something. TestSourceHoldsWhatTheCompilerReads names any file that is missing or spare.
 //
-//go:embed go.mod go.sum LICENSE rea.go cmd/rea/*.* tools/*.* capture/*.* scenario/*.* skills/*/*.* references/*.* internal/*/*.* envbuild/*.* envbuild/internal/*/*.*
+//go:embed go.mod go.sum LICENSE rea.go skills/*/*.md references/*.md cmd/rea/*.go
+//go:embed tools/*[^t].go
+//go:embed capture/*[^t].go capture/*[^s]t.go capture/*[^_]??st.go
+//go:embed scenario/*[^t].go scenario/*[^_]??st.go scenario/*.js
+//go:embed internal/*/*[^t].go internal/fault/*[^s]t.go
+//go:embed envbuild/*[^t].go envbuild/*[^s]t.go
+//go:embed envbuild/internal/*/*[^t].go envbuild/internal/*/*[^s]t.go envbuild/internal/*/*[^_]??st.go
+//go:embed envbuild/internal/*/*.tmpl envbuild/internal/*/*.css envbuild/internal/*/*.py
 var source embed.FS
 
 // Source returns the files that this program was compiled from, so that a bundle can build the same program.

@@ -19,4 +19,13 @@ func TestSourceHoldsWhatTheCompilerReads(t *testing.T) {
 			t.Errorf("a bundle could not build rea without %s: add a pattern for it to go:embed in rea.go", name[1:])
 		}
 	}
+	err = fs.WalkDir(Source(), ".", func(name string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(name, "_test.go") {
+			t.Errorf("the program carries the test %s", name)
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
 }

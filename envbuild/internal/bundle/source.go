@@ -24,11 +24,7 @@ import (
 
 const sourceFile = "rea-source.tar.gz"
 
-var (
-	goDirective = regexp.MustCompile(`(?m)^go (\d+\.\d+(\.\d+)?)\s*$`)
-	// notSource matches tests, and what editors and profilers leave in a checkout.
-	notSource = regexp.MustCompile(`^\.|(_test\.go|~|\.(test|prof|out|exe|orig|har))$`)
-)
+var goDirective = regexp.MustCompile(`(?m)^go (\d+\.\d+(\.\d+)?)\s*$`)
 
 // Source is the archive from which the image builds rea.
 type Source struct {
@@ -38,14 +34,15 @@ type Source struct {
 	archive     []byte
 }
 
-// OwnSource archives the source of this very program, without its tests.
+// OwnSource archives the source of this very program.
 func OwnSource() (Source, error) {
 	var archive bytes.Buffer
 	compressed := gzip.NewWriter(&archive)
 	files := tar.NewWriter(compressed)
 	source := Source{Description: fmt.Sprintf("the source of rea %s, in %s", rea.Version, sourceFile)}
 	err := fs.WalkDir(rea.Source(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || notSource.MatchString(entry.Name()) {
+		// A hidden file is an editor's, and the compiler does not read it.
+		if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
 			return err
 		}
 		data, err := fs.ReadFile(rea.Source(), name)
