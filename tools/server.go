@@ -58,6 +58,6 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 func (s *Server) Handler() http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("/mcp", server.NewStreamableHTTPServer(s.mcp, server.WithDisableLocalhostProtection(true),
-		server.WithSessionIdleTTL(30*time.Minute), server.WithStreamableHTTPLogger(logging.ForLibrary(s.log))))
+		server.WithMaxRequestBodyBytes(limits.Request), server.WithSessionIdleTTL(30*time.Minute), server.WithStreamableHTTPLogger(logging.ForLibrary(s.log))))
 	return routes
 }

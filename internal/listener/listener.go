@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -17,6 +18,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/logging"
 )
 
@@ -27,6 +29,7 @@ const (
 	stallTimeout   = time.Minute            // to take one chunk of a response
 	drainTimeout   = 10 * time.Second       // for cancelled handlers to clean up and return
 	flushTimeout   = 200 * time.Millisecond // for their last bytes to leave
+	discardTimeout = 2 * time.Second        // to finish sending a body that was refused for its size
 	responseChunk  = 1 << 20
 )
 
@@ -152,8 +155,17 @@ func (l *Listener) guard(next http.Handler, log zerolog.Logger) http.Handler {
 			http.Error(w, why, http.StatusForbidden)
 		} else {
 			next.ServeHTTP(w, r)
+			discardOversized(w, r)
 		}
 	})
+}
+
+// discardOversized lets a client that reads only after it has sent everything see its 413, and not a broken pipe.
+func discardOversized(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength > limits.Request && r.Header.Get("Expect") == "" &&
+		http.NewResponseController(w).SetReadDeadline(time.Now().Add(discardTimeout)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body) // past the deadline, the connection just closes
+	}
 }
 
 // stallListener drops a client that stops reading. A plain write timeout would also cut off calls that are only long.

@@ -1,8 +1,10 @@
 package listener
 
 import (
+	"bufio"
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"reflect"
@@ -13,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/limits"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) *Listener {
@@ -199,5 +202,21 @@ func TestAnnouncementIgnoresTheLogLevel(t *testing.T) {
 	l.Announce(zerolog.New(&out).Level(zerolog.FatalLevel))
 	if want := `{"transport":"streamable-http","url":"` + l.URL() + `/mcp","msg":"MCP transport listening"}` + "\n"; out.String() != want {
 		t.Errorf("got %s", out.String())
+	}
+}
+
+func TestAClientThatSendsBeforeReadingSeesItsRefusal(t *testing.T) {
+	l := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusRequestEntityTooLarge) })
+	connection, err := net.Dial("tcp", l.address().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = connection.Close() }()
+	request, _ := http.NewRequest(http.MethodPost, l.URL(), strings.NewReader(strings.Repeat(" ", 4*limits.Request)))
+	if err := request.Write(connection); err != nil {
+		t.Fatal(err)
+	}
+	if line, err := bufio.NewReader(connection).ReadString('\n'); !strings.Contains(line, "413") {
+		t.Errorf("got %q, %v", line, err)
 	}
 }
