@@ -39,7 +39,7 @@ func (r *Replica) replay(call *manifest.Call, reason, message string) Reply {
 		Status: best.Status, ContentType: response.ContentType, Headers: best.dataHeaders, Body: response.JSON,
 	}}
 	// A JSON-RPC client drops an answer that carries another request's id.
-	if id := reply.Body.Get("id"); exact && call.ID != nil && id != nil && !jsontree.Equal(id, call.ID) {
+	if id := reply.Body.Get("id"); call.ID != nil && id != nil && !jsontree.Equal(id, call.ID) {
 		reply.Body = reply.Body.With("id", call.ID)
 	}
 	return reply

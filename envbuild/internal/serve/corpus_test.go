@@ -74,7 +74,9 @@ func (r *running) compareWithTool(c *client.Client, step *jsontree.Value) (answe
 	if source == "refused" && tool.Get("status") == nil {
 		return nil, false
 	}
-	answer = port.json
+	if answer = port.json; found && call.ID != nil && jsontree.Equal(answer.Get("id"), call.ID) {
+		answer = answer.With("id", number(1)) // each echoes its own JSON-RPC id, and a tool's is always 1
+	}
 	if answer == nil && port.text != "" {
 		answer = text(port.text)
 	}

@@ -98,6 +98,11 @@ func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, ep *episode)
 			writeJSON(w, http.StatusOK, append(head, opening...), m.environment.callTool(ep, s, arguments).wire, []byte("}\n"))
 			return
 		}
+		// The library would call it invalid JSON.
+		if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
+			writeRPCError(w, http.StatusBadRequest, errInvalidRequest.with("detail", text("/mcp takes no batches; send one message in each request")))
+			return
+		}
 	}
 	r = r.WithContext(context.WithValue(r.Context(), episodeKey{}, ep))
 	r.Body = io.NopCloser(bytes.NewReader(body))

@@ -145,6 +145,13 @@ func TestRoutesAndRequestLimits(t *testing.T) {
 	expect(t, s.send("POST", s.URL()+"/agentenv", huge).json, "/error/code", "-32000")
 }
 
+func TestAnMCPBatchIsRefusedByName(t *testing.T) {
+	s := replaying(t, libraryRecording(), Options{})
+	got := s.send("POST", s.URL()+"/mcp", " ["+rpc("ping", "{}")+"]")
+	expect(t, got.json, "/error/code", "-32600")
+	contains(t, got.text, "no batches")
+}
+
 func TestDataPlaneFraming(t *testing.T) {
 	s := replaying(t, libraryRecording(), Options{})
 	const notification = `{"jsonrpc":"2.0","method":"data/reset"}`
