@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -145,7 +146,7 @@ func pick(ordinals []int, total int) (func(ordinal int) bool, error) {
 	for i, ordinal := range ordinals {
 		problem := ""
 		if ordinal < 0 || ordinal >= total {
-			problem = "is out of range: the file has " + count(total, "entry", "entries")
+			problem = "is out of range: the file has " + display.Count(total, "entry")
 		} else if chosen[ordinal] {
 			problem = "is named twice"
 		}
@@ -156,11 +157,4 @@ func pick(ordinals []int, total int) (func(ordinal int) bool, error) {
 		chosen[ordinal] = true
 	}
 	return func(ordinal int) bool { return len(chosen) == 0 || chosen[ordinal] }, nil
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/charmap"
 
+	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
@@ -68,13 +69,13 @@ func scanHAR(in *input, visit func(entry *jsontree.Value) error) (*harScan, erro
 	case !errors.As(err, new(*jsontext.SyntacticError)):
 		return nil, in.unreadable(err)
 	case s.sawEntries:
-		return nil, in.invalid(fmt.Sprintf("is damaged after %s: %s", count(s.entries, "whole entry", "whole entries"), syntaxProblem(err)), "Export it again, or repair the JSON there.")
+		return nil, in.invalid(fmt.Sprintf("is damaged after %s: %s", display.Count(s.entries, "whole entry"), syntaxProblem(err)), "Export it again, or repair the JSON there.")
 	}
 	return nil, in.invalid("is not a HAR file, nor valid JSON: "+syntaxProblem(err), exportHAR)
 }
 
 func (s *harScan) cutProblem() string {
-	return fmt.Sprintf("is cut off at byte %d, after %s", s.cutAt, count(s.entries, "whole entry", "whole entries"))
+	return fmt.Sprintf("is cut off at byte %d, after %s", s.cutAt, display.Count(s.entries, "whole entry"))
 }
 
 // within calls read at the named member of the next value, and skips everything else in it.

@@ -1,7 +1,6 @@
 package envbuild
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/compare"
 	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/textfile"
 )
 
 const operationCompare = "environment_compare"
@@ -64,7 +64,7 @@ func Compare(ctx context.Context, environment string, recording Capture, options
 	if options.HTMLPath != "" {
 		page, err := compare.Page(report, e.replica)
 		if err == nil {
-			err = replaceFile(options.HTMLPath, page)
+			err = textfile.Replace(options.HTMLPath, page, 0o644)
 		}
 		if err != nil {
 			return nil, err
@@ -105,20 +105,4 @@ func holdsPage(path string) bool {
 	defer func() { _ = file.Close() }()
 	head, err := io.ReadAll(io.LimitReader(file, 512))
 	return err == nil && compare.IsPage(head)
-}
-
-// replaceFile leaves either the old file or the whole new one.
-func replaceFile(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".rea-page-*")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = cmp.Or(err, file.Close(), os.Chmod(file.Name(), 0o644)); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
 }

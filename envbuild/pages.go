@@ -87,7 +87,7 @@ func asHARRecords(parent *capture.Evidence) ([]*jsontree.Value, error) {
 		for len(all) <= r.Ordinal {
 			all = append(all, jsontree.MustParse(fmt.Sprintf(`{"ordinal":%d,"limitations":["This request was skipped."]}`, len(all))))
 		}
-		if all[r.Ordinal], err = tree(object{"ordinal": r.Ordinal, "reported": entry}); err != nil {
+		if all[r.Ordinal], err = jsontree.From(object{"ordinal": r.Ordinal, "reported": entry}); err != nil {
 			return nil, err
 		}
 	}

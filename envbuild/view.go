@@ -83,7 +83,7 @@ func (v View) check() error {
 	if !known {
 		return invalidView("kind", fmt.Sprintf("there is no view of kind %q", v.Kind), "Name one of the five kinds.")
 	}
-	given, err := tree(v)
+	given, err := jsontree.From(v)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func sealView(parent *capture.Evidence, view View, confidence string, payload an
 	if parent.Subject != nil {
 		source = &artifact{parent.Subject.Name, parent.Subject.Digest.SHA256}
 	}
-	result, err := tree(struct {
+	result, err := jsontree.From(struct {
 		Kind            string    `json:"kind"`
 		View            View      `json:"view"`
 		ParentID        string    `json:"parent_evidence_id"`
@@ -121,7 +121,7 @@ func sealView(parent *capture.Evidence, view View, confidence string, payload an
 	if err != nil {
 		return nil, err
 	}
-	members, err := tree(payload)
+	members, err := jsontree.From(payload)
 	if err != nil {
 		return nil, err
 	}
@@ -138,15 +138,4 @@ func sealView(parent *capture.Evidence, view View, confidence string, payload an
 		Confidence: confidence, Authority: parent.Authority, Limitations: limitations, EvidenceLinks: []string{parent.ID},
 		NormalizedResult: result.With("view_digest", jsontree.NewString(hex.EncodeToString(digest[:]))),
 	}).Seal(), nil
-}
-
-func tree(value any) (*jsontree.Value, error) {
-	if ready, ok := value.(*jsontree.Value); ok {
-		return ready, nil
-	}
-	data, err := jsontree.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	return jsontree.Parse(data)
 }

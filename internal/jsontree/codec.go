@@ -2,7 +2,6 @@ package jsontree
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -86,15 +85,6 @@ func Decode(decoder *jsontext.Decoder) (*Value, error) {
 		return nil, err
 	}
 	return &v, nil
-}
-
-// From converts any value that encoding/json can marshal.
-func From(value any) (*Value, error) {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(data)
 }
 
 // Append renders v compactly onto dst. An absent value renders as null.

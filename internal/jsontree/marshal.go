@@ -16,3 +16,15 @@ func MarshalFile(value any) ([]byte, error) {
 	data, err := json.Marshal(value, documentOptions, jsontext.WithIndent("  "))
 	return append(data, '\n'), err
 }
+
+// From returns the tree of what [Marshal] would write. A tree is returned as it is.
+func From(value any) (*Value, error) {
+	if ready, ok := value.(*Value); ok {
+		return ready, nil
+	}
+	data, err := Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(data)
+}
