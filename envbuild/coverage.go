@@ -32,6 +32,9 @@ type RecordedRead struct {
 	Hint   string `json:"hint,omitempty"`
 }
 
+// RecordAgain reports whether one more recording may let the state serve the read.
+func (r RecordedRead) RecordAgain() bool { return r.Hint != "" && r.Hint != learnerFaultHint }
+
 // WriteCoverage lists the write tools.
 type WriteCoverage struct {
 	Served   []ServedWrite   `json:"served"`
@@ -61,6 +64,8 @@ type Unexplained struct {
 	Names []string `json:"names"`
 }
 
+const learnerFaultHint = "Learning it failed, which is a fault in rea and not in the recording. Report it with the notes."
+
 var writeAdvice = map[string]struct {
 	hint        string
 	recordAgain bool
@@ -75,9 +80,10 @@ var writeAdvice = map[string]struct {
 	"unconfirmed":         {"Read the entity and its list after the call.", true},
 	"incomplete-entities": {"Read the entity through each route that shows it.", true},
 	"unknown-clock":       {"Record with a tool that keeps the start and duration of every request.", true},
+	"learner-fault":       {learnerFaultHint, false},
 }
 
-// readHints has an entry where another recording can help.
+// readHints has an entry where the user can do something.
 var readHints = map[string]string{
 	"query-body":        "Record the query again with other values, one change at a time.",
 	"no-init-recording": "Record a successful read before the first write.",
@@ -85,6 +91,7 @@ var readHints = map[string]string{
 	"path-varies":       "Record the list that the path values come from.",
 	"fields-differ":     "Record while no one else is changing the data.",
 	"list-differs":      "Record the whole list, unfiltered, before the first write.",
+	"learner-fault":     learnerFaultHint,
 }
 
 func coverageOf(summary *model.Summary) *Coverage {

@@ -24,6 +24,7 @@ type subject struct {
 	manifest                  *manifest.Manifest
 	rules                     []string // as the manifest's view gave them
 	origin                    string
+	learner                   func(context.Context, *manifest.Manifest, []capture.Record) (*model.Model, error)
 }
 
 func (s *subject) view(kind string) View {
@@ -32,7 +33,7 @@ func (s *subject) view(kind string) View {
 
 // projectSubject derives the manifest of a capture.
 func projectSubject(parent *capture.Evidence, rules []string, origin string) (*subject, error) {
-	s := &subject{capture: parent, rules: rules, origin: origin}
+	s := &subject{capture: parent, rules: rules, origin: origin, learner: learn.Learn}
 	var err error
 	if s.records, err = parent.Records(); err != nil {
 		return nil, err
@@ -74,7 +75,7 @@ func pairSubject(operation string, manifestEvidence, parent *capture.Evidence) (
 			Message: fmt.Sprintf("the manifest was projected from the capture %s, but the evidence is %s", want, parent.ID),
 		})
 	}
-	s := &subject{capture: parent, manifestEvidence: manifestEvidence, rules: rulesOf(manifestEvidence), origin: result.Get("view", "origin").Text()}
+	s := &subject{capture: parent, manifestEvidence: manifestEvidence, rules: rulesOf(manifestEvidence), origin: result.Get("view", "origin").Text(), learner: learn.Learn}
 	var err error
 	if s.records, err = parent.Records(); err != nil {
 		return nil, err
@@ -152,7 +153,7 @@ func (s *subject) learn(ctx context.Context) (learned *model.Model, view *captur
 		return nil, nil, fault.New(fault.UnsupportedTarget, "the capture holds no response bodies, so it shows no state",
 			"Export the HAR with its content, or set capture.network.response_body in the scenario.")
 	}
-	if learned, err = learn.Learn(ctx, s.manifest, s.records); err != nil {
+	if learned, err = s.learner(ctx, s.manifest, s.records); err != nil {
 		return nil, nil, err
 	}
 	entities, documents := statedoc.New(learned, "", "").Contents(learned.Start())

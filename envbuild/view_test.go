@@ -1,12 +1,17 @@
 package envbuild
 
 import (
+	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -100,6 +105,57 @@ func TestCoverageSaysWhenToRecordAgain(t *testing.T) {
 	}
 	if !withheld[0].RecordAgain || withheld[1].RecordAgain || !strings.HasSuffix(withheld[1].Hint, "record 17.") {
 		t.Errorf("the advice is %+v", withheld)
+	}
+}
+
+func TestALearnerFaultIsNotBlamedOnTheRecording(t *testing.T) {
+	coverage := coverageOf(&model.Summary{
+		Views:  []model.ViewInfo{{Tool: "a", Shape: "recorded", Reason: "learner-fault"}},
+		Writes: []model.WriteInfo{{Tool: "b", Reason: new("learner-fault")}},
+	})
+	read, write := coverage.Reads.RecordedTools[0], coverage.Writes.Withheld[0]
+	if read.RecordAgain() || write.RecordAgain || !strings.Contains(read.Hint, "fault in rea") || write.Hint != read.Hint {
+		t.Errorf("the advice is %+v and %+v", read, write)
+	}
+}
+
+func TestAPanicInTheLearnerFallsBackToReplay(t *testing.T) {
+	s, err := projectSubject(exampleCapture(t, "helpdesk.har"), nil, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.learner = func(context.Context, *manifest.Manifest, []capture.Record) (*model.Model, error) {
+		panic("out of range")
+	}
+	e, err := s.environment(t.Context(), operationServe, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if state := e.Describe().State; state.Served || state.Code != "execution_failure" || !strings.Contains(state.Message, "out of range") {
+		t.Errorf("the state is %+v", state)
+	}
+	if result, isError, err := e.Call("get_users", nil); isError || err != nil {
+		t.Errorf("replay gave %s, %v", result, err)
+	}
+}
+
+func TestWhereRecordingsDisagreeReachesTheReportAndTheReadme(t *testing.T) {
+	first, directory := testkit.Root("examples", "helpdesk.har"), t.TempDir()
+	recorded, err := os.ReadFile(first)
+	if err != nil {
+		t.Fatal(err)
+	}
+	second, out := filepath.Join(directory, "second.har"), filepath.Join(directory, "bundle")
+	if err := os.WriteFile(second, bytes.ReplaceAll(recorded, []byte("Printer jams on tray two"), []byte("Printer is out of toner")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	report, err := Build(t.Context(), []Capture{{Path: first}, {Path: second}}, Reading{}, Output{Directory: out})
+	if err != nil {
+		t.Fatal(err)
+	}
+	readme, err := os.ReadFile(filepath.Join(out, "README.md"))
+	if notes := strings.Join(report.Coverage.Notes, " "); !strings.Contains(notes, "disagree") || !bytes.Contains(readme, []byte("disagree")) {
+		t.Errorf("the notes are %q, and the README (%v) is\n%s", notes, err, readme)
 	}
 }
 

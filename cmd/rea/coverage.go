@@ -40,10 +40,13 @@ func (p *page) coverage(c *envbuild.Coverage) {
 		}
 	}
 	for _, read := range c.Reads.RecordedTools {
-		p.line("  replayed\t%s\t%s", read.Tool, read.Reason)
-		if read.Hint != "" {
+		because := read.Reason
+		if read.RecordAgain() {
 			advise(read.Hint, read.Tool)
+		} else if read.Hint != "" {
+			because += ": " + read.Hint
 		}
+		p.line("  replayed\t%s\t%s", read.Tool, because)
 	}
 	if len(c.Unexplained) > 0 {
 		p.line("\nServed, but with fields or arguments that no rule explains")
