@@ -2,6 +2,7 @@ package jsontree
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -49,5 +50,11 @@ func TestWithLeavesTheOriginal(t *testing.T) {
 	changed := original.With("c", nil).With("d", NewInt(4))
 	if changed.String() != `{"a/b":[1,2],"d":4}` || original.At("/a~1b/1").Text() != "2" || original.Len() != 2 || original.Get("d") != nil {
 		t.Errorf("changed %s, original %s", changed, original)
+	}
+}
+
+func TestAListOfKindsPrintsAsNames(t *testing.T) {
+	if got := fmt.Sprintf("only %s", []Kind{String, Number}); got != "only [string number]" {
+		t.Errorf("got %q", got)
 	}
 }

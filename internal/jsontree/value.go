@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// Kind is a JSON type, or Absent for a nil *Value.
-type Kind uint8
+// Kind is a JSON type, or Absent for a nil *Value. It is signed because fmt would print a slice of uint8 as raw bytes.
+type Kind int8
 
 // The kinds of value.
 const (
