@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -31,22 +32,27 @@ func allText(values []*jsontree.Value) bool {
 	return len(values) > 0 && !slices.ContainsFunc(values, func(v *jsontree.Value) bool { return !v.IsNil() && v.Kind() != jsontree.String })
 }
 
-// findAccepted keeps the members that a write accepts in the places where a real client would send them.
+// findAccepted keeps the body members that the model accepts in the places where a real client would send them.
 // The model may also take "title" beside a recorded "patch.title", which would only mislead an agent.
 func (s *signature) findAccepted(bodies []*jsontree.Value) {
-	write := s.replica.Write(s.tool)
-	if write == nil {
-		return
+	var accepts []string
+	if write := s.replica.Write(s.tool); write != nil {
+		accepts = write.Accepts
+	} else if view := s.replica.View(s.tool); view != nil && len(bodies) > 0 {
+		// A read may take a member that only another route of the type showed.
+		accepts = slices.DeleteFunc(slices.Sorted(maps.Keys(view.Arguments)), func(name string) bool {
+			return slices.Contains(s.tool.QueryNames, name) || slices.ContainsFunc(s.tool.Params, func(p manifest.Param) bool { return p.Name == name })
+		})
 	}
 	_, sent := membersOf(bodies)
-	s.accepted = slices.DeleteFunc(slices.Clone(write.Accepts), func(name string) bool {
+	s.accepted = slices.DeleteFunc(slices.Clone(accepts), func(name string) bool {
 		first, _, _ := strings.Cut(name, ".")
 		if sent[first] != nil || sent[name] != nil {
 			return false
 		} else if style(s.tool) == manifest.GraphQL {
 			return !slices.ContainsFunc(s.tool.Operation.Variables, func(v manifest.Variable) bool { return v.Name == first })
 		}
-		return slices.ContainsFunc(write.Accepts, func(other string) bool { return strings.HasSuffix(other, "."+name) })
+		return slices.ContainsFunc(accepts, func(other string) bool { return strings.HasSuffix(other, "."+name) })
 	})
 }
 
@@ -114,11 +120,13 @@ func (s *signature) examples(values []*jsontree.Value) (examples []string) {
 	return examples
 }
 
-// valuesElsewhere finds what a member looks like in the requests, or else the answers, of the writes of this tool's type.
+// valuesElsewhere finds what a member looks like in the requests of other reads or, for a write, in the requests
+// or else the answers of the writes of its type.
 func (s *signature) valuesElsewhere(name string) []*jsontree.Value {
 	var sent, answered []*jsontree.Value
+	own := s.replica.Write(s.tool)
 	for _, tool := range s.replica.Manifest.Tools {
-		if write := s.replica.Write(tool); write != nil && write.Type == s.replica.Write(s.tool).Type {
+		if write := s.replica.Write(tool); own == nil && write == nil || own != nil && write != nil && write.Type == own.Type {
 			for _, exchange := range s.replica.Exchanges(tool) {
 				if value := shallowest(exchange.Call.Body, name); value != nil {
 					sent = append(sent, value)
@@ -127,7 +135,7 @@ func (s *signature) valuesElsewhere(name string) []*jsontree.Value {
 			}
 		}
 	}
-	if sent != nil {
+	if sent != nil || own == nil {
 		return sent
 	}
 	return answered

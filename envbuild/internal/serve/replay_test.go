@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
 )
@@ -165,4 +167,16 @@ func TestVariablesAndParamsAreArguments(t *testing.T) {
 	if s.environment.offered[s.toolFor("Find")].useDocument(call, `{ book(id: 1) { id } shelves { id } }`) {
 		t.Error("a tool must not run another root field beside its own")
 	}
+}
+
+func TestAReadOffersAMemberLearnedFromAnotherRoute(t *testing.T) {
+	r := operations()
+	r.add("POST /rpc", `{"jsonrpc":"2.0","id":4,"method":"shelf.get","params":{"limit":2}}`, 200, `{"jsonrpc":"2.0","id":4,"result":[]}`)
+	routes := must(r.replica(false)).Manifest
+	learned := &model.Model{Summary: model.Summary{Views: []model.ViewInfo{{Tool: "loan_get", Shape: "list", Arguments: map[string]string{"limit": "the page size"}}}}}
+	learned.Finish()
+	s := start(t, must(replica.New(routes, r, learned)), Options{}, Network{})
+	limit := s.entry("loan_get").At("/inputSchema/properties/limit")
+	expect(t, limit, "/type", `"number"`)
+	contains(t, limit.Get("description").Text(), "the page size")
 }

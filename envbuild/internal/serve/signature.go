@@ -46,7 +46,7 @@ type signature struct {
 	arguments []*argument
 	byName    map[string]*argument
 	documents []graphQLDocument
-	accepted  []string // of a write: its members, with dots for nesting
+	accepted  []string // the body members that the model takes, with dots for nesting
 }
 
 func newSignature(r *replica.Replica, tool *manifest.Tool) *signature {
