@@ -117,7 +117,7 @@ func issuesOf(e *validator.ValidationError) []fault.Issue {
 		}
 	case *kind.AdditionalProperties:
 		for _, name := range k.Properties {
-			add("unknown_argument", "there is no such member", name)
+			add("unknown_member", "there is no such member", name)
 		}
 	case *kind.Type:
 		add("invalid_type", text)

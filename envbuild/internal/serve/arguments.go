@@ -29,7 +29,7 @@ func (s *signature) decode(arguments *jsontree.Value) (*manifest.Call, *fault.Er
 	}
 	for _, name := range arguments.Names() {
 		if s.byName[name] == nil {
-			refuse(name, "unrecognized_key", "is not one that this tool takes")
+			refuse(name, "unknown_member", "is not one that this tool takes")
 		}
 	}
 	if issues != nil {

@@ -103,7 +103,7 @@ func TestArgumentsTakeWhatAgentsAndGatewaysSend(t *testing.T) {
 func TestBadArgumentsAreToolErrors(t *testing.T) {
 	s := replaying(t, libraryRecording(), Options{})
 	for _, c := range [][4]string{
-		{"get_books", `{"gnere":"crime"}`, `["gnere"]`, "unrecognized_key"},
+		{"get_books", `{"gnere":"crime"}`, `["gnere"]`, "unknown_member"},
 		{"get_books", `[]`, `[]`, "invalid_type"},
 		{"get_books", `{"genre":"a","genre":"b"}`, `[]`, "invalid_format"},
 		{"get_books_by_id", `{}`, `["id"]`, "missing_argument"},
