@@ -285,6 +285,11 @@ func Equal(a, b *Value) bool {
 	return true
 }
 
+// Identical reports whether two values are spelled alike, member order included.
+func Identical(a, b *Value) bool {
+	return a == b || a.Kind() == b.Kind() && a.text == b.text && slices.Equal(a.names, b.names) && slices.EqualFunc(a.items, b.items, Identical)
+}
+
 // Only returns an object of those of the named members that v has.
 func (v *Value) Only(names ...string) *Value {
 	members := make([]Member, len(names))

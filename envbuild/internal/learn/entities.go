@@ -50,11 +50,16 @@ type census struct {
 	byIdentity map[*kind]map[string]*entity
 	byOtherID  map[*kind]map[fact]*entity
 	seenAt     map[*kind]map[string][]int // the calls that show each text of a natural key
-	calls      []*call
+	sentBy     map[string][]*call         // the changing calls that send each text
 }
 
 func (l *learner) sightEntities() {
-	n := &census{map[*kind]map[string]*entity{}, map[*kind]map[fact]*entity{}, map[*kind]map[string][]int{}, l.calls}
+	n := &census{map[*kind]map[string]*entity{}, map[*kind]map[fact]*entity{}, map[*kind]map[string][]int{}, map[string][]*call{}}
+	for _, c := range keep(l.calls, (*call).changes) {
+		for text := range scalars(c.args) {
+			n.sentBy[text] = append(n.sentBy[text], c)
+		}
+	}
 	sent := l.sentObjects()
 	for _, k := range l.kinds {
 		for _, root := range k.levels {
@@ -263,7 +268,7 @@ func (n *census) followRenames(kinds []*kind, c *call) {
 
 // outlives reports whether a key is seen after a write, before any other write could have brought it back.
 func (n *census) outlives(k *kind, text string, write *call) bool {
-	until := first(n.calls[write.t+1:], func(c *call) bool { return c.changes() && scalars(c.args)[text] })
+	until := first(n.sentBy[text], func(c *call) bool { return c.t > write.t })
 	return some(n.seenAt[k][text], func(t int) bool { return t >= write.t && (until == nil || t < until.t) })
 }
 

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -191,8 +192,9 @@ func (b *binder) selected() model.RowSet {
 // changesOf returns the changes that a call must explain: not those that formulas and references bring about by themselves.
 func (l *learner) changesOf(c *call) []change {
 	var changes []change
+	changed := slices.SortedFunc(maps.Keys(c.changed), func(a, b *entity) int { return a.n - b.n })
 	for _, k := range l.kinds {
-		for _, e := range keep(k.entities, func(e *entity) bool { return len(c.changed[e]) > 0 && e.aliveIn(c.epoch) && e.born != c }) {
+		for _, e := range keep(changed, func(e *entity) bool { return e.kind == k && e.aliveIn(c.epoch) && e.born != c }) {
 			for _, col := range c.changed[e] {
 				follows := col.target != nil && some(route{{col, false}}.reach(e, c.epoch-1), func(to *entity) bool {
 					return slices.Contains(to.deaths, c) || slices.Contains(c.changed[to], col.target)

@@ -36,8 +36,9 @@ type Env struct {
 	depth    int
 	position int // of Row within the Each that is running
 
-	parsed map[string]Expr
-	memo   *memo // nil while the model is being learned
+	parsed    map[string]Expr
+	memo      *memo // nil while the model is being learned
+	refreshed map[showingIn]*jsontree.Value
 }
 
 // Doubt is why an answer cannot be trusted.

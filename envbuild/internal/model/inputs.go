@@ -23,7 +23,7 @@ func (s *columnSet) addChange(old, row *Row) {
 		return
 	}
 	for name, v := range row.Values {
-		if was := old.Values[name]; was != v && (was.Kind() != v.Kind() || was.String() != v.String()) {
+		if !jsontree.Identical(old.Values[name], v) {
 			s.add(row.Table, name)
 		}
 	}
@@ -43,20 +43,45 @@ type inputs struct {
 	formulas map[*Column]bool // those being followed
 }
 
-func inputsOf(x *Object) *inputs {
-	in := &inputs{formulas: map[*Column]bool{}}
-	in.read(place{x.Table, true}, x)
-	return in
+// objectInputs are the inputs of a whole object, and of each of its fields.
+type objectInputs struct {
+	*inputs
+	fields []*inputs
 }
 
-// intactIn reports whether the inputs are as they were in the first world of w's lineage.
-func (in *inputs) intactIn(w *World) bool {
-	for i, bits := range in.columns {
-		if bits&w.altered[i] != 0 {
-			return false
+func inputsOf(x *Object) *objectInputs {
+	all := &objectInputs{inputs: &inputs{}}
+	for _, field := range x.Fields {
+		in := &inputs{formulas: map[*Column]bool{}}
+		in.read(place{x.Table, true}, field.Value)
+		all.fields, all.opaque = append(all.fields, in), all.opaque || in.opaque
+		all.args = append(all.args, in.args...)
+		for i, bits := range in.columns {
+			all.columns[i] |= bits
 		}
 	}
-	return !in.opaque
+	slices.Sort(all.args)
+	all.args = slices.Compact(all.args)
+	return all
+}
+
+// stale counts the fields whose inputs may differ once some columns are altered.
+func (in *objectInputs) stale(altered *columnSet) (n int) {
+	for _, field := range in.fields {
+		if !field.intactAfter(altered) {
+			n++
+		}
+	}
+	return n
+}
+
+// intactAfter reports whether altering some columns surely leaves the inputs as they were.
+func (in *inputs) intactAfter(altered *columnSet) bool {
+	var met uint64
+	for i := range altered {
+		met |= in.columns[i] & altered[i]
+	}
+	return met == 0 && !in.opaque
 }
 
 // given spells the values that a call gives to the arguments among the inputs, one to a line.
@@ -86,9 +111,7 @@ func (in *inputs) read(at place, exprs ...Expr) {
 		switch x := x.(type) {
 		case nil, Const, Unknown:
 		case Arg:
-			if !slices.Contains(in.args, x) {
-				in.args = append(in.args, x)
-			}
+			in.args = append(in.args, x)
 		case Col:
 			in.readColumn(at, string(x))
 		case *Object:

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -8,11 +9,11 @@ import (
 	"github.com/rea-env/rea/internal/limits"
 )
 
-// memo keeps rows as responses show them, for use in every world of a lineage that has not altered their inputs.
+// memo keeps rows as responses show them, and evaluates again only the members whose inputs a world has altered.
 // A write changes little, so most of an answer is the same in thousands of episodes.
 type memo struct {
-	inputs sync.Map // *Object to *inputs
-	shown  sync.Map // showing to *jsontree.Value
+	inputs sync.Map // *Object to *objectInputs
+	shown  sync.Map // showing to *shown
 	size   atomic.Int64
 }
 
@@ -24,6 +25,13 @@ type showing struct {
 	args    string
 }
 
+// shown is an object as it was in one world.
+type shown struct {
+	object  *jsontree.Value
+	fields  []*jsontree.Value // by Object.Fields, nil where absent
+	altered columnSet         // of that world
+}
+
 // show evaluates x on the current row.
 func (m *memo) show(e *Env, x *Object) *jsontree.Value {
 	if e.Row.Table != x.Table || !e.World.shares(e.Row) {
@@ -33,27 +41,89 @@ func (m *memo) show(e *Env, x *Object) *jsontree.Value {
 	if !known {
 		held, _ = m.inputs.LoadOrStore(x, inputsOf(x))
 	}
-	in := held.(*inputs)
-	if !in.intactIn(e.World) {
-		return x.build(e)
-	}
+	in := held.(*objectInputs)
 	key := showing{e.World.lineage, x, e.Row, in.given(e.Args)}
-	if v, known := m.shown.Load(key); known {
-		return v.(*jsontree.Value)
+	if held, known = m.shown.Load(key); !known {
+		return m.keep(e, key)
 	}
-	v := x.build(e)
-	if e.Doubt != nil {
-		return v
+	was := held.(*shown)
+	if in.intactAfter(&was.altered) && in.intactAfter(&e.World.altered) {
+		return was.object
 	}
-	const overhead = 128
-	v, size := v.Prerendered()
+	if was.altered != e.World.altered && in.stale(&e.World.altered) < in.stale(&was.altered) {
+		return m.keep(e, key) // this world is the better one to start from
+	}
+	if in.opaque {
+		return was.refreshed(e, x, in)
+	}
+	// Many rows of a list may embed this one.
+	here := showingIn{key, e.World}
+	if e.refreshed == nil {
+		e.refreshed = map[showingIn]*jsontree.Value{}
+	}
+	v := e.refreshed[here]
+	if v == nil {
+		if v = was.refreshed(e, x, in); e.Doubt == nil {
+			e.refreshed[here] = v
+		}
+	}
+	return v
+}
+
+type showingIn struct {
+	showing
+	world *World
+}
+
+// keep builds an object and remembers it. When the memo is full, all of it is dropped.
+func (m *memo) keep(e *Env, key showing) *jsontree.Value {
+	const overhead = 256
+	now := &shown{fields: make([]*jsontree.Value, len(key.object.Fields)), altered: e.World.altered}
+	for i, field := range key.object.Fields {
+		now.fields[i] = field.Value.Eval(e)
+	}
+	object, size := key.object.of(now.fields).Prerendered()
+	if now.object = object; e.Doubt != nil {
+		return object
+	}
 	if m.size.Add(int64(size+len(key.args)+overhead)) > limits.ShownRows {
 		m.size.Store(0)
 		m.shown.Clear()
 	} else {
-		m.shown.Store(key, v)
+		m.shown.Store(key, now)
 	}
-	return v
+	return object
+}
+
+// refreshed returns the object as it is in e's world, evaluating only the fields whose inputs either world has altered.
+func (s *shown) refreshed(e *Env, x *Object, in *objectInputs) *jsontree.Value {
+	var fields []*jsontree.Value
+	for i, field := range in.fields {
+		if field.intactAfter(&s.altered) && field.intactAfter(&e.World.altered) {
+			continue
+		}
+		if v := x.Fields[i].Value.Eval(e); !jsontree.Identical(v, s.fields[i]) {
+			if fields == nil {
+				fields = slices.Clone(s.fields)
+			}
+			fields[i] = v
+		}
+	}
+	if fields == nil {
+		return s.object
+	}
+	return x.of(fields)
+}
+
+// of returns the object whose fields have the given values.
+func (x *Object) of(fields []*jsontree.Value) *jsontree.Value {
+	names, values := make([]string, 0, len(fields)), make([]*jsontree.Value, 0, len(fields))
+	for i, v := range fields {
+		if v != nil {
+			names, values = append(names, x.Fields[i].Name), append(values, v)
+		}
+	}
+	return jsontree.ObjectOf(names, values)
 }
 
 // shares reports whether the row is in its table's base, and so is neither half-built nor one episode's own.
