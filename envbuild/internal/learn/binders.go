@@ -17,6 +17,7 @@ type binder struct {
 	kind     *kind
 	pointer  string    // empty if the entity is always the same, or follows from the parent alone
 	column   *column   // what the argument is compared with
+	other    *column   // what else it may be compared with, as where a path takes an id or a slug
 	always   *value    // with no pointer or parent: the key of the entity
 	many     bool      // the argument lists several
 	optional bool      // a create goes on without the argument
@@ -37,6 +38,9 @@ func (b *binder) rows() model.RowSet {
 		named = model.Apply{Func: "list", Of: named}
 	}
 	var rows model.RowSet = model.Find{Table: b.kind.table, Column: b.column.Name, Value: named}
+	if b.other != nil {
+		rows = model.Either{rows, model.Find{Table: b.kind.table, Column: b.other.Name, Value: named}}
+	}
 	if b.alike != nil {
 		rows = model.Where{Of: rows, Cond: b.alike}
 	}
@@ -64,7 +68,11 @@ func (b *binder) locate(c *call) (found []*entity, clear bool) {
 	}
 	clear = true
 	for _, v := range sent {
-		holders := b.column.holding(v.Text())
+		by := b.column
+		if b.other != nil && by.holding(v.Text()) == nil {
+			by = b.other
+		}
+		holders := by.holding(v.Text())
 		if parent := c.found(b.parent); b.link != nil && parent != nil {
 			holders = keep(holders, func(e *entity) bool { return slices.Contains(b.link.reach(e, c.epoch), parent) })
 		}
@@ -73,7 +81,7 @@ func (b *binder) locate(c *call) (found []*entity, clear bool) {
 		if slices.Contains(holders, c.item) {
 			found = append(found, c.item)
 		} else if len(holders) > 0 && v.IsScalar() {
-			found = append(found, b.column.nearest(holders, v.Text(), c.before()))
+			found = append(found, by.nearest(holders, v.Text(), c.before()))
 		}
 	}
 	return found, clear
@@ -148,6 +156,7 @@ func (l *learner) bind(family []*endpoint, pointer, noun string) {
 	if b == nil {
 		return
 	}
+	b.addAlternative(calls)
 	b.name = b.kind.table.Name
 	for n := 2; some(family, func(ep *endpoint) bool {
 		return some(ep.binders, func(other *binder) bool { return other.name == b.name })
@@ -159,6 +168,21 @@ func (l *learner) bind(family []*endpoint, pointer, noun string) {
 		for _, c := range ep.calls {
 			c.bound[b], _ = b.locate(c)
 		}
+	}
+}
+
+// addAlternative lets a path name an entity by a second column, if some call does so, or by its number if it takes a slug.
+func (b *binder) addAlternative(calls []*call) {
+	k := b.kind
+	if !b.inPath() || b.link != nil || k.surrogate() {
+		return
+	}
+	unplaced := keep(calls, func(c *call) bool { return b.column.holding(c.args.At(b.pointer).Text()) == nil })
+	b.other = first(k.stored(), func(col *column) bool {
+		return len(unplaced) > 0 && col != b.column && col.target == nil && col.isUnique() && every(unplaced, func(c *call) bool { return col.holding(c.args.At(b.pointer).Text()) != nil })
+	})
+	if b.other == nil && b.column != k.key && k.key.isInteger() && slugWords.Has(b.column.label()) {
+		b.other = k.key
 	}
 }
 
@@ -191,7 +215,7 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 		ep := c.endpoint
 		if c.item != nil && slices.Contains(found, c.item) {
 			shown++
-		} else if c.item != nil && !ep.write && ep.endsWith(b.pointer) {
+		} else if c.item != nil && !ep.write && ep.endsWith(b.pointer) && (len(found) > 0 || c.item.kind != b.kind) {
 			contradicted++
 		}
 		// A value that the entity got only through this call cannot be what the call found it by.
@@ -212,7 +236,7 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 	}
 	col, name, ep := b.column, lastName(b.pointer), calls[0].endpoint
 	striking := every(valuesAt(calls, b.pointer), func(v *value) bool { return v.Text() == "" && v.Len() == 0 || every(model.Items(v), distinctive) })
-	if 2*located <= len(calls) || contradicted > shown || repeated == located {
+	if 2*located <= len(calls) && shown == 0 || located == 0 || contradicted > shown || repeated == located {
 		return 0
 	}
 	named := max(cmp.Or(b.kind.affinity(noun), 0.8*b.kind.affinity(name)), weight(col == b.kind.key && idLike(name) && !idWords.Has(name) && col.affinity(name) == 1, 1))

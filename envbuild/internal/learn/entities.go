@@ -16,6 +16,7 @@ type entity struct {
 	identity  []string // the scope, if any, then the texts of the keys
 	key       *value
 	sightings []*sighting
+	object    *value  // as it was last seen
 	doomed    bool    // a delete has named it since it was last seen
 	born      *call   // nil if no write made it
 	deaths    []*call // at most one each time that the recordings start over
@@ -183,16 +184,27 @@ func (n *census) identify(c *call, k *kind, object *value) *entity {
 	if !keyed {
 		return nil
 	}
-	if e == nil {
+	if e == nil || e.doomed && e.isSucceededBy(c, object) {
 		e = k.newEntity(identity, object.Get(k.keys[0]))
 		n.byIdentity[k][strings.Join(identity, "\x00")] = e
 	}
+	e.object = object
 	for name, v := range object.Members() {
 		if v.IsScalar() && (idWords.Has(name) || titleWords.Has(name)) {
 			n.byOtherID[k][fact{name, v.Text()}] = e
 		}
 	}
 	return e
+}
+
+// isSucceededBy reports whether an object with the key of an entity that may be gone is plainly another.
+func (e *entity) isSucceededBy(c *call, object *value) bool {
+	renames := c.changes() && c.endpoint.updates()
+	return some(object.Names(), func(name string) bool {
+		was, is := e.object.Get(name), object.Get(name)
+		return was.IsScalar() && is.IsScalar() && was.Text() != is.Text() && (createdWords.In(name) && isTime(is) && idLike(e.kind.keys[0]) ||
+			!renames && distinctive(is) && (titleWords.Has(name) || c.changes() && c.request.Body.Kind() == jsontree.Array))
+	})
 }
 
 // surrogate reports whether the kind needs a key of our own, having no single member that is one.

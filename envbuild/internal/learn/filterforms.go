@@ -103,7 +103,26 @@ func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*f
 			compare(model.Suffix, 0.09)
 		}
 	}
-	return slices.Concat(all, li.proposeSearches(pointer, sent, trials), li.proposeChoices(pointer, sent, trials))
+	return slices.Concat(all, li.proposeSearches(pointer, sent, trials), li.proposeChoices(pointer, sent, trials), l.proposeKeywords(li, pointer, sent, trials))
+}
+
+// proposeKeywords takes the argument for a value of the field that it is named after, apart from a few words such as "open".
+func (l *learner) proposeKeywords(li *list, pointer string, sent []*value, trials []*trial) []*filter {
+	named := best(l.fields(li.kind), 0.8, func(f field) float64 { return f.affinity(lastName(pointer)) - f.cost })
+	if named.expr == nil {
+		return nil
+	}
+	keywords := keep(sent, func(v *value) bool {
+		return model.Call("form", v).Text() == "string" && !strings.ContainsAny(v.Text(), ",|!") && named.column.holding(v.Text()) == nil
+	})
+	if len(keywords) == 0 || named.own.target == nil && named.column.options() == nil {
+		return nil
+	}
+	return each(li.proposeChoices(pointer, keywords, trials), func(f *filter) *filter {
+		choice := f.cond.(model.Switch)
+		choice.Default = model.Matches{Table: li.kind.table, Arg: pointer, Field: named.expr}
+		return &filter{pointer: pointer, cond: choice, column: f.column, says: named.name + " equals this; also " + jsontree.NewArray(distinct(keywords)...).String(), cost: f.cost - 0.05}
+	})
 }
 
 func (k *kind) columnOf(x expr) *column {

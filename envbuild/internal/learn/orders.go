@@ -378,7 +378,7 @@ func (l *learner) borrowPaging(li *list, lists []*list) {
 	donor := func(of func(*model.Query) string) *model.Query {
 		having := keep(peers, func(other *list) bool { return of(other.query) != "" && !slices.Contains(own, of(other.query)) })
 		chosen := best(having, 1, func(other *list) float64 {
-			return weight(other.kind == li.kind, 2) + weight(li.wrappedLike(other), 1) + float64(len(unique(each(keep(having, func(o *list) bool { return of(o.query) == of(other.query) }), func(o *list) *kind { return o.kind }))))
+			return weight(other.kind == li.kind, 2) + weight(l.sharesFilterSyntax(li, other), 1) + weight(li.wrappedLike(other), 1) + float64(len(unique(each(keep(having, func(o *list) bool { return of(o.query) == of(other.query) }), func(o *list) *kind { return o.kind }))))
 		})
 		if chosen == nil || of(q) != "" {
 			return &model.Query{}
@@ -419,4 +419,10 @@ func (li *list) wrappedLike(other *list) bool {
 		return each(of.envelope(of.endpoint.ok[0]), func(a leaf) string { return a.pointer })
 	}
 	return overlap(names(li), names(other)) >= 0.6 || len(names(li)) == 0 && len(names(other)) == 0 && li.endpoint.verb == other.endpoint.verb
+}
+
+// sharesFilterSyntax reports whether two lists both spell operators in their arguments, as lists from one framework do.
+func (l *learner) sharesFilterSyntax(li, other *list) bool {
+	spelled := func(f *filter) bool { _, isLanguage := f.cond.(model.Matches); return isLanguage || f.says == asNamed }
+	return some(li.filters, spelled) && some(other.filters, spelled)
 }

@@ -11,10 +11,11 @@ import (
 // These are the conventions that break ties. None of them overrides what a recording shows.
 var (
 	idWords       = words.NewSet("id uuid uid guid pk sid gid oid")
-	naturalKeys   = words.NewSet("path key slug code name username login handle email title label alias symbol sku isbn hash sha token url href")
+	naturalKeys   = words.NewSet("path key slug identifier code name username login handle email title label alias symbol sku isbn hash sha token url href")
 	opaqueWords   = words.NewSet("hash sha token url href")
 	valueWords    = words.NewSet("input value given received")
 	linkWords     = words.NewSet("rel href uri")
+	slugWords     = words.NewSet("slug identifier")
 	titleWords    = words.NewSet("name title subject label summary login username")
 	proseWords    = words.NewSet("body content description text note message")
 	personNouns   = words.NewSet("user member person people account author")

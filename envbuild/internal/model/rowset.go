@@ -88,6 +88,19 @@ func (s Chain) Rows(e *Env) []*Row {
 	return rows
 }
 
+// Either is the first of the sets that has any rows.
+type Either []RowSet
+
+// Rows implements RowSet.
+func (s Either) Rows(e *Env) []*Row {
+	for _, set := range s {
+		if rows := set.Rows(e); len(rows) > 0 {
+			return rows
+		}
+	}
+	return nil
+}
+
 // Where is the rows for which a condition holds.
 type Where struct {
 	Of   RowSet
