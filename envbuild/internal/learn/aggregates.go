@@ -87,7 +87,7 @@ func (l *learner) tallies(k *kind, col *column, samples []sample) []tally {
 	self := selection{rows: model.Find{Table: k.table, Column: k.key.Name, Value: model.Col(k.key.Name)}, kind: k, cost: 0.5}
 	for i, set := range append(l.relatedSets(k, col), self) {
 		_, global := set.rows.(model.All)
-		if global && set.kind.affinity(col.label()) < 0.3 && words.Affinity(set.kind.table.Name, col.member.parent.token) < 0.3 {
+		if global && col.kind.table.Tool == "" && set.kind.affinity(col.label()) < 0.3 && words.Affinity(set.kind.table.Name, col.member.parent.token) < 0.3 {
 			continue
 		}
 		rows := each(envs, set.rows.Rows)

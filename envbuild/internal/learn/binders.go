@@ -22,6 +22,7 @@ type binder struct {
 	many     bool      // the argument lists several
 	optional bool      // a create goes on without the argument
 	alike    model.And // what else the entity must have as sent
+	item     string    // if it lists objects: the member of each that names one
 	parent   *binder
 	link     route // from the entity to its parent; with no pointer, from the parent to the entity
 }
@@ -34,6 +35,8 @@ func (b *binder) rows() model.RowSet {
 		return model.Chain{First: model.Bound(b.parent.name), Then: b.link.rows()}
 	case b.pointer == "":
 		named = model.Const{Value: b.always}
+	case b.item != "":
+		named = model.Pluck{Of: named, Value: b.item}
 	case b.many:
 		named = model.Apply{Func: "list", Of: named}
 	}
@@ -63,7 +66,9 @@ func (c *call) found(b *binder) *entity {
 // locate finds the entities that a call names. It reports false if several fit one value.
 func (b *binder) locate(c *call) (found []*entity, clear bool) {
 	sent := []*value{c.args.At(b.pointer)}
-	if b.many {
+	if b.item != "" {
+		sent = each(sent[0].Items(), func(item *value) *value { return item.Get(b.item) })
+	} else if b.many {
 		sent = model.List(sent[0])
 	}
 	clear = true
@@ -116,8 +121,32 @@ func (l *learner) bindArguments() {
 				noun = ep.noun()
 			}
 			l.bind([]*endpoint{ep}, pointer, noun)
+			l.bindItems(ep, pointer)
 		}
 	}
+}
+
+// bindItems recognises a bulk update: a list of objects that each hold the key of a known entity and new values for it.
+func (l *learner) bindItems(ep *endpoint, pointer string) {
+	k := best(l.kinds, 0.8, func(k *kind) float64 { return k.affinity(ep.noun()) })
+	if k == nil || !ep.write || len(k.keys) != 1 || ep.binds(pointer) || some(ep.binders, func(b *binder) bool { return b.kind == k }) {
+		return
+	}
+	b := &binder{kind: k, pointer: pointer, many: true, item: k.keys[0], column: k.columnOf(model.Col(k.keys[0]))}
+	if b.column != nil && every(ep.ok, func(c *call) bool {
+		found, _ := b.locate(c)
+		return len(found) > 0 && len(found) == c.args.At(pointer).Len() && every(found, func(e *entity) bool { return e.firstSeen().t < c.t })
+	}) {
+		ep.addBinder(b, func(*call) *entity { return nil })
+		for _, c := range ep.calls {
+			c.bound[b], _ = b.locate(c)
+		}
+	}
+}
+
+// itemFor returns the call as the part of a bulk update that is about one entity sees it.
+func (b *binder) itemFor(c *call, e *entity) *call {
+	return c.forItem(first(c.args.At(b.pointer).Items(), func(item *value) bool { return item.Get(b.item).Text() == b.column.at(e, c.before()).Text() }))
 }
 
 // prefix returns the path template up to a parameter, with parameters unnamed.
@@ -209,7 +238,8 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 	var located, shown, contradicted, related, repeated int
 	for _, c := range calls {
 		found, clear := b.locate(c)
-		if !clear && (!b.kind.scoped || !b.inPath()) {
+		// A number within a parent is ambiguous until the parent's relation is found, which may take this binder.
+		if !clear && (!b.inPath() || !b.kind.scoped && (len(c.endpoint.binders) == 0 || b.link != nil || !counterWords.In(b.column.label()))) {
 			return 0
 		}
 		ep := c.endpoint
@@ -277,7 +307,7 @@ func (ep *endpoint) subject() *binder {
 	if b := ep.itemBinder(); b != nil {
 		return b
 	}
-	if b := last(keep(ep.binders, func(b *binder) bool { return inPath(b.pointer) })); b != nil && !some(ep.binders, func(other *binder) bool { return other.many && ep.deletes() }) {
+	if b := last(keep(ep.binders, func(b *binder) bool { return inPath(b.pointer) })); b != nil && !some(ep.binders, func(other *binder) bool { return other.many && ep.deletes() || other.item != "" }) {
 		return b
 	}
 	return best(ep.binders, -1, func(b *binder) float64 {

@@ -138,13 +138,13 @@ func (c *clustering) joinByShape(conflicts map[[2]*place]bool) {
 				continue
 			}
 			shape := overlap(p.memberNames(), q.memberNames())
-			if shape < 0.7 || (shape < 0.9 || len(p.children) < 8 || p.endpoint.noun() != q.endpoint.noun()) && words.Affinity(p.noun(), q.noun()) < 0.8 {
+			if shape < 0.7 || (shape < 0.9 || len(p.children) < 8 || p.endpoint.noun() != q.endpoint.noun()) && words.Affinity(p.noun(), q.noun()) < 0.8 && (shape < 0.9 || p.endpoint.write == q.endpoint.write || p.kinship(q) < 0.8) {
 				continue
 			}
 			clash := false
 			for pair := range conflicts {
 				a, b := c.find(pair[0]), c.find(pair[1])
-				clash = clash || pair[0].noun() != pair[1].noun() && (a == c.find(p) && b == c.find(q) || a == c.find(q) && b == c.find(p))
+				clash = clash || pair[0].kinship(pair[1]) < 1 && (a == c.find(p) && b == c.find(q) || a == c.find(q) && b == c.find(p))
 			}
 			if !clash {
 				c.leader[c.find(p)] = c.find(q)

@@ -282,7 +282,7 @@ func (s *synth) rateCopy(src source, c conversion, matched []example, of int) fl
 	case c.lossy:
 		plausible = len(values) > 2 || len(values) > 0 && src.pointer != "" && (akin >= 0.4 || some(values, func(v *value) bool { return len(v.Text()) == 2 || len(v.Text()) == 3 }) && len(values) > 1)
 	case src.fact && !src.trusted:
-		plausible = akin >= 0.4 || len(distinct(wants(matched))) > 1
+		plausible = akin >= 0.4 || len(distinct(wants(matched))) > 1 || src.name == "count" && affectedWords.In(s.name)
 	case src.trusted:
 		plausible = len(values) > 0 || akin >= 0.4
 	case src.pointer != "":
@@ -292,7 +292,7 @@ func (s *synth) rateCopy(src source, c conversion, matched []example, of int) fl
 		plausible = striking && (!isTime(values[0]) || !matched[0].call.during(values[0])) || len(values) > 1 && (akin > 0 || len(values) > 2) ||
 			akin >= 0.6 && len(values) > 0 && !src.common && !isTime(values[0])
 	}
-	if s.creating && s.column != nil && s.column == s.column.kind.key && akin < 0.9 && !striking || s.updating && src.column == s.column {
+	if s.creating && s.column != nil && s.column == s.column.kind.key && akin < 0.9 && !striking || s.updating && src.column == s.column || c.edits && src.names && s.column.is(jsontree.Number) {
 		return 0
 	}
 	if !plausible {

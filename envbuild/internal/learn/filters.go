@@ -107,7 +107,7 @@ func (l *learner) chooseFilters(li *list) []*trial {
 	for _, f := range slices.Concat(slots...) {
 		f.cost += weight(f.idle && f.cost > 0.15, 0.4)
 	}
-	defaults := append([]*filter{{}}, li.proposeDefaults(trials)...)
+	defaults := append([]*filter{{}}, l.proposeDefaults(li, trials)...)
 	slots = append([][]*filter{defaults, defaults}, slots...)
 	chosen := each(slots, func(slot []*filter) *filter { return best(slot, -10, func(f *filter) float64 { return -f.cost }) })
 	for range 3 {
@@ -160,13 +160,13 @@ func (l *learner) filterArguments(li *list, trials []*trial) []string {
 }
 
 // proposeDefaults returns the conditions that hold for every shown row, or for all but those of calls with one argument.
-func (li *list) proposeDefaults(trials []*trial) []*filter {
+func (l *learner) proposeDefaults(li *list, trials []*trial) []*filter {
 	var all []*filter
 	for _, r := range li.kind.restrictions() {
 		if r.column.member == nil || totalWords.In(r.column.label()) || r.column.is(jsontree.Number) && !statusWords.In(r.column.label()) && !hiddenWords.In(r.column.label()) && len(r.column.options()) > 2 {
 			continue
 		}
-		hinted := words.Affinity(r.name, li.endpoint.verb) > 0.3 || statusWords.In(r.column.label()) || hiddenWords.In(r.column.label())
+		hinted := words.Affinity(r.name, li.endpoint.verb) > 0.3 || statusWords.In(r.column.label()) || hiddenWords.In(r.column.label()) || l.changedByDelete(r.column)
 		broken := keep(trials, func(t *trial) bool {
 			return some(t.shown, func(row *model.Row) bool { return !t.env.On(row, r.cond).IsTrue() })
 		})
@@ -184,6 +184,13 @@ func (li *list) proposeDefaults(trials []*trial) []*filter {
 		}
 	}
 	return all
+}
+
+// changedByDelete reports whether a column is how the application marks what was deleted.
+func (l *learner) changedByDelete(col *column) bool {
+	return some(l.writesBetween(0, len(l.writes)-1), func(c *call) bool {
+		return c.endpoint.deletes() && slices.Contains(c.changed[c.found(c.endpoint.subject())], col)
+	})
 }
 
 // borrowFilters gives a list the filters that other lists of its kind have, unless its own calls speak against them.

@@ -133,7 +133,7 @@ func (l *learner) derived(col *column) {
 	if main := first(col.kind.columns, func(other *column) bool { return other.member == col.member }); formula == nil && main != col {
 		formula = s.copied(keep(examples, func(x example) bool { return !jsontree.Equal(x.want, x.env.Row.Values[main.Name]) }))
 	}
-	for _, propose := range []func([]example) expr{s.composedMostly, s.tabulated, s.addresses} {
+	for _, propose := range []func([]example) expr{s.composedMostly, s.calculated, s.tabulated, s.addresses} {
 		if formula == nil || s.guessed || !l.keepsUp(col, formula, s.used) {
 			s.used, s.guessed = nil, false
 			formula = propose(examples)
@@ -186,6 +186,27 @@ func (s *synth) composedMostly(examples []example) expr {
 		if len(distinct(wants(subset))) > 1 && 2*len(subset) > len(examples) {
 			if x := s.composed(subset); x != nil {
 				return x
+			}
+		}
+	}
+	return nil
+}
+
+// calculated proposes the product, sum or difference of two numbers.
+func (s *synth) calculated(examples []example) expr {
+	if !s.column.is(jsontree.Number) || s.column.Ref != nil || len(distinct(keep(wants(examples), func(v *value) bool { return !blank(v) }))) < 3 {
+		return nil
+	}
+	numbers := keep(s.sources, func(src source) bool {
+		return src.column.Ref == nil && !idLike(src.column.Name) && src.column.is(jsontree.Number) && !src.column.isTime() && len(distinct(src.column.values())) > 1
+	})
+	for _, a := range numbers {
+		for _, b := range numbers {
+			for _, x := range []expr{model.Product{a.expr, b.expr}, model.Add{a.expr, b.expr}, model.Add{a.expr, model.Product{b.expr, model.Text("-1")}}} {
+				if a.column != b.column && s.holds(x, examples) {
+					s.used = append(s.used, a, b)
+					return x
+				}
 			}
 		}
 	}

@@ -21,6 +21,9 @@ func (s *synth) sequence(examples []example) expr {
 		return nil
 	}
 	scopes := append([]*column{nil}, keep(col.kind.stored(), func(c *column) bool { return c.target != nil && !c.Ref.Many })...)
+	if !col.isUnique() {
+		scopes = append(scopes[1:], nil)
+	}
 	isID := col == col.kind.key || idLike(col.Name) && col.isUnique() && len(col.series) > 1
 	for _, strict := range []bool{true, false} {
 		if shared := s.sharedSequence(examples); !strict && shared != nil {
@@ -123,6 +126,21 @@ func (s *synth) nestedID(examples []example) expr {
 		return nil
 	}
 	return spelledLike(examples[0].want, model.Next{Table: &model.Table{Index: 1 << 30}, Column: s.name, Floors: map[string]int64{"": floor - 1}})
+}
+
+var serialPattern = regexp.MustCompile(`^(.*\D|)(\d{1,12})$`)
+
+// serial proposes a counter within a text.
+func (s *synth) serial(examples []example) expr {
+	parts := serialPattern.FindStringSubmatch(examples[0].want.Text())
+	if !s.creating || s.column == nil || s.column.Ref != nil || parts == nil || !s.column.is(jsontree.String) || len(s.column.series) <= len(examples) {
+		return nil
+	}
+	next := model.Serial{Table: s.column.kind.table, Column: s.column.Name, Prefix: parts[1], Width: int(weight(parts[2][0] == '0', float64(len(parts[2]))))}
+	if !s.column.isUnique() || !every(examples, func(x example) bool { return jsontree.Equal(next.Eval(withRow(x.env, x.env.Row)), x.want) }) {
+		return nil
+	}
+	return next
 }
 
 var randomTail = regexp.MustCompile(`[0-9A-Za-z]{6,}$`)

@@ -16,7 +16,7 @@ import (
 // proposeGuards returns the reasons for which a branch might refuse a call, in the order that applications check them.
 func (l *learner) proposeGuards(b *branch, failed []*call) []*guard {
 	ep := b.endpoint
-	var all []*guard
+	var all, late []*guard
 	add := func(g guard) {
 		if g.branch = b; g.kind == nil {
 			g.kind = l.kinds[b.table().Index]
@@ -28,6 +28,13 @@ func (l *learner) proposeGuards(b *branch, failed []*call) []*guard {
 	}
 	for _, binding := range b.op.Bindings {
 		binder := first(ep.binders, func(binder *binder) bool { return binder.name == binding.Name })
+		if b.op.View == "create" && !binder.inPath() && !binder.many && some(failed, func(c *call) bool { return mentions(c, binder.pointer) && c.record.Status != http.StatusNotFound }) {
+			// A reference in the body is validated along with the other members.
+			binding.Optional = true
+			lacking := model.And{model.Not{Cond: model.Empty{Of: model.Arg(binder.pointer)}}, model.Not{Cond: model.Exists(model.Bound(binder.name))}}
+			late = append(late, &guard{branch: b, cause: danglingReference, fails: lacking, kind: binder.kind, pointer: binder.pointer, prior: 2.5, assumed: "the state holds no such " + binder.name})
+			continue
+		}
 		// Where one PUT makes what is missing, another may well do so too, and a borrowed not-found would be a guess.
 		mayCreate := ep.tool.Method == http.MethodPut && ep.endsWith(binder.pointer) && some(l.endpoints, func(other *endpoint) bool {
 			return other.tool.Method == http.MethodPut && some(other.branches, func(b *branch) bool { return b.op.View == "create" })
@@ -53,7 +60,7 @@ func (l *learner) proposeGuards(b *branch, failed []*call) []*guard {
 	for _, binder := range keep(ep.binders, func(binder *binder) bool { return !binder.many && len(failed) > 0 || binder == ep.subject() }) {
 		l.proposeStateGuards(b, binder, failed, add)
 	}
-	return all
+	return append(all, late...)
 }
 
 func (b *branch) table() *model.Table { return b.op.Table }
@@ -127,9 +134,19 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 		} else {
 			high = statedLimit(failed, pointer, high, high)
 		}
-		with(invalidValue, 0.7, model.And{given, model.Compare{Op: model.Greater, Left: arg, Right: model.Const{Value: high}}}, "")
+		outside := model.Or{model.Compare{Op: model.Greater, Left: arg, Right: model.Const{Value: high}}}
+		for _, c := range keep(failed, func(c *call) bool { return mentions(c, pointer) }) {
+			if stated := numberInText.FindAllString(c.body.String(), -1); slices.Index(stated, high.Text()) > 0 {
+				if least := model.Text(stated[slices.Index(stated, high.Text())-1]); model.AtMost.Holds(least.Value, slices.MinFunc(good, compareValues)) {
+					outside = append(outside, model.Compare{Op: model.Less, Left: arg, Right: least})
+				}
+			}
+		}
+		with(invalidValue, 0.7+weight(len(outside) > 1, 0.15), model.And{given, outside}, "")
 	case ep.binds(pointer) || some(good, func(v *value) bool { return strings.ContainsAny(v.Text(), "=<>~") }):
-	case g.column != nil && g.column.options() == nil && g.column.is(jsontree.String):
+	case g.column != nil && g.column.is(jsontree.String) && (g.column.options() == nil || some(failed, func(c *call) bool { return mentions(c, pointer) && lengthWords.In(c.body.String()) })) && !some(failed, func(c *call) bool {
+		return mentions(c, pointer) && count(distinct(good), func(v *value) bool { return scalarsMention(c.body, v.Text()) }) > 1
+	}):
 		length := model.Apply{Func: "characters", Of: arg}
 		lengths := each(good, func(v *value) *value { return model.Call("characters", v) })
 		for _, c := range keep(failed, func(c *call) bool { return mentions(c, pointer) && c.args.At(pointer).Text() != "" }) {
@@ -142,8 +159,9 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 				}
 			}
 		}
-	case g.column != nil && g.column.options() != nil && len(g.column.values()) >= 2*len(g.column.options()), statusWords.In(pointer), g.column == nil && some(failed, func(c *call) bool { return mentions(c, pointer) }):
+	case g.column != nil && g.column.options() != nil && len(g.column.values()) >= 2*len(g.column.options()), statusWords.In(pointer), some(failed, func(c *call) bool { return mentions(c, pointer) }):
 		for _, c := range keep(failed, func(c *call) bool { return c.args.At(pointer) != nil }) {
+			good = append(good, listedOptions(c.body, good)...)
 			for _, quoted := range quotedWord.FindAllStringSubmatch(c.body.String(), -1) {
 				if quoted[1] != c.args.At(pointer).Text() && c.body.Get(quoted[1]) == nil {
 					good = append(good, jsontree.NewString(quoted[1]))
@@ -153,6 +171,19 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 		known := model.Const{Value: jsontree.NewArray(distinct(good)...)}
 		with(invalidValue, 1, model.And{given, model.Not{Cond: model.Compare{Op: model.HasAll, Left: known, Right: arg}}}, "")
 	}
+}
+
+var optionList = regexp.MustCompile(`[\w-]+(?:(?:, | or |, or |\|)[\w-]+)+`)
+
+// listedOptions returns the words of a list in a refusal, such as "one of a, b or c", that has a value known to be good.
+func listedOptions(body *value, good []*value) []*value {
+	for _, list := range optionList.FindAllString(body.String(), -1) {
+		options := each(keep(strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", |", r) }), func(word string) bool { return word != "or" }), jsontree.NewString)
+		if len(without(options, good)) < len(options) {
+			return options
+		}
+	}
+	return nil
 }
 
 var numberInText = regexp.MustCompile(`\d+`)

@@ -19,7 +19,7 @@ func makings(calls []*call, made func(*call) []*entity) (all []making, bulk stri
 	arrays := keep(pointersOf(calls), func(pointer string) bool {
 		return every(calls, func(c *call) bool { return len(model.Items(c.args.At(pointer))) == len(made(c)) }) &&
 			some(calls, func(c *call) bool {
-				return c.args.At(pointer).Kind() == jsontree.Array && len(made(c)) > 0 && (len(made(c)) > 1 || echoes(made(c)[0], c.args.At(pointer).Index(0)) > 0 && c.args.At(pointer).Index(0).Len() > 1)
+				return c.args.At(pointer).Kind() == jsontree.Array && len(made(c)) > 0 && (len(made(c)) > 1 || echoesOf(made(c)[0], c.args.At(pointer).Index(0)) > 0 && c.args.At(pointer).Index(0).Len() > 1)
 			})
 	})
 	if len(arrays) == 0 && !every(calls, func(c *call) bool { return len(made(c)) == 1 }) {
@@ -32,15 +32,15 @@ func makings(calls []*call, made func(*call) []*entity) (all []making, bulk stri
 		}
 		left := slices.Clone(made(c))
 		for _, item := range model.Items(c.args.At(arrays[0])) {
-			e := best(left, -1, func(e *entity) float64 { return float64(echoes(e, item)) })
+			e := best(left, -1, func(e *entity) float64 { return float64(echoesOf(e, item)) })
 			all, left = append(all, making{c.forItem(item), e, c}), keep(left, func(other *entity) bool { return other != e })
 		}
 	}
 	return all, last(arrays[:min(len(arrays), 1)])
 }
 
-// echoes counts an entity's first values that a part of a request holds.
-func echoes(e *entity, sent *value) int {
+// echoesOf counts an entity's first values that a part of a request holds.
+func echoesOf(e *entity, sent *value) int {
 	texts := scalars(sent)
 	return count(e.kind.columns, func(col *column) bool {
 		return col.at(e, 0).IsScalar() && texts[col.at(e, 0).Text()] && col.target == nil

@@ -238,6 +238,11 @@ func (l *learner) learnPaging(li *list) {
 			p.DefaultLimit = int(max(n, 0))
 		} else if shown >= 10 && shown%5 == 0 && every(unlimited, func(other *call) bool { return len(other.listed[li]) <= shown }) && li.isCut(c) {
 			p.DefaultLimit = shown
+		} else if page, paged := model.Integer(c.args.At(p.Page)); p.Page != "" && paged && some(unlimited, func(later *call) bool {
+			next, _ := model.Integer(later.args.At(p.Page))
+			return next > page && len(later.listed[li]) > 0
+		}) {
+			p.DefaultLimit = max(p.DefaultLimit, shown)
 		}
 	}
 }

@@ -106,6 +106,9 @@ func (l *learner) made(c *call, e *entity) float64 {
 	kin := k.affinity(ep.noun())
 	// A small number in an answer is a receipt only for the kind that the route names, or with more to go on.
 	receipt = receipt && (echoes > 0 || fresh || distinctive(e.key) || some(ep.nouns, func(noun string) bool { return k.affinity(noun) > 0.3 }) && c.body.Len() <= 3)
+	receipt = receipt || e.firstSeen() == c && !sent[key] && some(c.leaves, func(a leaf) bool {
+		return some(a.value.Items(), func(item *value) bool { return item.Kind() == jsontree.Object && echoes > 0 && echoesOf(e, item) > 0 })
+	})
 	if !receipt && echoes < 1 || !receipt && echoes < 2 && !fresh && !wasListed {
 		return 0
 	}
@@ -142,7 +145,7 @@ func (l *learner) findDeaths() {
 		targets := func(c *call) []*entity { return c.bound[b] }
 		if ep.write && ep.selects() {
 			targets = (*call).shown
-		} else if b == nil || !ep.deletes() || ep.detaches(b) {
+		} else if b == nil || !ep.deletes() || ep.detaches(b) || l.undoesMark(ep) {
 			continue
 		}
 		if every(ep.ok, func(c *call) bool { return every(targets(c), func(e *entity) bool { return !e.seenAfter(c) }) }) {
@@ -198,6 +201,16 @@ func (ep *endpoint) detaches(b *binder) bool {
 		return holder != b && holder != b.parent && some(holder.kind.columns, func(col *column) bool { return col.target == b.kind.key && col.Ref.Many })
 	})
 	return inList && ep.item == nil || len(ep.tool.Params) > 0 && inPath(b.pointer) && "/path/"+jsontree.Token(last(ep.tool.Params).Name) != b.pointer
+}
+
+// undoesMark reports whether a delete is the opposite of a bodiless write to the same path, such as starring.
+func (l *learner) undoesMark(del *endpoint) bool {
+	return del.tool.Operation == nil && some(l.endpoints, func(ep *endpoint) bool {
+		return ep.write && !ep.deletes() && ep.tool.PathTemplate == del.tool.PathTemplate && (ep.tool.Method == http.MethodPut || del.subject().link == nil) && len(ep.ok) > 0 &&
+			every(ep.ok, func(c *call) bool {
+				return c.request.Body.Len() == 0 && len(c.born) == 0 && c.item == nil && len(c.request.Query) == 0
+			})
+	}) && !some(l.endpoints, func(ep *endpoint) bool { return ep.item != nil && ep.tool.PathTemplate == del.tool.PathTemplate })
 }
 
 // orphans returns the entities that referred to one when it was deleted.

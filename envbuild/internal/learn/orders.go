@@ -2,6 +2,7 @@ package learn
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -184,6 +185,11 @@ func (li *list) findSortArguments() {
 			s.Arg = pointer
 		}
 	}
+	if s.Arg == "" && s.Direction != "" {
+		s.Arg = first(li.free(), func(pointer string) bool {
+			return pointer != s.Direction && every(valuesAt(ep.ok, pointer), func(v *value) bool { return li.kind.table.Field(v.Text()) != nil })
+		})
+	}
 	if s.Arg != "" || s.Direction != "" {
 		s.Named = map[string][]model.SortKey{}
 		li.query.Sorting = &s
@@ -364,8 +370,29 @@ func (l *learner) learnCursor(li *list, trials []*trial) {
 		examples = append(examples, example{situate(t.call, env, s.sources), token})
 	}
 	if p.Token = s.fit(examples); p.Token == nil || len(s.used) == 0 {
-		p.Token = model.Apply{Func: "base64url", Of: model.Concat{model.Text("offset:"), model.Arg("/offset")}}
+		p.Token = li.opaqueToken()
 	}
+}
+
+// opaqueToken gives the recorded cursors at the offsets where they were issued, and ones of our own elsewhere.
+func (li *list) opaqueToken() expr {
+	p := &li.query.Paging
+	token := model.Switch{On: model.Arg("/offset"), Cases: map[string]expr{}, Default: model.Apply{Func: "base64url", Of: model.Concat{model.Text("offset:"), model.Arg("/offset")}}}
+	for _, c := range li.endpoint.ok {
+		if offset, followed := p.Tokens[c.args.At(p.Cursor).Text()]; followed {
+			token.Cases[strconv.Itoa(offset)] = model.Const{Value: c.args.At(p.Cursor)}
+		}
+	}
+	for _, c := range li.endpoint.ok {
+		end := strconv.Itoa(p.Tokens[c.args.At(p.Cursor).Text()] + len(c.listed[li]))
+		issued := first(li.envelope(c), func(a leaf) bool {
+			return cursorWords.In(lastName(a.pointer)) && distinctive(a.value) && !strings.Contains(a.value.Text(), "?")
+		})
+		if token.Cases[end] == nil && issued.value != nil {
+			token.Cases[end] = model.Const{Value: issued.value}
+		}
+	}
+	return token
 }
 
 // borrowPaging gives a list the paging and sorting of another of its kind, or those that several kinds have in common.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -158,6 +159,22 @@ func (p *place) noun() string {
 		}
 	}
 	return p.endpoint.noun()
+}
+
+// kinship rates how alike two places are named. A write's answer may be about any noun of its route, as in /boats/1/launch.
+func (p *place) kinship(q *place) (score float64) {
+	nouns := func(p *place) []string {
+		if p.endpoint.write && p.noun() == p.endpoint.noun() && p.unit().parent == nil {
+			return append([]string{p.noun()}, p.endpoint.nouns...)
+		}
+		return []string{p.noun()}
+	}
+	for _, a := range nouns(p) {
+		for _, b := range nouns(q) {
+			score = max(score, words.Affinity(a, b))
+		}
+	}
+	return score
 }
 
 func (p *place) memberNames() []string {

@@ -140,7 +140,7 @@ func withoutParts(v *value, foreign func(*value) bool) *value {
 		return jsontree.NewArray(keep(v.Items(), func(item *value) bool { return !foreign(item) })...)
 	}
 	for name, member := range v.Members() {
-		if !envelopeWords.Has(name) && foreign(jsontree.NewString(name)) {
+		if (!envelopeWords.Has(name) || member.Get("code") != nil || member.Index(0).IsScalar()) && foreign(jsontree.NewString(name)) {
 			v = v.With(name, nil)
 		} else {
 			v = v.With(name, withoutParts(member, foreign))
@@ -180,7 +180,7 @@ func (l *learner) rateGuard(g *guard, c *call) float64 {
 	named := mentions(c, g.pointer)
 	quoted := g.pointer != "" && distinctive(c.args.At(g.pointer)) && strings.Contains(text, c.args.At(g.pointer).Text())
 	status := c.record.Status
-	if g.cause == invalidValue && !named && !quoted && g.prior < 1.2 && some(c.leaves, func(a leaf) bool { return a.pointer != g.pointer && !inPath(a.pointer) && mentions(c, a.pointer) }) {
+	if (g.cause == invalidValue || g.cause == duplicate && !hints[duplicate].In(text) && status != http.StatusConflict) && !named && !quoted && some(c.leaves, func(a leaf) bool { return a.pointer != g.pointer && !inPath(a.pointer) && mentions(c, a.pointer) }) {
 		return 0
 	}
 	return g.prior + weight(hints[g.cause].In(text), 1) + weight(named, 1) + weight(quoted, 0.5) +
@@ -193,7 +193,7 @@ func (g *guard) install(response *model.Response, joins bool) {
 	case g.binding != nil:
 		g.binding.Missing = response
 	case response != nil:
-		check := &model.Check{Fails: g.fails, Early: g.early && (!joins || g.branch.endpoint.binds(g.pointer)), Response: response}
+		check := &model.Check{Fails: g.fails, Early: g.early && (!joins || some(op.Bindings, func(b *model.Binding) bool { return !b.Optional }) && g.branch.endpoint.binds(g.pointer)), Response: response}
 		if joins {
 			check.About = g.pointer
 		}
@@ -346,7 +346,7 @@ func replaceText(v *value, r *strings.Replacer) *value {
 	case jsontree.Object:
 		var object *value
 		for name, member := range v.Members() {
-			if !envelopeWords.Has(name) {
+			if !envelopeWords.Has(name) || member.Get("code") != nil || member.Index(0).IsScalar() && name != "path" {
 				name = r.Replace(name)
 			}
 			object = object.With(name, replaceText(member, r))

@@ -91,7 +91,7 @@ func ownSources(k *kind, own model.RowSet) []source {
 	}
 	return append(sources, source{expr: model.Each{Of: own, Value: model.Col(k.key.Name)}, name: k.table.Name + "_ids", trusted: true, far: 0.15},
 		source{expr: model.Apply{Func: "flatten", Of: model.Each{Of: own, Value: model.Apply{Func: "text", Of: model.Col(k.key.Name)}}}, name: k.table.Name + "_ids", trusted: true, far: 0.16},
-		source{expr: model.Count{Of: own}, name: "count", far: 0.2})
+		source{expr: model.Count{Of: own}, name: "count", far: 0.2, fact: true})
 }
 
 // written returns what a write's effects know as its own rows: as it left them or, if it removed them, as it found them.
@@ -152,6 +152,9 @@ func (r *responder) envelope(p *place, examples []example) expr {
 			s.name = "total"
 		}
 		x := s.shape(examples)
+		if cursor := r.cursorFor(examples); cursor != nil && (s.guessed || !some(s.used, func(src source) bool { return src.fact })) {
+			return cursor
+		}
 		if shown := keep(examples, func(x example) bool { return x.want != nil }); len(shown) < len(examples) && some(wants(shown), func(v *value) bool { return v.Kind() == jsontree.Object }) {
 			x = s.optional(examples, shown, x)
 		}
@@ -170,6 +173,18 @@ func (r *responder) envelope(p *place, examples []example) expr {
 		object.Fields = append(object.Fields, model.Field{Name: child.name, Value: r.envelope(child, inner)})
 	}
 	return object
+}
+
+// cursorFor returns the next page's cursor for an envelope member that held one, though its form was not learned.
+func (r *responder) cursorFor(examples []example) expr {
+	lists := r.endpoint.lists
+	if len(lists) == 0 || lists[0].query == nil || !some(wants(examples), func(v *value) bool { _, isCursor := lists[0].query.Paging.Tokens[v.Text()]; return isCursor }) {
+		return nil
+	}
+	if none := keep(wants(examples), model.IsEmpty); len(none) > 0 {
+		return model.Coalesce{model.PageFact{Name: "next_cursor"}, model.Const{Value: none[0]}}
+	}
+	return model.PageFact{Name: "end_cursor"}
 }
 
 // optional explains an object that is there only when some argument asks for it.

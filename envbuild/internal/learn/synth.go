@@ -151,7 +151,7 @@ func (s *synth) fit(examples []example) expr {
 	s.depth++
 	defer func() { s.depth-- }()
 	for _, propose := range []func([]example) expr{
-		s.copied, s.clock, s.kept, s.stepped, s.sequence, s.extended, s.numbered, s.composed, s.random, s.rebuilt, s.constant, s.assembled, s.split,
+		s.copied, s.clock, s.kept, s.stepped, s.sequence, s.extended, s.numbered, s.composed, s.serial, s.random, s.rebuilt, s.constant, s.assembled, s.split,
 	} {
 		if x := propose(examples); x != nil {
 			return x

@@ -67,6 +67,11 @@ func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 	k := r.kind
 	effect := &model.Effect{Action: model.Update, Table: k.table, Rows: r.rows}
 	sources := l.writeSources(b, b.calls)
+	bulk := b.endpoint.subject()
+	if main && bulk.item != "" {
+		effect.For, effect.Rows = model.Arg(bulk.pointer), model.Find{Table: k.table, Column: bulk.column.Name, Value: model.At{Of: model.Arg("/item"), Pointer: "/" + jsontree.Token(bulk.item)}}
+		sources = l.writeSources(b, slices.Concat(each(b.calls, func(c *call) []*call { return each(c.args.At(bulk.pointer).Items(), c.forItem) })...))
+	}
 	type touch struct {
 		*situation
 		entity *entity
@@ -76,6 +81,9 @@ func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 		for _, e := range thin(keep(r.entities(c), func(e *entity) bool { return e.aliveIn(c.epoch-1) && e.aliveIn(c.epoch) }), 24) {
 			env := withRow(l.env(c, c.epoch-1), l.row(e, c.epoch))
 			env.Old, env.Written = l.row(e, c.epoch-1), l.written(c)
+			if effect.For != nil {
+				env.Args = bulk.itemFor(c, e).args
+			}
 			touches = append(touches, touch{situate(c, env, sources), e})
 		}
 	}

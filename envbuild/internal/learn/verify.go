@@ -2,7 +2,6 @@ package learn
 
 import (
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -147,7 +146,7 @@ func (l *learner) verifyRead(ep *endpoint) {
 		answer := answers[c]
 		found := keep(differing[c], func(pointer string) bool { return !l.isNoisy(pointer) && !incidental(pointer) })
 		wrong[c] = len(found) > 0 || answer.Source != model.FromState
-		l.traceMiss(c, answer, found)
+
 		if answer.Source == model.FromState && len(found) < 4 {
 			ep.unexplained = append(ep.unexplained, each(found, lastToken)...)
 		}
@@ -215,7 +214,7 @@ func (l *learner) verifyWrite(ep *endpoint) {
 	calls := thin(ep.ok, 24)
 	failures := keep(calls, func(c *call) bool {
 		answer, _ := l.model.Run(l.worlds[c.epoch-1], c.request)
-		l.traceMiss(c, answer, l.differences("", c.body, answer.Body))
+
 		if answer.Reason == "incomplete-entities" {
 			ep.reason = answer.Reason
 		}
@@ -227,12 +226,3 @@ func (l *learner) verifyWrite(ep *endpoint) {
 		ep.reason, ep.contradicts = "contradicted", failures[0]
 	}
 }
-
-// traceMiss tells a test which recorded calls the model does not reproduce.
-func (l *learner) traceMiss(c *call, answer model.Answer, differences []string) {
-	if trace != nil && (len(differences) > 0 || answer.Source != model.FromState) {
-		trace(strconv.Itoa(c.record.Ordinal)+" "+c.record.Method+" "+c.record.Path+c.record.Query, c.body, answer, differences)
-	}
-}
-
-var trace func(call string, want *value, got model.Answer, differences []string)

@@ -16,6 +16,8 @@ var (
 	valueWords    = words.NewSet("input value given received")
 	linkWords     = words.NewSet("rel href uri")
 	slugWords     = words.NewSet("slug identifier")
+	affectedWords = words.NewSet("updated deleted affected modified changed created inserted removed")
+	lengthWords   = words.NewSet("character length short long")
 	titleWords    = words.NewSet("name title subject label summary login username")
 	proseWords    = words.NewSet("body content description text note message")
 	personNouns   = words.NewSet("user member person people account author")

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -248,6 +249,25 @@ func (x Add) Eval(e *Env) *jsontree.Value {
 		return jsontree.NewString(sum.Text())
 	}
 	return sum
+}
+
+// Product multiplies numbers. It is absent if any of them is not one.
+type Product []Expr
+
+// Eval implements Expr.
+func (x Product) Eval(e *Env) *jsontree.Value {
+	product := 1.0
+	for _, factor := range x {
+		f, isNumber := number(factor.Eval(e))
+		if !isNumber {
+			return nil
+		}
+		product *= f
+	}
+	if math.IsInf(product, 0) {
+		return nil
+	}
+	return jsontree.NewNumber(strconv.FormatFloat(product, 'g', 15, 64))
 }
 
 // Items returns an array's items, nothing for null or absent, and any other value as the only item.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -42,6 +43,30 @@ func (x Next) Eval(e *Env) *jsontree.Value {
 	next := max(largest, x.Floors[scope], e.World.counters[counter]) + 1
 	e.World = e.World.withCounter(counter, next)
 	return jsontree.NewInt(next)
+}
+
+// Serial is the next of a series of texts that end in a number, such as "INV-0042".
+type Serial struct {
+	Table  *Table
+	Column string
+	Prefix string
+	Width  int // zeros pad the number to this
+}
+
+// Eval implements Expr.
+func (x Serial) Eval(e *Env) *jsontree.Value {
+	counter := x.Table.Name + "\x00" + x.Column + "\x00" + x.Prefix
+	largest, counted := e.World.counters[counter]
+	if !counted {
+		for _, row := range slices.Concat(e.World.store(x.Table).base.rows, e.World.store(x.Table).changed) {
+			if digits, found := strings.CutPrefix(row.Values[x.Column].Text(), x.Prefix); found {
+				n, _ := strconv.ParseInt(digits, 10, 64)
+				largest = max(largest, n)
+			}
+		}
+	}
+	e.World = e.World.withCounter(counter, largest+1)
+	return jsontree.NewString(fmt.Sprintf("%s%0*d", x.Prefix, x.Width, largest+1))
 }
 
 // Random is an id that looks random, and is the same for the same calls after a reset.
