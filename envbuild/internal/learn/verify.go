@@ -107,7 +107,7 @@ func (l *learner) verify() {
 	}
 }
 
-// differences returns where two values differ, with array positions left out, and "" if their lists are not as long.
+// differences returns the pointers, with array positions left out, at which two values differ.
 func (l *learner) differences(pointer string, want, got *value) []string {
 	switch {
 	case want.Kind() == got.Kind() && (l.recent(want) && isTime(got) || jsontree.Equal(want, got)):
