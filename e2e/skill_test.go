@@ -70,7 +70,7 @@ func TestAllThatTheSkillNamesExists(t *testing.T) {
 	for _, tool := range a.tools {
 		known.WriteString(tool.String())
 	}
-	for _, name := range []string{"envbuild/coverage.go", "capture/warnings.go"} {
+	for _, name := range []string{"envbuild/coverage.go", "envbuild/tasks.go", "capture/warnings.go"} {
 		source, err := os.ReadFile(testkit.Root(name))
 		check(t, err)
 		known.Write(source)
@@ -83,7 +83,7 @@ func TestAllThatTheSkillNamesExists(t *testing.T) {
 		}
 	}
 
-	reasons := matches(`(?m)^\t"([a-z-]+)": +\{".*", (true|false)\},$`, known.String())
+	reasons := matches(`(?m)^\t"([a-z-]+)": +\{.*, (true|false)\},$`, known.String())
 	rules := matches("(?m)^\\| `([a-z-]+)` \\|.*\\| (once|stop) \\|$", text)
 	for _, reason := range reasons {
 		want := []string{reason[0], map[string]string{"true": "once", "false": "stop"}[reason[1]]}
