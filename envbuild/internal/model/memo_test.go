@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	"github.com/rea-env/rea/internal/jsontree"
@@ -63,4 +64,23 @@ func TestUntouchedRowsAreNotBuiltAgain(t *testing.T) {
 	for pointer, shared := range map[string]bool{"/0/item": false, "/0/item/shelf": true, "/1/item": true} {
 		expect(t, pointer+" is shared", before.Body.At(pointer) == after.Body.At(pointer), shared)
 	}
+}
+
+func TestEpisodesShareTheMemoAtOnce(t *testing.T) {
+	s := newShop()
+	s.Operations = map[string][]*Operation{"tool": {s.listing()}}
+	s.Finish()
+	var episodes sync.WaitGroup
+	for episode := range 8 {
+		episodes.Go(func() {
+			room := fmt.Sprint("room ", episode)
+			w := s.Initial.Put(newRow(s.shelf, 0, `{"code":"A","room":"`+room+`"}`))
+			for step := range 600 { // enough units to fill the memo
+				unit := fmt.Sprint(step)
+				answer, _ := s.Run(w, queryCall("unit="+unit))
+				expect(t, "shelf", answer.Body.At("/1/item/shelf").String(), fmt.Sprintf(`{"stocked":0,"above":%q,"unit":%q}`, room, unit))
+			}
+		})
+	}
+	episodes.Wait()
 }
