@@ -172,8 +172,8 @@ func (l *learner) bind(family []*endpoint, pointer, noun string) {
 	})
 	var candidates []*binder
 	for _, k := range l.kinds {
-		for _, col := range k.stored() {
-			if col.member == nil || col.Ref != nil && !slices.Contains(k.keys, col.Name) || !some(sent, func(v *value) bool {
+		for _, col := range keep(k.data(), func(col *column) bool { return col.Formula == nil && col.member != nil || col == k.short }) {
+			if col.Ref != nil && !slices.Contains(k.keys, col.Name) || !some(sent, func(v *value) bool {
 				return some(append(model.List(v), v), func(v *value) bool { return col.holding(v.Text()) != nil })
 			}) {
 				continue

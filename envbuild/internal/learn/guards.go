@@ -213,7 +213,7 @@ func (l *learner) proposeSetterGuards(b *branch, s *setter, add func(guard)) {
 			lookup, converts := s.convert(arg).(model.Lookup)
 			return weight(converts && lookup.From == by.Name || !converts && by == to, weight(every(sent, (*value).IsScalar), 1))
 		})
-		if by != nil && !s.edits {
+		if by != nil && !s.edits && !s.makesTargets() {
 			add(guard{cause: danglingReference, fails: someMissing(by, arg), kind: to.kind, column: col, pointer: s.pointer, prior: 2, assumed: name + " names no " + to.kind.table.Name + " that the state holds"})
 		}
 	}

@@ -20,12 +20,14 @@ type kind struct {
 	scoped bool     // they do so only within the parent that the path names
 	weak   bool     // they are merely distinct in each list, so an embedded look-alike is not taken for one
 
-	sites    []*site
-	levels   []*member // the members of the object itself, then of each wrapper around it
-	entities []*entity
-	columns  []*column
-	key      *column
-	order    []model.SortKey // how its lists are most often sorted
+	sites     []*site
+	levels    []*member // the members of the object itself, then of each wrapper around it
+	entities  []*entity
+	columns   []*column
+	key       *column
+	whenNamed *model.Effect   // makes one from the name in /item, if naming one is enough to make it
+	short     *column         // the last part of the key, if that is a resource name
+	order     []model.SortKey // how its lists are most often sorted
 }
 
 // affinity rates how well a name fits the kind.
@@ -143,8 +145,8 @@ func (k *kind) chooseKeys() {
 		return float64(count(k.places, func(p *place) bool { return p.alwaysHas(name) })) + weight(words.Fold(name) == "id", 0.5)
 	}
 	own := best(names, 0, func(name string) float64 {
-		leads := name == names[0] && main.parent != nil && main.parent.items == main && len(unique(each(main.objects, func(n node) string { return n.value.Get(name).Text() }))) > 2 && !some(names, func(other string) bool { return words.Fold(other) == "id" })
-		ownID := idLike(name) && (leads || k.affinity(name) > 0.4 || some(main.endpoint.nouns, func(noun string) bool { return words.Affinity(noun, name) > 0.8 }))
+		leads := name == names[0] && main.parent != nil && main.parent.items == main && len(unique(each(main.objects, func(n node) string { return n.value.Get(name).Text() }))) > 2 && !some(names, func(other string) bool { return words.Fold(other) == "id" }) && len(main.endpoint.tool.Params) == 0
+		ownID := idLike(name) && (leads || k.affinity(name) > 0.4 || words.Affinity(main.endpoint.noun(), name) > 0.8 || main.unit().parent == nil && some(main.endpoint.nouns, func(noun string) bool { return words.Affinity(noun, name) > 0.8 }))
 		return weight((idWords.Has(name) || name == mapKey || ownID) && works(name), reach(name)+weight(words.Fold(name) == "id", 100)+weight(idWords.Has(name), 0.2)+weight(leads, 0.3))
 	})
 	if own != "" {
@@ -159,6 +161,10 @@ func (k *kind) chooseKeys() {
 			}
 			return
 		}
+	}
+	if ids := keep(names, idLike); len(ids) > 1 && len(ids) < 4 && slices.Equal(ids, names[:len(ids)]) && works(ids...) {
+		k.keys = ids // a link between entities
+		return
 	}
 	if natural := first(names, func(name string) bool { return naturalKeys.Has(name) && works(name) }); natural != "" {
 		k.keys = []string{natural}

@@ -101,6 +101,14 @@ func (l *learner) made(c *call, e *entity) float64 {
 			echoes += weight(distinctive(v), 1) + weight(some(c.leaves, func(a leaf) bool { return a.value.Text() == v.Text() && col.affinity(lastName(a.pointer)) > 0.8 }), 0.3)
 		}
 	}
+	// A link between two entities has nothing of its own to echo.
+	links := keep(k.stored(), func(col *column) bool { return col.target != nil && !col.Ref.Many && sent[col.at(e, 0).Text()] })
+	echoes += weight(len(links) > 1 && k.affinity(ep.noun()) > 0.8 && wasListed, 2)
+	// A name in a list that is called after the kind may make one, as with tags.
+	echoes += weight(echoes >= 1 && some(c.leaves, func(a leaf) bool { return a.value.Kind() == jsontree.Array && k.affinity(lastName(a.pointer)) > 0.4 }) &&
+		some(l.lists(), func(list *list) bool {
+			return list.kind == k && len(list.endpoint.binders) == 0 && len(list.endpoint.ok) > 0 && list.endpoint.ok[0].t < c.t
+		}), 1)
 	key := k.key.at(e, 0).Text()
 	receipt := !k.surrogate() && c.item == nil && !sent[key] && (scalars(c.body)[key] || lastToken(c.record.Response.Header("Location")) == key)
 	kin := k.affinity(ep.noun())

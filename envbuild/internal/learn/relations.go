@@ -20,6 +20,7 @@ func (l *learner) findReferences() {
 	}
 	for _, k := range l.kinds {
 		k.findTree()
+		k.findShortKey()
 		for _, col := range k.stored() {
 			if col.Ref != nil || col == k.key || col.member == nil || col.isTime() || col.is(jsontree.Bool) {
 				continue
@@ -86,6 +87,21 @@ func (k *kind) findTree() {
 			if o.value.Text() != "" {
 				parent.observe(e, o.epoch, model.Call("dir", o.value))
 			}
+		}
+	}
+}
+
+// findShortKey gives a kind whose keys are resource names, such as "books/7", the last part that paths name it by.
+func (k *kind) findShortKey() {
+	names := k.key.values()
+	if len(names) == 0 || k.table.Column("_parent") != nil || !every(names, func(v *value) bool { return strings.Contains(v.Text(), "/") }) {
+		return
+	}
+	k.short = k.addColumn("_id")
+	k.short.Formula = model.Apply{Func: "base", Of: model.Col(k.key.Name)}
+	for e, series := range k.key.series {
+		for _, o := range series {
+			k.short.observe(e, o.epoch, model.Call("base", o.value))
 		}
 	}
 }

@@ -213,7 +213,10 @@ func (l *learner) verifyWrite(ep *endpoint) {
 	}
 	calls := thin(ep.ok, 24)
 	failures := keep(calls, func(c *call) bool {
-		answer, _ := l.model.Run(l.worlds[c.epoch-1], c.request)
+		answer, after := l.model.Run(l.worlds[c.epoch-1], c.request)
+		if answer.Source == model.FromState && l.losesWhatItMade(c, after) {
+			return true
+		}
 
 		if answer.Reason == "incomplete-entities" {
 			ep.reason = answer.Reason
@@ -225,4 +228,16 @@ func (l *learner) verifyWrite(ep *endpoint) {
 	} else if ep.reason == "" {
 		ep.reason, ep.contradicts = "contradicted", failures[0]
 	}
+}
+
+// losesWhatItMade reports whether a recorded read, by the key that a write sent, fails in the world that the model leaves.
+func (l *learner) losesWhatItMade(write *call, after *model.World) bool {
+	next := first(l.calls[write.t+1:], func(c *call) bool {
+		return c.epoch != write.epoch || !c.failed && c.item != nil && c.item.born == write
+	})
+	if next == nil || next.epoch != write.epoch || !every(next.leaves, func(a leaf) bool { return distinctive(a.value) && scalars(write.args)[a.value.Text()] }) {
+		return false
+	}
+	answer, _ := l.model.Run(after, next.request)
+	return answer.View == "missing"
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -51,6 +52,7 @@ func (l *learner) learnWrites() {
 	for _, b := range branches {
 		l.attempt(b.endpoint, "", func() {
 			b.generalise(branches)
+			b.makeWhenNamed()
 		})
 	}
 	for _, b := range branches {
@@ -349,6 +351,22 @@ func kindsOf(sent []*value) []jsontree.Kind {
 	return kinds
 }
 
+// restates reports whether an argument only repeats what is known: a member of an entity that was read and is sent back
+// whole, or a mask that lists the members of the body.
+func (b *branch) restates(pointer string) bool {
+	return b.op.View == "update" && b.kind != nil && !inPath(pointer) && every(b.calls, func(c *call) bool {
+		sent, e := c.args.At(pointer), c.found(b.endpoint.subject())
+		isMember := func(name *value) bool {
+			return some(c.leaves, func(a leaf) bool {
+				return a.pointer != pointer && words.Fold(lastName(a.pointer)) == words.Fold(name.Text())
+			})
+		}
+		return sent == nil || sent.Kind() == jsontree.String && every(model.List(sent), isMember) || some(b.kind.columns, func(col *column) bool {
+			return col.affinity(lastName(pointer)) == 1 && jsontree.Equal(col.at(e, c.before()), sent)
+		})
+	})
+}
+
 // acceptArguments accepts any value for what a rule reads. An argument that no rule reads is accepted with any value if it
 // is free text, such as a password, and otherwise only as recorded, since another value might have an effect.
 func (b *branch) acceptArguments() {
@@ -360,7 +378,7 @@ func (b *branch) acceptArguments() {
 			every(sent, func(v *value) bool { return v.IsNil() || v.Kind() == jsontree.Object }) && !b.stores(pointer)
 		switch read := slices.Contains(b.used, pointer); {
 		case accepts(b.op, pointer) || byMembers:
-		case read || some(sent, isSecret) || !inPath(pointer) && !statusWords.In(lastName(pointer)) && (len(distinct(sent)) > 2 || every(sent, distinctive) && len(distinct(sent)) == len(sent)):
+		case read || some(sent, isSecret) || b.restates(pointer) || !inPath(pointer) && !statusWords.In(lastName(pointer)) && (len(distinct(sent)) > 2 || every(sent, distinctive) && len(distinct(sent)) == len(sent)):
 
 			b.op.Accepts[pointer] = &model.Accept{Kinds: kindsOf(sent)}
 		default:

@@ -54,6 +54,9 @@ func (f *Effect) applyOnce(e *Env) []*Row {
 		if key := row.Values[f.Table.Key]; key.IsScalar() && len(e.World.find(f.Table, f.Table.Key, key.Text())) > 0 {
 			e.doubt("unrecorded-request", "this would make a second "+f.Table.Name+" with the same "+f.Table.Key+", and the recording does not show the answer to that")
 		}
+		if f.Table.Key != "" && !row.Values[f.Table.Key].IsScalar() {
+			e.doubt("unrecorded-request", "this would make a "+f.Table.Name+" with no "+f.Table.Key+", and the recording does not show the answer to that")
+		}
 		e.World = e.World.Put(row)
 		return []*Row{row}
 	}
