@@ -31,7 +31,7 @@ func (l *learner) indexWrites() writeIndex {
 func (index writeIndex) of(e *entity) []*call {
 	calls := slices.Concat(index.shown[e], index.answered[e.kind.key.at(e, 0).Text()])
 	for _, col := range e.kind.stored() {
-		if v := col.at(e, 0); col.Ref == nil && v.IsScalar() {
+		if v := col.at(e, 0); (col.Ref == nil || e.kind.surrogate()) && v.IsScalar() {
 			calls = append(calls, index.sent[v.Text()]...)
 		}
 	}

@@ -122,7 +122,10 @@ func (r *Replica) Answer(w *model.World, call *manifest.Call) (Reply, *model.Wor
 		reply.Exact = reply.Record.Call.Tool == call.Tool && r.compare(call, reply.Record).exact
 		return reply, next
 	case answer.Source == model.FromRecording && r.Reads(call.Tool):
-		return r.replay(call, answer.Reason, answer.Message), w
+		// A JSON-RPC answer carries the caller's id, so another call's answer would pass for this one's.
+		if reply := r.replay(call, answer.Reason, answer.Message); reply.Exact || call.ID == nil {
+			return reply, w
+		}
 	}
 	return Refusal(answer.Reason, answer.Message), w
 }

@@ -88,9 +88,13 @@ func Stems(name string) []string { return analyse(name).stems }
 // Fold returns a spelling that is equal for "leadIds", "lead_id" and "LEAD-ID".
 func Fold(name string) string { return analyse(name).folded }
 
-// Singular undoes the regular English plurals.
+var irregular = map[string]string{"people": "person", "children": "child", "indices": "index"}
+
+// Singular undoes English plurals.
 func Singular(word string) string {
 	switch {
+	case irregular[word] != "":
+		return irregular[word]
 	case len(word) > 4 && strings.HasSuffix(word, "ies") && word != "movies" && word != "series" && word != "cookies":
 		return word[:len(word)-3] + "y"
 	case hasSuffix(word, "elves", "alves", "eaves"):
