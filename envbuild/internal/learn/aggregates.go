@@ -59,7 +59,9 @@ func (l *learner) relatedSets(k *kind, col *column) []selection {
 	var sets []selection
 	for _, r := range l.routesFrom(k) {
 		if !r.upward() && !some(r, func(s step) bool { return s.dependsOn(col) }) {
-			sets = append(sets, selection{r.rows(), r.to(), each(r, func(s step) *column { return s.column }), r.to().table.Name + " " + r[0].label(),
+			sets = append(sets, selection{r.rows(), r.to(), each(r, func(s step) *column {
+				return s.column
+			}), r.to().table.Name + " " + r[0].label(),
 				0.2*float64(len(r)) + weight(len(r) == 2 && r[0].back != r[1].back, 0.2)})
 		}
 	}
@@ -70,7 +72,8 @@ func (l *learner) relatedSets(k *kind, col *column) []selection {
 }
 
 func (s selection) where(r restriction) selection {
-	return selection{model.Where{Of: s.rows, Cond: r.cond}, s.kind, append(slices.Clip(s.reads), r.column), s.name + " " + r.name, s.cost + 0.3 + r.cost}
+	return selection{model.Where{Of: s.rows, Cond: r.cond}, s.kind, append(slices.Clip(s.reads), r.column), s.name + " " +
+		r.name, s.cost + 0.3 + r.cost}
 }
 
 // tally is a candidate for a number, with what it gives for each sample.
@@ -87,7 +90,8 @@ func (l *learner) tallies(k *kind, col *column, samples []sample) []tally {
 	self := selection{rows: model.Find{Table: k.table, Column: k.key.Name, Value: model.Col(k.key.Name)}, kind: k, cost: 0.5}
 	for i, set := range append(l.relatedSets(k, col), self) {
 		_, global := set.rows.(model.All)
-		if global && col.kind.table.Tool == "" && set.kind.affinity(col.label()) < 0.3 && words.Affinity(set.kind.table.Name, col.member.parent.token) < 0.3 {
+		if global && col.kind.table.Tool == "" && set.kind.affinity(col.label()) < 0.3 &&
+			words.Affinity(set.kind.table.Name, col.member.parent.token) < 0.3 {
 			continue
 		}
 		rows := each(envs, set.rows.Rows)
@@ -108,16 +112,19 @@ func (l *learner) tallies(k *kind, col *column, samples []sample) []tally {
 		}
 		for _, r := range set.kind.restrictions() {
 			if !r.column.dependsOn(col) && (!isSelf || r.column.member == nil) && set.cost < 0.6 || global && !r.column.dependsOn(col) {
-				add(set.where(r), model.Count{Of: set.where(r).rows}, func(env *model.Env, row *model.Row) int64 { return int64(weight(env.On(row, r.cond).IsTrue(), 1)) })
+				add(set.where(r), model.Count{Of: set.where(r).rows}, func(env *model.Env, row *model.Row) int64 {
+					return int64(weight(env.On(row, r.cond).IsTrue(), 1))
+				})
 			}
 		}
 		for _, term := range set.kind.data() {
 			if !isSelf && term.Ref == nil && !idLike(term.Name) && !term.dependsOn(col) && col.affinity(term.label()) > 0.3 && term.isInteger() {
 				summed := selection{set.rows, set.kind, append(slices.Clip(set.reads), term), term.label(), set.cost + 0.2}
-				add(summed, model.Apply{Func: "sum", Of: model.Each{Of: set.rows, Value: model.Col(term.Name)}}, func(_ *model.Env, row *model.Row) int64 {
-					n, _ := model.Integer(row.Values[term.Name])
-					return n
-				})
+				add(summed, model.Apply{Func: "sum", Of: model.Each{Of: set.rows, Value: model.Col(term.Name)}},
+					func(_ *model.Env, row *model.Row) int64 {
+						n, _ := model.Integer(row.Values[term.Name])
+						return n
+					})
 			}
 		}
 	}
@@ -163,11 +170,14 @@ func (t tally) rate(samples []sample, name string) float64 {
 	}
 	akin := 0.0
 	for _, word := range words.Stems(name) {
-		akin += weight(some(words.Stems(t.name), func(other string) bool { return words.Akin(word, other) && !idWords[word] && !totalWords[word] }), 0.5)
+		akin += weight(some(words.Stems(t.name), func(other string) bool {
+			return words.Akin(word, other) && !idWords[word] && !totalWords[word]
+		}), 0.5)
 	}
 	named := akin > 0 || totalWords.In(name)
 	if wrong*10 > len(samples) || wrong > tracked+len(exact) || counted > len(exact)+2*tracked ||
-		!(named && akin > 0 && len(exact)+tracked > 0 || named && len(exact)+2*tracked >= 2 || len(unique(exact)) > 1 && len(exact)+tracked >= 3 && counted+short == 0) {
+		!(named && akin > 0 && len(exact)+tracked > 0 || named && len(exact)+2*tracked >= 2 ||
+			len(unique(exact)) > 1 && len(exact)+tracked >= 3 && counted+short == 0) {
 		return 0
 	}
 	return 2 + float64(len(exact)+2*tracked-2*wrong) - float64(counted)/2 + akin - t.cost
@@ -219,7 +229,8 @@ func (l *learner) counter(col *column) bool {
 		col.Formula = model.Apply{Func: "text", Of: col.Formula}
 	}
 	if none := keep(col.values(), (*value).IsNil); len(none) > 0 {
-		col.Formula = model.If{Cond: model.Compare{Op: model.Equal, Left: col.Formula, Right: model.Text("0")}, Then: model.Const{Value: none[0]}, Else: col.Formula}
+		col.Formula = model.If{Cond: model.Compare{Op: model.Equal, Left: col.Formula, Right: model.Text("0")}, Then: model.Const{Value: none[0]},
+			Else: col.Formula}
 	}
 	return true
 }
@@ -253,97 +264,6 @@ func (l *learner) counterMap(col *column) bool {
 		}
 		col.Formula, col.reads, col.exact = model.Each{Of: rows, Value: t.expr, Key: model.Col(k.key.Name)}, t.reads, true
 		return true
-	}
-	return false
-}
-
-// gathered proposes a list, or a map by key, of one column of related rows.
-func (l *learner) gathered(col *column) bool {
-	samples := l.samples(col, 30)
-	filled := keep(samples, func(s sample) bool { return s.value.Len() > 0 })
-	if len(filled) == 0 || !every(filled, func(s sample) bool { return every(s.value.Items(), (*value).IsScalar) }) {
-		return false
-	}
-	var top *selection
-	var shown *column
-	topScore := 0.0
-	for _, set := range l.relatedSets(col.kind, col) {
-		for _, of := range keep(set.kind.data(), func(of *column) bool {
-			return of == col.target || col.target == nil && !of.dependsOn(col) && of.holding(filled[0].value.Items()[0].Text()) != nil
-		}) {
-			for _, narrowed := range l.narrowings(set, col, of, filled[0]) {
-				wrong := count(samples, func(s sample) bool {
-					got := model.Each{Of: narrowed.rows, Value: model.Col(of.Name)}.Eval(l.envAt(s))
-					return got.Len() != s.value.Len() || len(without(s.value.Items(), got.Items())) > 0
-				})
-				score := float64(len(filled)-2*wrong) - narrowed.cost + 1 - weight(col.target == nil && len(filled) < 2 && !distinctive(filled[0].value), 2)
-				if wrong*6 <= len(samples) && score > topScore {
-					top, shown, topScore = &narrowed, of, score
-				}
-			}
-		}
-	}
-	if top == nil {
-		return false
-	}
-	var sequences []sequence
-	for _, s := range filled {
-		env := l.envAt(s)
-		sequences = append(sequences, sequence{env: env, rows: model.Find{Table: shown.kind.table, Column: shown.Name, Value: model.Const{Value: s.value}}.Rows(env)})
-	}
-	keys, _ := shown.kind.searchOrder(sequences)
-	all := model.Each{Of: model.Sorted{Of: top.rows, Keys: keys}, Value: model.Col(shown.Name)}
-	if col.is(jsontree.Object) {
-		all.Key = model.Col(shown.kind.key.Name)
-	}
-	col.Formula, col.rows, col.reads, col.exact = all, all.Of, append(top.reads, shown), true
-	if empties := keep(col.values(), model.IsEmpty); len(empties) > 0 {
-		none, _ := commonest(empties)
-		col.Formula = model.WhenEmpty{Of: all, Is: none}
-	}
-	return true
-}
-
-// narrowings returns a set and its simple subsets, provided that it has all of one sample's items.
-func (l *learner) narrowings(set selection, col, of *column, s sample) []selection {
-	if len(without(s.value.Items(), model.Each{Of: set.rows, Value: model.Col(of.Name)}.Eval(l.envAt(s)).Items())) > 0 {
-		return nil
-	}
-	all := []selection{set}
-	if set.cost > 0.3 && len(col.kind.entities) > 1 {
-		return all
-	}
-	for _, r := range set.kind.restrictions() {
-		if !r.column.dependsOn(col) {
-			all = append(all, set.where(r))
-		}
-	}
-	by := best(set.kind.stored(), 0, func(by *column) float64 {
-		return weight(by.isTime() && createdWords.In(by.label()), 2) + weight(by.isInteger() && counterWords.In(by.label()), 3) + weight(by == set.kind.key, 1)
-	})
-	for _, per := range keep(set.kind.stored(), func(per *column) bool { return per.options() != nil && per != col }) {
-		all = append(all, selection{model.Latest{Of: set.rows, Per: per.Name, By: by.Name}, set.kind, append(slices.Clip(set.reads), per), set.name, set.cost + 0.6})
-	}
-	return all
-}
-
-// entriesOfParent proposes a list made of those entries, in a list that a parent holds, which mention the entity.
-func (l *learner) entriesOfParent(col *column) bool {
-	samples := l.samples(col, 12)
-	for _, up := range keep(l.routesFrom(col.kind), func(r route) bool { return len(r) == 1 && r.upward() }) {
-		for _, entries := range keep(up.to().stored(), func(other *column) bool { return other.affinity(col.label()) > 0.4 }) {
-			names := first(entries.values(), func(v *value) bool { return v.Len() > 0 }).Index(0).Names()
-			for _, own := range keep(col.kind.stored(), func(own *column) bool { return slices.Contains(names, own.label()) }) {
-				for _, name := range names {
-					none, _ := commonest(keep(col.values(), model.IsEmpty))
-					x := model.WhenEmpty{Of: model.Pluck{Of: model.Through(up[0].Column, model.Col(entries.Name)), Key: own.label(), Equals: model.Col(own.Name), Value: name}, Is: none}
-					if every(samples, func(s sample) bool { return jsontree.Equal(x.Eval(l.envAt(s)), s.value) }) {
-						col.Formula, col.reads, col.exact = x, []*column{up[0].column, entries, own}, true
-						return true
-					}
-				}
-			}
-		}
 	}
 	return false
 }

@@ -106,7 +106,9 @@ func (l *learner) bindArguments() {
 		}
 	}
 	// Reads go first, since they show which columns entities are asked for by.
-	for _, ep := range slices.Concat(keep(l.endpoints, func(ep *endpoint) bool { return !ep.write }), keep(l.endpoints, func(ep *endpoint) bool { return ep.write })) {
+	for _, ep := range slices.Concat(keep(l.endpoints, func(ep *endpoint) bool {
+		return !ep.write
+	}), keep(l.endpoints, func(ep *endpoint) bool { return ep.write })) {
 		pointers := keep(pointersOf(ep.ok), func(pointer string) bool {
 			return !inPath(pointer) && every(ep.ok, func(c *call) bool { return !blank(c.args.At(pointer)) }) &&
 				(ep.write || len(ep.lists) == 0 || idLike(pointer) && valuesAt(ep.ok, pointer)[0].IsScalar() && len(ep.ok) > 1)
@@ -146,7 +148,9 @@ func (l *learner) bindItems(ep *endpoint, pointer string) {
 
 // itemFor returns the call as the part of a bulk update that is about one entity sees it.
 func (b *binder) itemFor(c *call, e *entity) *call {
-	return c.forItem(first(c.args.At(b.pointer).Items(), func(item *value) bool { return item.Get(b.item).Text() == b.column.at(e, c.before()).Text() }))
+	return c.forItem(first(c.args.At(b.pointer).Items(), func(item *value) bool {
+		return item.Get(b.item).Text() == b.column.at(e, c.before()).Text()
+	}))
 }
 
 // prefix returns the path template up to a parameter, with parameters unnamed.
@@ -208,7 +212,8 @@ func (b *binder) addAlternative(calls []*call) {
 	}
 	unplaced := keep(calls, func(c *call) bool { return b.column.holding(c.args.At(b.pointer).Text()) == nil })
 	b.other = first(k.stored(), func(col *column) bool {
-		return len(unplaced) > 0 && col != b.column && col.target == nil && col.isUnique() && every(unplaced, func(c *call) bool { return col.holding(c.args.At(b.pointer).Text()) != nil })
+		return len(unplaced) > 0 && col != b.column && col.target == nil && col.isUnique() &&
+			every(unplaced, func(c *call) bool { return col.holding(c.args.At(b.pointer).Text()) != nil })
 	})
 	if b.other == nil && b.column != k.key && k.key.isInteger() && slugWords.Has(b.column.label()) {
 		b.other = k.key
@@ -249,9 +254,10 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 			contradicted++
 		}
 		// A value that the entity got only through this call cannot be what the call found it by.
-		if len(found) == 0 || ep.write && !b.inPath() && !b.many && found[0].firstSeen().t < c.t && !some(b.column.series[found[0]], func(o observation) bool {
-			return o.epoch < c.epoch && scalars(o.value)[c.args.At(b.pointer).Text()]
-		}) {
+		if len(found) == 0 || ep.write && !b.inPath() && !b.many && found[0].firstSeen().t < c.t &&
+			!some(b.column.series[found[0]], func(o observation) bool {
+				return o.epoch < c.epoch && scalars(o.value)[c.args.At(b.pointer).Text()]
+			}) {
 			continue
 		}
 		located++
@@ -265,11 +271,14 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 		}
 	}
 	col, name, ep := b.column, lastName(b.pointer), calls[0].endpoint
-	striking := every(valuesAt(calls, b.pointer), func(v *value) bool { return v.Text() == "" && v.Len() == 0 || every(model.Items(v), distinctive) })
+	striking := every(valuesAt(calls, b.pointer), func(v *value) bool {
+		return v.Text() == "" && v.Len() == 0 || every(model.Items(v), distinctive)
+	})
 	if 2*located <= len(calls) && shown == 0 || located == 0 || contradicted > shown || repeated == located {
 		return 0
 	}
-	named := max(cmp.Or(b.kind.affinity(noun), 0.8*b.kind.affinity(name)), weight(col == b.kind.key && idLike(name) && !idWords.Has(name) && col.affinity(name) == 1, 1))
+	named := max(cmp.Or(b.kind.affinity(noun), 0.8*b.kind.affinity(name)),
+		weight(col == b.kind.key && idLike(name) && !idWords.Has(name) && col.affinity(name) == 1, 1))
 	if !inPath(b.pointer) {
 		asked := col == b.kind.key || some(l.endpoints, func(other *endpoint) bool {
 			return some(other.binders, func(known *binder) bool { return known.column == col })
@@ -279,7 +288,8 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 		}
 	}
 	share := func(n int) float64 { return float64(n) / float64(located) }
-	return weight(shown > 0 && (striking || named > 0.4 || col == b.kind.key || b.link != nil), 4) + weight(striking, 2) + 3*named + 2*share(related) +
+	return weight(shown > 0 && (striking || named > 0.4 || col == b.kind.key || b.link != nil), 4) + weight(striking, 2) + 3*named +
+		2*share(related) +
 		weight(col == b.kind.key, 1) - weight(!identifying(col.label()) && !counterWords.In(col.label()), 1.5) +
 		words.Affinity(col.label(), name) + weight(b.link != nil, 0.8) + 2*float64(located)/float64(len(calls)) - 2 - float64(contradicted)
 }
@@ -307,7 +317,8 @@ func (ep *endpoint) subject() *binder {
 	if b := ep.itemBinder(); b != nil {
 		return b
 	}
-	if b := last(keep(ep.binders, func(b *binder) bool { return inPath(b.pointer) })); b != nil && !some(ep.binders, func(other *binder) bool { return other.many && ep.deletes() || other.item != "" }) {
+	if b := last(keep(ep.binders, func(b *binder) bool { return inPath(b.pointer) })); b != nil &&
+		!some(ep.binders, func(other *binder) bool { return other.many && ep.deletes() || other.item != "" }) {
 		return b
 	}
 	return best(ep.binders, -1, func(b *binder) float64 {

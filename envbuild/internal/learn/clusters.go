@@ -118,9 +118,11 @@ func (c *clustering) compare(p, q *place) (same, different int) {
 			}
 		}
 		shape := overlap(a.Names(), b.Names())
-		agree += weight(distinctive(a.Get(f.member)) && (idWords.Has(f.member) || shape >= 0.75 || differ == 0 && words.Affinity(p.noun(), q.noun()) > 0.8), 1)
+		agree += weight(distinctive(a.Get(f.member)) &&
+			(idWords.Has(f.member) || shape >= 0.75 || differ == 0 && words.Affinity(p.noun(), q.noun()) > 0.8), 1)
 		agree += weight(shape == 1 && differ == 0 && weak >= 2, 1)
-		convincing := agree > 1 || titled || differ == 0 && shape >= 0.6 || distinctive(a.Get(f.member)) || words.Affinity(p.noun(), q.noun()) > 0.4
+		convincing := agree > 1 || titled || differ == 0 && shape >= 0.6 || distinctive(a.Get(f.member)) ||
+			words.Affinity(p.noun(), q.noun()) > 0.4
 		if agree > 0 && convincing && agree+weak/4*weight(shape >= 0.6, 1)+weight(shape >= 0.9 && p.noun() == q.noun(), 1) > differ {
 			same++
 		} else if differ > 0 {
@@ -138,7 +140,8 @@ func (c *clustering) joinByShape(conflicts map[[2]*place]bool) {
 				continue
 			}
 			shape := overlap(p.memberNames(), q.memberNames())
-			if shape < 0.7 || (shape < 0.9 || len(p.children) < 8 || p.endpoint.noun() != q.endpoint.noun()) && words.Affinity(p.noun(), q.noun()) < 0.8 && (shape < 0.9 || p.endpoint.write == q.endpoint.write || p.kinship(q) < 0.8) {
+			if shape < 0.7 || (shape < 0.9 || len(p.children) < 8 || p.endpoint.noun() != q.endpoint.noun()) &&
+				words.Affinity(p.noun(), q.noun()) < 0.8 && (shape < 0.9 || p.endpoint.write == q.endpoint.write || p.kinship(q) < 0.8) {
 				continue
 			}
 			clash := false

@@ -118,7 +118,8 @@ func (col *column) isUnique() bool {
 	for _, holders := range col.holders {
 		shared += len(holders) - 1
 	}
-	return col == col.kind.key || len(col.holders) > 0 && shared*8 <= len(col.holders) && col.holders["true"] == nil && col.holders["false"] == nil
+	return col == col.kind.key || len(col.holders) > 0 && shared*8 <= len(col.holders) && col.holders["true"] == nil &&
+		col.holders["false"] == nil
 }
 
 func (col *column) all(holds func(*value) bool) bool {

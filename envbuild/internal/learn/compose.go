@@ -19,7 +19,8 @@ type piece struct {
 
 // composed proposes a text template: fixed text around the values of sources, perhaps all in base64.
 func (s *synth) composed(examples []example) expr {
-	if !every(wants(examples), func(v *value) bool { return v.Kind() == jsontree.String && v.Text() != "" && len(v.Text()) < 2000 }) || isTime(examples[0].want) {
+	if !every(wants(examples), func(v *value) bool { return v.Kind() == jsontree.String && v.Text() != "" && len(v.Text()) < 2000 }) ||
+		isTime(examples[0].want) {
 		return nil
 	}
 	texts := each(wants(examples), (*value).Text)
@@ -27,7 +28,9 @@ func (s *synth) composed(examples []example) expr {
 		return x
 	}
 	decoded := each(wants(examples), func(v *value) string { return model.Call("unbase64", v).Text() })
-	if slices.Equal(decoded, texts) || strings.ContainsFunc(decoded[0], func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
+	if slices.Equal(decoded, texts) || strings.ContainsFunc(decoded[0], func(r rune) bool {
+		return !unicode.IsPrint(r) || r == unicode.ReplacementChar
+	}) {
 		return nil
 	}
 	if x := s.template(examples, decoded); x != nil {
@@ -62,18 +65,21 @@ func (s *synth) pieces(examples []example, texts []string) []piece {
 				continue
 			}
 			spellings, p.varied = append(spellings, p.texts), len(unique(p.texts)) > 1
-			telling := distinctive(jsontree.NewString(p.texts[0])) && !src.common && (src.pointer != "" || identifying(src.name) || s.computing && naturalKeys.In(src.name))
+			telling := distinctive(jsontree.NewString(p.texts[0])) && !src.common &&
+				(src.pointer != "" || identifying(src.name) || s.computing && naturalKeys.In(src.name))
 			if s.computing && (f == "base" || f == "dir" || f == "ext" || !p.varied && len(examples) > 1 && (f != "text" || src.far == 0)) {
 				continue
 			}
-			if p.varied && (f == "text" || len(p.texts[0]) > 2) || src.trusted && f == "text" || telling && (f == "text" || len(p.texts[0]) > 3) ||
+			if p.varied && (f == "text" || len(p.texts[0]) > 2) || src.trusted && f == "text" ||
+				telling && (f == "text" || len(p.texts[0]) > 3) ||
 				len(examples) == 1 && f == "text" && idLike(src.name) {
 				found = append(found, p)
 			}
 		}
 	}
 	rank := func(p piece) float64 {
-		return weight(p.varied, 1e4) + float64(len(p.texts[0])) - p.source.far/2 + weight(p.source.pointer != "" || p.source.trusted, 0.4) + weight(idLike(p.source.name), 0.1)
+		return weight(p.varied, 1e4) + float64(len(p.texts[0])) - p.source.far/2 + weight(p.source.pointer != "" || p.source.trusted, 0.4) +
+			weight(idLike(p.source.name), 0.1)
 	}
 	slices.SortStableFunc(found, func(a, b piece) int { return int(1000 * (rank(b) - rank(a))) })
 	return found
@@ -164,7 +170,9 @@ func (s *synth) assembled(examples []example) expr {
 	}
 	object := &model.Object{}
 	for _, name := range unique(slices.Concat(each(wants(examples), (*value).Names)...)) {
-		object.Fields = append(object.Fields, model.Field{Name: name, Value: s.part(name, examples, func(v *value) *value { return v.Get(name) })})
+		object.Fields = append(object.Fields, model.Field{Name: name, Value: s.part(name, examples, func(v *value) *value {
+			return v.Get(name)
+		})})
 	}
 	return object
 }
@@ -186,7 +194,8 @@ func (s *synth) rebuilt(examples []example) expr {
 
 // part explains one part of each example's value.
 func (s *synth) part(name string, examples []example, of func(*value) *value) expr {
-	inner := &synth{sources: s.sources, name: name, creating: s.creating || s.updating, computing: s.computing, quoting: s.quoting, tickets: s.tickets, depth: int(weight(s.computing, 2))}
+	inner := &synth{sources: s.sources, name: name, creating: s.creating ||
+		s.updating, computing: s.computing, quoting: s.quoting, tickets: s.tickets, depth: int(weight(s.computing, 2))}
 	x := inner.shape(each(examples, func(x example) example { return example{x.situation, of(x.want)} }))
 	s.used, s.guessed = append(s.used, inner.used...), s.guessed || inner.guessed
 	return x
@@ -220,7 +229,8 @@ func (s *synth) extended(examples []example) expr {
 		bases = append(bases, source{expr: model.Old(s.column.Name)})
 	}
 	for i, src := range s.sources {
-		if src.pointer != "" && some(examples, func(x example) bool { return x.values[i].Len() > 0 && x.values[i].Kind() == jsontree.Array }) && s.affinity(src.name) > 0.4 {
+		if src.pointer != "" && some(examples, func(x example) bool { return x.values[i].Len() > 0 && x.values[i].Kind() == jsontree.Array }) &&
+			s.affinity(src.name) > 0.4 {
 			bases = append(bases, src)
 		}
 	}
@@ -234,7 +244,8 @@ func (s *synth) extended(examples []example) expr {
 		trial := *s
 		if len(added) > 0 && s.column != nil {
 			item := trial.part(s.name, added, func(v *value) *value { return v })
-			if x := (model.Put{Into: base.expr, Items: item, Key: s.column.itemKey()}); s.holds(x, examples) || len(added) == len(examples) && !trial.guessed && base.pointer == "" && s.grows(examples) {
+			if x := (model.Put{Into: base.expr, Items: item, Key: s.column.itemKey()}); s.holds(x, examples) ||
+				len(added) == len(examples) && !trial.guessed && base.pointer == "" && s.grows(examples) {
 				s.used = append(trial.used, base)
 				return x
 			}
@@ -259,7 +270,9 @@ func (s *synth) filled(list source, examples []example) expr {
 	for _, x := range given {
 		calls = append(calls, each(list.expr.Eval(x.env).Items(), x.call.forItem)...)
 	}
-	inner := &synth{sources: append(argumentSources(calls), keep(s.sources, func(src source) bool { return src.pointer == "" })...), name: s.name, creating: true}
+	inner := &synth{sources: append(argumentSources(calls), keep(s.sources, func(src source) bool {
+		return src.pointer == ""
+	})...), name: s.name, creating: true}
 	for i, src := range inner.sources {
 		inner.sources[i].far += weight(!within(src.pointer, "/item"), 0.3)
 	}

@@ -37,7 +37,8 @@ func calling(names string, cost float64, lossy bool) []conversion {
 	return each(strings.Fields(names), func(name string) conversion {
 		return conversion{
 			apply: func(x expr) expr { return model.Apply{Func: name, Of: x} }, function: name, cost: cost, lossy: lossy,
-			encodes: strings.ContainsAny(name, "0123456789"), extracts: strings.Contains("base dir ext stem", name), respells: strings.Contains(respelling, name),
+			encodes: strings.ContainsAny(name, "0123456789"), extracts: strings.Contains("base dir ext stem",
+				name), respells: strings.Contains(respelling, name),
 		}
 	})
 }
@@ -64,7 +65,9 @@ func (s *synth) conversions(sample *value) []conversion {
 		if strings.Count(sample.Text(), "/") == 1 {
 			all = append(all, calling("media-type", 0.3, false)...)
 		}
-		all = append(all, conversion{apply: func(x expr) expr { return model.Apply{Func: "text", Of: model.Apply{Func: "bit", Of: x}} }, cost: 0.1})
+		all = append(all, conversion{apply: func(x expr) expr {
+			return model.Apply{Func: "text", Of: model.Apply{Func: "bit", Of: x}}
+		}, cost: 0.1})
 	case jsontree.Array, jsontree.Object:
 		all = calling("list parse", 0.1, false)
 	}
@@ -253,7 +256,8 @@ func alphanumerics(text string) (bits uint64, ascii bool) {
 func (s *synth) emptied(x expr, examples []example, source int) expr {
 	for _, e := range examples {
 		if got := x.Eval(e.env); e.values[source] != nil && blank(got) && model.IsEmpty(e.want) && !jsontree.Equal(got, e.want) {
-			return model.If{Cond: model.Or{model.Empty{Of: x}, model.Same{Left: x, Right: model.Const{Value: got}}}, Then: model.Const{Value: e.want}, Else: x}
+			return model.If{Cond: model.Or{model.Empty{Of: x}, model.Same{Left: x, Right: model.Const{Value: got}}},
+				Then: model.Const{Value: e.want}, Else: x}
 		}
 	}
 	return x
@@ -277,26 +281,32 @@ func (s *synth) rateCopy(src source, c conversion, matched []example, of int) fl
 	switch {
 	case s.computing:
 		plausible = len(values) > 2 && (striking || 10*len(matched) >= 9*of && len(telling)-mode >= 3 || c.lossy && len(values) > 4) ||
-			varied && akin >= 0.4 && 10*len(matched) >= 9*of || striking && (c.encodes || len(values) > 1 || akin >= 0.6 && src.far > 0) && !c.lossy && len(matched) == of
+			varied && akin >= 0.4 && 10*len(matched) >= 9*of ||
+			striking && (c.encodes || len(values) > 1 || akin >= 0.6 && src.far > 0) && !c.lossy && len(matched) == of
 	case s.quoting && !striking && !idLike(s.name) && !valueWords.Has(s.name):
 	case c.lossy:
-		plausible = len(values) > 2 || len(values) > 0 && src.pointer != "" && (akin >= 0.4 || some(values, func(v *value) bool { return len(v.Text()) == 2 || len(v.Text()) == 3 }) && len(values) > 1)
+		plausible = len(values) > 2 || len(values) > 0 && src.pointer != "" &&
+			(akin >= 0.4 || some(values, func(v *value) bool { return len(v.Text()) == 2 || len(v.Text()) == 3 }) && len(values) > 1)
 	case src.fact && !src.trusted:
 		plausible = akin >= 0.4 || len(distinct(wants(matched))) > 1 || src.name == "count" && affectedWords.In(s.name)
 	case src.trusted:
 		plausible = len(values) > 0 || akin >= 0.4
 	case src.pointer != "":
-		plausible = akin >= 0.8 && (len(telling) > 0 || !c.edits && !inPath(src.pointer) && !src.names) || len(values) > 0 && akin >= 0.3 || striking || varied ||
+		plausible = akin >= 0.8 && (len(telling) > 0 || !c.edits && !inPath(src.pointer) && !src.names) || len(values) > 0 && akin >= 0.3 ||
+			striking || varied ||
 			c.edits && len(telling) > 0 && s.column.is(jsontree.Array)
 	default:
 		plausible = striking && (!isTime(values[0]) || !matched[0].call.during(values[0])) || len(values) > 1 && (akin > 0 || len(values) > 2) ||
 			akin >= 0.6 && len(values) > 0 && !src.common && !isTime(values[0])
 	}
-	if s.creating && s.column != nil && s.column == s.column.kind.key && akin < 0.9 && !striking || s.updating && src.column == s.column || c.edits && src.names && s.column.is(jsontree.Number) {
+	if s.creating && s.column != nil && s.column == s.column.kind.key && akin < 0.9 && !striking || s.updating && src.column == s.column ||
+		c.edits && src.names && s.column.is(jsontree.Number) {
 		return 0
 	}
 	if !plausible {
 		return 0
 	}
-	return 3 + akin + weight(src.column != nil && s.column != nil && src.column == s.column.target && src.far >= 0.2, 1) + weight(src.pointer != "", 0.5) + max(2*float64(len(matched))/float64(of), weight(src.pointer != "" && akin >= 0.9, 2.1)) - c.cost - src.far
+	return 3 + akin + weight(src.column != nil && s.column != nil && src.column == s.column.target && src.far >= 0.2, 1) +
+		weight(src.pointer != "", 0.5) + max(2*float64(len(matched))/float64(of), weight(src.pointer != "" && akin >= 0.9, 2.1)) -
+		c.cost - src.far
 }

@@ -21,7 +21,8 @@ func (l *learner) addDocuments() {
 			})
 			owner := ep.subject()
 			switch {
-			case len(free) > 1 || len(free) == 1 && (owner != nil || len(valuesAt(ep.ok, free[0])) < len(ep.ok) || !inPath(free[0]) && !identifying(lastName(free[0]))):
+			case len(free) > 1 || len(free) == 1 &&
+				(owner != nil || len(valuesAt(ep.ok, free[0])) < len(ep.ok) || !inPath(free[0]) && !identifying(lastName(free[0]))):
 				ep.reason = map[bool]string{true: "path-varies", false: "query-varies"}[inPath(free[0])]
 				if ep.tool.Method == "POST" {
 					ep.reason = "query-body"
@@ -79,7 +80,8 @@ func (l *learner) addOwner(read *endpoint, pointer string) *binder {
 func (l *learner) adoptEmptyList(ep *endpoint) bool {
 	var empty *place
 	ep.root.walk(func(p *place) {
-		if empty == nil && p.items == nil && p.unit() == ep.root && every(p.nodes, func(n node) bool { return n.value.Kind() == jsontree.Array }) {
+		if empty == nil && p.items == nil && p.unit() == ep.root &&
+			every(p.nodes, func(n node) bool { return n.value.Kind() == jsontree.Array }) {
 			empty = p
 		}
 	})

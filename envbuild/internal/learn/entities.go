@@ -237,18 +237,21 @@ func (n *census) named(kinds []*kind, c *call, visit func(*entity, leaf)) {
 // forgetReplaced lets a create use the key of a deleted entity for a new one.
 func (n *census) forgetReplaced(kinds []*kind, c *call) {
 	ep := c.endpoint
-	if ep.deletes() || ep.updates() || ep.tool.Method == http.MethodPost && c.record.Status != http.StatusCreated && !createVerbs.In(ep.verb) && len(ep.nouns) > 1 && ep.item == nil {
+	if ep.deletes() || ep.updates() || ep.tool.Method == http.MethodPost && c.record.Status != http.StatusCreated && !createVerbs.In(ep.verb) &&
+		len(ep.nouns) > 1 && ep.item == nil {
 		return
 	}
 	forget := func(e *entity, _ leaf) {
-		if e != nil && e.doomed && (ep.item != nil && ep.item.kind == e.kind || ep.item == nil && e.kind.affinity(ep.noun()) > 0.8) && len(c.request.Body.Items()) > 0 {
+		if e != nil && e.doomed && (ep.item != nil && ep.item.kind == e.kind || ep.item == nil && e.kind.affinity(ep.noun()) > 0.8) &&
+			len(c.request.Body.Items()) > 0 {
 			delete(n.byIdentity[e.kind], strings.Join(e.identity, "\x00"))
 		}
 	}
 	n.named(kinds, c, forget)
 	for _, k := range kinds {
 		for _, a := range leavesOf("", c.body) {
-			if a.value.IsScalar() && (ep.item == nil || len(k.keys) == 1 && lastName(a.pointer) == k.keys[0] && strings.Count(a.pointer, "/") == len(ep.item.chain)) {
+			if a.value.IsScalar() && (ep.item == nil ||
+				len(k.keys) == 1 && lastName(a.pointer) == k.keys[0] && strings.Count(a.pointer, "/") == len(ep.item.chain)) {
 				forget(n.byIdentity[k][a.value.Text()], a)
 			}
 		}

@@ -56,7 +56,8 @@ func (l *learner) splitMember(k *kind, m *member, outer bool) {
 	}
 	rank := map[*group]float64{}
 	for _, g := range groups {
-		rank[g] = weight(g.shows(m), 1e9) + weight(!g.site.endpoint().write, 1e8) + weight(g.site.top, 1e7) + weight(len(g.options) == 0, 1e6) + float64(len(g.sightings))
+		rank[g] = weight(g.shows(m), 1e9) + weight(!g.site.endpoint().write, 1e8) + weight(g.site.top, 1e7) + weight(len(g.options) == 0, 1e6) +
+			float64(len(g.sightings))
 	}
 	slices.SortStableFunc(groups, func(a, b *group) int { return int(rank[b] - rank[a]) })
 	noisy := some(groups, func(g *group) bool { return changesUnprompted(g, m) })
@@ -99,9 +100,11 @@ func (l *learner) facetsOf(k *kind, m *member, groups []*group, noisy bool) []*f
 				return -1e6
 			}
 			agreement := l.agreement(f, m, sightings, noisy)
-			if agreement == 0 && f != facets[0] && !every(sightings, func(seen *sighting) bool { return jsontree.Equal(seen.values[m], f.values()[0]) }) &&
+			if agreement == 0 && f != facets[0] &&
+				!every(sightings, func(seen *sighting) bool { return jsontree.Equal(seen.values[m], f.values()[0]) }) &&
 				!some(f.groups, func(other *group) bool {
-					return g.site == other.site && slices.EqualFunc(g.options, other.options, leaf.equals) || g.site != other.site && !g.site.top && !other.site.top
+					return g.site == other.site && slices.EqualFunc(g.options, other.options, leaf.equals) ||
+						g.site != other.site && !g.site.top && !other.site.top
 				}) {
 				return -1e6
 			}
@@ -187,7 +190,8 @@ func (k *kind) referEmbedded(m *member) {
 	for _, s := range k.sites {
 		for _, g := range s.groups {
 			col, inner := m.columns[g], m.embeds[s]
-			if col == nil || inner == nil || col.Ref != nil || !some(g.sightings, func(seen *sighting) bool { return !model.IsEmpty(seen.values[m]) }) {
+			if col == nil || inner == nil || col.Ref != nil ||
+				!some(g.sightings, func(seen *sighting) bool { return !model.IsEmpty(seen.values[m]) }) {
 				continue
 			}
 			col.refer(inner.kind.key, m.many)
@@ -255,7 +259,8 @@ func (col *column) sameAs(other *column) bool {
 	if linked && (col == col.kind.key || other == col.kind.key) {
 		return false
 	}
-	return striking >= 3 && !linked || striking >= 2 && (linked || akin) || linked && (akin && len(agreed) > 0 || len(agreed) > 2 && (idLike(col.Name) || idLike(other.Name)))
+	return striking >= 3 && !linked || striking >= 2 && (linked || akin) ||
+		linked && (akin && len(agreed) > 0 || len(agreed) > 2 && (idLike(col.Name) || idLike(other.Name)))
 }
 
 func (col *column) absorb(other *column) {

@@ -41,9 +41,11 @@ func (l *learner) fields(k *kind) []field {
 			continue
 		}
 		for _, col := range r.to().data() {
-			if col.member != nil && col.Ref == nil && (identifying(col.label()) || len(r) == 1 && statusWords.In(col.label())) && (col != r[0].target || r[0].back) {
+			if col.member != nil && col.Ref == nil && (identifying(col.label()) || len(r) == 1 && statusWords.In(col.label())) &&
+				(col != r[0].target || r[0].back) {
 				all = append(all, field{model.Each{Of: r.rows(), Value: model.Col(col.Name)}, col, r[0].column, r[0].label() + "_" + col.label(),
-					0.02*float64(len(r)) + weight(!r[0].Ref.Many, 0.001) + weight(r[0].back, 0.1) + weight(!titleWords.Has(col.label()) && col != col.kind.key, 0.02)})
+					0.02*float64(len(r)) + weight(!r[0].Ref.Many, 0.001) + weight(r[0].back, 0.1) +
+						weight(!titleWords.Has(col.label()) && col != col.kind.key, 0.02)})
 			}
 		}
 	}
@@ -58,7 +60,9 @@ func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*f
 		return all
 	}
 	if sent[0].Index(0).Kind() == jsontree.Object {
-		return append(all, each(keep(li.kind.data(), func(col *column) bool { return col.affinity(lastName(pointer)) > 0.8 }), func(col *column) *filter {
+		return append(all, each(keep(li.kind.data(), func(col *column) bool {
+			return col.affinity(lastName(pointer)) > 0.8
+		}), func(col *column) *filter {
 			cond := model.Compare{Op: model.HasAll, Left: model.Col(col.Name), Right: model.Arg(pointer)}
 			return &filter{pointer: pointer, cond: cond, column: col, says: col.label() + " has all of these", cost: 0.1}
 		})...)
@@ -75,7 +79,8 @@ func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*f
 	for _, f := range l.fields(li.kind) {
 		akin := f.affinity(lastName(name))
 		base := f.cost + 0.35*(1-akin) + weight(akin < 0.3, 0.3)
-		if akin < 0.3 && !ordered && !some(terms, func(v *value) bool { return f.column.holding(v.Text()) != nil }) && !f.column.is(jsontree.Array) {
+		if akin < 0.3 && !ordered && !some(terms, func(v *value) bool { return f.column.holding(v.Text()) != nil }) &&
+			!f.column.is(jsontree.Array) {
 			continue
 		}
 		compare := func(op model.Op, cost float64) {
@@ -89,7 +94,8 @@ func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*f
 			compare(model.HasAll, 0.02)
 		}
 		if akin >= 0.3 {
-			add(f, model.Matches{Table: li.kind.table, Arg: pointer, Field: f.expr}, f.name+" matches this, which may start with an operator", base+0.06)
+			add(f, model.Matches{Table: li.kind.table, Arg: pointer, Field: f.expr},
+				f.name+" matches this, which may start with an operator", base+0.06)
 		}
 		switch {
 		case ordered && every(terms, isTime) == f.column.isTime() && (f.column.isTime() || f.column.is(jsontree.Number) || f.column.isInteger()):
@@ -103,7 +109,8 @@ func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*f
 			compare(model.Suffix, 0.09)
 		}
 	}
-	return slices.Concat(all, li.proposeSearches(pointer, sent, trials), li.proposeChoices(pointer, sent, trials), l.proposeKeywords(li, pointer, sent, trials))
+	return slices.Concat(all, li.proposeSearches(pointer, sent, trials), li.proposeChoices(pointer, sent, trials),
+		l.proposeKeywords(li, pointer, sent, trials))
 }
 
 // proposeKeywords takes the argument for a value of the field that it is named after, apart from a few words such as "open".
@@ -121,7 +128,8 @@ func (l *learner) proposeKeywords(li *list, pointer string, sent []*value, trial
 	return each(li.proposeChoices(pointer, keywords, trials), func(f *filter) *filter {
 		choice := f.cond.(model.Switch)
 		choice.Default = model.Matches{Table: li.kind.table, Arg: pointer, Field: named.expr}
-		return &filter{pointer: pointer, cond: choice, column: f.column, says: named.name + " equals this; also " + jsontree.NewArray(distinct(keywords)...).String(), cost: f.cost - 0.05}
+		return &filter{pointer: pointer, cond: choice, column: f.column, says: named.name + " equals this; also " +
+			jsontree.NewArray(distinct(keywords)...).String(), cost: f.cost - 0.05}
 	})
 }
 
@@ -142,7 +150,8 @@ func (l *learner) proposeBounds(name string, f field, compare func(model.Op, flo
 		weight(updatedWords.In(f.name) == strings.Contains(name, "since") && (updatedWords.In(f.name) || createdWords.In(f.name)), 0.03)
 	for _, op := range []model.Op{model.AtLeast, model.Greater, model.AtMost, model.Less} {
 		lower, strict := op == model.AtLeast || op == model.Greater, op == model.Greater || op == model.Less
-		compare(op, 0.3-weight(lower && lowerBounds.In(name) || !lower && upperBounds.In(name), 0.3)+weight(strict != exclusive, 0.02)-weight(f.affinity(name) < 0.3, fitting))
+		compare(op, 0.3-weight(lower && lowerBounds.In(name) ||
+			!lower && upperBounds.In(name), 0.3)+weight(strict != exclusive, 0.02)-weight(f.affinity(name) < 0.3, fitting))
 	}
 }
 
@@ -169,7 +178,8 @@ func (l *learner) proposeLanguages(li *list, pointer string) []*filter {
 	for _, r := range l.routesFrom(k) {
 		if related := (model.Matches{Table: r.to().table, Arg: pointer}); r.to().affinity(name) > 0.8 && parses(related) {
 			cond := model.Or{model.Empty{Of: model.Arg(pointer)}, model.Exists(model.Where{Of: r.rows(), Cond: related})}
-			all = append(all, &filter{pointer: pointer, cond: cond, says: "a filter on the related " + r.to().table.Name, cost: 0.05 + 0.01*float64(len(r))})
+			all = append(all, &filter{pointer: pointer, cond: cond, says: "a filter on the related " + r.to().table.Name, cost: 0.05 +
+				0.01*float64(len(r))})
 		}
 	}
 	return all
@@ -207,7 +217,8 @@ func (li *list) proposeSearches(pointer string, sent []*value, trials []*trial) 
 			if len(set) > 0 {
 				says := strings.Join(each(set, (*column).label), " or ") + " " + string(op) + " this"
 				cost := 0.1 + 0.001*float64(i) + 0.01*float64(j) + weight(!searchWords.In(lastName(pointer)), 0.5)
-				all = append(all, &filter{pointer: pointer, cond: model.Compare{Op: op, Left: within, Right: model.Arg(pointer)}, says: says, cost: cost, column: set[0]})
+				all = append(all, &filter{pointer: pointer, cond: model.Compare{Op: op, Left: within, Right: model.Arg(pointer)}, says: says,
+					cost: cost, column: set[0]})
 			}
 		}
 	}
@@ -225,7 +236,8 @@ func (li *list) proposeChoices(pointer string, sent []*value, trials []*trial) [
 	for _, options := range groupBy(li.kind.restrictions(), func(r restriction) *column { return r.column }) {
 		col := options[0].column
 		choice := model.Switch{On: model.Arg(pointer), Cases: map[string]expr{}, Default: model.And{}}
-		f := &filter{pointer: pointer, cond: choice, column: col, says: "chooses by " + col.label(), cost: 0.65 - 0.35*col.affinity(name), only: slices.Clone(sent)}
+		f := &filter{pointer: pointer, cond: choice, column: col, says: "chooses by " + col.label(), cost: 0.65 -
+			0.35*col.affinity(name), only: slices.Clone(sent)}
 		for _, v := range sent {
 			given := keep(trials, func(t *trial) bool { return jsontree.Equal(t.call.args.At(pointer), v) })
 			r := best(options, -1e9, func(r restriction) float64 {

@@ -46,7 +46,8 @@ func (f *filter) try(trials []*trial) bool {
 		if !relevant(t) {
 			continue
 		}
-		if env := fresh(t); some(t.shown, func(row *model.Row) bool { return !env.On(row, cond).IsTrue() && f.column.knows(row) }) || env.Doubt != nil {
+		if env := fresh(t); some(t.shown, func(row *model.Row) bool { return !env.On(row, cond).IsTrue() && f.column.knows(row) }) ||
+			env.Doubt != nil {
 			return false
 		}
 	}
@@ -70,7 +71,8 @@ func (f *filter) try(trials []*trial) bool {
 
 // knows reports whether the recording shows a row's value, taking a column that most rows lack for one that they do not have.
 func (col *column) knows(row *model.Row) bool {
-	return col == nil || col.kind.table != row.Table || 2*len(col.series) < len(col.kind.entities) || len(col.series[col.kind.entities[row.N]]) > 0
+	return col == nil || col.kind.table != row.Table || 2*len(col.series) < len(col.kind.entities) ||
+		len(col.series[col.kind.entities[row.N]]) > 0
 }
 
 // misses returns how many rows the filters leave unaccounted for in each trial.
@@ -128,14 +130,17 @@ func (l *learner) chooseFilters(li *list) []*trial {
 	li.filters = keep(chosen, func(f *filter) bool { return f.cond != nil })
 	missed := misses(trials, chosen)
 	for _, f := range li.filters {
-		if by := first(li.filters, func(by *filter) bool { return by.pointer != "" && by.column == f.column }); f.pointer == "" && f.lifted == "" && by != nil {
+		if by := first(li.filters, func(by *filter) bool { return by.pointer != "" && by.column == f.column }); f.pointer == "" &&
+			f.lifted == "" && by != nil {
 			f.lifted = by.pointer
 		}
 	}
 	plain := keep(trials, func(t *trial) bool {
-		return !t.resumed && t.offset == 0 && (t.limit < 0 || len(t.shown) < t.limit) && !some(li.filters, func(f *filter) bool { return f.pointer != "" && t.call.args.At(f.pointer) != nil })
+		return !t.resumed && t.offset == 0 && (t.limit < 0 || len(t.shown) < t.limit) &&
+			!some(li.filters, func(f *filter) bool { return f.pointer != "" && t.call.args.At(f.pointer) != nil })
 	})
-	if wrong := count(plain, func(t *trial) bool { return missed[slices.Index(trials, t)] > 0 }); li.membership == nil && (2*wrong > len(plain) || wrong > 0 && li.unrelated) {
+	if wrong := count(plain, func(t *trial) bool { return missed[slices.Index(trials, t)] > 0 }); li.membership == nil &&
+		(2*wrong > len(plain) || wrong > 0 && li.unrelated) {
 		return plain
 	}
 	return nil
@@ -149,8 +154,11 @@ func (l *learner) filterArguments(li *list, trials []*trial) []string {
 		tokens := strings.Split(pointer, "/")
 		for n := 3; n <= len(tokens); n++ {
 			ancestor := strings.Join(tokens[:n], "/")
-			if n == len(tokens) || slices.Contains(whole, ancestor) || some(l.proposeLanguages(li, ancestor), func(f *filter) bool { return f.try(trials) }) &&
-				every(pointersOf(li.endpoint.ok), func(other string) bool { return !within(other, ancestor) || slices.Contains(free, other) }) {
+			if n == len(tokens) || slices.Contains(whole, ancestor) ||
+				some(l.proposeLanguages(li, ancestor), func(f *filter) bool { return f.try(trials) }) &&
+					every(pointersOf(li.endpoint.ok), func(other string) bool {
+						return !within(other, ancestor) || slices.Contains(free, other)
+					}) {
 				whole = append(whole, ancestor)
 				break
 			}
@@ -163,10 +171,13 @@ func (l *learner) filterArguments(li *list, trials []*trial) []string {
 func (l *learner) proposeDefaults(li *list, trials []*trial) []*filter {
 	var all []*filter
 	for _, r := range li.kind.restrictions() {
-		if r.column.member == nil || totalWords.In(r.column.label()) || r.column.is(jsontree.Number) && !statusWords.In(r.column.label()) && !hiddenWords.In(r.column.label()) && len(r.column.options()) > 2 {
+		if r.column.member == nil || totalWords.In(r.column.label()) ||
+			r.column.is(jsontree.Number) && !statusWords.In(r.column.label()) && !hiddenWords.In(r.column.label()) &&
+				len(r.column.options()) > 2 {
 			continue
 		}
-		hinted := words.Affinity(r.name, li.endpoint.verb) > 0.3 || statusWords.In(r.column.label()) || hiddenWords.In(r.column.label()) || l.changedByDelete(r.column)
+		hinted := words.Affinity(r.name, li.endpoint.verb) > 0.3 || statusWords.In(r.column.label()) || hiddenWords.In(r.column.label()) ||
+			l.changedByDelete(r.column)
 		broken := keep(trials, func(t *trial) bool {
 			return some(t.shown, func(row *model.Row) bool { return !t.env.On(row, r.cond).IsTrue() })
 		})
@@ -177,7 +188,8 @@ func (l *learner) proposeDefaults(li *list, trials []*trial) []*filter {
 			})
 		}
 		for _, lifter := range lifters {
-			f := &filter{lifted: lifter, cond: r.cond, column: r.column, cost: 0.7 + r.cost/2 + weight(!hinted, 1) - weight(lifter != "", 0.1*r.column.affinity(lastName(lifter)))}
+			f := &filter{lifted: lifter, cond: r.cond, column: r.column, cost: 0.7 + r.cost/2 + weight(!hinted, 1) -
+				weight(lifter != "", 0.1*r.column.affinity(lastName(lifter)))}
 			if f.try(trials) {
 				all = append(all, f)
 			}
@@ -202,7 +214,8 @@ func (l *learner) borrowFilters(li *list) {
 	own := pointersOf(li.endpoint.ok)
 	trials := l.trials(li)
 	for _, other := range l.lists() {
-		if other.kind != li.kind || other == li || other.endpoint.write || other.endpoint.tool.Method != li.endpoint.tool.Method && !li.endpoint.write {
+		if other.kind != li.kind || other == li || other.endpoint.write ||
+			other.endpoint.tool.Method != li.endpoint.tool.Method && !li.endpoint.write {
 			continue
 		}
 		for _, f := range other.filters {
@@ -225,7 +238,8 @@ func (l *learner) borrowConventions(li *list) {
 		return other.kind != li.kind && other.endpoint.tool.Method == li.endpoint.tool.Method && li.endpoint.ok[0].request.Document == ""
 	}) {
 		for _, f := range other.filters {
-			if f.pointer == "" || inPath(f.pointer) || some(taken, func(p string) bool { return within(p, f.pointer) }) || some(li.filters, func(g *filter) bool { return g.pointer == f.pointer }) {
+			if f.pointer == "" || inPath(f.pointer) || some(taken, func(p string) bool { return within(p, f.pointer) }) ||
+				some(li.filters, func(g *filter) bool { return g.pointer == f.pointer }) {
 				continue
 			}
 			mine := *f

@@ -48,7 +48,8 @@ func (l *learner) isSent(col *column) bool {
 		return some(c.leaves, func(a leaf) bool {
 			return !inPath(a.pointer) && some(touched, func(e *entity) bool {
 				v, _ := col.valueIn(e, c.epoch)
-				return (jsontree.Equal(v, a.value) || col.target != nil && !blank(v) && col.Ref.Many == (a.value.Kind() == jsontree.Array)) && col.affinity(lastName(a.pointer)) >= 0.9
+				return (jsontree.Equal(v, a.value) || col.target != nil && !blank(v) && col.Ref.Many == (a.value.Kind() == jsontree.Array)) &&
+					col.affinity(lastName(a.pointer)) >= 0.9
 			})
 		})
 	})
@@ -111,7 +112,9 @@ func (l *learner) derived(col *column) {
 	for i, src := range s.sources {
 		s.sources[i].primary = src.column == col.kind.key || l.isSent(src.column)
 		if src.column.target != nil && some(src.column.values(), blank) {
-			s.conditions = append(s.conditions, source{expr: model.Compare{Op: model.In, Left: model.Concat{model.Coalesce{model.WhenEmpty{Of: src.expr}, model.Text("")}}, Right: model.Text(",0")}, column: src.column})
+			s.conditions = append(s.conditions,
+				source{expr: model.Compare{Op: model.In, Left: model.Concat{model.Coalesce{model.WhenEmpty{Of: src.expr}, model.Text("")}},
+					Right: model.Text(",0")}, column: src.column})
 		}
 	}
 	for _, r := range keep(l.routesFrom(col.kind), route.upward) {
@@ -194,15 +197,18 @@ func (s *synth) composedMostly(examples []example) expr {
 
 // calculated proposes the product, sum or difference of two numbers.
 func (s *synth) calculated(examples []example) expr {
-	if !s.column.is(jsontree.Number) || s.column.Ref != nil || len(distinct(keep(wants(examples), func(v *value) bool { return !blank(v) }))) < 3 {
+	if !s.column.is(jsontree.Number) || s.column.Ref != nil ||
+		len(distinct(keep(wants(examples), func(v *value) bool { return !blank(v) }))) < 3 {
 		return nil
 	}
 	numbers := keep(s.sources, func(src source) bool {
-		return src.column.Ref == nil && !idLike(src.column.Name) && src.column.is(jsontree.Number) && !src.column.isTime() && len(distinct(src.column.values())) > 1
+		return src.column.Ref == nil && !idLike(src.column.Name) && src.column.is(jsontree.Number) && !src.column.isTime() &&
+			len(distinct(src.column.values())) > 1
 	})
 	for _, a := range numbers {
 		for _, b := range numbers {
-			for _, x := range []expr{model.Product{a.expr, b.expr}, model.Add{a.expr, b.expr}, model.Add{a.expr, model.Product{b.expr, model.Text("-1")}}} {
+			for _, x := range []expr{model.Product{a.expr, b.expr}, model.Add{a.expr, b.expr},
+				model.Add{a.expr, model.Product{b.expr, model.Text("-1")}}} {
 				if a.column != b.column && s.holds(x, examples) {
 					s.used = append(s.used, a, b)
 					return x
@@ -223,7 +229,8 @@ func (s *synth) addresses(examples []example) expr {
 		s.sources[i].common = src.common && statusWords.In(src.name)
 	}
 	x := s.fit(examples)
-	if choice, conditional := x.(model.Switch); len(keep(s.used, func(src source) bool { return !src.common && src.name != "" })) == 0 || conditional && 2*len(choice.Cases) > len(examples) {
+	if choice, conditional := x.(model.Switch); len(keep(s.used, func(src source) bool { return !src.common && src.name != "" })) == 0 ||
+		conditional && 2*len(choice.Cases) > len(examples) {
 		return nil
 	}
 	return x
@@ -233,18 +240,24 @@ func (s *synth) addresses(examples []example) expr {
 func (s *synth) tabulated(examples []example) expr {
 	for i, src := range s.sources {
 		groups := groupBy(examples, func(x example) string { return model.CaseOf(x.values[i]) })
-		few := src.common && !totalWords.In(src.name) || src.column.target != nil && src.far == 0 && !src.column.Ref.Many && !src.column.is(jsontree.String)
-		if isZero := (model.Compare{Op: model.Equal, Left: src.expr, Right: model.Text("0")}); totalWords.In(src.name) && src.far == 0 && s.column.options() != nil && s.column.movesWith(src.column) {
-			if halves := groupBy(examples, func(x example) bool { return isZero.Eval(x.env).IsTrue() }); len(halves) == 2 && s.column.is(jsontree.Bool) && s.constant(halves[0]) != nil && s.constant(halves[1]) != nil {
+		few := src.common && !totalWords.In(src.name) ||
+			src.column.target != nil && src.far == 0 && !src.column.Ref.Many && !src.column.is(jsontree.String)
+		if isZero := (model.Compare{Op: model.Equal, Left: src.expr, Right: model.Text("0")}); totalWords.In(src.name) && src.far == 0 &&
+			s.column.options() != nil && s.column.movesWith(src.column) {
+			if halves := groupBy(examples, func(x example) bool { return isZero.Eval(x.env).IsTrue() }); len(halves) == 2 &&
+				s.column.is(jsontree.Bool) && s.constant(halves[0]) != nil && s.constant(halves[1]) != nil {
 				s.used = append(s.used, src)
-				return model.Switch{On: isZero, Cases: map[string]expr{isZero.Eval(halves[0][0].env).Text(): s.constant(halves[0])}, Default: s.constant(halves[1])}
+				return model.Switch{On: isZero, Cases: map[string]expr{isZero.Eval(halves[0][0].env).Text(): s.constant(halves[0])},
+					Default: s.constant(halves[1])}
 			}
 		}
 		if !few || len(groups) < 2 || len(s.column.series) < 2*len(groups) || s.column.options() == nil || !s.column.movesWith(src.column) ||
 			!every(groups, func(g []example) bool { return s.constant(g) != nil }) {
 			continue
 		}
-		table := model.Switch{On: src.expr, Cases: map[string]expr{}, Default: model.Unknown{Reason: "incomplete-entities", Message: "the recording does not show the " + s.name + " of such a " + src.name}}
+		table := model.Switch{On: src.expr, Cases: map[string]expr{},
+			Default: model.Unknown{Reason: "incomplete-entities", Message: "the recording does not show the " + s.name +
+				" of such a " + src.name}}
 		for _, g := range groups {
 			table.Cases[model.CaseOf(g[0].values[i])] = s.constant(g)
 		}
@@ -256,7 +269,8 @@ func (s *synth) tabulated(examples []example) expr {
 
 // movesWith reports whether a column has a kindred name to another of the same kind, or was seen to change along with it.
 func (col *column) movesWith(other *column) bool {
-	return other.kind == col.kind && (col.affinity(other.Name) >= 0.4 || col.member.parent == other.member.up() && col.member.parent.token != "" ||
+	return other.kind == col.kind && (col.affinity(other.Name) >= 0.4 ||
+		col.member.parent == other.member.up() && col.member.parent.token != "" ||
 		some(col.kind.entities, func(e *entity) bool {
 			return len(col.history[e]) > 1 && some(other.history[e], func(o observation) bool { return o.epoch == col.history[e][1].epoch })
 		}))

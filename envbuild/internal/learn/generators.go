@@ -30,7 +30,8 @@ func (s *synth) sequence(examples []example) expr {
 			return shared
 		}
 		for _, within := range scopes {
-			next := model.Next{Table: col.kind.table, Column: col.Name, Floors: map[string]int64{}, Reuses: col == col.kind.key && some(s.kinds, (*kind).reusesKeys)}
+			next := model.Next{Table: col.kind.table, Column: col.Name, Floors: map[string]int64{}, Reuses: col == col.kind.key &&
+				some(s.kinds, (*kind).reusesKeys)}
 			if within != nil {
 				next.Within = within.Name
 			}
@@ -56,7 +57,8 @@ func (k *kind) reusesKeys() bool {
 func (s *synth) sharedSequence(examples []example) expr {
 	k := s.column.kind
 	for _, other := range s.kinds {
-		if s.column != k.key || other == k || !other.key.isInteger() || other.surrogate() || some(other.key.values(), func(v *value) bool { return k.key.holding(v.Text()) != nil }) {
+		if s.column != k.key || other == k || !other.key.isInteger() || other.surrogate() ||
+			some(other.key.values(), func(v *value) bool { return k.key.holding(v.Text()) != nil }) {
 			continue
 		}
 		if next := (model.Next{Table: k.table, Column: k.key.Name, SharedWith: other.table}); every(examples, func(x example) bool {
@@ -133,10 +135,12 @@ var serialPattern = regexp.MustCompile(`^(.*\D|)(\d{1,12})$`)
 // serial proposes a counter within a text.
 func (s *synth) serial(examples []example) expr {
 	parts := serialPattern.FindStringSubmatch(examples[0].want.Text())
-	if !s.creating || s.column == nil || s.column.Ref != nil || parts == nil || !s.column.is(jsontree.String) || len(s.column.series) <= len(examples) {
+	if !s.creating || s.column == nil || s.column.Ref != nil || parts == nil || !s.column.is(jsontree.String) ||
+		len(s.column.series) <= len(examples) {
 		return nil
 	}
-	next := model.Serial{Table: s.column.kind.table, Column: s.column.Name, Prefix: parts[1], Width: int(weight(parts[2][0] == '0', float64(len(parts[2]))))}
+	next := model.Serial{Table: s.column.kind.table, Column: s.column.Name, Prefix: parts[1],
+		Width: int(weight(parts[2][0] == '0', float64(len(parts[2]))))}
 	if !s.column.isUnique() || !every(examples, func(x example) bool { return jsontree.Equal(next.Eval(withRow(x.env, x.env.Row)), x.want) }) {
 		return nil
 	}
@@ -160,12 +164,14 @@ func (s *synth) random(examples []example) expr {
 	}
 	isKey := s.column != nil && s.column == s.column.kind.key && idLike(s.name)
 	tail := randomTail.FindString(texts[0])
-	if isKey && !every(texts, func(text string) bool { return strings.HasPrefix(text, strings.TrimSuffix(texts[0], tail)) }) || isKey && tail == "" {
+	if isKey && !every(texts, func(text string) bool { return strings.HasPrefix(text, strings.TrimSuffix(texts[0], tail)) }) ||
+		isKey && tail == "" {
 		tail = texts[0]
 	}
 	prefix := strings.TrimSuffix(texts[0], tail)
 	drawn := strings.Join(each(texts, func(text string) string { return strings.TrimPrefix(text, prefix) }), "")
-	if !isKey && (tail == "" || len(drawn) != len(tail)*len(texts) || !strings.ContainsAny(drawn, "0123456789") || len(texts) == 1 && len(tail) < 12) {
+	if !isKey && (tail == "" || len(drawn) != len(tail)*len(texts) || !strings.ContainsAny(drawn, "0123456789") ||
+		len(texts) == 1 && len(tail) < 12) {
 		return nil
 	}
 	alphabet := "0123456789abcdef"
@@ -202,7 +208,8 @@ func (s *synth) numbered(examples []example) expr {
 		}
 		return x
 	})
-	if unused.First == 0 || len(unique(each(examples, func(x example) bool { return numberedName.MatchString(x.want.Text()) }))) > 1 && s.mixes(examples) {
+	if unused.First == 0 || len(unique(each(examples, func(x example) bool { return numberedName.MatchString(x.want.Text()) }))) > 1 &&
+		s.mixes(examples) {
 		return nil
 	}
 	if unused.Name = s.fit(plain); unused.Name == nil {

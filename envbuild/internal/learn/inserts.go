@@ -19,7 +19,8 @@ func makings(calls []*call, made func(*call) []*entity) (all []making, bulk stri
 	arrays := keep(pointersOf(calls), func(pointer string) bool {
 		return every(calls, func(c *call) bool { return len(model.Items(c.args.At(pointer))) == len(made(c)) }) &&
 			some(calls, func(c *call) bool {
-				return c.args.At(pointer).Kind() == jsontree.Array && len(made(c)) > 0 && (len(made(c)) > 1 || echoesOf(made(c)[0], c.args.At(pointer).Index(0)) > 0 && c.args.At(pointer).Index(0).Len() > 1)
+				return c.args.At(pointer).Kind() == jsontree.Array && len(made(c)) > 0 &&
+					(len(made(c)) > 1 || echoesOf(made(c)[0], c.args.At(pointer).Index(0)) > 0 && c.args.At(pointer).Index(0).Len() > 1)
 			})
 	})
 	if len(arrays) == 0 && !every(calls, func(c *call) bool { return len(made(c)) == 1 }) {
@@ -69,12 +70,15 @@ func (l *learner) insertFrom(b *branch, k *kind, all []making, main bool) *model
 		sources = append(sources, ownSources(b.kind, model.Bound(ownRows))...)
 	}
 	for _, earlier := range keep(b.op.Effects, func(f *model.Effect) bool { return f.Action == model.Insert && f != b.main }) {
-		sources = append(sources, keep(ownSources(l.kinds[earlier.Table.Index], model.Bound(earlier.As)), func(src source) bool { return src.trusted && src.column != nil })...)
+		sources = append(sources, keep(ownSources(l.kinds[earlier.Table.Index], model.Bound(earlier.As)), func(src source) bool {
+			return src.trusted && src.column != nil
+		})...)
 	}
 	// References come first, since sequences count within them, then the key and the rest, which may be made from both.
 	columns := k.stored()
 	rank := func(col *column) int {
-		return int(weight(col.target == nil, 1) + weight(col.target == nil && col != k.key, 1) + weight(!l.isSent(col) && col.target == nil && col != k.key, 1))
+		return int(weight(col.target == nil, 1) + weight(col.target == nil && col != k.key, 1) +
+			weight(!l.isSent(col) && col.target == nil && col != k.key, 1))
 	}
 	ranks := map[*column]int{}
 	for _, col := range columns {
@@ -93,12 +97,15 @@ func (l *learner) insertFrom(b *branch, k *kind, all []making, main bool) *model
 				examples = append(examples, example{situations[i], v})
 			}
 		}
-		s := &synth{sources: sources, name: col.label(), column: col, creating: true, verb: b.endpoint.verb, otherwise: col.usual(), kinds: l.kinds}
+		s := &synth{sources: sources, name: col.label(), column: col, creating: true, verb: b.endpoint.verb, otherwise: col.usual(),
+			kinds: l.kinds}
 		x := l.ruleForNew(s, examples)
-		if _, conditional := x.(model.Switch); (s.guessed && len(s.used) == 0 || conditional && !some(s.used, func(src source) bool { return src.common })) && s.direct == nil && col != k.key {
+		if _, conditional := x.(model.Switch); (s.guessed && len(s.used) == 0 ||
+			conditional && !some(s.used, func(src source) bool { return src.common })) && s.direct == nil && col != k.key {
 			x = l.likeSiblings(s, examples, x)
 		}
-		if b.note(s, main); s.direct != nil && s.otherwise == nil && every(calls, func(c *call) bool { return c.args.At(s.direct.pointer) != nil }) {
+		if b.note(s, main); s.direct != nil && s.otherwise == nil &&
+			every(calls, func(c *call) bool { return c.args.At(s.direct.pointer) != nil }) {
 			b.needs = append(b.needs, s.direct.pointer)
 		}
 		if x == nil {
@@ -119,7 +126,8 @@ func (l *learner) insertFrom(b *branch, k *kind, all []making, main bool) *model
 func (l *learner) namedRows(b *branch, k *kind, calls []*call) []source {
 	var sources []source
 	for _, pointer := range pointersOf(calls) {
-		if !b.endpoint.binds(pointer) && copyWords.In(lastName(pointer)) && every(valuesAt(calls, pointer), func(v *value) bool { return k.key.holding(v.Text()) != nil }) {
+		if !b.endpoint.binds(pointer) && copyWords.In(lastName(pointer)) &&
+			every(valuesAt(calls, pointer), func(v *value) bool { return k.key.holding(v.Text()) != nil }) {
 			b.used = append(b.used, pointer)
 			sources = append(sources, columnSources(k.data(), model.Find{Table: k.table, Column: k.key.Name, Value: model.Arg(pointer)}, 0.1)...)
 		}
@@ -162,7 +170,8 @@ func (l *learner) likeSiblings(s *synth, examples []example, guess expr) expr {
 	for _, parent := range keep(k.stored(), func(col *column) bool { return col.target != nil && !col.Ref.Many }) {
 		theirs := s.column.ofSibling(parent)
 		alone := keep(examples, func(x example) bool { return theirs.Eval(x.env) == nil })
-		if len(alone) < len(examples) && len(distinct(wants(alone))) < 2 && s.holds(theirs, keep(examples, func(x example) bool { return theirs.Eval(x.env) != nil })) {
+		if len(alone) < len(examples) && len(distinct(wants(alone))) < 2 &&
+			s.holds(theirs, keep(examples, func(x example) bool { return theirs.Eval(x.env) != nil })) {
 			if len(alone) > 0 {
 				guess = model.Const{Value: alone[0].want}
 			}
@@ -215,78 +224,7 @@ func (l *learner) overwritten(col *column, e *entity, write *call) bool {
 	series := col.series[e]
 	i := from(series, write.epoch)
 	return i < len(series) && i == 0 && some(l.writesBetween(write.epoch, series[0].epoch), func(c *call) bool {
-		return slices.Contains(c.touches(), e) && (c.mentions(col, scalars(series[0].value)) >= 2 || c.during(series[0].value) && !write.during(series[0].value))
+		return slices.Contains(c.touches(), e) &&
+			(c.mentions(col, scalars(series[0].value)) >= 2 || c.during(series[0].value) && !write.during(series[0].value))
 	})
 }
-
-// learnSideInserts explains the entities that a write makes along the way: first those that its own entity refers to,
-// and afterwards the rest.
-func (l *learner) learnSideInserts(b *branch, parents bool) {
-	for _, k := range l.kinds {
-		made := func(c *call) []*entity {
-			return keep(c.born, func(e *entity) bool { return e.kind == k && (b.op.View != "create" || !slices.Contains(c.made(), e)) })
-		}
-		makers := keep(b.calls, func(c *call) bool { return len(made(c)) > 0 })
-		if len(makers) > 0 && (k.whenNamed != nil || l.learnMadeByNaming(b, k, makers, made)) {
-			continue
-		}
-		if b.kind == nil || len(makers) == 0 || parents != (b.op.View == "create" && k != b.kind && some(l.routesBetween(b.kind, k), func(r route) bool { return len(r) == 1 && r.upward() })) {
-			continue
-		}
-		effect := l.learnInsert(b, b.calls, k, made)
-		when := first(argumentSources(makers), func(src source) bool {
-			return every(b.calls, func(c *call) bool { return (c.args.At(src.pointer) != nil) == slices.Contains(makers, c) }) && k.affinity(src.pointer) > 0
-		})
-		if effect == nil && when.expr != nil {
-			if effect = l.learnInsert(b, makers, k, made); effect != nil {
-				effect.When = model.Present{Of: when.expr}
-			}
-		}
-		if effect == nil {
-			b.endpoint.unexplained = append(b.endpoint.unexplained, "new "+k.table.Name+" entities")
-			continue
-		}
-		effect.As, b.op.Effects = newRows(k), append(b.op.Effects, effect)
-	}
-}
-
-// learnMadeByNaming recognises entities, such as tags, that come to be when a list of names holds one that is new.
-func (l *learner) learnMadeByNaming(b *branch, k *kind, makers []*call, made func(*call) []*entity) bool {
-	for _, pointer := range pointersOf(makers) {
-		name := first(k.stored(), func(col *column) bool {
-			return identifying(col.label()) && every(makers, func(c *call) bool {
-				sent := c.args.At(pointer)
-				return sent.Index(0).Kind() == jsontree.String && every(made(c), func(e *entity) bool { return scalars(sent)[col.at(e, c.epoch).Text()] })
-			})
-		})
-		if name == nil || k == b.kind {
-			continue
-		}
-		var all []making
-		for _, c := range makers {
-			for _, e := range made(c) {
-				all = append(all, making{c.forItem(name.at(e, c.epoch)), e, c})
-			}
-		}
-		k.whenNamed = l.insertFrom(&branch{endpoint: b.endpoint, op: &model.Operation{}}, k, all, false)
-		k.whenNamed.When = model.Not{Cond: model.Exists(model.Find{Table: k.table, Column: name.Name, Value: model.Arg("/item")})}
-		return true
-	}
-	return false
-}
-
-// makeWhenNamed makes, before a write's main effect, the entities that it names and that come to be by being named.
-func (b *branch) makeWhenNamed() {
-	for _, s := range keep(b.setters, (*setter).makesTargets) {
-		effect := *s.column.target.kind.whenNamed
-		effect.For = model.Arg(s.pointer)
-		b.op.Effects = slices.Insert(b.op.Effects, 0, &effect)
-	}
-}
-
-func (s *setter) makesTargets() bool {
-	return s.column.target != nil && s.column.Ref.Many && s.column.target.kind.whenNamed != nil
-}
-
-// newRows is what effects call the rows of a kind that a write makes along the way.
-func newRows(k *kind) string { return "new " + k.table.Name }

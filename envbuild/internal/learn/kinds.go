@@ -91,7 +91,9 @@ func (p *place) depth() int {
 // core returns the entity that an array item or a response is mainly about: the shallowest, then the largest.
 func (p *place) core() *place {
 	for level := []*place{p}; len(level) > 0; {
-		if found := best(level, 0, func(q *place) float64 { return weight(q.kind != nil, float64(len(q.children)*len(q.objects))) }); found != nil {
+		if found := best(level, 0, func(q *place) float64 {
+			return weight(q.kind != nil, float64(len(q.children)*len(q.objects)))
+		}); found != nil {
 			return found
 		}
 		level = slices.Concat(each(level, func(q *place) []*place { return q.children })...)
@@ -145,9 +147,13 @@ func (k *kind) chooseKeys() {
 		return float64(count(k.places, func(p *place) bool { return p.alwaysHas(name) })) + weight(words.Fold(name) == "id", 0.5)
 	}
 	own := best(names, 0, func(name string) float64 {
-		leads := name == names[0] && main.parent != nil && main.parent.items == main && len(unique(each(main.objects, func(n node) string { return n.value.Get(name).Text() }))) > 2 && !some(names, func(other string) bool { return words.Fold(other) == "id" }) && len(main.endpoint.tool.Params) == 0
-		ownID := idLike(name) && (leads || k.affinity(name) > 0.4 || words.Affinity(main.endpoint.noun(), name) > 0.8 || main.unit().parent == nil && some(main.endpoint.nouns, func(noun string) bool { return words.Affinity(noun, name) > 0.8 }))
-		return weight((idWords.Has(name) || name == mapKey || ownID) && works(name), reach(name)+weight(words.Fold(name) == "id", 100)+weight(idWords.Has(name), 0.2)+weight(leads, 0.3))
+		leads := name == names[0] && main.parent != nil && main.parent.items == main &&
+			len(unique(each(main.objects, func(n node) string { return n.value.Get(name).Text() }))) > 2 &&
+			!some(names, func(other string) bool { return words.Fold(other) == "id" }) && len(main.endpoint.tool.Params) == 0
+		ownID := idLike(name) && (leads || k.affinity(name) > 0.4 || words.Affinity(main.endpoint.noun(), name) > 0.8 ||
+			main.unit().parent == nil && some(main.endpoint.nouns, func(noun string) bool { return words.Affinity(noun, name) > 0.8 }))
+		return weight((idWords.Has(name) || name == mapKey || ownID) &&
+			works(name), reach(name)+weight(words.Fold(name) == "id", 100)+weight(idWords.Has(name), 0.2)+weight(leads, 0.3))
 	})
 	if own != "" {
 		k.keys = []string{own}
@@ -156,7 +162,8 @@ func (k *kind) chooseKeys() {
 	for _, p := range k.places {
 		if asked := keep(names, p.isAskedFor); len(asked) > 0 && works(asked...) {
 			k.keys = asked
-			if single := first(asked, func(name string) bool { return works(name) }); single != "" && main.parent != nil && main.parent.items == main {
+			if single := first(asked, func(name string) bool { return works(name) }); single != "" && main.parent != nil &&
+				main.parent.items == main {
 				k.keys = []string{single}
 			}
 			return
@@ -216,7 +223,8 @@ func (k *kind) namedWithinParent() bool {
 		return every(same, func(n node) bool { return slices.Equal(scope(n), scope(same[0])) })
 	}) &&
 		some(objects, func(n node) bool {
-			return n.call.record.Status == http.StatusCreated && n.call.endpoint.write && slices.Contains(n.call.request.Path, k.keyTexts(n.value)[0]) && distinctive(n.value.Get(k.keys[0]))
+			return n.call.record.Status == http.StatusCreated && n.call.endpoint.write &&
+				slices.Contains(n.call.request.Path, k.keyTexts(n.value)[0]) && distinctive(n.value.Get(k.keys[0]))
 		})
 }
 
@@ -277,7 +285,8 @@ func (k *kind) isShared() bool {
 				if differIn(same[0].value, n.value) || n.call == same[0].call && !jsontree.Equal(n.value, same[0].value) {
 					return false
 				}
-				shared = shared || n.call == same[0].call || len(n.call.request.Path) > 0 && !slices.Equal(n.call.request.Path, same[0].call.request.Path)
+				shared = shared || n.call == same[0].call ||
+					len(n.call.request.Path) > 0 && !slices.Equal(n.call.request.Path, same[0].call.request.Path)
 			}
 		}
 	}

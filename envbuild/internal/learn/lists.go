@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
-	"github.com/rea-env/rea/internal/jsontree"
 )
 
 // list is an array of entities at the top of an endpoint's responses, and the query that is learned for it.
@@ -177,128 +176,9 @@ func within(pointer, ancestor string) bool {
 	return pointer == ancestor || strings.HasPrefix(pointer, ancestor+"/")
 }
 
-// envelope returns the scalars of a response that are outside its lists, and its headers.
-func (li *list) envelope(c *call) []leaf {
-	found := keep(leavesOf("", c.body), func(a leaf) bool { return a.value.IsScalar() })
-	if li.place != nil && li.place.keyedBy != "" {
-		inList := strings.Join(append([]string{""}, li.place.pathFrom(li.endpoint.root)...), "/")
-		found = keep(found, func(a leaf) bool { return !within(a.pointer, inList) })
+func (li *list) from() model.RowSet {
+	if len(li.filters) == 0 {
+		return li.scope
 	}
-	for _, h := range dataHeaders(c) {
-		found = append(found, leaf{"/header/" + h, jsontree.NewString(c.record.Response.Header(h))})
-	}
-	return found
-}
-
-func (li *list) inEnvelope(c *call, pointer string) *value {
-	return first(li.envelope(c), func(a leaf) bool { return a.pointer == pointer }).value
-}
-
-func (l *learner) learnPaging(li *list) {
-	ep, p := li.endpoint, &li.query.Paging
-	if ep.write {
-		return
-	}
-	p.FirstPage = 1
-	for _, pointer := range keep(pointersOf(ep.ok), func(pointer string) bool { return !inPath(pointer) }) {
-		sent := keep(valuesAt(ep.ok, pointer), func(v *value) bool { return !model.IsEmpty(v) })
-		whole := len(sent) > 0 && every(sent, func(v *value) bool { _, ok := model.Integer(v); return ok && !isTime(v) })
-		name := lastName(pointer)
-		if _, inner, bracketed := strings.Cut(name, "["); bracketed && !pageNames.Has(name) && !limitNames.Has(name) {
-			name = inner
-		}
-		switch {
-		case whole && p.Limit == "" && limitNames.Has(name) && every(ep.ok, func(c *call) bool {
-			n, given := model.Integer(c.args.At(pointer))
-			return !given || n <= 0 || len(c.listed[li]) <= int(n)
-		}):
-			p.Limit = pointer
-			p.ZeroIsEmpty = some(ep.ok, func(c *call) bool { return c.args.At(pointer).Text() == "0" && len(c.listed[li]) == 0 })
-		case whole && pageNames.Has(name):
-			p.Page = pointer
-			p.FirstPage = int(weight(!some(sent, blank), 1))
-		case whole && offsetNames.Has(name):
-			p.Offset = pointer
-		case whole && endNames.Has(name):
-			p.End = pointer
-		case len(sent) > 0 && !some(sent, isTime) && cursorWords.In(name) && (!whole || !idLike(name)) && every(ep.ok, func(c *call) bool {
-			return model.IsEmpty(c.args.At(pointer)) || li.issuer(c, pointer) != nil
-		}):
-			p.Cursor = pointer
-		}
-	}
-	li.findTotal()
-	unlimited := keep(ep.ok, func(c *call) bool {
-		return (p.Limit == "" || c.args.At(p.Limit) == nil) && (p.End == "" || c.args.At(p.End) == nil)
-	})
-	for _, c := range unlimited {
-		shown := len(c.listed[li])
-		if echo := first(li.envelope(c), func(a leaf) bool { return limitWords.Has(lastName(a.pointer)) }); echo.value != nil {
-			n, _ := model.Integer(echo.value)
-			p.DefaultLimit = int(max(n, 0))
-		} else if shown >= 10 && shown%5 == 0 && every(unlimited, func(other *call) bool { return len(other.listed[li]) <= shown }) && li.isCut(c) {
-			p.DefaultLimit = shown
-		} else if page, paged := model.Integer(c.args.At(p.Page)); p.Page != "" && paged && some(unlimited, func(later *call) bool {
-			next, _ := model.Integer(later.args.At(p.Page))
-			return next > page && len(later.listed[li]) > 0
-		}) {
-			p.DefaultLimit = max(p.DefaultLimit, shown)
-		}
-	}
-}
-
-// isCut reports whether a call without a limit may have been given only a first page.
-func (li *list) isCut(c *call) bool {
-	shown := len(c.listed[li])
-	if li.total != nil {
-		total, _ := model.Integer(li.total(c))
-		return int(total) > shown
-	}
-	return len(c.leaves) == len(c.request.Path) && some(li.endpoint.ok, func(other *call) bool {
-		return len(other.listed[li]) > shown && other.epoch == c.epoch && every(other.leaves, func(a leaf) bool { return inPath(a.pointer) || a.pointer == li.query.Paging.Limit })
-	})
-}
-
-// issuer returns the earlier call whose response held the cursor that a call sends.
-func (li *list) issuer(c *call, pointer string) *call {
-	token := c.args.At(pointer).Text()
-	escaped := model.Call("query-escape", c.args.At(pointer)).Text()
-	return last(keep(li.endpoint.ok, func(earlier *call) bool {
-		if earlier.t >= c.t || len(earlier.listed[li]) == 0 {
-			return false
-		}
-		return some(li.envelope(earlier), func(a leaf) bool {
-			return a.value.Text() == token || strings.Contains(a.value.Text(), "="+escaped) || strings.Contains(a.value.Text(), "="+token)
-		}) ||
-			len(token) > 6 && scalars(last(li.place.itemsOf(earlier.body.Get(li.place.pathFrom(li.endpoint.root)...))))[token]
-	}))
-}
-
-// findTotal looks for a number that says how many rows there are on all pages.
-func (li *list) findTotal() {
-	ep := li.endpoint
-	if li.total != nil || len(ep.lists) > 1 {
-		return
-	}
-	for _, a := range li.envelope(ep.ok[0]) {
-		name := strings.ToLower(a.pointer)
-		if !strings.Contains(name, "total") && !totalWords.In(a.pointer) || strings.Contains(lastName(name), "page") {
-			continue
-		}
-		total := func(c *call) *value { return li.inEnvelope(c, a.pointer) }
-		beyond := func(c *call) bool { n, _ := model.Integer(total(c)); return int(n) > len(c.listed[li]) }
-		paged := func(c *call) bool {
-			p := li.query.Paging
-			return some(c.leaves, func(a leaf) bool {
-				return slices.Contains([]string{p.Limit, p.Page, p.Offset, p.End, p.Cursor}, a.pointer)
-			})
-		}
-		if some(ep.ok, beyond) && every(ep.ok, func(c *call) bool {
-			n, ok := model.Integer(total(c))
-			return !ok || int(n) >= len(c.listed[li]) && (!beyond(c) || paged(c) || len(c.listed[li]) >= 10)
-		}) {
-			li.total = total
-			return
-		}
-	}
+	return model.Where{Of: li.scope, Cond: model.And(each(li.filters, (*filter).applied))}
 }

@@ -184,7 +184,9 @@ func (p *place) memberNames() []string {
 // alwaysHas reports whether nearly every object at the place has a string or number as that member.
 func (p *place) alwaysHas(name string) bool {
 	child := p.child(name)
-	return child != nil && 10*count(child.nodes, func(n node) bool { return n.value.IsScalar() && n.value.Kind() != jsontree.Bool }) > 9*len(p.objects)
+	return child != nil && 10*count(child.nodes, func(n node) bool {
+		return n.value.IsScalar() && n.value.Kind() != jsontree.Bool
+	}) > 9*len(p.objects)
 }
 
 // oftenHas is alwaysHas for an id, which calls that choose their members may leave out.

@@ -78,7 +78,9 @@ func (l *learner) expandable(p *projection, m *member, col *column) expr {
 
 // shareProjections lets every read of entities take the projection that one of them takes, since frameworks provide these.
 func (l *learner) shareProjections() {
-	tops := keep(slices.Concat(each(l.kinds, func(k *kind) []*site { return k.sites })...), func(s *site) bool { return s.top && !s.endpoint().write })
+	tops := keep(slices.Concat(each(l.kinds, func(k *kind) []*site { return k.sites })...), func(s *site) bool {
+		return s.top && !s.endpoint().write
+	})
 	l.expandsByDots = some(tops, func(s *site) bool {
 		return s.projection != nil && some(s.roots[0].children, func(m *member) bool {
 			return m.embeds[s] != nil && some(s.groups, func(g *group) bool { return g.bare[m] }) &&
@@ -87,9 +89,10 @@ func (l *learner) shareProjections() {
 	})
 	for _, s := range keep(tops, func(s *site) bool { return s.projection == nil }) {
 		donor := first(tops, func(donor *site) bool {
-			return donor.projection != nil && donor.endpoint().tool.Method == s.endpoint().tool.Method && every(valuesAt(s.endpoint().ok, donor.projection.pointer), func(v *value) bool {
-				return slices.Contains(donor.projection.everything, v.Text())
-			})
+			return donor.projection != nil && donor.endpoint().tool.Method == s.endpoint().tool.Method &&
+				every(valuesAt(s.endpoint().ok, donor.projection.pointer), func(v *value) bool {
+					return slices.Contains(donor.projection.everything, v.Text())
+				})
 		})
 		if donor != nil {
 			s.project(donor.projection)
@@ -108,7 +111,9 @@ func listedMembers(v *value) []string {
 func (seen *sighting) omits(m *member) bool {
 	p := seen.site.projection
 	if !seen.site.top && p == nil {
-		return seen.values[m] == nil && some(seen.call.endpoint.projections, func(pointer string) bool { return strings.Contains(seen.call.args.At(pointer).Text(), ".") })
+		return seen.values[m] == nil && some(seen.call.endpoint.projections, func(pointer string) bool {
+			return strings.Contains(seen.call.args.At(pointer).Text(), ".")
+		})
 	}
 	if p == nil || seen.values[m] != nil || slices.Contains(p.always, m.token) {
 		return false

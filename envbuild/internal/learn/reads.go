@@ -124,7 +124,9 @@ func (l *learner) acceptOptions(ep *endpoint, op *model.Operation) {
 // doubtUnlisted declines a list under a parent that the recording never listed it for, if other parents' lists had rows.
 func (l *learner) doubtUnlisted(li *list, op *model.Operation) {
 	parent := li.parent()
-	if parent == nil || some(l.lists(), func(other *list) bool { return other.kind == li.kind && other.parent() == nil && !other.endpoint.write }) {
+	if parent == nil || some(l.lists(), func(other *list) bool {
+		return other.kind == li.kind && other.parent() == nil && !other.endpoint.write
+	}) {
 		return
 	}
 	asked := groupBy(li.endpoint.ok, func(c *call) *entity { return c.found(parent) })
@@ -159,7 +161,8 @@ func (l *learner) doubtUnlisted(li *list, op *model.Operation) {
 func (k *kind) shows(children *kind, e *entity) bool {
 	return some(k.columns, func(col *column) bool {
 		lists := col.target != nil && col.target.kind == children && col.Ref.Many
-		return len(col.series[e]) > 0 && (lists || col.at(e, 0).Text() == "0" && some(col.reads, func(read *column) bool { return read.kind == children }))
+		return len(col.series[e]) > 0 && (lists ||
+			col.at(e, 0).Text() == "0" && some(col.reads, func(read *column) bool { return read.kind == children }))
 	})
 }
 

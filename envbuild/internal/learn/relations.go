@@ -15,7 +15,8 @@ func (l *learner) findReferences() {
 	var targets []*column
 	for _, k := range l.kinds {
 		targets = append(targets, keep(k.stored(), func(col *column) bool {
-			return col.member != nil && col.Ref == nil && (col == k.key || identifying(col.label()) || naturalKeys.In(col.label())) && col.isScalar() && col.isUnique()
+			return col.member != nil && col.Ref == nil && (col == k.key || identifying(col.label()) || naturalKeys.In(col.label())) &&
+				col.isScalar() && col.isUnique()
 		})...)
 	}
 	for _, k := range l.kinds {
@@ -81,7 +82,8 @@ func (k *kind) findTree() {
 	}
 	parent := k.addColumn("_parent")
 	parent.refer(k.key, false)
-	parent.Formula = model.If{Cond: model.Empty{Of: model.Col(k.key.Name)}, Then: absent, Else: model.Apply{Func: "dir", Of: model.Col(k.key.Name)}}
+	parent.Formula = model.If{Cond: model.Empty{Of: model.Col(k.key.Name)}, Then: absent,
+		Else: model.Apply{Func: "dir", Of: model.Col(k.key.Name)}}
 	for e, series := range k.key.series {
 		for _, o := range series {
 			if o.value.Text() != "" {

@@ -57,7 +57,9 @@ func (l *learner) respond(ep *endpoint, op *model.Operation, calls []*call, own 
 		r.sources = append(r.sources, ownSources(ownKind, own)...)
 	}
 	for _, b := range ep.binders {
-		r.sources = append(r.sources, columnSources(keep(b.kind.data(), func(col *column) bool { return ep.write || col.options() == nil }), model.Bound(b.name), 0.2)...)
+		r.sources = append(r.sources, columnSources(keep(b.kind.data(), func(col *column) bool {
+			return ep.write || col.options() == nil
+		}), model.Bound(b.name), 0.2)...)
 	}
 	for _, c := range calls {
 		env := l.env(c, c.epoch)
@@ -90,7 +92,8 @@ func ownSources(k *kind, own model.RowSet) []source {
 		sources[i].trusted = sources[i].column == k.key
 	}
 	return append(sources, source{expr: model.Each{Of: own, Value: model.Col(k.key.Name)}, name: k.table.Name + "_ids", trusted: true, far: 0.15},
-		source{expr: model.Apply{Func: "flatten", Of: model.Each{Of: own, Value: model.Apply{Func: "text", Of: model.Col(k.key.Name)}}}, name: k.table.Name + "_ids", trusted: true, far: 0.16},
+		source{expr: model.Apply{Func: "flatten", Of: model.Each{Of: own, Value: model.Apply{Func: "text", Of: model.Col(k.key.Name)}}},
+			name: k.table.Name + "_ids", trusted: true, far: 0.16},
 		source{expr: model.Count{Of: own}, name: "count", far: 0.2, fact: true})
 }
 
@@ -155,7 +158,8 @@ func (r *responder) envelope(p *place, examples []example) expr {
 		if cursor := r.cursorFor(examples); cursor != nil && (s.guessed || !some(s.used, func(src source) bool { return src.fact })) {
 			return cursor
 		}
-		if shown := keep(examples, func(x example) bool { return x.want != nil }); len(shown) < len(examples) && some(wants(shown), func(v *value) bool { return v.Kind() == jsontree.Object }) {
+		if shown := keep(examples, func(x example) bool { return x.want != nil }); len(shown) < len(examples) &&
+			some(wants(shown), func(v *value) bool { return v.Kind() == jsontree.Object }) {
 			x = s.optional(examples, shown, x)
 		}
 		if s.guessed {
@@ -178,7 +182,8 @@ func (r *responder) envelope(p *place, examples []example) expr {
 // cursorFor returns the next page's cursor for an envelope member that held one, though its form was not learned.
 func (r *responder) cursorFor(examples []example) expr {
 	lists := r.endpoint.lists
-	if len(lists) == 0 || lists[0].query == nil || !some(wants(examples), func(v *value) bool { _, isCursor := lists[0].query.Paging.Tokens[v.Text()]; return isCursor }) {
+	if len(lists) == 0 || lists[0].query == nil ||
+		!some(wants(examples), func(v *value) bool { _, isCursor := lists[0].query.Paging.Tokens[v.Text()]; return isCursor }) {
 		return nil
 	}
 	if none := keep(wants(examples), model.IsEmpty); len(none) > 0 {
@@ -206,7 +211,9 @@ func (p *place) isBelow(ancestor *place) bool {
 func (l *learner) usualEmpty(li *list) *value {
 	var spellings []*value
 	for _, other := range keep(l.lists(), func(other *list) bool { return other.place != nil && other.place.depth() == li.place.depth() }) {
-		for _, c := range keep(other.endpoint.ok, func(c *call) bool { return model.IsEmpty(c.body.Get(other.place.pathFrom(other.endpoint.root)...)) }) {
+		for _, c := range keep(other.endpoint.ok, func(c *call) bool {
+			return model.IsEmpty(c.body.Get(other.place.pathFrom(other.endpoint.root)...))
+		}) {
 			spellings = append(spellings, c.body.Get(other.place.pathFrom(other.endpoint.root)...))
 		}
 	}
@@ -221,14 +228,16 @@ func (r *responder) pageSources(index int, q *model.Query) []source {
 	var sources []source
 	for i, name := range model.PageFacts {
 		called := map[string]string{"total": "total_count", "count": "returned_size"}[name]
-		sources = append(sources, source{expr: model.PageFact{Query: index, Name: name}, name: cmp.Or(called, name), trusted: i < 2 || strings.HasSuffix(name, "cursor"), far: 0.01 * float64(i), fact: true})
+		sources = append(sources, source{expr: model.PageFact{Query: index, Name: name}, name: cmp.Or(called, name), trusted: i < 2 ||
+			strings.HasSuffix(name, "cursor"), far: 0.01 * float64(i), fact: true})
 	}
 	li := first(r.endpoint.lists, func(li *list) bool { return li.query == q })
 	sources = append(sources, source{expr: model.Count{Of: li.scope}, name: "total_count", fact: true, far: 0.3})
 	for _, col := range keep(li.kind.data(), func(col *column) bool {
 		return col.is(jsontree.Number) && col.Ref == nil && !idLike(col.Name) && !col.isTime()
 	}) {
-		sources = append(sources, source{expr: model.Apply{Func: "sum", Of: model.Each{Of: model.Matched(index), Value: model.Col(col.Name)}}, name: col.label(), fact: true, far: 0.2})
+		sources = append(sources, source{expr: model.Apply{Func: "sum", Of: model.Each{Of: model.Matched(index), Value: model.Col(col.Name)}},
+			name: col.label(), fact: true, far: 0.2})
 	}
 	for _, rel := range []string{"next", "previous", "first", "last", "self"} {
 		for _, link := range r.links(index, rel) {
@@ -245,7 +254,8 @@ func (r *responder) pageSources(index int, q *model.Query) []source {
 func (r *responder) links(index int, rel string) []model.PageLink {
 	var links []model.PageLink
 	for style := range 32 {
-		link := model.PageLink{Query: index, Rel: rel, Sorted: style&1 == 0, BareFirst: style&2 != 0, WithLimit: style&4 != 0, Always: style&8 != 0}
+		link := model.PageLink{Query: index, Rel: rel, Sorted: style&1 == 0, BareFirst: style&2 != 0, WithLimit: style&4 != 0,
+			Always: style&8 != 0}
 		if style&16 == 0 {
 			link.Origin = r.manifest.Origin
 		}

@@ -220,7 +220,9 @@ func (li *list) observeParent() {
 	whole := keep(li.endpoint.ok, func(c *call) bool {
 		return c.found(parent) != nil && (li.endpoint.write || every(c.leaves, func(a leaf) bool { return li.endpoint.binds(a.pointer) }))
 	})
-	for _, col := range keep(parent.kind.stored(), func(col *column) bool { return col.target != nil && col.target.kind == li.kind && col.Ref.Many }) {
+	for _, col := range keep(parent.kind.stored(), func(col *column) bool {
+		return col.target != nil && col.target.kind == li.kind && col.Ref.Many
+	}) {
 		keys := func(c *call) []*value {
 			return each(c.listed[li], func(e *entity) *value { return col.target.at(e, c.epoch) })
 		}
@@ -233,7 +235,8 @@ func (li *list) observeParent() {
 		}
 		if some(whole, func(c *call) bool { return agrees(c) && len(keys(c)) > 0 }) && every(keep(whole, simultaneous), agrees) {
 			for _, c := range whole {
-				col.observe(c.found(parent), c.epoch, model.WhenEmpty{Of: model.Const{Value: jsontree.NewArray(keys(c)...)}, Is: col.member.none}.Eval(nil))
+				col.observe(c.found(parent), c.epoch,
+					model.WhenEmpty{Of: model.Const{Value: jsontree.NewArray(keys(c)...)}, Is: col.member.none}.Eval(nil))
 			}
 		}
 	}

@@ -24,7 +24,8 @@ var declinedBecause = map[string]string{
 // summarise describes the model, and settles what is said for the tools that it does not serve.
 func (l *learner) summarise() {
 	summary := &l.model.Summary
-	*summary = model.Summary{Timeline: "record-order", Types: []model.TypeInfo{}, Views: []model.ViewInfo{}, Writes: []model.WriteInfo{}, Notes: l.notes}
+	*summary = model.Summary{Timeline: "record-order", Types: []model.TypeInfo{}, Views: []model.ViewInfo{}, Writes: []model.WriteInfo{},
+		Notes: l.notes}
 	if every(l.calls, func(c *call) bool { return !c.record.Started.IsZero() }) {
 		clock := l.model.Clock.Format(time.RFC3339)
 		summary.Timeline, summary.WriteClock = "recorded-start-time", &clock
@@ -36,16 +37,20 @@ func (l *learner) summarise() {
 	}
 	for _, parts := range groupBy(l.endpoints, func(ep *endpoint) string { return ep.tool.Name }) {
 		ep := best(parts, -1, func(ep *endpoint) float64 { return weight(ep.reason == "", 1) })
-		unexplained := slices.Compact(slices.Sorted(slices.Values(keep(slices.Concat(each(parts, func(ep *endpoint) []string { return ep.unexplained })...), func(s string) bool { return s != "" }))))
+		unexplained := slices.Compact(slices.Sorted(slices.Values(keep(slices.Concat(each(parts, func(ep *endpoint) []string {
+			return ep.unexplained
+		})...), func(s string) bool { return s != "" }))))
 		if ep.write {
 			summary.Writes = append(summary.Writes, ep.writeInfo(parts, unexplained))
 		} else {
 			summary.Views = append(summary.Views, ep.viewInfo(parts, unexplained))
 		}
 		if ep.reason != "" && ep.write {
-			l.model.Declined[ep.tool.Name] = model.Answer{Source: model.Refused, Reason: ep.reason, Message: "this write is not served: " + declinedBecause[ep.reason]}
+			l.model.Declined[ep.tool.Name] = model.Answer{Source: model.Refused, Reason: ep.reason, Message: "this write is not served: " +
+				declinedBecause[ep.reason]}
 		} else if ep.reason != "" {
-			l.model.Declined[ep.tool.Name] = model.Answer{Source: model.FromRecording, Reason: ep.reason, Message: "the model has no view for this read"}
+			l.model.Declined[ep.tool.Name] = model.Answer{Source: model.FromRecording, Reason: ep.reason,
+				Message: "the model has no view for this read"}
 		}
 	}
 }
@@ -70,7 +75,8 @@ func (l *learner) collectionOf(k *kind) string {
 		return !some(l.kinds, func(other *kind) bool { return other.table.Collection == path })
 	}
 	name := best(paths, -1e9, func(path string) float64 {
-		return 1e3*k.affinity(lastToken(path)) - float64(len(path)) - 50*float64(strings.Count(path, "{")) - weight(!free(path) || path == "", 2e9)
+		return 1e3*k.affinity(lastToken(path)) - float64(len(path)) - 50*float64(strings.Count(path, "{")) -
+			weight(!free(path) || path == "", 2e9)
 	})
 	for name == "" || !free(name) {
 		name += "/" + k.table.Name
@@ -124,7 +130,9 @@ func (ep *endpoint) writeInfo(parts []*endpoint, unexplained []string) model.Wri
 		}
 	}
 	members := func(pointers []string) []string {
-		return slices.Compact(slices.Sorted(slices.Values(each(keep(pointers, func(p string) bool { return strings.HasPrefix(p, "/body/") }), model.ArgumentName))))
+		return slices.Compact(slices.Sorted(slices.Values(each(keep(pointers, func(p string) bool {
+			return strings.HasPrefix(p, "/body/")
+		}), model.ArgumentName))))
 	}
 	var accepted []string
 	for _, part := range parts {

@@ -198,15 +198,17 @@ func (s *synth) clock(examples []example) expr {
 		}
 	}
 	untimed := examples[0].call.record.Started.IsZero()
-	if untimed && (createdWords.In(s.name) || updatedWords.In(s.name)) && every(wants(examples), isTime) && (!s.updating || !some(examples, s.unchanged)) ||
+	if untimed && (createdWords.In(s.name) || updatedWords.In(s.name)) && every(wants(examples), isTime) &&
+		(!s.updating || !some(examples, s.unchanged)) ||
 		every(examples, func(x example) bool { return x.call.during(x.want) }) {
 		return model.Now{Format: format}
 	}
 	delay := t.Sub(examples[0].call.record.Started).Round(time.Minute)
-	if delay != 0 && !untimed && (len(distinct(wants(examples))) > 1 || delay%time.Hour == 0 && s.creating) && every(examples, func(x example) bool {
-		t, _, ok := model.ReadTime(x.want)
-		return ok && (t.Sub(x.call.record.Started)-delay).Abs() < 2*time.Second
-	}) {
+	if delay != 0 && !untimed && (len(distinct(wants(examples))) > 1 || delay%time.Hour == 0 && s.creating) &&
+		every(examples, func(x example) bool {
+			t, _, ok := model.ReadTime(x.want)
+			return ok && (t.Sub(x.call.record.Started)-delay).Abs() < 2*time.Second
+		}) {
 		return model.Now{Format: format, Plus: delay}
 	}
 	return nil
@@ -218,12 +220,14 @@ func (s *synth) stepped(examples []example) expr {
 		return nil
 	}
 	old, varied := model.Old(s.column.Name), len(distinct(wants(examples))) > 1
-	if toggle := (model.Apply{Func: "not", Of: old}); len(s.column.options()) <= 2 && (varied || toggleWords.In(s.verb)) && s.holds(toggle, examples) {
+	if toggle := (model.Apply{Func: "not", Of: old}); len(s.column.options()) <= 2 && (varied || toggleWords.In(s.verb)) &&
+		s.holds(toggle, examples) {
 		return toggle
 	}
 	for _, by := range []int{1, -1} {
 		step := model.Add{old, model.Const{Value: jsontree.NewInt(by)}}
-		if (varied || counterWords.In(s.name) || totalWords.In(s.name)) && s.column.Ref == nil && s.column.isInteger() && s.holds(step, examples) {
+		if (varied || counterWords.In(s.name) || totalWords.In(s.name)) && s.column.Ref == nil && s.column.isInteger() &&
+			s.holds(step, examples) {
 			return step
 		}
 	}

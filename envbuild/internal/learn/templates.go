@@ -75,7 +75,8 @@ type mode struct {
 
 func (m mode) holds(g *group) bool {
 	return some(g.options, func(a leaf) bool {
-		return a.pointer == m.pointer && !model.IsEmpty(a.value) && (m.token == nil || model.Equal.Holds(jsontree.NewArray(model.List(a.value)...), m.token))
+		return a.pointer == m.pointer && !model.IsEmpty(a.value) &&
+			(m.token == nil || model.Equal.Holds(jsontree.NewArray(model.List(a.value)...), m.token))
 	})
 }
 
@@ -121,7 +122,8 @@ func (s *site) modes(m *member) []mode {
 				}
 			}
 			chosen := best(candidates, 0, func(c mode) float64 {
-				return float64(count(open, c.holds)-count(others, c.holds)) + 0.5*weight(c.token != nil, max(m.affinity(c.token.Text()), m.affinity(lastName(c.pointer)))) +
+				return float64(count(open, c.holds)-count(others, c.holds)) +
+					0.5*weight(c.token != nil, max(m.affinity(c.token.Text()), m.affinity(lastName(c.pointer)))) +
 					weight(c.token == nil && m.grouped, 0.6)
 			})
 			if chosen.site == nil {
@@ -166,7 +168,8 @@ func (l *learner) shown(s *site, m *member, way showing) expr {
 		return nil
 	case m.grouped && m.embeds[s] == nil && some(col.values(), func(v *value) bool { return v == opened }):
 		donor := best(s.kind.sites, 0, func(other *site) float64 {
-			return weight(m.places[other] != nil && len(m.places[other].objects) > 0 && m.embeds[other] == nil, 1+weight(other == s, 2)+weight(other.top == s.top, 1))
+			return weight(m.places[other] != nil && len(m.places[other].objects) > 0 &&
+				m.embeds[other] == nil, 1+weight(other == s, 2)+weight(other.top == s.top, 1))
 		})
 		object := l.object(donor, m, 0)
 		if len(distinct(col.values())) == 1 {
@@ -184,7 +187,8 @@ func (l *learner) shown(s *site, m *member, way showing) expr {
 	} else if inner == nil {
 		donor := best(s.kind.sites, 0, func(other *site) float64 {
 			lent := m.embeds[other]
-			return weight(lent != nil && lent.template != building && some(other.groups, func(g *group) bool { return m.columns[g] == col }), 1+weight(other.top == s.top, 1))
+			return weight(lent != nil && lent.template != building &&
+				some(other.groups, func(g *group) bool { return m.columns[g] == col }), 1+weight(other.top == s.top, 1))
 		})
 		inner = m.embeds[donor]
 	}
@@ -220,7 +224,8 @@ func (l *learner) embeddedRows(s *site, m *member, col *column) model.RowSet {
 		seen := slices.Concat(each(sites, func(s *site) []*sighting { return s.sightings })...)
 		return each(thin(keep(seen, func(seen *sighting) bool { return seen.values[m].Len() > 1 }), 30), func(seen *sighting) sequence {
 			env := &model.Env{World: l.worlds[seen.call.epoch]}
-			return sequence{env: env, rows: model.Find{Table: col.Ref.Table, Column: col.Ref.Column, Value: model.Const{Value: seen.values[m]}}.Rows(env)}
+			return sequence{env: env, rows: model.Find{Table: col.Ref.Table, Column: col.Ref.Column,
+				Value: model.Const{Value: seen.values[m]}}.Rows(env)}
 		})
 	}
 	for _, sequences := range [][]sequence{sequencesAt(s.kind.sites...), sequencesAt(s)} {

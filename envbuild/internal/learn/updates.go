@@ -23,7 +23,9 @@ func (l *learner) reaches(b *branch) []reach {
 	}
 	for _, binder := range slices.Backward(ep.binders) {
 		if some(b.op.Bindings, func(bound *model.Binding) bool { return bound.Name == binder.name }) {
-			starts = append(starts, reach{selection{rows: binder.selected(), kind: binder.kind}, func(c *call) []*entity { return c.bound[binder] }})
+			starts = append(starts, reach{selection{rows: binder.selected(), kind: binder.kind}, func(c *call) []*entity {
+				return c.bound[binder]
+			}})
 		}
 	}
 	all := slices.Clone(starts)
@@ -32,9 +34,12 @@ func (l *learner) reaches(b *branch) []reach {
 		for _, r := range l.routesFrom(start.kind) {
 			var rows model.RowSet = model.Chain{First: start.rows, Then: r.rows()}
 			if r.to() == start.kind {
-				rows = model.Where{Of: rows, Cond: model.Not{Cond: model.Compare{Op: model.In, Left: key, Right: model.Each{Of: start.rows, Value: key}}}}
+				rows = model.Where{Of: rows, Cond: model.Not{Cond: model.Compare{Op: model.In, Left: key,
+					Right: model.Each{Of: start.rows, Value: key}}}}
 			}
-			all = append(all, reach{selection{rows: rows, kind: r.to(), reads: each(r, func(s step) *column { return s.column }), cost: float64(len(r))}, func(c *call) []*entity {
+			all = append(all, reach{selection{rows: rows, kind: r.to(), reads: each(r, func(s step) *column {
+				return s.column
+			}), cost: float64(len(r))}, func(c *call) []*entity {
 				epoch := c.epoch - int(weight(b.op.View == "delete", 1))
 				reached := slices.Concat(each(start.entities(c), func(e *entity) []*entity { return r.reach(e, epoch) })...)
 				return keep(unique(reached), func(e *entity) bool { return !slices.Contains(start.entities(c), e) })
@@ -43,8 +48,12 @@ func (l *learner) reaches(b *branch) []reach {
 	}
 	slices.SortStableFunc(all, func(a, b reach) int { return int(a.cost - b.cost) })
 	if k := b.kind; k != nil {
-		others := model.Where{Of: model.All{Table: k.table}, Cond: model.Not{Cond: model.Compare{Op: model.In, Left: model.Col(k.key.Name), Right: model.Each{Of: model.Bound(ownRows), Value: model.Col(k.key.Name)}}}}
-		all = append(all, reach{selection{rows: others, kind: k, reads: keep(k.columns, func(col *column) bool { return col.options() == nil })}, func(c *call) []*entity {
+		others := model.Where{Of: model.All{Table: k.table},
+			Cond: model.Not{Cond: model.Compare{Op: model.In, Left: model.Col(k.key.Name),
+				Right: model.Each{Of: model.Bound(ownRows), Value: model.Col(k.key.Name)}}}}
+		all = append(all, reach{selection{rows: others, kind: k, reads: keep(k.columns, func(col *column) bool {
+			return col.options() == nil
+		})}, func(c *call) []*entity {
 			touched := c.touches()
 			return keep(k.entities, func(e *entity) bool { return !slices.Contains(touched, e) })
 		}})
@@ -69,8 +78,11 @@ func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 	sources := l.writeSources(b, b.calls)
 	bulk := b.endpoint.subject()
 	if main && bulk.item != "" {
-		effect.For, effect.Rows = model.Arg(bulk.pointer), model.Find{Table: k.table, Column: bulk.column.Name, Value: model.At{Of: model.Arg("/item"), Pointer: "/" + jsontree.Token(bulk.item)}}
-		sources = l.writeSources(b, slices.Concat(each(b.calls, func(c *call) []*call { return each(c.args.At(bulk.pointer).Items(), c.forItem) })...))
+		effect.For, effect.Rows = model.Arg(bulk.pointer), model.Find{Table: k.table, Column: bulk.column.Name,
+			Value: model.At{Of: model.Arg("/item"), Pointer: "/" + jsontree.Token(bulk.item)}}
+		sources = l.writeSources(b, slices.Concat(each(b.calls, func(c *call) []*call {
+			return each(c.args.At(bulk.pointer).Items(), c.forItem)
+		})...))
 	}
 	type touch struct {
 		*situation
@@ -105,7 +117,8 @@ func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 			v, _ := col.valueIn(t.entity, t.call.epoch)
 			examples = append(examples, example{t.situation, v})
 		}
-		s := &synth{sources: sources, name: col.label(), column: col, updating: true, verb: b.endpoint.verb, adds: b.endpoint.adds(col), otherwise: model.Old(col.Name)}
+		s := &synth{sources: sources, name: col.label(), column: col, updating: true, verb: b.endpoint.verb, adds: b.endpoint.adds(col),
+			otherwise: model.Old(col.Name)}
 		s.conditions = append(slices.Clip(conditions), source{expr: slices.Clone(anyChange), far: -0.05})
 		if !main {
 			s.conditions = append(s.conditions, b.subjectChanges()...)
@@ -113,12 +126,15 @@ func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 				shares := model.Same{Left: model.Old(col.Name), Right: model.One{Of: model.Bound(ownRows), Value: model.Col(col.Name)}}
 				s.conditions = append(s.conditions, source{expr: shares, far: 0.3})
 			}
-			s.conditions = append(s.conditions, each(keep(k.stored(), func(c *column) bool { return c.options() != nil }), func(c *column) source {
+			s.conditions = append(s.conditions, each(keep(k.stored(), func(c *column) bool {
+				return c.options() != nil
+			}), func(c *column) source {
 				return source{expr: model.Old(c.Name), name: c.label(), far: 1}
 			})...)
 		}
 		x := s.fit(examples)
-		if sure := keep(examples, func(x example) bool { return !s.unchanged(x) || col.seenIn(x.env.Row, x.call.epoch) }); (x == nil || s.guessed) && len(sure) < len(examples) {
+		if sure := keep(examples, func(x example) bool { return !s.unchanged(x) || col.seenIn(x.env.Row, x.call.epoch) }); (x == nil ||
+			s.guessed) && len(sure) < len(examples) {
 			// A value that is the same at the next read may have been changed and changed back.
 			s.guessed, examples = false, sure
 			x = s.fit(examples)
@@ -195,7 +211,8 @@ func (s *synth) nearest(examples []example) expr {
 func (b *branch) replaceOrMerge(effect *model.Effect) {
 	omitted := func(s *setter, holds func(*call, *entity) bool) bool {
 		return some(b.calls, func(c *call) bool {
-			return c.args.At(s.pointer) == nil && some(c.bound[b.endpoint.subject()], func(e *entity) bool { return s.column.confirmed(e, c) && holds(c, e) })
+			return c.args.At(s.pointer) == nil &&
+				some(c.bound[b.endpoint.subject()], func(e *entity) bool { return s.column.confirmed(e, c) && holds(c, e) })
 		})
 	}
 	if !some(b.setters, func(s *setter) bool {
@@ -212,7 +229,8 @@ func (b *branch) replaceOrMerge(effect *model.Effect) {
 			v, _ := s.column.valueIn(e, c.epoch)
 			return !blank(v) && v.Text() != "false"
 		})
-		if i := slices.IndexFunc(effect.Set, func(f model.Field) bool { return f.Name == s.column.Name }); !keeps && s.column.reset() != nil && !s.edits {
+		if i := slices.IndexFunc(effect.Set, func(f model.Field) bool { return f.Name == s.column.Name }); !keeps &&
+			s.column.reset() != nil && !s.edits {
 			effect.Set[i].Value = model.If{Cond: model.Present{Of: model.Arg(s.pointer)}, Then: effect.Set[i].Value, Else: s.column.reset()}
 		}
 	}
@@ -262,6 +280,7 @@ func (col *column) byStatus(status *column) (model.Switch, bool) {
 			seen++
 		}
 	}
-	named := col.affinity(status.label()) > 0.3 || some(status.options(), func(v *value) bool { return v.Kind() == jsontree.String && col.affinity(v.Text()) > 0.3 })
+	named := col.affinity(status.label()) > 0.3 ||
+		some(status.options(), func(v *value) bool { return v.Kind() == jsontree.String && col.affinity(v.Text()) > 0.3 })
 	return choice, len(stamped) > 1 && (named || statusWords.In(status.label()) && seen > 5)
 }

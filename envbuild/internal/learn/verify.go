@@ -53,7 +53,8 @@ func (l *learner) expireExceptions(exceptions map[*column]map[*entity]bool) {
 			inputs := keep(unique(col.reads), b.assigns)
 			if len(inputs) > 0 && some(b.kind.entities, func(e *entity) bool { return exceptions[col][e] }) {
 				same := each(inputs, func(in *column) expr { return model.Same{Left: model.Old(in.Name), Right: model.Col(in.Name)} })
-				b.main.Set = append(b.main.Set, model.Field{Name: col.Name, Value: model.If{Cond: model.And(same), Then: model.Old(col.Name), Else: absent}})
+				b.main.Set = append(b.main.Set,
+					model.Field{Name: col.Name, Value: model.If{Cond: model.And(same), Then: model.Old(col.Name), Else: absent}})
 			}
 		}
 	}
@@ -88,7 +89,9 @@ func (col *column) fillGaps() {
 // verify runs each recorded call on the world that it met, and withholds what the model gets wrong.
 func (l *learner) verify() {
 	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return ep.reason == "" }) {
-		l.model.Operations[ep.tool.Name] = append(l.model.Operations[ep.tool.Name], each(ep.branches, func(b *branch) *model.Operation { return b.op })...)
+		l.model.Operations[ep.tool.Name] = append(l.model.Operations[ep.tool.Name], each(ep.branches, func(b *branch) *model.Operation {
+			return b.op
+		})...)
 	}
 	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return ep.reason == "" }) {
 		l.attempt(ep, "", func() {
@@ -102,7 +105,9 @@ func (l *learner) verify() {
 	l.model.Operations = map[string][]*model.Operation{}
 	for _, ep := range l.endpoints {
 		if ep.reason == "" {
-			l.model.Operations[ep.tool.Name] = append(l.model.Operations[ep.tool.Name], each(ep.branches, func(b *branch) *model.Operation { return b.op })...)
+			l.model.Operations[ep.tool.Name] = append(l.model.Operations[ep.tool.Name], each(ep.branches, func(b *branch) *model.Operation {
+				return b.op
+			})...)
 		}
 	}
 }
@@ -235,7 +240,8 @@ func (l *learner) losesWhatItMade(write *call, after *model.World) bool {
 	next := first(l.calls[write.t+1:], func(c *call) bool {
 		return c.epoch != write.epoch || !c.failed && c.item != nil && c.item.born == write
 	})
-	if next == nil || next.epoch != write.epoch || !every(next.leaves, func(a leaf) bool { return distinctive(a.value) && scalars(write.args)[a.value.Text()] }) {
+	if next == nil || next.epoch != write.epoch ||
+		!every(next.leaves, func(a leaf) bool { return distinctive(a.value) && scalars(write.args)[a.value.Text()] }) {
 		return false
 	}
 	answer, _ := l.model.Run(after, next.request)

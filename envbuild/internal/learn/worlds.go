@@ -38,7 +38,9 @@ func (l *learner) numberRows(k *kind) {
 	var longest []*entity
 	newestFirst := 0
 	for _, list := range keep(l.lists(), func(list *list) bool { return list.kind == k }) {
-		for _, c := range keep(list.endpoint.ok, func(c *call) bool { return !some(c.leaves, func(a leaf) bool { return sortWords.In(a.pointer) }) }) {
+		for _, c := range keep(list.endpoint.ok, func(c *call) bool {
+			return !some(c.leaves, func(a leaf) bool { return sortWords.In(a.pointer) })
+		}) {
 			rows := c.listed[list]
 			if len(rows) > len(longest) && (c.epoch == 0 || longest == nil) {
 				longest = rows

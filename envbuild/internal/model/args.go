@@ -27,7 +27,8 @@ func Arguments(call *manifest.Call) *jsontree.Value {
 		query = query.With(q.Name, value)
 	}
 	body := call.Body
-	if op := call.Tool.Operation; op != nil && body.Kind() == jsontree.Array && body.Index(0).Kind() != jsontree.Object && !bulkVerbs.In(op.Name) {
+	if op := call.Tool.Operation; op != nil && body.Kind() == jsontree.Array && body.Index(0).Kind() != jsontree.Object &&
+		!bulkVerbs.In(op.Name) {
 		body = nil
 		for i, item := range call.Body.Items() {
 			body = body.With(strconv.Itoa(i), item)

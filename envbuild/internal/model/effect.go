@@ -151,11 +151,15 @@ func (e *Env) replace(old, row *Row) {
 func (e *Env) remove(row *Row) {
 	before := *e
 	e.World = e.World.Put(&Row{Table: row.Table, N: row.N})
-	e.referrers(row, func(column string) *jsontree.Value { return before.Value(row, column) }, func(from *Row, column *Column, was *jsontree.Value) {
+	e.referrers(row, func(column string) *jsontree.Value {
+		return before.Value(row, column)
+	}, func(from *Row, column *Column, was *jsontree.Value) {
 		switch ref := column.Ref; {
 		case ref.OnDelete == Dangle:
 		case ref.Many:
-			kept := slices.DeleteFunc(slices.Clone(Items(from.Values[column.Name])), func(v *jsontree.Value) bool { return v.Text() == was.Text() })
+			kept := slices.DeleteFunc(slices.Clone(Items(from.Values[column.Name])), func(v *jsontree.Value) bool {
+				return v.Text() == was.Text()
+			})
 			e.replace(from, from.with(column.Name, WhenEmpty{Const{jsontree.NewArray(kept...)}, ref.Cleared}.Eval(e)))
 		case ref.OnDelete == Cascade:
 			e.remove(from)

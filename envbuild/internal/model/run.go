@@ -104,7 +104,8 @@ func (op *Operation) admit(e *Env) (answer Answer, stopped bool) {
 		return answer, true
 	}
 	if binding := e.Bind(op.Bindings); binding != nil {
-		unknown := &Doubt{"unrecorded-request", "the state holds no such " + binding.Name + ", and the recording does not show the answer to that"}
+		unknown := &Doubt{"unrecorded-request", "the state holds no such " + binding.Name +
+			", and the recording does not show the answer to that"}
 		return op.refuse(e, binding.Missing, "missing", unknown), true
 	}
 	if check(false) {
@@ -156,7 +157,8 @@ func withOtherFaults(e *Env, body *jsontree.Value, checks []*Check) *jsontree.Va
 	first := checks[0]
 	reported := []string{first.About, ""}
 	for _, c := range checks[1:] {
-		if first.About != "" && !slices.Contains(reported, c.About) && c.Early == first.Early && c.Response.Status == first.Response.Status && c.Fails.Eval(e).IsTrue() {
+		if first.About != "" && !slices.Contains(reported, c.About) && c.Early == first.Early && c.Response.Status == first.Response.Status &&
+			c.Fails.Eval(e).IsTrue() {
 			body, reported = union(body, c.Response.Body.Eval(e)), append(reported, c.About)
 		}
 	}

@@ -290,7 +290,9 @@ func restate(body *jsontree.Value, document *recordedDocument, f *selectedField)
 	problems := slices.Clone(body.Get("errors").Items())
 	for i, problem := range problems {
 		message := problem.Get("message").Text()
-		if message == "" || slices.ContainsFunc(document.definition.VariableDefinitions, func(v *ast.VariableDefinition) bool { return strings.Contains(message, "$"+v.Variable) }) {
+		if message == "" || slices.ContainsFunc(document.definition.VariableDefinitions, func(v *ast.VariableDefinition) bool {
+			return strings.Contains(message, "$"+v.Variable)
+		}) {
 			return nil, fmt.Errorf("the arguments of %q are invalid, and the application's words for that depend on the document; for the recorded one: %s", f.path, message)
 		}
 		if path := problem.Get("path"); path.Index(0).Text() == key {

@@ -63,7 +63,8 @@ func (a assignment) unify(name string, pattern *ast.Value, value *jsontree.Value
 		}
 		return nil
 	case pattern.Kind != ast.ListValue && pattern.Kind != ast.ObjectValue:
-		if constant := manifest.GraphQLValue(pattern, nil); jsontree.Equal(constant, value) || value.Len() == 1 && jsontree.Equal(constant, value.Index(0)) {
+		if constant := manifest.GraphQLValue(pattern, nil); jsontree.Equal(constant, value) ||
+			value.Len() == 1 && jsontree.Equal(constant, value.Index(0)) {
 			return nil
 		}
 	}
@@ -117,7 +118,8 @@ func (a assignment) variables() *jsontree.Value {
 	var members []jsontree.Member
 	for _, v := range a.document.definition.VariableDefinitions {
 		value, bound := a.values[v.Variable]
-		if accept := a.document.operations[0].Accepts[variablePointer(v.Variable)]; !bound && v.Type.NonNull && accept != nil && len(accept.Only) > 0 {
+		if accept := a.document.operations[0].Accepts[variablePointer(v.Variable)]; !bound && v.Type.NonNull && accept != nil &&
+			len(accept.Only) > 0 {
 			value = accept.Only[0]
 		}
 		members = append(members, jsontree.M(v.Variable, value))

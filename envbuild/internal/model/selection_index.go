@@ -82,7 +82,8 @@ func (x *selectionIndex) describes(m *Model) bool {
 
 // underData returns what a whole response shows, given its root fields.
 func underData(roots selection) selection {
-	return selection{{key: "data", name: "data", arguments: &ast.Value{Kind: ast.ObjectValue}, values: jsontree.NewObject(), below: roots, composite: true}}
+	return selection{{key: "data", name: "data", arguments: &ast.Value{Kind: ast.ObjectValue}, values: jsontree.NewObject(), below: roots,
+		composite: true}}
 }
 
 // collect finds the objects of a template that show a row, and keeps the members that depend on nothing but that row.
