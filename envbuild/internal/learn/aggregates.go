@@ -175,9 +175,10 @@ func (t tally) rate(samples []sample, name string) float64 {
 		}), 0.5)
 	}
 	named := akin > 0 || totalWords.In(name)
-	if wrong*10 > len(samples) || wrong > tracked+len(exact) || counted > len(exact)+2*tracked ||
-		!(named && akin > 0 && len(exact)+tracked > 0 || named && len(exact)+2*tracked >= 2 ||
-			len(unique(exact)) > 1 && len(exact)+tracked >= 3 && counted+short == 0) {
+	contradicted := wrong*10 > len(samples) || wrong > tracked+len(exact) || counted > len(exact)+2*tracked
+	byName := akin > 0 && len(exact)+tracked > 0 || named && len(exact)+2*tracked >= 2
+	byValue := len(unique(exact)) > 1 && len(exact)+tracked >= 3 && counted+short == 0
+	if contradicted || !byName && !byValue {
 		return 0
 	}
 	return 2 + float64(len(exact)+2*tracked-2*wrong) - float64(counted)/2 + akin - t.cost

@@ -12,114 +12,169 @@ import (
 
 var quotedWord = regexp.MustCompile(`["'“]([\w-]+)\\?["'”]`)
 
+// rule is something that a value must keep to. Its number is its prior: how readily it is blamed.
+type rule float64
+
+const (
+	maximumRule   rule = 0.7
+	minimumRule   rule = 0.8
+	rangeRule     rule = 0.85
+	listRule      rule = 1
+	minLengthRule rule = 1.1
+	maxLengthRule rule = 1.15
+	lastPageRule  rule = 1.2
+	formRule      rule = 1.4
+	fieldRule     rule = 1.5
+)
+
+// vetting proposes the guards of one argument.
+type vetting struct {
+	guard
+	good   []*value // values known to pass
+	failed []*call
+	naming []*call // the failed calls whose refusal names the argument
+	add    func(guard)
+}
+
 func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(guard)) {
 	arg, ep := model.Arg(pointer), b.endpoint
-	g := guard{pointer: pointer, early: !ep.write || b.op.View == "create" && !some(ep.binders, (*binder).inPath) || ep.binds(pointer)}
-	if s := first(b.setters, func(s *setter) bool { return s.pointer == pointer }); s != nil {
-		g.column = s.column
-	}
-	for _, li := range ep.lists {
-		if f := first(li.filters, func(f *filter) bool { return f.pointer == pointer }); f != nil {
-			g.column = f.column
-		}
-	}
-	with := func(c cause, prior float64, fails expr, assumed string) {
-		next := g
-		next.cause, next.prior, next.fails, next.assumed = c, prior, fails, assumed
-		next.unlent = c == invalidValue && (g.column == nil && ep.write || g.column != nil && g.column == g.column.kind.key)
-		add(next)
-	}
-	needed := ""
-	if slices.Contains(b.needs, pointer) || ep.binds(pointer) {
-		needed = strconv.Quote(model.ArgumentName(pointer)) + " is missing or empty"
-	}
-	given := model.Not{Cond: model.Empty{Of: arg}}
-	with(requiredMember, 1.5+weight(needed != "", 0.5), model.Not{Cond: model.Present{Of: arg}}, needed)
-	with(emptyMember, 2, model.And{model.Present{Of: arg}, model.Empty{Of: arg}}, needed)
+	early := !ep.write || b.op.View == "create" && !some(ep.binders, (*binder).inPath) || ep.binds(pointer)
+	v := &vetting{guard: guard{pointer: pointer, early: early, column: b.columnFor(pointer)}, failed: failed, add: add}
+	v.naming = keep(failed, func(c *call) bool { return mentions(c, pointer) })
 
-	good := keep(valuesAt(b.calls, pointer), func(v *value) bool { return !model.IsEmpty(v) })
-	if good == nil && (limitNames.Has(lastName(pointer)) || pageNames.Has(lastName(pointer))) {
-		good = []*value{jsontree.NewInt(1)}
+	required, empty := v.guard, v.guard
+	if slices.Contains(b.needs, pointer) || ep.binds(pointer) {
+		required.assumed = strconv.Quote(model.ArgumentName(pointer)) + " is missing or empty"
 	}
-	if g.column != nil && (g.column.target == nil || !ep.write) {
-		good = append(good, keep(g.column.values(), func(v *value) bool { return v.IsScalar() && v.Text() != "" })...)
-	}
+	required.cause, required.prior, required.fails = requiredMember, 1.5+weight(required.assumed != "",
+		0.5), model.Not{Cond: model.Present{Of: arg}}
+	empty.cause, empty.prior, empty.fails, empty.assumed = emptyMember, 2, model.And{model.Present{Of: arg},
+		model.Empty{Of: arg}}, required.assumed
+	add(required)
+	add(empty)
+
+	v.cause, v.unlent = invalidValue, v.column == nil && ep.write || v.column != nil && v.column == v.column.kind.key
 	for _, li := range ep.lists {
 		if li.query != nil && li.query.Paging.Page == pointer {
-			with(invalidValue, 1.2, model.PastLastPage{Query: li.query}, "")
+			v.propose(lastPageRule, model.PastLastPage{Query: li.query})
 		}
-		if x := li.reader(pointer); x != nil {
-			g.held = model.UnknownField{Of: x}
-			with(invalidValue, 1.5, model.Present{Of: g.held}, "")
+		if reader := li.reader(pointer); reader != nil {
+			v.held = model.UnknownField{Of: reader}
+			v.propose(fieldRule, model.Present{Of: v.held})
 			return
 		}
 	}
-	forms := distinct(each(good, func(v *value) *value { return model.Call("form", v) }))
-	if len(forms) == 1 && (forms[0].Text() != "string" ||
-		some(valuesAt(failed, pointer), func(v *value) bool { return v.Kind() != jsontree.String })) {
-		with(invalidValue, 1.4, model.And{given,
-			model.Not{Cond: model.Same{Left: model.Apply{Func: "form", Of: arg}, Right: model.Const{Value: forms[0]}}}}, "")
+	v.good = keep(valuesAt(b.calls, pointer), func(v *value) bool { return !model.IsEmpty(v) })
+	if v.good == nil && (limitNames.Has(lastName(pointer)) || pageNames.Has(lastName(pointer))) {
+		v.good = []*value{jsontree.NewInt(1)}
 	}
+	if v.column != nil && (v.column.target == nil || !ep.write) {
+		v.good = append(v.good, keep(v.column.values(), func(v *value) bool { return v.IsScalar() && v.Text() != "" })...)
+	}
+	v.proposeByValues(ep.binds(pointer))
+}
+
+// columnFor returns the column that an argument sets or filters by, or nil.
+func (b *branch) columnFor(pointer string) *column {
+	for _, li := range b.endpoint.lists {
+		if f := first(li.filters, func(f *filter) bool { return f.pointer == pointer }); f != nil {
+			return f.column
+		}
+	}
+	if s := first(b.setters, func(s *setter) bool { return s.pointer == pointer }); s != nil {
+		return s.column
+	}
+	return nil
+}
+
+// propose adds a guard that holds when the argument is given and breaks a rule.
+func (v *vetting) propose(r rule, broken expr) {
+	g := v.guard
+	g.rule, g.prior, g.fails = r, float64(r), model.And{model.Not{Cond: model.Empty{Of: model.Arg(v.pointer)}}, broken}
+	v.add(g)
+}
+
+func (v *vetting) proposeByValues(namesEntity bool) {
+	forms := distinct(each(v.good, func(good *value) *value { return model.Call("form", good) }))
+	mistyped := some(valuesAt(v.failed, v.pointer), func(sent *value) bool { return sent.Kind() != jsontree.String })
+	if len(forms) == 1 && (forms[0].Text() != "string" || mistyped) {
+		v.propose(formRule, model.Not{Cond: model.Same{Left: model.Apply{Func: "form", Of: model.Arg(v.pointer)},
+			Right: model.Const{Value: forms[0]}}})
+	}
+	col := v.column
+	listsOptions := some(v.naming, func(c *call) bool {
+		return count(distinct(v.good), func(good *value) bool { return scalarsMention(c.body, good.Text()) }) > 1
+	})
+	speaksOfLength := some(v.naming, func(c *call) bool { return lengthWords.In(c.body.String()) })
 	switch {
-	case len(good) == 0 || !every(good, (*value).IsScalar) || g.column != nil && g.column.target != nil:
+	case len(v.good) == 0 || !every(v.good, (*value).IsScalar) || col != nil && col.target != nil:
 	case len(forms) == 1 && forms[0].Text() == "number":
-		low, high := slices.MinFunc(good, compareValues), slices.MaxFunc(good, compareValues)
-		if !model.AtMost.Holds(low, jsontree.NewInt(1)) {
-			low = jsontree.NewInt(0)
-		}
-		with(invalidValue, 0.8, model.And{given, model.Compare{Op: model.Less, Left: arg, Right: model.Const{Value: low}}}, "")
-		if sent := best(valuesAt(failed, pointer), -1e18, func(v *value) float64 {
-			n, _ := model.Integer(v)
-			return -float64(n)
-		}); g.column == nil || g.column.options() == nil {
-			high = statedLimit(failed, pointer, high, model.Add{model.Const{Value: sent}, model.Const{Value: jsontree.NewInt(-1)}}.Eval(nil))
-		} else {
-			high = statedLimit(failed, pointer, high, high)
-		}
-		outside := model.Or{model.Compare{Op: model.Greater, Left: arg, Right: model.Const{Value: high}}}
-		for _, c := range keep(failed, func(c *call) bool { return mentions(c, pointer) }) {
-			if stated := numberInText.FindAllString(c.body.String(), -1); slices.Index(stated, high.Text()) > 0 {
-				if least := model.Text(stated[slices.Index(stated, high.Text())-1]); model.AtMost.Holds(least.Value,
-					slices.MinFunc(good, compareValues)) {
-					outside = append(outside, model.Compare{Op: model.Less, Left: arg, Right: least})
-				}
-			}
-		}
-		with(invalidValue, 0.7+weight(len(outside) > 1, 0.15), model.And{given, outside}, "")
-	case ep.binds(pointer) || some(good, func(v *value) bool { return strings.ContainsAny(v.Text(), "=<>~") }):
-	case g.column != nil && g.column.is(jsontree.String) &&
-		(g.column.options() == nil || some(failed, func(c *call) bool { return mentions(c, pointer) && lengthWords.In(c.body.String()) })) &&
-		!some(failed, func(c *call) bool {
-			return mentions(c, pointer) && count(distinct(good), func(v *value) bool { return scalarsMention(c.body, v.Text()) }) > 1
-		}):
-		length := model.Apply{Func: "characters", Of: arg}
-		lengths := each(good, func(v *value) *value { return model.Call("characters", v) })
-		for _, c := range keep(failed, func(c *call) bool { return mentions(c, pointer) && c.args.At(pointer).Text() != "" }) {
-			sent := model.Call("characters", c.args.At(pointer))
-			for _, text := range numberInText.FindAllString(c.body.String(), -1) {
-				if stated := model.Text(text); model.Less.Holds(sent, stated.Value) &&
-					model.AtMost.Holds(stated.Value, slices.MinFunc(lengths, compareValues)) {
-					with(invalidValue, 1.1, model.And{given, model.Compare{Op: model.Less, Left: length, Right: stated}}, "")
-				} else if model.Greater.Holds(sent, stated.Value) && model.AtLeast.Holds(stated.Value, slices.MaxFunc(lengths, compareValues)) {
-					with(invalidValue, 1.15, model.Compare{Op: model.Greater, Left: length, Right: stated}, "")
-				}
-			}
-		}
-	case g.column != nil && g.column.options() != nil &&
-		len(g.column.values()) >= 2*len(g.column.options()), statusWords.In(pointer), some(failed, func(c *call) bool {
-		return mentions(c, pointer)
-	}):
-		for _, c := range keep(failed, func(c *call) bool { return c.args.At(pointer) != nil }) {
-			good = append(good, listedOptions(c.body, good)...)
-			for _, quoted := range quotedWord.FindAllStringSubmatch(c.body.String(), -1) {
-				if quoted[1] != c.args.At(pointer).Text() && c.body.Get(quoted[1]) == nil {
-					good = append(good, jsontree.NewString(quoted[1]))
-				}
-			}
-		}
-		known := model.Const{Value: jsontree.NewArray(distinct(good)...)}
-		with(invalidValue, 1, model.And{given, model.Not{Cond: model.Compare{Op: model.HasAll, Left: known, Right: arg}}}, "")
+		v.proposeRange()
+	case namesEntity || some(v.good, func(good *value) bool { return strings.ContainsAny(good.Text(), "=<>~") }):
+	case col != nil && col.is(jsontree.String) && (col.options() == nil || speaksOfLength) && !listsOptions:
+		v.proposeLengths()
+	case len(v.naming) > 0 || statusWords.In(v.pointer) || col != nil && col.options() != nil && len(col.values()) >= 2*len(col.options()):
+		v.proposeList()
 	}
+}
+
+func (v *vetting) proposeRange() {
+	beyond := func(op model.Op, bound *value) expr {
+		return model.Compare{Op: op, Left: model.Arg(v.pointer), Right: model.Const{Value: bound}}
+	}
+	least, most := slices.MinFunc(v.good, compareValues), slices.MaxFunc(v.good, compareValues)
+	if model.AtMost.Holds(least, jsontree.NewInt(1)) {
+		v.propose(minimumRule, beyond(model.Less, least))
+	} else {
+		v.propose(minimumRule, beyond(model.Less, jsontree.NewInt(0)))
+	}
+	// Unless a refusal states the limit, an open-ended number is allowed up to the smallest that was refused.
+	high := most
+	if refused := keep(valuesAt(v.failed, v.pointer), func(sent *value) bool { return model.Greater.Holds(sent, most) }); len(refused) > 0 &&
+		(v.column == nil || v.column.options() == nil) {
+		high = model.Add{model.Const{Value: slices.MinFunc(refused, compareValues)}, model.Const{Value: jsontree.NewInt(-1)}}.Eval(nil)
+	}
+	high = statedLimit(v.failed, v.pointer, most, high)
+	for _, c := range v.naming {
+		stated := numberInText.FindAllString(c.body.String(), -1)
+		if i := slices.Index(stated, high.Text()); i > 0 && model.AtMost.Holds(jsontree.NewString(stated[i-1]), least) {
+			v.propose(rangeRule, model.Or{beyond(model.Greater, high), beyond(model.Less, jsontree.NewString(stated[i-1]))})
+			return
+		}
+	}
+	v.propose(maximumRule, beyond(model.Greater, high))
+}
+
+// proposeLengths takes a number in a refusal for a limit on length, if it lies between what passed and what did not.
+func (v *vetting) proposeLengths() {
+	length := model.Apply{Func: "characters", Of: model.Arg(v.pointer)}
+	passed := each(v.good, func(good *value) *value { return model.Call("characters", good) })
+	shortest, longest := slices.MinFunc(passed, compareValues), slices.MaxFunc(passed, compareValues)
+	for _, c := range keep(v.naming, func(c *call) bool { return c.args.At(v.pointer).Text() != "" }) {
+		sent := model.Call("characters", c.args.At(v.pointer))
+		for _, stated := range each(numberInText.FindAllString(c.body.String(), -1), model.Text) {
+			if model.Less.Holds(sent, stated.Value) && model.AtMost.Holds(stated.Value, shortest) {
+				v.propose(minLengthRule, model.Compare{Op: model.Less, Left: length, Right: stated})
+			} else if model.Greater.Holds(sent, stated.Value) && model.AtLeast.Holds(stated.Value, longest) {
+				v.propose(maxLengthRule, model.Compare{Op: model.Greater, Left: length, Right: stated})
+			}
+		}
+	}
+}
+
+// proposeList allows the values that passed and those that a refusal offers.
+func (v *vetting) proposeList() {
+	allowed := v.good
+	for _, c := range keep(v.failed, func(c *call) bool { return c.args.At(v.pointer) != nil }) {
+		allowed = append(allowed, listedOptions(c.body, allowed)...)
+		for _, quoted := range quotedWord.FindAllStringSubmatch(c.body.String(), -1) {
+			if quoted[1] != c.args.At(v.pointer).Text() && c.body.Get(quoted[1]) == nil {
+				allowed = append(allowed, jsontree.NewString(quoted[1]))
+			}
+		}
+	}
+	known := model.Const{Value: jsontree.NewArray(distinct(allowed)...)}
+	v.propose(listRule, model.Not{Cond: model.Compare{Op: model.HasAll, Left: known, Right: model.Arg(v.pointer)}})
 }
 
 var optionList = regexp.MustCompile(`[\w-]+(?:(?:, | or |, or |\|)[\w-]+)+`)

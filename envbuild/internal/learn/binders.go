@@ -238,60 +238,80 @@ func (l *learner) linked(b *binder, parents []*binder, calls []*call) *binder {
 	return b
 }
 
-// rate weighs the evidence for a binder: what the responses show, how striking the values are, and the names.
-func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
-	var located, shown, contradicted, related, repeated int
+// support counts the calls that speak for and against a binder.
+type support struct {
+	located      int // it finds an entity
+	shown        int // the response is that entity
+	related      int // the response's entities belong to it
+	contradicted int // the response is another entity
+	repeated     int // an earlier binder already finds it
+	ambiguous    bool
+}
+
+func (l *learner) supportFor(b *binder, calls []*call) (s support) {
 	for _, c := range calls {
+		ep := c.endpoint
 		found, clear := b.locate(c)
 		// A number within a parent is ambiguous until the parent's relation is found, which may take this binder.
-		if !clear && (!b.inPath() || !b.kind.scoped && (len(c.endpoint.binders) == 0 || b.link != nil || !counterWords.In(b.column.label()))) {
-			return 0
+		awaitsParent := b.kind.scoped || len(ep.binders) > 0 && b.link == nil && counterWords.In(b.column.label())
+		if s.ambiguous = !clear && (!b.inPath() || !awaitsParent); s.ambiguous {
+			return s
 		}
-		ep := c.endpoint
 		if c.item != nil && slices.Contains(found, c.item) {
-			shown++
+			s.shown++
 		} else if c.item != nil && !ep.write && ep.endsWith(b.pointer) && (len(found) > 0 || c.item.kind != b.kind) {
-			contradicted++
+			s.contradicted++
 		}
-		// A value that the entity got only through this call cannot be what the call found it by.
-		if len(found) == 0 || ep.write && !b.inPath() && !b.many && found[0].firstSeen().t < c.t &&
-			!some(b.column.series[found[0]], func(o observation) bool {
-				return o.epoch < c.epoch && scalars(o.value)[c.args.At(b.pointer).Text()]
-			}) {
+		if len(found) == 0 || b.assigns(c, found[0]) {
 			continue
 		}
-		located++
+		s.located++
 		if some(ep.binders, func(other *binder) bool { return c.found(other) == found[0] }) {
-			repeated++
+			s.repeated++
 		}
-		if rows := c.shown(); len(rows) > 0 && some(l.routesBetween(rows[0].kind, b.kind), func(r route) bool {
-			return r.upward() && slices.Contains(r.reach(rows[0], c.epoch), found[0])
-		}) {
-			related++
+		leadsThere := func(r route) bool { return r.upward() && slices.Contains(r.reach(c.shown()[0], c.epoch), found[0]) }
+		if rows := c.shown(); len(rows) > 0 && some(l.routesBetween(rows[0].kind, b.kind), leadsThere) {
+			s.related++
 		}
 	}
-	col, name, ep := b.column, lastName(b.pointer), calls[0].endpoint
-	striking := every(valuesAt(calls, b.pointer), func(v *value) bool {
-		return v.Text() == "" && v.Len() == 0 || every(model.Items(v), distinctive)
-	})
-	if 2*located <= len(calls) && shown == 0 || located == 0 || contradicted > shown || repeated == located {
+	return s
+}
+
+// assigns reports whether an entity got the argument's value only through the call, which then cannot have found it by that.
+func (b *binder) assigns(c *call, e *entity) bool {
+	heldBefore := func(o observation) bool { return o.epoch < c.epoch && scalars(o.value)[c.args.At(b.pointer).Text()] }
+	return c.endpoint.write && !b.inPath() && !b.many && e.firstSeen().t < c.t && !some(b.column.series[e], heldBefore)
+}
+
+// rate weighs the evidence for a binder: what the responses show, how striking the values are, and the names.
+func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
+	s := l.supportFor(b, calls)
+	if s.ambiguous || s.located == s.repeated || s.contradicted > s.shown || 2*s.located <= len(calls) && s.shown == 0 {
 		return 0
 	}
-	named := max(cmp.Or(b.kind.affinity(noun), 0.8*b.kind.affinity(name)),
-		weight(col == b.kind.key && idLike(name) && !idWords.Has(name) && col.affinity(name) == 1, 1))
-	if !inPath(b.pointer) {
-		asked := col == b.kind.key || some(l.endpoints, func(other *endpoint) bool {
-			return some(other.binders, func(known *binder) bool { return known.column == col })
-		})
-		if (ep.write || shown == 0) && !asked || shown < located && named < 0.4 && col.affinity(name) < 0.9 && (!striking || !idLike(name)) {
-			return 0
-		}
+	col, name, isKey := b.column, lastName(b.pointer), b.column == b.kind.key
+	striking := every(valuesAt(calls, b.pointer), func(v *value) bool { return model.IsEmpty(v) || every(model.Items(v), distinctive) })
+	named := cmp.Or(b.kind.affinity(noun), 0.8*b.kind.affinity(name))
+	if isKey && idLike(name) && !idWords.Has(name) && col.affinity(name) == 1 {
+		named = 1
 	}
-	share := func(n int) float64 { return float64(n) / float64(located) }
-	return weight(shown > 0 && (striking || named > 0.4 || col == b.kind.key || b.link != nil), 4) + weight(striking, 2) + 3*named +
-		2*share(related) +
-		weight(col == b.kind.key, 1) - weight(!identifying(col.label()) && !counterWords.In(col.label()), 1.5) +
-		words.Affinity(col.label(), name) + weight(b.link != nil, 0.8) + 2*float64(located)/float64(len(calls)) - 2 - float64(contradicted)
+	// Outside the path an argument is more often a value than an address.
+	unproven := (calls[0].endpoint.write || s.shown == 0) && !isKey && !l.addresses(col)
+	unnamed := s.shown < s.located && named < 0.4 && col.affinity(name) < 0.9 && (!striking || !idLike(name))
+	if !b.inPath() && (unproven || unnamed) {
+		return 0
+	}
+	byResponse := weight(s.shown > 0 && (striking || named > 0.4 || isKey || b.link != nil), 4) + 2*float64(s.related)/float64(s.located) -
+		float64(s.contradicted)
+	byValue := weight(striking, 2) + weight(b.link != nil, 0.8) + 2*float64(s.located)/float64(len(calls)) - 2
+	byName := 3*named + words.Affinity(col.label(), name) + weight(isKey, 1) -
+		weight(!identifying(col.label()) && !counterWords.In(col.label()), 1.5)
+	return byResponse + byValue + byName
+}
+
+// addresses reports whether some call names an entity by a column.
+func (l *learner) addresses(col *column) bool {
+	return some(l.endpoints, func(ep *endpoint) bool { return some(ep.binders, func(b *binder) bool { return b.column == col }) })
 }
 
 // shown returns the entities that the response is mainly about.

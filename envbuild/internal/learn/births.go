@@ -76,56 +76,81 @@ func (e *entity) creationTime() *value {
 // made weighs the evidence that a write made an entity which had not been seen before it.
 func (l *learner) made(c *call, e *entity) float64 {
 	ep, k := c.endpoint, e.kind
-	sent, stamp := scalars(c.args), e.creationTime()
-	stale := stamp != nil && !c.record.Started.IsZero() && !l.recent(stamp) && !sent[stamp.Text()] && !c.during(stamp)
-	if ep.deletes() || c.record.Recording != e.firstSeen().record.Recording || stale && (c.record.Status != http.StatusCreated || c.item != e) {
+	stamp := e.creationTime()
+	older := stamp != nil && !c.record.Started.IsZero() && !l.recent(stamp) && !scalars(c.args)[stamp.Text()] && !c.during(stamp)
+	announced := c.record.Status == http.StatusCreated && c.item == e
+	if ep.deletes() || c.record.Recording != e.firstSeen().record.Recording || older && !announced {
 		return 0
 	}
 	fresh := c.during(stamp)
-	wasListed := some(l.lists(), func(list *list) bool {
-		return list.kind == k && !list.endpoint.write && len(list.endpoint.ok) > 0 && list.endpoint.ok[0].t < c.t
-	}) || k.table.Column("_parent") != nil
+	wasListed := some(l.listsBefore(k, c), func(li *list) bool { return !li.endpoint.write }) || k.table.Column("_parent") != nil
 	named := first(ep.binders, func(b *binder) bool { return slices.Contains(c.bound[b], e) })
 	if c.item == e {
-		signs := weight(named == nil && (len(ep.binders) > 0 || ep.tool.Method == http.MethodPost), 1) + weight(fresh, 1) +
-			weight(c.record.Status == http.StatusCreated && ep.tool.Method != http.MethodPatch || createVerbs.In(ep.verb), 1) +
-			weight(named != nil && wasListed && (ep.tool.Method == http.MethodPut || !inPath(named.pointer)), 1) - weight(ep.updates(), 1)
-		return weight(signs > 0, 100)
+		return weight(fresh || c.createsItsAnswer(named, wasListed), 100)
 	}
-	if ep.tool.Method == http.MethodPatch && !fresh || c.item != nil && c.item.kind == k && c.request.Body.Kind() != jsontree.Array ||
-		named != nil && inPath(named.pointer) && (ep.tool.Method != http.MethodPut || named != ep.subject()) {
+	answersAnother := c.item != nil && c.item.kind == k && c.request.Body.Kind() != jsontree.Array
+	addressed := named != nil && named.inPath() && (ep.tool.Method != http.MethodPut || named != ep.subject())
+	if ep.tool.Method == http.MethodPatch && !fresh || answersAnother || addressed {
 		return 0
 	}
-	var echoes float64
+	echoes := l.echoes(c, e, wasListed)
+	receipt := c.isReceiptFor(e, echoes > 0 || fresh) || echoes > 0 && c.nests(e)
+	if !receipt && (echoes < 1 || echoes < 2 && !fresh && !wasListed) {
+		return 0
+	}
+	return echoes + weight(receipt, 1.5) + weight(fresh, 1) + k.affinity(ep.noun()) + weight(wasListed, 0.5) - weight(ep.updates() && !fresh, 1.5)
+}
+
+// listsBefore returns the lists of a kind that had been read before a call.
+func (l *learner) listsBefore(k *kind, c *call) []*list {
+	return keep(l.lists(), func(li *list) bool { return li.kind == k && len(li.endpoint.ok) > 0 && li.endpoint.ok[0].t < c.t })
+}
+
+// createsItsAnswer reports whether a write made the entity that it answers with, which the given binder names, if any does.
+func (c *call) createsItsAnswer(named *binder, wasListed bool) bool {
+	ep, method := c.endpoint, c.endpoint.tool.Method
+	unnamed := named == nil && (len(ep.binders) > 0 || method == http.MethodPost)
+	declared := c.record.Status == http.StatusCreated && method != http.MethodPatch || createVerbs.In(ep.verb)
+	newKey := named != nil && wasListed && (method == http.MethodPut || !named.inPath())
+	return weight(unnamed, 1)+weight(declared, 1)+weight(newKey, 1) > weight(ep.updates(), 1)
+}
+
+// echoes rates how much of an entity a write sent.
+func (l *learner) echoes(c *call, e *entity, wasListed bool) (score float64) {
+	k, sent := e.kind, scalars(c.args)
+	links := 0
 	for _, col := range k.stored() {
-		if v := col.at(e, 0); col.Ref == nil && v.IsScalar() && sent[v.Text()] && col.member != nil {
-			echoes += weight(distinctive(v), 1) +
-				weight(some(c.leaves, func(a leaf) bool { return a.value.Text() == v.Text() && col.affinity(lastName(a.pointer)) > 0.8 }), 0.3)
+		switch v := col.at(e, 0); {
+		case !v.IsScalar() || !sent[v.Text()]:
+		case col.target != nil:
+			links++
+		case col.member != nil:
+			byName := some(c.leaves, func(a leaf) bool { return a.value.Text() == v.Text() && col.affinity(lastName(a.pointer)) > 0.8 })
+			score += weight(distinctive(v), 1) + weight(byName, 0.3)
 		}
 	}
 	// A link between two entities has nothing of its own to echo.
-	links := keep(k.stored(), func(col *column) bool { return col.target != nil && !col.Ref.Many && sent[col.at(e, 0).Text()] })
-	echoes += weight(len(links) > 1 && k.affinity(ep.noun()) > 0.8 && wasListed, 2)
+	score += weight(links > 1 && k.affinity(c.endpoint.noun()) > 0.8 && wasListed, 2)
 	// A name in a list that is called after the kind may make one, as with tags.
-	echoes += weight(echoes >= 1 && some(c.leaves, func(a leaf) bool {
-		return a.value.Kind() == jsontree.Array && k.affinity(lastName(a.pointer)) > 0.4
-	}) &&
-		some(l.lists(), func(list *list) bool {
-			return list.kind == k && len(list.endpoint.binders) == 0 && len(list.endpoint.ok) > 0 && list.endpoint.ok[0].t < c.t
-		}), 1)
-	key := k.key.at(e, 0).Text()
-	receipt := !k.surrogate() && c.item == nil && !sent[key] && (scalars(c.body)[key] || lastToken(c.record.Response.Header("Location")) == key)
-	kin := k.affinity(ep.noun())
-	// A small number in an answer is a receipt only for the kind that the route names, or with more to go on.
-	receipt = receipt && (echoes > 0 || fresh || distinctive(e.key) ||
-		some(ep.nouns, func(noun string) bool { return k.affinity(noun) > 0.3 }) && c.body.Len() <= 3)
-	receipt = receipt || e.firstSeen() == c && !sent[key] && some(c.leaves, func(a leaf) bool {
-		return some(a.value.Items(), func(item *value) bool { return item.Kind() == jsontree.Object && echoes > 0 && echoesOf(e, item) > 0 })
-	})
-	if !receipt && echoes < 1 || !receipt && echoes < 2 && !fresh && !wasListed {
-		return 0
-	}
-	return echoes + weight(receipt, 1.5) + weight(fresh, 1) + kin + weight(wasListed, 0.5) - weight(ep.updates() && !fresh, 1.5)
+	inList := some(c.leaves, func(a leaf) bool { return a.value.Kind() == jsontree.Array && k.affinity(lastName(a.pointer)) > 0.4 })
+	wasAbsent := some(l.listsBefore(k, c), func(li *list) bool { return len(li.endpoint.binders) == 0 })
+	return score + weight(score >= 1 && inList && wasAbsent, 1)
+}
+
+// isReceiptFor reports whether a write answered with an entity's key and little else. A small number counts only for
+// the kind that the route names, or if there is other evidence.
+func (c *call) isReceiptFor(e *entity, supported bool) bool {
+	k, key := e.kind, e.kind.key.at(e, 0).Text()
+	answered := scalars(c.body)[key] || lastToken(c.record.Response.Header("Location")) == key
+	named := some(c.endpoint.nouns, func(noun string) bool { return k.affinity(noun) > 0.3 }) && c.body.Len() <= 3
+	return !k.surrogate() && c.item == nil && !scalars(c.args)[key] && answered && (supported || named || distinctive(e.key))
+}
+
+// nests reports whether a write sent an entity, without its key, as an object in a list, and answered with it.
+func (c *call) nests(e *entity) bool {
+	describes := func(item *value) bool { return item.Kind() == jsontree.Object && echoesOf(e, item) > 0 }
+	return e.firstSeen() == c && !scalars(c.args)[e.kind.key.at(e, 0).Text()] &&
+		some(c.leaves, func(a leaf) bool { return some(a.value.Items(), describes) })
 }
 
 // madeAlong returns the write that made an entity as a side effect: that of what it refers to, or the one it is stamped by.

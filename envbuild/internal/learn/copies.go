@@ -263,50 +263,75 @@ func (s *synth) emptied(x expr, examples []example, source int) expr {
 	return x
 }
 
+// match is a converted source that gives some examples their values, and what that shows.
+type match struct {
+	source
+	conversion
+	examples []example
+	share    float64   // of all the examples
+	akin     float64   // how alike the names are
+	telling  []example // those in which something changed or was made
+	values   []*value  // their distinct values that are not blank
+	striking bool      // one of those could not match by chance
+	mixed    bool      // several of them are not the commonest value
+}
+
+func (m match) varied() bool { return len(m.values) > 1 || m.mixed }
+
 // rateCopy weighs a match against the chance that it is a coincidence. Zero means that it may well be one.
 func (s *synth) rateCopy(src source, c conversion, matched []example, of int) float64 {
-	akin := s.affinity(src.name)
-	if s.column != nil && s.column.target != nil && (src.column == s.column.target || src.column != nil && src.column.target == s.column.target) {
-		akin = max(akin, 0.6)
+	m := match{source: src, conversion: c, examples: matched, telling: matched, share: float64(len(matched)) / float64(of),
+		akin: s.affinity(src.name)}
+	refers := s.column != nil && s.column.target != nil && src.column != nil
+	if refers && (src.column == s.column.target || src.column.target == s.column.target) {
+		m.akin = max(m.akin, 0.6)
 	}
-	telling := matched
 	if s.updating {
-		telling = keep(matched, func(x example) bool { return !s.unchanged(x) })
+		m.telling = keep(matched, func(x example) bool { return !s.unchanged(x) })
 	}
-	values := distinct(keep(wants(telling), func(v *value) bool { return !blank(v) }))
-	striking := some(values, distinctive) && !src.common
-	_, mode := commonest(wants(telling))
-	varied := len(values) > 1 || len(telling)-mode >= 3
-	var plausible bool
+	m.values = distinct(keep(wants(m.telling), func(v *value) bool { return !blank(v) }))
+	_, mode := commonest(wants(m.telling))
+	m.striking, m.mixed = some(m.values, distinctive) && !src.common, len(m.telling)-mode >= 3
+	if s.mimicsGenerator(m) || !s.plausible(m) {
+		return 0
+	}
+	sent, boundKey := src.pointer != "", refers && src.column == s.column.target && src.far >= 0.2
+	// An optional member that is named like the column is no worse for being absent from some calls.
+	reach := max(2*m.share, weight(sent && m.akin >= 0.9, 2.1))
+	return 3 + m.akin + reach + weight(boundKey, 1) + weight(sent, 0.5) - c.cost - src.far
+}
+
+// mimicsGenerator reports whether a match stands where a sequence, an increment or a toggle is the likelier truth.
+func (s *synth) mimicsGenerator(m match) bool {
+	newKey := s.creating && s.column != nil && s.column == s.column.kind.key
+	return newKey && m.akin < 0.9 && !m.striking || s.updating && m.column == s.column || m.edits && m.names && s.column.is(jsontree.Number)
+}
+
+// plausible says how much evidence each kind of source needs.
+func (s *synth) plausible(m match) bool {
+	n := len(m.values)
 	switch {
 	case s.computing:
-		plausible = len(values) > 2 && (striking || 10*len(matched) >= 9*of && len(telling)-mode >= 3 || c.lossy && len(values) > 4) ||
-			varied && akin >= 0.4 && 10*len(matched) >= 9*of ||
-			striking && (c.encodes || len(values) > 1 || akin >= 0.6 && src.far > 0) && !c.lossy && len(matched) == of
-	case s.quoting && !striking && !idLike(s.name) && !valueWords.Has(s.name):
-	case c.lossy:
-		plausible = len(values) > 2 || len(values) > 0 && src.pointer != "" &&
-			(akin >= 0.4 || some(values, func(v *value) bool { return len(v.Text()) == 2 || len(v.Text()) == 3 }) && len(values) > 1)
-	case src.fact && !src.trusted:
-		plausible = akin >= 0.4 || len(distinct(wants(matched))) > 1 || src.name == "count" && affectedWords.In(s.name)
-	case src.trusted:
-		plausible = len(values) > 0 || akin >= 0.4
-	case src.pointer != "":
-		plausible = akin >= 0.8 && (len(telling) > 0 || !c.edits && !inPath(src.pointer) && !src.names) || len(values) > 0 && akin >= 0.3 ||
-			striking || varied ||
-			c.edits && len(telling) > 0 && s.column.is(jsontree.Array)
-	default:
-		plausible = striking && (!isTime(values[0]) || !matched[0].call.during(values[0])) || len(values) > 1 && (akin > 0 || len(values) > 2) ||
-			akin >= 0.6 && len(values) > 0 && !src.common && !isTime(values[0])
+		nearlyAll := m.share >= 0.9
+		widely := n > 2 && (m.striking || nearlyAll && m.mixed || m.lossy && n > 4)
+		proven := m.striking && !m.lossy && m.share == 1 && (m.encodes || n > 1 || m.akin >= 0.6 && m.far > 0)
+		return widely || proven || nearlyAll && m.varied() && m.akin >= 0.4
+	case s.quoting && !m.striking && !idLike(s.name) && !valueWords.Has(s.name):
+		return false
+	case m.lossy:
+		sizeable := n > 1 && some(m.values, func(v *value) bool { return len(v.Text()) == 2 || len(v.Text()) == 3 })
+		return n > 2 || n > 0 && m.pointer != "" && (m.akin >= 0.4 || sizeable)
+	case m.trusted:
+		return n > 0 || m.akin >= 0.4
+	case m.fact:
+		return m.akin >= 0.4 || len(distinct(wants(m.examples))) > 1 || m.name == "count" && affectedWords.In(s.name)
+	case m.pointer != "":
+		changed := len(m.telling) > 0
+		byName := m.akin >= 0.8 && (changed || !m.edits && !inPath(m.pointer) && !m.names) || n > 0 && m.akin >= 0.3
+		return byName || m.striking || m.varied() || m.edits && changed && s.column.is(jsontree.Array)
+	case n == 0:
+		return false
 	}
-	if s.creating && s.column != nil && s.column == s.column.kind.key && akin < 0.9 && !striking || s.updating && src.column == s.column ||
-		c.edits && src.names && s.column.is(jsontree.Number) {
-		return 0
-	}
-	if !plausible {
-		return 0
-	}
-	return 3 + akin + weight(src.column != nil && s.column != nil && src.column == s.column.target && src.far >= 0.2, 1) +
-		weight(src.pointer != "", 0.5) + max(2*float64(len(matched))/float64(of), weight(src.pointer != "" && akin >= 0.9, 2.1)) -
-		c.cost - src.far
+	stamped := isTime(m.values[0]) && m.examples[0].call.during(m.values[0])
+	return m.striking && !stamped || n > 2 || n > 1 && m.akin > 0 || m.akin >= 0.6 && !m.common && !isTime(m.values[0])
 }

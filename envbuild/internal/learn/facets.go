@@ -96,19 +96,17 @@ func (l *learner) facetsOf(k *kind, m *member, groups []*group, noisy bool) []*f
 		}
 		showing := g.shows(m)
 		f := best(facets, -1e6, func(f *facet) float64 {
-			if !showing && f.shown && (!f.lacked || !some(f.groups, g.resembles)) && m.places[g.site] == nil {
+			// A site that never has the member shows a shorter form, unless the member is optional at a like site.
+			if !showing && f.shown && m.places[g.site] == nil && (!f.lacked || !some(f.groups, g.resembles)) {
 				return -1e6
 			}
+			// With nothing to compare, a group joins the main facet, or a variant that is asked for in the same way.
 			agreement := l.agreement(f, m, sightings, noisy)
-			if agreement == 0 && f != facets[0] &&
-				!every(sightings, func(seen *sighting) bool { return jsontree.Equal(seen.values[m], f.values()[0]) }) &&
-				!some(f.groups, func(other *group) bool {
-					return g.site == other.site && slices.EqualFunc(g.options, other.options, leaf.equals) ||
-						g.site != other.site && !g.site.top && !other.site.top
-				}) {
+			alike := every(sightings, func(seen *sighting) bool { return jsontree.Equal(seen.values[m], f.values()[0]) })
+			if agreement == 0 && f != facets[0] && !alike && !some(f.groups, g.askedLike) {
 				return -1e6
 			}
-			return weight(some(f.groups, func(other *group) bool { return other.site == g.site }), 0.5) + agreement
+			return agreement + weight(some(f.groups, func(other *group) bool { return other.site == g.site }), 0.5)
 		})
 		if f == nil {
 			f = &facet{column: &column{series: map[*entity][]observation{}, kind: k}}
@@ -121,6 +119,13 @@ func (l *learner) facetsOf(k *kind, m *member, groups []*group, noisy bool) []*f
 		}
 	}
 	return keep(facets, func(f *facet) bool { return f.shown })
+}
+
+func (g *group) askedLike(other *group) bool {
+	if g.site == other.site {
+		return slices.EqualFunc(g.options, other.options, leaf.equals)
+	}
+	return !g.site.top && !other.site.top
 }
 
 // resembles reports whether two groups show about the same members, so that what one lacks may be merely unset.

@@ -121,9 +121,7 @@ func (l *learner) proposeSetterGuards(b *branch, s *setter, add func(guard)) {
 	g := guard{cause: duplicate, fails: model.Exists(clash), column: col, pointer: s.pointer, prior: 1 + 0.2*col.affinity(lastName(s.pointer)) +
 		weight(col.isUnique(), 0.5) + weight(identifying(col.label()), 0.5)}
 	g.held = model.One{Of: clash, Value: model.Col(k.key.Name)}
-	if some(l.endpoints, func(ep *endpoint) bool {
-		return some(ep.binders, func(named *binder) bool { return named.column == col })
-	}) || col == k.key {
+	if l.addresses(col) || col == k.key {
 		g.assumed = "another " + k.table.Name + " has that " + name
 	}
 	add(g)

@@ -46,6 +46,7 @@ type guard struct {
 	pointer string // the offending argument
 	held    expr   // the stored value that it clashes with, if any
 	state   *value // for a wrong state: the column's value
+	rule    rule   // for an invalid value: what it breaks
 	wide    bool   // for a duplicate: anywhere, not only under the same parent
 	unlent  bool   // it neither lends its refusal nor borrows one
 	prior   float64
@@ -221,7 +222,7 @@ func (l *learner) refusalFor(g *guard, shown []*guard) (*model.Response, *value)
 		if donor = best(shown, 0, func(other *guard) float64 { return g.kinship(other, shown) }); donor == nil {
 			return nil, nil
 		}
-		if _, isRange := donor.fails.(model.And); isRange && g.cause == invalidValue && g.pointer == donor.pointer {
+		if g.pointer == donor.pointer && g.rule != 0 && g.rule != fieldRule && g.rule != lastPageRule {
 			g.fails = donor.fails
 		}
 	}

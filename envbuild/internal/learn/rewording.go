@@ -9,38 +9,49 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
+// mayBorrow reports whether another guard's refusal can stand for this one's.
+func (g *guard) mayBorrow(other *guard) bool {
+	mine, theirs := g.branch.endpoint, other.branch.endpoint
+	sameColumn, sameSide := g.column != nil && g.column == other.column, mine.write == theirs.write
+	sameView := g.branch.op.View == other.branch.op.View
+	if g.unlent || other.unlent || g.wide && !other.wide || g.cause != other.cause && (g.cause != emptyMember || other.cause != requiredMember) {
+		return false
+	}
+	switch g.cause {
+	case missingTarget:
+		return true
+	case danglingReference:
+		return sameSide
+	case wrongState:
+		gone := other.calls[0].record.Status == http.StatusNotFound
+		alike := sameSide && mine.deletes() == theirs.deletes() && g.branch.addsTo(other.branch)
+		return sameColumn && jsontree.Equal(g.state, other.state) && (gone || alike)
+	case invalidValue:
+		sameOption := g.column == nil && other.column == nil && g.pointer == other.pointer && g.rule != listRule
+		return g.rule == other.rule && (sameOption || sameColumn && sameSide)
+	case requiredMember, emptyMember:
+		reworded := g.assumed != "" && sameView && other.names()
+		return reworded || sameColumn && sameSide && (sameView || g.cause == emptyMember)
+	}
+	return sameColumn && sameSide
+}
+
 // kinship rates how well another guard's refusal would stand for this one's.
 func (g *guard) kinship(other *guard, shown []*guard) float64 {
-	mine, theirs := g.branch.endpoint, other.branch.endpoint
-	absence := func(c cause) bool { return c == requiredMember || c == emptyMember }
-	same := g.column != nil && g.column == other.column
-	switch {
-	case g.unlent || other.unlent || g.wide && !other.wide, g.cause != other.cause && (g.cause != emptyMember || !absence(other.cause)):
-		return 0
-	case g.cause == missingTarget, g.cause == danglingReference && mine.write == theirs.write:
-	case g.cause == wrongState && same && jsontree.Equal(g.state, other.state) && other.calls[0].record.Status == http.StatusNotFound:
-	case g.cause == invalidValue && g.prior != other.prior:
-		return 0
-	case g.cause == invalidValue && g.column == nil && other.column == nil && g.pointer == other.pointer && g.prior != 1:
-	case g.cause == wrongState && (!same || mine.deletes() != theirs.deletes() || mine.write != theirs.write ||
-		!jsontree.Equal(g.state, other.state) || !g.branch.addsTo(other.branch)):
-		return 0
-	case absence(g.cause) && g.assumed != "" && g.branch.op.View == other.branch.op.View && other.names():
-	case !same || absence(g.cause) && g.cause == requiredMember && g.branch.op.View != other.branch.op.View || mine.write != theirs.write:
+	if !g.mayBorrow(other) {
 		return 0
 	}
-	rpc := mine.tool.Operation != nil
-	sameVerb := len(words.Split(mine.verb)) > 0 && nounless(mine.verb) == nounless(theirs.verb)
+	mine, theirs, body := g.branch.endpoint, other.branch.endpoint, other.calls[0].body
 	// A refusal carries over to another kind if two kinds share it, or if it names its kind and so can be reworded.
-	generic := hintsAt(other.calls[0].body, other.kind) ||
-		some(shown, func(third *guard) bool {
-			return third.kind != other.kind && jsontree.Equal(third.calls[0].body, other.calls[0].body)
-		})
-	return 1 + weight(same, 4) + weight(g.kind == other.kind, 2) + weight(mine.tool.Method == theirs.tool.Method, 1) +
-		weight(!theirs.write, 0.3) +
-		weight(generic, 0.4) + weight(mine == theirs, 1) + weight(rpc && mine.write == theirs.write, 4) + weight(rpc && sameVerb, 3) +
-		weight(g.cause == other.cause, 0.5) -
-		float64(len(other.calls[0].body.String()))/1e4
+	portable := hintsAt(body, other.kind) || some(shown, func(third *guard) bool {
+		return third.kind != other.kind && jsontree.Equal(third.calls[0].body, body)
+	})
+	subject := weight(g.column != nil && g.column == other.column, 4) + weight(g.kind == other.kind, 2) + weight(g.cause == other.cause, 0.5)
+	route := weight(mine == theirs, 1) + weight(mine.tool.Method == theirs.tool.Method, 1) + weight(!theirs.write, 0.3)
+	if mine.tool.Operation != nil { // a procedure's refusal has the shape of its result
+		route += weight(mine.write == theirs.write, 4) + weight(nounless(mine.verb) == nounless(theirs.verb), 3)
+	}
+	return 1 + subject + route + weight(portable, 0.4) - float64(len(body.String()))/1e4
 }
 
 // addsTo reports whether two writes are alike in changing something other than their subject's status.
