@@ -34,7 +34,7 @@ func (e *Evidence) Warnings(records []Record) []Warning {
 				return
 			}
 			seen[place{part, name}] = true // one pointer for each name, so that twenty go a long way
-			t.add("credential-named-members", "Members named like credentials are kept as recorded; replace real ones with --redact NAME",
+			t.add("credential-named-members", "Members named like credentials are kept as recorded; replace real ones with --redact NAME (redact, in an export over MCP)",
 				fmt.Sprintf("/records/%d/%s%s", r.Ordinal, part, pointer))
 		}
 		for _, field := range decodeForm(strings.TrimPrefix(r.Query, "?")) {

@@ -68,6 +68,8 @@ func preview(record *jsontree.Value) *jsontree.Value {
 	))
 }
 
+const skippedRequest = "This request was skipped: it got no response, was a preflight or a 304, or its URL is unusable or holds a secret."
+
 // asHARRecords lets an ordinal that coverage cites be looked up in a scenario or in combined captures too.
 func asHARRecords(parent *capture.Evidence) ([]*jsontree.Value, error) {
 	records, err := parent.Records()
@@ -85,7 +87,7 @@ func asHARRecords(parent *capture.Evidence) ([]*jsontree.Value, error) {
 			entry["startedDateTime"] = r.Started
 		}
 		for len(all) <= r.Ordinal {
-			all = append(all, jsontree.MustParse(fmt.Sprintf(`{"ordinal":%d,"limitations":["This request was skipped."]}`, len(all))))
+			all = append(all, jsontree.MustParse(fmt.Sprintf(`{"ordinal":%d,"limitations":[%q]}`, len(all), skippedRequest)))
 		}
 		if all[r.Ordinal], err = jsontree.From(object{"ordinal": r.Ordinal, "reported": entry}); err != nil {
 			return nil, err

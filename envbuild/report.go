@@ -80,7 +80,10 @@ func (s *subject) report(e *Environment, b *bundle.Bundle, files []bundle.File, 
 		return r, nil
 	}
 	directory, err := filepath.Abs(out.Directory)
-	r.Directory, r.Next = &directory, []string{"agent-env run " + display.ShellWord(directory)}
+	r.Directory = &directory
+	if !out.DryRun {
+		r.Next = []string{"agent-env run " + display.ShellWord(directory)}
+	}
 	if refusedInPath.MatchString(filepath.ToSlash(directory[len(filepath.VolumeName(directory)):])) {
 		r.Warnings = append(r.Warnings, capture.Warning{
 			Code: "directory-name", Message: "AgentEnv refuses a bundle whose path has characters such as : # or =; move it before agent-env run.",

@@ -171,7 +171,9 @@ func TestExportRefusesAndWritesNothing(t *testing.T) {
 		refuse("invalid_request /template_rules/1", from, fresh, `, "template_rules": ["opaque-token", "opaque-token"]`)
 		refuse("invalid_request /package_tarball", from, fresh, `, "package_tarball": "rea.tar.gz"`)
 	}
-	s.succeed(operationExport, `{"source": %s, "output_directory": %q, "dry_run": true}`, from, fresh)
+	if next := s.succeed(operationExport, `{"source": %s, "output_directory": %q, "dry_run": true}`, from, fresh).Get("next"); next.Len() != 0 {
+		t.Errorf("a dry run wrote nothing, yet says to run %s", next)
+	}
 	if left := must(os.ReadDir(parent)); len(left) > 0 {
 		t.Errorf("it left %v", left)
 	}

@@ -144,7 +144,7 @@ func (m *Manifest) whyEmpty() error {
 		message += "; its other origins are " + listOrigins(m.OtherOrigins)
 	}
 	if some(m.OtherOrigins, func(o OriginCount) bool { return o.JSONResponses > 0 }) {
-		action = "Choose an origin that answered with JSON, with --origin."
+		action = "Choose an origin that answered with JSON, with --origin (origin over MCP)."
 	}
 	return fault.New(fault.InvalidRequest, message, action).With("origin", m.Origin).With("other_origins", m.OtherOrigins)
 }

@@ -35,7 +35,7 @@ func (e *Environment) Tools() []Tool { return e.catalog }
 
 // Warnings says when the catalog is longer than clients take.
 func (e *Environment) Warnings() []Warning {
-	const advice = " Narrow the list with --include-tool or --exclude-tool."
+	const advice = " Narrow the list with --include-tool or --exclude-tool (settings.include_tools or exclude_tools over MCP)."
 	switch n := len(e.catalog); {
 	case n > tooManyTools:
 		return []Warning{{"too-many-tools", fmt.Sprintf("%d tools are served, and many model APIs refuse more than %d.", n, tooManyTools) + advice}}
@@ -61,7 +61,7 @@ func (e *Environment) buildCatalog() error {
 	if e.card = e.buildCard().Append(nil); len(e.card) > limits.Catalog {
 		return fault.New(fault.ResourceConstraint,
 			fmt.Sprintf("the catalog of %d tools takes %d bytes, more than the limit of %s", len(e.catalog), len(e.card), textfile.Size(limits.Catalog)),
-			"Offer fewer tools with --include-tool or --exclude-tool, or use a smaller capture.").With("limit_bytes", limits.Catalog)
+			"Offer fewer tools with --include-tool or --exclude-tool (settings.include_tools or exclude_tools over MCP), or use a smaller capture.").With("limit_bytes", limits.Catalog)
 	}
 	return nil
 }
