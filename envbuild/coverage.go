@@ -89,6 +89,7 @@ var readHints = map[string]string{
 	"no-init-recording": "Record a successful read before the first write.",
 	"no-identity":       "Record the list that the item belongs to.",
 	"path-varies":       "Record the list that the path values come from.",
+	"query-varies":      "Only the recorded queries are answered, so record each one that agents will need.",
 	"fields-differ":     "Record while no one else is changing the data.",
 	"list-differs":      "Record the whole list, unfiltered, before the first write.",
 	"learner-fault":     learnerFaultHint,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -79,7 +80,7 @@ func (l *learner) made(c *call, e *entity) float64 {
 	stamp := e.creationTime()
 	older := stamp != nil && !c.record.Started.IsZero() && !l.recent(stamp) && !scalars(c.args)[stamp.Text()] && !c.during(stamp)
 	announced := c.record.Status == http.StatusCreated && c.item == e
-	if ep.deletes() || c.record.Recording != e.firstSeen().record.Recording || older && !announced {
+	if ep.deletes() || c.signsIn() || c.record.Recording != e.firstSeen().record.Recording || older && !announced {
 		return 0
 	}
 	fresh := c.during(stamp)
@@ -99,6 +100,13 @@ func (l *learner) made(c *call, e *entity) float64 {
 		return 0
 	}
 	return echoes + weight(receipt, 1.5) + weight(fresh, 1) + k.affinity(ep.noun()) + weight(wasListed, 0.5) - weight(ep.updates() && !fresh, 1.5)
+}
+
+// signsIn reports whether a write trades a password for access. The account that it names was there before, and the
+// model cannot tell a right password from a wrong one.
+func (c *call) signsIn() bool {
+	return signInWords.In(lastToken(strings.TrimRight(c.record.Path, "/"))) &&
+		some(c.leaves, func(a leaf) bool { return passwordWords.In(lastName(a.pointer)) })
 }
 
 // listsBefore returns the lists of a kind that had been read before a call.

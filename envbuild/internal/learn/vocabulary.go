@@ -27,6 +27,8 @@ var (
 	counterWords  = words.NewSet("number index version position order sequence seq rank iid num weight sort")
 	envelopeWords = words.NewSet("message error code status data path detail description name type title")
 	hiddenWords   = words.NewSet("deleted archived trashed hidden active enabled disabled closed draft published")
+	signInWords   = words.NewSet("login signin auth authenticate token session")
+	passwordWords = words.NewSet("password passwd passphrase")
 	statusWords   = words.NewSet("status state stage lifecycle type kind")
 
 	createVerbs  = words.NewSet("create add new insert import register upload copy clone duplicate")
