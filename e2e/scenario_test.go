@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -210,7 +211,10 @@ func TestAFailedStepIsReportedBesideItsEvidence(t *testing.T) {
 
 func TestASignalLeavesNoBrowserBehind(t *testing.T) {
 	t.Parallel()
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
+	if signal.Ignored(syscall.SIGHUP) { // under nohup, which children inherit unless this process catches the signal
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+	for _, sent := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
 		app := startTracker(t)
 		command := exec.Command(reaProgram, "capture-browser-scenario", app.scenario(stallingStep), "--json")
 		folder := newBrowserFolder(t, command)
@@ -218,7 +222,7 @@ func TestASignalLeavesNoBrowserBehind(t *testing.T) {
 		if app.await(t, "stall"); folder.isClear() {
 			t.Fatal("the browser is not where the test looks")
 		}
-		p.stop(signal)
+		p.stop(sent)
 		expect(t, parse(t, []byte(p.stdout.String())), "/code", `"cancelled"`)
 		folder.awaitClear(t)
 	}

@@ -110,9 +110,10 @@ func (r *recorder) observe(event any) {
 			r.answered(e)
 		}
 	case *fetch.EventAuthRequired:
-		// Nobody is there to answer a prompt, so the page gets the 401.
+		// Nobody is there to answer a prompt, so the page gets the 401. In a headless browser that holds for every tab,
+		// and it matters: of several recordings on one browser, only one is asked.
 		answer := &fetch.AuthChallengeResponse{Response: "CancelAuth"}
-		if !r.owns(e.FrameID) {
+		if !r.owns(e.FrameID) && !strings.Contains(r.browser.agent, "Headless") {
 			answer.Response = "Default"
 		}
 		go tell(r, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: e.RequestID, AuthChallengeResponse: answer})

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -302,4 +303,30 @@ func TestTheBrowsersClock(t *testing.T) {
 	behind := newSite(t, `<script>const now = Date.now; Date.now = () => now() - 3600000</script>`)
 	complete(t, behind, write)
 	behind.sawOnce(t, "POST /write")
+}
+
+// Chromium tells only one of the recordings on a browser about a sign-in challenge, whichever tab it is for.
+func TestASignInChallengeIsAnsweredBesideOtherRecordings(t *testing.T) {
+	t.Parallel()
+	var others sync.WaitGroup
+	done := make(chan struct{})
+	defer others.Wait()
+	defer close(done)
+	recordAnotherTab := func() {
+		other, tab, started := newSite(t, ""), newTab(t), make(chan struct{})
+		other.HandleFunc("/hold", func(http.ResponseWriter, *http.Request) { close(started); <-done })
+		others.Go(func() {
+			captureOn(t, tab, other, `"actions": [{"action": "request", "method": "GET", "path": "/hold"}]`)
+		})
+		<-started
+	}
+	s := newSite(t, "")
+	s.HandleFunc("/meanwhile", func(http.ResponseWriter, *http.Request) { recordAnotherTab() })
+	s.HandleFunc("/refused", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="x"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	})
+	recordAnotherTab()
+	captureOn(t, newTab(t), s, `"actions": [{"action": "request", "method": "GET", "path": "/meanwhile"},
+		{"action": "request", "method": "GET", "path": "/refused", "expected_status": [200], "timeout_ms": 15000}]`).failure(t, "answered 401")
 }
