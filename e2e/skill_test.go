@@ -107,7 +107,7 @@ func TestTheSkillsExamplesRunInOrder(t *testing.T) {
 	var captures []string // the latest first
 	results := map[string]string{}
 	for _, example := range examples {
-		arguments := strings.NewReplacer("http://127.0.0.1:3000", app.URL, "/work/environments", folder).Replace(example[1])
+		arguments := strings.NewReplacer("http://127.0.0.1:3000", app.URL, "/path/to/environments", folder).Replace(example[1])
 		if strings.Contains(arguments, "more_sources") {
 			again := a.call(t, "capture_browser_scenario", results["scenario"])
 			arguments = strings.Replace(arguments, "ev_…", captures[0], 1)
