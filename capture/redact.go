@@ -82,7 +82,7 @@ func redactHAR(e *Evidence, s *secrets) *jsontree.Value {
 		s.observeEntry(record.Get("reported"), &r)
 	}
 	redactor := s.redactor()
-	return replaced(e.NormalizedResult, mapItems(records, func(_ int, record *jsontree.Value) *jsontree.Value { return redactor.harRecord(record) }), "records")
+	return replaced(e.NormalizedResult, jsontree.MapItems(records, func(_ int, record *jsontree.Value) *jsontree.Value { return redactor.harRecord(record) }), "records")
 }
 
 // replaced is set that returns v itself when the value is already there.
@@ -143,7 +143,7 @@ func (w *treeRedactor) value(v *jsontree.Value, parent, name string) *jsontree.V
 
 func (w *treeRedactor) children(v *jsontree.Value, parent, name string) *jsontree.Value {
 	isPair := v.Get("name").IsScalar() && v.Get("value") != nil
-	return mapItems(v, func(i int, item *jsontree.Value) *jsontree.Value {
+	return jsontree.MapItems(v, func(i int, item *jsontree.Value) *jsontree.Value {
 		childParent, childName, step := parent, name, ""
 		if v.Kind() == jsontree.Array {
 			step = strconv.Itoa(i)

@@ -55,7 +55,7 @@ func SealScenario(parameters *jsontree.Value, result *ScenarioResult, secrets []
 	if err != nil {
 		return nil, err
 	}
-	e.NormalizedResult = e.NormalizedResult.With("steps", mapItems(e.NormalizedResult.Get("steps"), shortenStep))
+	e.NormalizedResult = e.NormalizedResult.With("steps", jsontree.MapItems(e.NormalizedResult.Get("steps"), shortenStep))
 	return e.Seal(), nil
 }
 
@@ -137,7 +137,7 @@ func (r *redactor) tree(v *jsontree.Value, captured bool) *jsontree.Value {
 			return jsontree.NewString(text)
 		}
 	}
-	v = mapItems(v, func(_ int, item *jsontree.Value) *jsontree.Value { return r.tree(item, captured) })
+	v = jsontree.MapItems(v, func(_ int, item *jsontree.Value) *jsontree.Value { return r.tree(item, captured) })
 	for name, item := range v.Members() {
 		if hidden := r.text(name); hidden != name {
 			v = v.With(name, nil).With(hidden, item)
@@ -180,11 +180,11 @@ func shortenStep(_ int, step *jsontree.Value) *jsontree.Value {
 			return jsontree.NewString(display.Cut(v.Text(), most))
 		}
 	}
-	failure := mapItems(step.Get("error"), cut(limits.ScenarioExcerpt))
+	failure := jsontree.MapItems(step.Get("error"), cut(limits.ScenarioExcerpt))
 	if controls := failure.Get("page_controls"); controls != nil {
-		failure = failure.With("page_controls", mapItems(controls, cut(limits.ScenarioExcerpt/10)))
+		failure = failure.With("page_controls", jsontree.MapItems(controls, cut(limits.ScenarioExcerpt/10)))
 	}
-	return step.With("error", failure).With("artifacts", mapItems(step.Get("artifacts"), func(_ int, artifact *jsontree.Value) *jsontree.Value {
+	return step.With("error", failure).With("artifacts", jsontree.MapItems(step.Get("artifacts"), func(_ int, artifact *jsontree.Value) *jsontree.Value {
 		if text := cut(limits.ScenarioArtifactText)(0, artifact.Get("text")); text.Text() != artifact.Get("text").Text() {
 			return artifact.With("text", text).With("state", jsontree.NewString("truncated"))
 		}

@@ -215,7 +215,7 @@ func (r *redactor) members(v *jsontree.Value, name string, asked bool) *jsontree
 			return jsontree.NewString(marker)
 		}
 	}
-	return mapItems(v, func(i int, item *jsontree.Value) *jsontree.Value {
+	return jsontree.MapItems(v, func(i int, item *jsontree.Value) *jsontree.Value {
 		if v.Kind() == jsontree.Object && !asked {
 			return r.members(item, v.Names()[i], r.isAsked(v.Names()[i]))
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -59,24 +58,4 @@ func syntaxProblem(err error) string {
 		return fmt.Sprintf("%v at byte %d", syntax.Err, syntax.ByteOffset)
 	}
 	return strings.TrimPrefix(err.Error(), "jsontext: ")
-}
-
-// mapItems returns v with change applied to each item or member's value; v itself if none changed.
-func mapItems(v *jsontree.Value, change func(i int, item *jsontree.Value) *jsontree.Value) *jsontree.Value {
-	var items []*jsontree.Value
-	for i, item := range v.Items() {
-		if changed := change(i, item); changed != item {
-			if items == nil {
-				items = slices.Clone(v.Items())
-			}
-			items[i] = changed
-		}
-	}
-	switch {
-	case items == nil:
-		return v
-	case v.Kind() == jsontree.Array:
-		return jsontree.NewArray(items...)
-	}
-	return jsontree.ObjectOf(v.Names(), items)
 }

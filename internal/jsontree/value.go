@@ -298,3 +298,23 @@ func (v *Value) Only(names ...string) *Value {
 	}
 	return NewObject(members...)
 }
+
+// MapItems returns v with change applied to each item or member's value; v itself if none changed.
+func MapItems(v *Value, change func(i int, item *Value) *Value) *Value {
+	var items []*Value
+	for i, item := range v.Items() {
+		if changed := change(i, item); changed != item {
+			if items == nil {
+				items = slices.Clone(v.Items())
+			}
+			items[i] = changed
+		}
+	}
+	switch {
+	case items == nil:
+		return v
+	case v.Kind() == Array:
+		return NewArray(items...)
+	}
+	return ObjectOf(v.Names(), items)
+}

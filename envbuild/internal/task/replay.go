@@ -113,5 +113,5 @@ func (r renaming) value(v *jsontree.Value) *jsontree.Value {
 	if v.Kind() == jsontree.String {
 		return jsontree.NewString(r.text(v.Text()))
 	}
-	return mapItems(v, r.value)
+	return jsontree.MapItems(v, func(_ int, item *jsontree.Value) *jsontree.Value { return r.value(item) })
 }

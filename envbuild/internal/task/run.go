@@ -61,27 +61,12 @@ func withResults(v, bodies *jsontree.Value) (_ *jsontree.Value, err error) {
 		}
 		return nil, fmt.Errorf("the earlier answers hold nothing at %.200s", pointer)
 	}
-	v = mapItems(v, func(item *jsontree.Value) *jsontree.Value {
+	v = jsontree.MapItems(v, func(_ int, item *jsontree.Value) *jsontree.Value {
 		filled, problem := withResults(item, bodies)
 		err = cmp.Or(err, problem)
 		return filled
 	})
 	return v, err
-}
-
-// mapItems converts each item of an array or member of an object, and leaves any other value as it is.
-func mapItems(v *jsontree.Value, convert func(*jsontree.Value) *jsontree.Value) *jsontree.Value {
-	if v.Len() == 0 {
-		return v
-	}
-	converted := make([]*jsontree.Value, v.Len())
-	for i, item := range v.Items() {
-		converted[i] = convert(item)
-	}
-	if v.Kind() == jsontree.Array {
-		return jsontree.NewArray(converted...)
-	}
-	return jsontree.ObjectOf(v.Names(), converted)
 }
 
 // leaf is a value in a call's arguments that is not an object.
