@@ -71,7 +71,7 @@ func chooseOrigin(m *manifest.Manifest, records []capture.Record, wanted string)
 		return m.Origin, nil
 	}
 	for _, origin := range origins {
-		if plain := strings.TrimSuffix(wanted, "/"); known[origin] > 0 && (wanted == "" || strings.EqualFold(plain, origin) || strings.EqualFold(plain, host(origin))) {
+		if known[origin] > 0 && (wanted == "" || manifest.NamesOrigin(wanted, origin)) {
 			return origin, nil
 		}
 	}
@@ -84,8 +84,6 @@ func chooseOrigin(m *manifest.Manifest, records []capture.Record, wanted string)
 	}
 	return "", fault.New(fault.InvalidRequest, message, "Compare with a recording of the same application that holds its API calls.")
 }
-
-func host(origin string) string { return origin[strings.Index(origin, "/")+2:] }
 
 func (c *run) step(record *capture.Record, call *manifest.Call) {
 	reply := replica.Refusal("unknown-route", "No tool answers this call. Build again with this recording as a further capture.")

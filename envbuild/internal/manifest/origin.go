@@ -88,6 +88,12 @@ func site(address string) string {
 	return strings.Join(labels[len(labels)-2:], ".")
 }
 
+// NamesOrigin reports whether what a user typed means an origin. Case, the scheme and a final slash are optional.
+func NamesOrigin(typed, origin string) bool {
+	plain := strings.TrimSuffix(typed, "/")
+	return strings.EqualFold(plain, origin) || strings.EqualFold(plain, host(origin))
+}
+
 func host(origin string) string {
 	if _, after, found := strings.Cut(origin, "://"); found {
 		return after
@@ -108,10 +114,7 @@ func chooseOrigin(origins []OriginCount, wanted string) (int, error) {
 	if wanted == "" {
 		return 0, nil
 	}
-	plain := strings.TrimSuffix(wanted, "/")
-	if i := slices.IndexFunc(origins, func(o OriginCount) bool {
-		return strings.EqualFold(o.Origin, plain) || strings.EqualFold(host(o.Origin), plain)
-	}); i >= 0 {
+	if i := slices.IndexFunc(origins, func(o OriginCount) bool { return NamesOrigin(wanted, o.Origin) }); i >= 0 {
 		return i, nil
 	}
 	return 0, fault.Invalid("inspect_analysis_view", "Name one of those origins, or none to take the first.", fault.Issue{
