@@ -1,8 +1,9 @@
-"""Installs an application, runs it on loopback and writes its fidelity case."""
+"""Installs applications, runs them on loopback, writes their fidelity cases and scores rea on them."""
 
 import argparse
 import importlib
 import pkgutil
+import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -12,31 +13,51 @@ from . import apps
 from .harness.case import CaseError, make
 from .harness.trial import Trial
 
+NAMES = [module.name for module in pkgutil.iter_modules(apps.__path__)]
+SCORER = Path(__file__).resolve().parents[2] / "shared/corpus/fidelity.py"
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python3 -m fieldtrials", description=__doc__)
-    parser.add_argument("app", choices=[module.name for module in pkgutil.iter_modules(apps.__path__)])
-    parser.add_argument("--installs", type=Path, required=True, help="the folder that keeps installed applications")
-    parser.add_argument("--cases", type=Path, required=True, help="the folder to write the case into")
-    args = parser.parse_args()
 
-    home, target = args.installs.resolve() / args.app, args.cases / args.app
-    if target.exists():
-        sys.exit(f"{target} exists; remove it to make the case again")
+def make_case(name: str, home: Path, target: Path) -> str:
     home.mkdir(parents=True, exist_ok=True)
     with ExitStack() as cleanup:
         scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         # PostgreSQL refuses to run as root, so another user must be able to reach its folder.
         scratch.chmod(0o711)
-        trial: Trial = importlib.import_module(f"{apps.__name__}.{args.app}").App(home, scratch, cleanup)
+        trial: Trial = importlib.import_module(f"{apps.__name__}.{name}").App(home, scratch, cleanup)
         if not (home / ".installed").exists():
             trial.install()
             (home / ".installed").touch()
         trial.start()
-        try:
-            print(f"{args.app}: {make(trial, target)}")
-        except CaseError as error:
-            sys.exit(str(error))
+        return make(trial, target)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python3 -m fieldtrials", description=__doc__)
+    parser.add_argument("app", choices=[*NAMES, "all"])
+    parser.add_argument("--installs", type=Path, required=True, help="the folder that keeps installed applications")
+    parser.add_argument("--cases", type=Path, required=True, help="the folder that keeps the cases")
+    parser.add_argument("--score", metavar="REA", help="score this rea program, making only the cases that are absent")
+    args = parser.parse_args()
+    if args.score and not SCORER.exists():
+        sys.exit(f"scoring needs {SCORER}, which is absent")
+
+    names, failed = NAMES if args.app == "all" else [args.app], []
+    for name in names:
+        target = args.cases / name
+        if not target.exists():
+            try:
+                print(f"{name}: {make_case(name, args.installs.resolve() / name, target)}", flush=True)
+            except (CaseError, RuntimeError, OSError) as error:
+                print(f"{name}: {error}", file=sys.stderr)
+                failed.append(name)
+        elif not args.score:
+            sys.exit(f"{target} exists; remove it to make the case again")
+    if args.score:
+        cases = [args.cases / name for name in names]
+        if subprocess.run([sys.executable, SCORER, "--rea", args.score, *cases], check=False).returncode:
+            sys.exit("the scorer failed")
+    if failed:
+        sys.exit(f"no case was made for {', '.join(failed)}")
 
 
 if __name__ == "__main__":
