@@ -7,7 +7,7 @@ import (
 )
 
 // Version is the release that this source belongs to.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // An embed pattern cannot leave files out, so *[^t].go, *[^s]t.go and *[^_]??st.go spell "any Go file but a test".
 // Each pattern must match something. TestSourceHoldsWhatTheCompilerReads names any file that is missing or spare.

@@ -188,7 +188,7 @@ func (s *subject) describe(b *bundle.Bundle, e *Environment) (err error) {
 		b.Probe = &bundle.Probe{Tool: tool, Status: status}
 	}
 	if learned := e.replica.Model; learned != nil {
-		b.State = &bundle.State{Summary: learned.Summary, Held: map[string]int{}}
+		b.Model, b.State = s.stored.data, &bundle.State{Summary: learned.Summary, Held: map[string]int{}}
 		entities, _ := learned.Contents(learned.Start())
 		for _, entity := range entities {
 			b.State.Held[entity.Type]++

@@ -7,10 +7,11 @@ import (
 	"os"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/bundle"
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/serve"
 	"github.com/rea-env/rea/internal/fault"
@@ -60,12 +61,7 @@ type Options struct {
 // Open loads a bundle's directory, or makes an environment straight from a HAR file or capture Evidence as a build would.
 func Open(ctx context.Context, path string, options Options) (*Environment, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		found, err := bundle.Locate(path)
-		if err != nil {
-			return nil, err
-		}
-		options.Name, options.SettingsFile = cmp.Or(options.Name, found.Name), cmp.Or(options.SettingsFile, found.Settings)
-		return OpenFiles(ctx, found.Manifest, found.Evidence, options)
+		return openBundle(ctx, path, options)
 	}
 	s, err := options.Reading.subject(ctx, []Capture{{Path: path}})
 	if err != nil {
@@ -81,8 +77,41 @@ func Open(ctx context.Context, path string, options Options) (*Environment, erro
 	return s.environment(ctx, operationServe, options)
 }
 
+// openBundle loads the model that a bundle stores. Only one without a model is learned from.
+func openBundle(ctx context.Context, directory string, options Options) (*Environment, error) {
+	found, err := bundle.Locate(directory)
+	if err != nil {
+		return nil, err
+	}
+	options.Name, options.SettingsFile = cmp.Or(options.Name, found.Name), cmp.Or(options.SettingsFile, found.Settings)
+	var stored *learned
+	var reading errgroup.Group
+	if found.Model != "" && !options.ReplayOnly {
+		reading.Go(func() (err error) {
+			stored, err = readModel(found.Model)
+			return err
+		})
+	}
+	s, err := readPair(ctx, found.Manifest, found.Evidence, options)
+	if err = cmp.Or(err, reading.Wait()); err == nil && stored != nil {
+		s.stored, err = stored, s.checkModel(stored)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.environment(ctx, operationServe, options)
+}
+
 // OpenFiles is [OpenPair] for Evidence in files.
 func OpenFiles(ctx context.Context, manifestPath, evidencePath string, options Options) (*Environment, error) {
+	s, err := readPair(ctx, manifestPath, evidencePath, options)
+	if err != nil {
+		return nil, err
+	}
+	return s.environment(ctx, operationServe, options)
+}
+
+func readPair(ctx context.Context, manifestPath, evidencePath string, options Options) (*subject, error) {
 	manifest, err := capture.ReadEvidence(ctx, manifestPath)
 	if err != nil {
 		return nil, err
@@ -91,20 +120,24 @@ func OpenFiles(ctx context.Context, manifestPath, evidencePath string, options O
 	if err != nil {
 		return nil, err
 	}
-	return OpenPair(ctx, manifest, evidence, options)
+	return options.pair(manifest, evidence)
 }
 
 // OpenPair loads a manifest view with the capture that it was projected from.
 func OpenPair(ctx context.Context, manifest, evidence *capture.Evidence, options Options) (*Environment, error) {
-	if options.Reading.adjusted() {
-		return nil, fault.New(fault.InvalidRequest, "the origin, template rules and redactions of a manifest are settled, and cannot be changed when serving it",
-			"Build again from the recording with those flags, or serve the recording itself.")
-	}
-	s, err := pairSubject(operationServe, manifest, evidence)
+	s, err := options.pair(manifest, evidence)
 	if err != nil {
 		return nil, err
 	}
 	return s.environment(ctx, operationServe, options)
+}
+
+func (o Options) pair(manifest, evidence *capture.Evidence) (*subject, error) {
+	if o.Reading.adjusted() {
+		return nil, fault.New(fault.InvalidRequest, "the origin, template rules and redactions of a manifest are settled, and cannot be changed when serving it",
+			"Build again from the recording with those flags, or serve the recording itself.")
+	}
+	return pairSubject(operationServe, manifest, evidence)
 }
 
 // environment serves from the state where one can be derived and fits, and otherwise by replay.
@@ -122,8 +155,8 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 		return nil, err
 	}
 	serving.Name, serving.EvidenceID, serving.Log = options.Name, s.capture.ID, options.Log
-	admit := func(learned *model.Model, state State) (*Environment, error) {
-		r, err := replica.New(s.manifest, s.records, learned)
+	admit := func(program *interp.Program, state State) (*Environment, error) {
+		r, err := replica.New(s.manifest, s.records, program)
 		if err != nil {
 			return nil, err
 		}
@@ -141,17 +174,20 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 		return admit(nil, State{Reason: "replay-only"})
 	}
 
-	learned, view, unavailable := s.learn(ctx)
+	var unavailable error
+	if s.stored == nil {
+		s.stored, unavailable = s.learn(ctx)
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if options.StateFile != "" {
-		if err := s.checkState(ctx, options.StateFile, view); err != nil {
+		if err := s.checkState(ctx, options.StateFile, s.stored); err != nil {
 			return nil, err
 		}
 	}
 	if unavailable == nil {
-		e, err := admit(learned, State{Served: true, EvidenceID: view.ID})
+		e, err := admit(s.stored.program, State{Served: true, EvidenceID: s.stored.StateID})
 		if err == nil || fault.From(err).Code != fault.ResourceConstraint {
 			return e, err
 		}

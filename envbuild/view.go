@@ -66,11 +66,14 @@ func Project(ctx context.Context, parent *capture.Evidence, view View) (*capture
 	if view.Kind == ViewManifest {
 		return s.manifestEvidence, nil
 	}
-	learned, stateEvidence, err := s.learn(ctx)
-	if err != nil || view.Kind == ViewState {
-		return stateEvidence, err
+	learned, err := s.learn(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case view.Kind == ViewState:
+		return learned.view, nil
 	}
-	return s.coverageView(&learned.Summary)
+	return s.coverageView(&learned.Model.Summary)
 }
 
 // check refuses what belongs to another kind of view, which would otherwise be ignored without a word.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/fault"
@@ -124,7 +125,7 @@ func TestAPanicInTheLearnerFallsBackToReplay(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.learner = func(context.Context, *manifest.Manifest, []capture.Record) (*model.Model, error) {
+	s.learner = func(context.Context, *manifest.Manifest, []capture.Record) (*interp.Program, error) {
 		panic("out of range")
 	}
 	e, err := s.environment(t.Context(), operationServe, Options{})

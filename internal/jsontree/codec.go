@@ -42,7 +42,14 @@ func MustParse(text string) *Value {
 }
 
 // Decode reads the next value from a stream.
-func Decode(decoder *jsontext.Decoder) (*Value, error) {
+func Decode(decoder *jsontext.Decoder) (*Value, error) { return decode(decoder, limits.Nesting) }
+
+// DecodeWithin is Decode for a value deep inside a document, whose own levels do not count against the limit.
+func DecodeWithin(decoder *jsontext.Decoder) (*Value, error) {
+	return decode(decoder, decoder.StackDepth()+limits.Nesting)
+}
+
+func decode(decoder *jsontext.Decoder, deepest int) (*Value, error) {
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
@@ -64,7 +71,7 @@ func Decode(decoder *jsontext.Decoder) (*Value, error) {
 	default:
 		return nil, errors.New("expected a JSON value")
 	}
-	if decoder.StackDepth() > limits.Nesting {
+	if decoder.StackDepth() > deepest {
 		return nil, ErrTooDeep
 	}
 	for next := decoder.PeekKind(); next != ']' && next != '}'; next = decoder.PeekKind() {
@@ -75,7 +82,7 @@ func Decode(decoder *jsontext.Decoder) (*Value, error) {
 			}
 			v.names = append(v.names, name.String())
 		}
-		item, err := Decode(decoder)
+		item, err := decode(decoder, deepest)
 		if err != nil {
 			return nil, err
 		}

@@ -46,6 +46,14 @@ const SourceArchive = 64 << 20
 // SettingsFile is the largest settings.json of a bundle.
 const SettingsFile = 1 << 20
 
+// Limits on a bundle's model.
+const (
+	// ModelFile is the size of its file.
+	ModelFile = 512 << 20
+	// ModelParts is its rows, rules and expressions, counting a shared template wherever it is used.
+	ModelParts = 20_000_000
+)
+
 // Limits of a served environment.
 const (
 	// Request is the largest request body on any HTTP listener.

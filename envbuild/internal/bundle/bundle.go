@@ -22,12 +22,14 @@ const (
 	manifestFile = "manifest.json"
 	evidenceFile = "evidence.json"
 	settingsFile = "settings.json"
+	modelFile    = "model.json"
 )
 
 // Bundle is everything that goes into the folder. Equal values give equal bytes.
 type Bundle struct {
 	Name               string // has passed CheckName, so it needs no quoting anywhere
 	Manifest, Evidence []byte
+	Model              []byte // nil when the bundle serves replay
 	Settings           []byte // for the server's --settings; nil when all are defaults
 	Source             Source
 	Provenance         Provenance
@@ -86,6 +88,9 @@ func (b *Bundle) Files() ([]File, error) {
 		// One task that needs a model would stop a whole `agent-env run`, so the only eval holds none.
 		{"evals/offline.toml", []byte("tasks = [\"smoke\"]\n")},
 	})
+	if b.Model != nil {
+		files = append(files, File{path.Join(env, modelFile), b.Model})
+	}
 	if b.Settings != nil {
 		files = append(files, File{path.Join(env, settingsFile), b.Settings})
 	}
@@ -107,7 +112,7 @@ func pythonString(s string) string { return string(jsontree.AppendString(nil, s)
 type Environment struct {
 	Name               string
 	Manifest, Evidence string
-	Settings           string // empty when there is no such file
+	Settings, Model    string // empty when there is no such file
 }
 
 // Locate finds the environment of a bundle, given the bundle's directory or the environment's own.
@@ -138,6 +143,9 @@ func Locate(directory string) (Environment, error) {
 	}
 	if settings := filepath.Join(folder, settingsFile); exists(settings) {
 		found.Settings = settings
+	}
+	if model := filepath.Join(folder, modelFile); exists(model) {
+		found.Model = model
 	}
 	return found, nil
 }

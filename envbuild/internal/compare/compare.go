@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/display"
@@ -27,7 +27,7 @@ var signInWords = words.NewSet("login logout signin signout auth authenticate oa
 // run is one comparison under way.
 type run struct {
 	replica *replica.Replica
-	world   *model.World
+	world   *interp.World
 	ledger  *ledger
 	report  *Report
 	parted  *capture.Record // the first write that the application made and the environment refused
@@ -35,7 +35,7 @@ type run struct {
 
 // Run sends a recording's API calls to a replica in order, from the given world, and judges each answer.
 // Without an origin it takes the one whose calls the replica knows best.
-func Run(ctx context.Context, r *replica.Replica, start *model.World, records []capture.Record, origin string) (*Report, error) {
+func Run(ctx context.Context, r *replica.Replica, start *interp.World, records []capture.Record, origin string) (*Report, error) {
 	origin, err := chooseOrigin(r.Manifest, records, origin)
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (c *run) step(record *capture.Record, call *manifest.Call) {
 		want = got
 		c.report.StatusOnly++
 	}
-	if plainStatus(record.Status) == plainStatus(reply.Status) && reply.Source == model.FromState {
+	if plainStatus(record.Status) == plainStatus(reply.Status) && reply.Source == interp.FromState {
 		j.learn(want, got, "", writes)
 	}
 	difference := j.firstDifference(record, &reply, want, got)
@@ -121,7 +121,7 @@ func (c *run) step(record *capture.Record, call *manifest.Call) {
 	}
 	c.report.count(tool, miss.Verdict)
 	c.report.Misses = append(c.report.Misses, miss)
-	if c.parted == nil && writes && reply.Source == model.Refused && record.Status < 400 && !signInWords.In(record.Path) {
+	if c.parted == nil && writes && reply.Source == interp.Refused && record.Status < 400 && !signInWords.In(record.Path) {
 		c.parted = record
 	}
 }
@@ -146,7 +146,7 @@ func plainStatus(status int) int {
 }
 
 func (j *judge) firstDifference(record *capture.Record, reply *replica.Reply, want, got *jsontree.Value) *Difference {
-	if reply.Source == model.Refused || plainStatus(record.Status) != plainStatus(reply.Status) {
+	if reply.Source == interp.Refused || plainStatus(record.Status) != plainStatus(reply.Status) {
 		return &Difference{"status", strconv.Itoa(record.Status), strconv.Itoa(reply.Status)}
 	}
 	if difference := j.differ(want, got, "", ""); difference != nil {
@@ -166,7 +166,7 @@ func (c *run) explain(record *capture.Record, reply *replica.Reply) Miss {
 		Verdict: Declined, Source: string(reply.Source), Reason: reply.Reason, Message: reply.Message,
 	}
 	switch {
-	case reply.Source != model.FromState:
+	case reply.Source != interp.FromState:
 	case c.parted != nil:
 		miss.Reason = "after-refused-write"
 		miss.Message = fmt.Sprintf("The write of record %d was refused, so the two sides no longer hold the same data.", c.parted.Ordinal)

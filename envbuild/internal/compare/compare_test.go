@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/testkit"
@@ -131,7 +131,7 @@ func learned(t *testing.T, records []capture.Record) *replica.Replica {
 	return r
 }
 
-func compared(t *testing.T, r *replica.Replica, start *model.World, records []capture.Record) *Report {
+func compared(t *testing.T, r *replica.Replica, start *interp.World, records []capture.Record) *Report {
 	t.Helper()
 	report, err := Run(t.Context(), r, start, records, "")
 	if err != nil {
@@ -141,7 +141,7 @@ func compared(t *testing.T, r *replica.Replica, start *model.World, records []ca
 }
 
 // altered returns the starting state with one field of the first entity changed.
-func altered(r *replica.Replica, field string, value *jsontree.Value) *model.World {
+func altered(r *replica.Replica, field string, value *jsontree.Value) *interp.World {
 	entities, documents := r.Model.Contents(r.Start())
 	entities[0].Fields = entities[0].Fields.With(field, value)
 	return r.Model.Load(entities, documents)

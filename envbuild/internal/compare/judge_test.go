@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -23,7 +24,7 @@ func newJudge(given ...string) *judge {
 		l.give(text)
 		l.startIDs[text] = true
 	}
-	l.noteChanges([]model.Change{{Type: "/parcels", ID: "22", After: jsontree.MustParse(`{"id":22}`)}})
+	l.noteChanges([]interp.Change{{Type: "/parcels", ID: "22", After: jsontree.MustParse(`{"id":22}`)}})
 	return &judge{l, time.Date(2031, 5, 4, 12, 0, 0, 0, time.UTC)}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
@@ -42,7 +43,7 @@ func emptyLedger() *ledger {
 	}
 }
 
-func newLedger(r *replica.Replica, start *model.World, origin string) *ledger {
+func newLedger(r *replica.Replica, start *interp.World, origin string) *ledger {
 	l := emptyLedger()
 	if origin != r.Manifest.Origin {
 		l.texts[origin] = r.Manifest.Origin
@@ -101,7 +102,7 @@ func (l *ledger) forgetSince(first, last time.Time) {
 }
 
 // noteChanges remembers the integer ids of the entities that a write made.
-func (l *ledger) noteChanges(changes []model.Change) {
+func (l *ledger) noteChanges(changes []interp.Change) {
 	for _, change := range changes {
 		i := slices.IndexFunc(l.types, func(t model.TypeInfo) bool { return t.CollectionTemplate == change.Type })
 		if change.Before != nil || i < 0 {

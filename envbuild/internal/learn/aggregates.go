@@ -3,6 +3,7 @@ package learn
 import (
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -37,7 +38,7 @@ func (k *kind) restrictions() []restriction {
 			}
 		} else if totalWords.In(col.label()) && col.isInteger() && col.member != nil {
 			all = append(all, restriction{col, model.Compare{Op: model.Greater, Left: model.Col(col.Name), Right: model.Text("0")}, "empty", 0.6})
-		} else if (col.isTime() || col.target != nil) && some(col.values(), model.IsEmpty) {
+		} else if (col.isTime() || col.target != nil) && some(col.values(), interp.IsEmpty) {
 			empty := model.Empty{Of: model.Col(col.Name)}
 			all = append(all, restriction{col, empty, col.label(), 0.12}, restriction{col, model.Not{Cond: empty}, col.label(), 0.12})
 		}
@@ -66,7 +67,7 @@ func (l *learner) relatedSets(k *kind, col *column) []selection {
 		}
 	}
 	for _, other := range keep(l.kinds, func(other *kind) bool { return other.table.Tool == "" }) {
-		sets = append(sets, selection{rows: model.All{Table: other.table}, kind: other, name: other.table.Name, cost: 0.7})
+		sets = append(sets, selection{rows: model.All{Table: other.table.Name}, kind: other, name: other.table.Name, cost: 0.7})
 	}
 	return sets
 }
@@ -87,15 +88,15 @@ type tally struct {
 func (l *learner) tallies(k *kind, col *column, samples []sample) []tally {
 	var all []tally
 	envs := each(samples, l.envAt)
-	self := selection{rows: model.Find{Table: k.table, Column: k.key.Name, Value: model.Col(k.key.Name)}, kind: k, cost: 0.5}
+	self := selection{rows: model.Find{Table: k.table.Name, Column: k.key.Name, Value: model.Col(k.key.Name)}, kind: k, cost: 0.5}
 	for i, set := range append(l.relatedSets(k, col), self) {
 		_, global := set.rows.(model.All)
 		if global && col.kind.table.Tool == "" && set.kind.affinity(col.label()) < 0.3 &&
 			words.Affinity(set.kind.table.Name, col.member.parent.token) < 0.3 {
 			continue
 		}
-		rows := each(envs, set.rows.Rows)
-		add := func(set selection, x expr, worth func(*model.Env, *model.Row) int64) {
+		rows := each(envs, func(env *interp.Env) []*interp.Row { return env.Rows(set.rows) })
+		add := func(set selection, x expr, worth func(*interp.Env, *interp.Row) int64) {
 			t := tally{set, x, make([]int64, len(samples))}
 			for j, env := range envs {
 				for _, row := range rows[j] {
@@ -108,11 +109,11 @@ func (l *learner) tallies(k *kind, col *column, samples []sample) []tally {
 		}
 		isSelf := set.name == "" && i > 0
 		if !isSelf {
-			add(set, model.Count{Of: set.rows}, func(*model.Env, *model.Row) int64 { return 1 })
+			add(set, model.Count{Of: set.rows}, func(*interp.Env, *interp.Row) int64 { return 1 })
 		}
 		for _, r := range set.kind.restrictions() {
 			if !r.column.dependsOn(col) && (!isSelf || r.column.member == nil) && set.cost < 0.6 || global && !r.column.dependsOn(col) {
-				add(set.where(r), model.Count{Of: set.where(r).rows}, func(env *model.Env, row *model.Row) int64 {
+				add(set.where(r), model.Count{Of: set.where(r).rows}, func(env *interp.Env, row *interp.Row) int64 {
 					return int64(weight(env.On(row, r.cond).IsTrue(), 1))
 				})
 			}
@@ -121,8 +122,8 @@ func (l *learner) tallies(k *kind, col *column, samples []sample) []tally {
 			if !isSelf && term.Ref == nil && !idLike(term.Name) && !term.dependsOn(col) && col.affinity(term.label()) > 0.3 && term.isInteger() {
 				summed := selection{set.rows, set.kind, append(slices.Clip(set.reads), term), term.label(), set.cost + 0.2}
 				add(summed, model.Apply{Func: "sum", Of: model.Each{Of: set.rows, Value: model.Col(term.Name)}},
-					func(_ *model.Env, row *model.Row) int64 {
-						n, _ := model.Integer(row.Values[term.Name])
+					func(_ *interp.Env, row *interp.Row) int64 {
+						n, _ := interp.Integer(row.Values[term.Name])
 						return n
 					})
 			}
@@ -136,7 +137,7 @@ func (t tally) offsets(samples []sample) map[*entity]int64 {
 	offsets := map[*entity]int64{}
 	for i, s := range samples {
 		if _, known := offsets[s.entity]; !known {
-			n, _ := model.Integer(s.value)
+			n, _ := interp.Integer(s.value)
 			offsets[s.entity] = n - t.counts[i]
 		}
 	}
@@ -150,7 +151,7 @@ func (t tally) rate(samples []sample, name string) float64 {
 	var exact []int64
 	var wrong, tracked, counted, short int
 	for i, s := range samples {
-		n, _ := model.Integer(s.value)
+		n, _ := interp.Integer(s.value)
 		was, seen := earlier[s.entity]
 		switch offset := offsets[s.entity]; {
 		case offset < 0 || n != offset+t.counts[i] || offset > 0 && s.entity.born != nil:
@@ -213,8 +214,8 @@ func (l *learner) counter(col *column) bool {
 	var unseen *column
 	for _, e := range keep(col.kind.entities, func(e *entity) bool { return e.born == nil && len(col.series[e]) > 0 }) {
 		o := col.series[e][0]
-		n, _ := model.Integer(o.value)
-		if got, _ := top.expr.Eval(l.envAt(sample{entity: e, epoch: o.epoch})).Int(); got != n && e.aliveIn(o.epoch) {
+		n, _ := interp.Integer(o.value)
+		if got, _ := l.envAt(sample{entity: e, epoch: o.epoch}).Eval(top.expr).Int(); got != n && e.aliveIn(o.epoch) {
 			if unseen == nil {
 				unseen = col.kind.addColumn("_unseen_" + col.label())
 				if len(top.reads) > 0 && top.reads[0].kind == col.kind && top.reads[0].target != nil && !top.reads[0].Ref.Many {
@@ -259,7 +260,7 @@ func (l *learner) counterMap(col *column) bool {
 		if t.expr == nil {
 			continue
 		}
-		var rows model.RowSet = model.All{Table: k.table}
+		var rows model.RowSet = model.All{Table: k.table.Name}
 		if some(samples, func(s sample) bool { return s.value == nil }) {
 			rows = model.Where{Of: rows, Cond: model.Compare{Op: model.Greater, Left: t.expr, Right: model.Text("0")}}
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -44,7 +45,7 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 
 	required, empty := v.guard, v.guard
 	if slices.Contains(b.needs, pointer) || ep.binds(pointer) {
-		required.assumed = strconv.Quote(model.ArgumentName(pointer)) + " is missing or empty"
+		required.assumed = strconv.Quote(interp.ArgumentName(pointer)) + " is missing or empty"
 	}
 	required.cause, required.prior, required.fails = requiredMember, 1.5+weight(required.assumed != "",
 		0.5), model.Not{Cond: model.Present{Of: arg}}
@@ -59,12 +60,12 @@ func (b *branch) proposeArgumentGuards(pointer string, failed []*call, add func(
 			v.propose(lastPageRule, model.PastLastPage{Query: li.query})
 		}
 		if reader := li.reader(pointer); reader != nil {
-			v.held = model.UnknownField{Of: reader}
+			v.held = reader
 			v.propose(fieldRule, model.Present{Of: v.held})
 			return
 		}
 	}
-	v.good = keep(valuesAt(b.calls, pointer), func(v *value) bool { return !model.IsEmpty(v) })
+	v.good = keep(valuesAt(b.calls, pointer), func(v *value) bool { return !interp.IsEmpty(v) })
 	if v.good == nil && (limitNames.Has(lastName(pointer)) || pageNames.Has(lastName(pointer))) {
 		v.good = []*value{jsontree.NewInt(1)}
 	}
@@ -95,7 +96,7 @@ func (v *vetting) propose(r rule, broken expr) {
 }
 
 func (v *vetting) proposeByValues(namesEntity bool) {
-	forms := distinct(each(v.good, func(good *value) *value { return model.Call("form", good) }))
+	forms := distinct(each(v.good, func(good *value) *value { return interp.Call("form", good) }))
 	mistyped := some(valuesAt(v.failed, v.pointer), func(sent *value) bool { return sent.Kind() != jsontree.String })
 	if len(forms) == 1 && (forms[0].Text() != "string" || mistyped) {
 		v.propose(formRule, model.Not{Cond: model.Same{Left: model.Apply{Func: "form", Of: model.Arg(v.pointer)},
@@ -123,21 +124,21 @@ func (v *vetting) proposeRange() {
 		return model.Compare{Op: op, Left: model.Arg(v.pointer), Right: model.Const{Value: bound}}
 	}
 	least, most := slices.MinFunc(v.good, compareValues), slices.MaxFunc(v.good, compareValues)
-	if model.AtMost.Holds(least, jsontree.NewInt(1)) {
+	if interp.Holds(model.AtMost, least, jsontree.NewInt(1)) {
 		v.propose(minimumRule, beyond(model.Less, least))
 	} else {
 		v.propose(minimumRule, beyond(model.Less, jsontree.NewInt(0)))
 	}
 	// Unless a refusal states the limit, an open-ended number is allowed up to the smallest that was refused.
 	high := most
-	if refused := keep(valuesAt(v.failed, v.pointer), func(sent *value) bool { return model.Greater.Holds(sent, most) }); len(refused) > 0 &&
+	if refused := keep(valuesAt(v.failed, v.pointer), func(sent *value) bool { return interp.Holds(model.Greater, sent, most) }); len(refused) > 0 &&
 		(v.column == nil || v.column.options() == nil) {
-		high = model.Add{model.Const{Value: slices.MinFunc(refused, compareValues)}, model.Const{Value: jsontree.NewInt(-1)}}.Eval(nil)
+		high = interp.Constant(model.Add{model.Const{Value: slices.MinFunc(refused, compareValues)}, model.Const{Value: jsontree.NewInt(-1)}})
 	}
 	high = statedLimit(v.failed, v.pointer, most, high)
 	for _, c := range v.naming {
 		stated := numberInText.FindAllString(c.body.String(), -1)
-		if i := slices.Index(stated, high.Text()); i > 0 && model.AtMost.Holds(jsontree.NewString(stated[i-1]), least) {
+		if i := slices.Index(stated, high.Text()); i > 0 && interp.Holds(model.AtMost, jsontree.NewString(stated[i-1]), least) {
 			v.propose(rangeRule, model.Or{beyond(model.Greater, high), beyond(model.Less, jsontree.NewString(stated[i-1]))})
 			return
 		}
@@ -148,14 +149,14 @@ func (v *vetting) proposeRange() {
 // proposeLengths takes a number in a refusal for a limit on length, if it lies between what passed and what did not.
 func (v *vetting) proposeLengths() {
 	length := model.Apply{Func: "characters", Of: model.Arg(v.pointer)}
-	passed := each(v.good, func(good *value) *value { return model.Call("characters", good) })
+	passed := each(v.good, func(good *value) *value { return interp.Call("characters", good) })
 	shortest, longest := slices.MinFunc(passed, compareValues), slices.MaxFunc(passed, compareValues)
 	for _, c := range keep(v.naming, func(c *call) bool { return c.args.At(v.pointer).Text() != "" }) {
-		sent := model.Call("characters", c.args.At(v.pointer))
+		sent := interp.Call("characters", c.args.At(v.pointer))
 		for _, stated := range each(numberInText.FindAllString(c.body.String(), -1), model.Text) {
-			if model.Less.Holds(sent, stated.Value) && model.AtMost.Holds(stated.Value, shortest) {
+			if interp.Holds(model.Less, sent, stated.Value) && interp.Holds(model.AtMost, stated.Value, shortest) {
 				v.propose(minLengthRule, model.Compare{Op: model.Less, Left: length, Right: stated})
-			} else if model.Greater.Holds(sent, stated.Value) && model.AtLeast.Holds(stated.Value, longest) {
+			} else if interp.Holds(model.Greater, sent, stated.Value) && interp.Holds(model.AtLeast, stated.Value, longest) {
 				v.propose(maxLengthRule, model.Compare{Op: model.Greater, Left: length, Right: stated})
 			}
 		}
@@ -198,8 +199,8 @@ var numberInText = regexp.MustCompile(`\d+`)
 func statedLimit(failed []*call, pointer string, passed, otherwise *value) *value {
 	for _, c := range failed {
 		for _, text := range numberInText.FindAllString(c.body.String(), -1) {
-			if n := jsontree.NewString(text); text != strconv.Itoa(c.record.Status) && model.AtLeast.Holds(n, passed) &&
-				model.Less.Holds(n, c.args.At(pointer)) {
+			if n := jsontree.NewString(text); text != strconv.Itoa(c.record.Status) && interp.Holds(model.AtLeast, n, passed) &&
+				interp.Holds(model.Less, n, c.args.At(pointer)) {
 				return n
 			}
 		}
@@ -208,17 +209,17 @@ func statedLimit(failed []*call, pointer string, passed, otherwise *value) *valu
 }
 
 func compareValues(a, b *value) int {
-	return int(weight(model.Greater.Holds(a, b), 1) - weight(model.Less.Holds(a, b), 1))
+	return int(weight(interp.Holds(model.Greater, a, b), 1) - weight(interp.Holds(model.Less, a, b), 1))
 }
 
 // reader returns what reads an argument that names fields, as a filter language or an order, or nil.
-func (li *list) reader(pointer string) model.FieldReader {
+func (li *list) reader(pointer string) expr {
 	if li.query != nil && li.query.Sorting != nil && li.query.Sorting.Arg == pointer {
-		return model.SortReader{Sorting: li.query.Sorting, Table: li.kind.table}
+		return model.UnknownSortField{Sorting: li.query.Sorting, Table: li.kind.table.Name}
 	}
 	for _, f := range li.filters {
 		if language, is := f.cond.(model.Matches); is && f.pointer == pointer && language.Field == nil {
-			return language
+			return model.UnknownFilterField{Filter: language}
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -40,9 +41,9 @@ func (b *binder) rows() model.RowSet {
 	case b.many:
 		named = model.Apply{Func: "list", Of: named}
 	}
-	var rows model.RowSet = model.Find{Table: b.kind.table, Column: b.column.Name, Value: named}
+	var rows model.RowSet = model.Find{Table: b.kind.table.Name, Column: b.column.Name, Value: named}
 	if b.other != nil {
-		rows = model.Either{rows, model.Find{Table: b.kind.table, Column: b.other.Name, Value: named}}
+		rows = model.Either{rows, model.Find{Table: b.kind.table.Name, Column: b.other.Name, Value: named}}
 	}
 	if b.alike != nil {
 		rows = model.Where{Of: rows, Cond: b.alike}
@@ -69,7 +70,7 @@ func (b *binder) locate(c *call) (found []*entity, clear bool) {
 	if b.item != "" {
 		sent = each(sent[0].Items(), func(item *value) *value { return item.Get(b.item) })
 	} else if b.many {
-		sent = model.List(sent[0])
+		sent = interp.List(sent[0])
 	}
 	clear = true
 	for _, v := range sent {
@@ -178,7 +179,7 @@ func (l *learner) bind(family []*endpoint, pointer, noun string) {
 	for _, k := range l.kinds {
 		for _, col := range keep(k.data(), func(col *column) bool { return col.Formula == nil && col.member != nil || col == k.short }) {
 			if col.Ref != nil && !slices.Contains(k.keys, col.Name) || !some(sent, func(v *value) bool {
-				return some(append(model.List(v), v), func(v *value) bool { return col.holding(v.Text()) != nil })
+				return some(append(interp.List(v), v), func(v *value) bool { return col.holding(v.Text()) != nil })
 			}) {
 				continue
 			}
@@ -290,7 +291,7 @@ func (l *learner) rate(b *binder, calls []*call, noun string) float64 {
 		return 0
 	}
 	col, name, isKey := b.column, lastName(b.pointer), b.column == b.kind.key
-	striking := every(valuesAt(calls, b.pointer), func(v *value) bool { return model.IsEmpty(v) || every(model.Items(v), distinctive) })
+	striking := every(valuesAt(calls, b.pointer), func(v *value) bool { return interp.IsEmpty(v) || every(interp.Items(v), distinctive) })
 	named := cmp.Or(b.kind.affinity(noun), 0.8*b.kind.affinity(name))
 	if isKey && idLike(name) && !idWords.Has(name) && col.affinity(name) == 1 {
 		named = 1

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -49,10 +50,10 @@ func (l *learner) assumeSent() {
 					continue
 				}
 				if col.target != nil && a.value.Index(0).Get(col.target.label()) != nil {
-					a.value = model.Pluck{Of: model.Const{Value: a.value}, Value: col.target.label()}.Eval(nil)
+					a.value = interp.Constant(model.Pluck{Of: model.Const{Value: a.value}, Value: col.target.label()})
 				}
 				if col.is(a.value.Kind()) && (col.target == nil ||
-					every(model.Items(a.value), func(v *value) bool { return col.target.holding(v.Text()) != nil })) {
+					every(interp.Items(a.value), func(v *value) bool { return col.target.holding(v.Text()) != nil })) {
 					col.observe(made[0], c.epoch, a.value)
 				}
 			}
@@ -84,7 +85,7 @@ func (l *learner) made(c *call, e *entity) float64 {
 		return 0
 	}
 	fresh := c.during(stamp)
-	wasListed := some(l.listsBefore(k, c), func(li *list) bool { return !li.endpoint.write }) || k.table.Column("_parent") != nil
+	wasListed := some(l.listsBefore(k, c), func(li *list) bool { return !li.endpoint.write }) || k.isTree()
 	named := first(ep.binders, func(b *binder) bool { return slices.Contains(c.bound[b], e) })
 	if c.item == e {
 		return weight(fresh || c.createsItsAnswer(named, wasListed), 100)

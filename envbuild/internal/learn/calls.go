@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -116,7 +116,7 @@ func usable(r *capture.Record) bool {
 
 func newCall(tool *manifest.Tool, r *capture.Record) *call {
 	c := &call{record: r, request: tool.CallOf(r), body: r.Response.JSON, bound: map[*binder][]*entity{}, listed: map[*list][]*entity{}}
-	c.args = model.Arguments(c.request)
+	c.args = interp.Arguments(c.request)
 	c.leaves = leavesOf("", c.args)
 	if c.body == nil && len(r.Response.Bytes) > 0 {
 		if parsed, err := jsontree.Parse(r.Response.Bytes); err == nil && strings.Contains(r.Response.ContentType, "json") {
@@ -146,7 +146,7 @@ func saysFailed(body *value, rpc bool) bool {
 	if data := body.Get("data"); data.Len() == 1 && data.Kind() == jsontree.Object {
 		result = data.Items()[0]
 	}
-	return !model.IsEmpty(body.Get("errors")) || !model.IsEmpty(body.Get("error")) || result.Kind() == jsontree.Null || isFalse(result)
+	return !interp.IsEmpty(body.Get("errors")) || !interp.IsEmpty(body.Get("error")) || result.Kind() == jsontree.Null || isFalse(result)
 }
 
 func (c *call) changes() bool { return !c.failed && !c.request.Tool.ReadOnly() }
@@ -179,7 +179,7 @@ func withoutRacingReads(calls []*call) []*call {
 
 // during reports whether a value is a time at which the call was being handled, as far as its precision can tell.
 func (c *call) during(v *value) bool {
-	t, format, ok := model.ReadTime(v)
+	t, format, ok := interp.ReadTime(v)
 	if !ok || c.record.Started.IsZero() {
 		return false
 	}

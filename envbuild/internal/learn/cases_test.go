@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -68,7 +69,7 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func learnWithoutFault(t *testing.T, tools *manifest.Manifest, records []capture.Record) *model.Model {
+func learnWithoutFault(t *testing.T, tools *manifest.Manifest, records []capture.Record) *interp.Program {
 	t.Helper()
 	learned, err := learn.Learn(t.Context(), tools, records)
 	if err != nil {
@@ -221,8 +222,8 @@ func recordsOfHAR(t *testing.T, path string) ([]capture.Record, error) {
 // caseRun is an episode on a learned model.
 type caseRun struct {
 	tools *manifest.Manifest
-	model *model.Model
-	world *model.World
+	model *interp.Program
+	world *interp.World
 	ids   map[string]string // by placeholder
 }
 
@@ -249,10 +250,10 @@ func (run *caseRun) check(t *testing.T, text string) {
 	before := fmt.Sprint(run.model.Contents(run.world))
 	answer, next := run.model.Run(run.world, call)
 	run.world = next
-	if (answer.Source != model.FromState || answer.Status >= 400) && fmt.Sprint(run.model.Contents(next)) != before {
+	if (answer.Source != interp.FromState || answer.Status >= 400) && fmt.Sprint(run.model.Contents(next)) != before {
 		t.Errorf("%s\n was not accepted, yet changed the state", text)
 	}
-	if answer.Source != model.FromState {
+	if answer.Source != interp.FromState {
 		if line.outcome != string(answer.Source) || line.response != "" && line.response != answer.Reason || answer.Message == "" {
 			t.Errorf("%s\n got %s %s: %s", text, answer.Source, answer.Reason, answer.Message)
 		}

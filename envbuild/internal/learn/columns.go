@@ -5,6 +5,7 @@ import (
 	"sort"
 	"strconv"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -43,18 +44,18 @@ func (k *kind) addColumn(name string) *column {
 	for n := 2; some(k.columns, func(col *column) bool { return col.Name == free }); n++ {
 		free = name + "~" + strconv.Itoa(n)
 	}
-	col := &column{Column: k.table.Add(&model.Column{Name: free}), kind: k, series: map[*entity][]observation{}}
-	k.columns = append(k.columns, col)
+	col := &column{Column: &model.Column{Name: free}, kind: k, series: map[*entity][]observation{}}
+	k.columns, k.table.Columns = append(k.columns, col), append(k.table.Columns, col.Column)
 	return col
 }
 
 func (k *kind) removeColumn(col *column) {
-	k.table.Remove(col.Name)
+	k.unlist(col)
 	k.columns = slices.DeleteFunc(k.columns, func(c *column) bool { return c == col })
 }
 
 func (col *column) refer(to *column, many bool) {
-	col.target, col.Ref = to, &model.Ref{Table: to.kind.table, Column: to.Name, Many: many}
+	col.target, col.Ref = to, &model.Ref{Table: to.kind.table.Name, Column: to.Name, Many: many, OnDelete: model.Dangle}
 }
 
 // from returns the position of the first observation in or after an epoch.
@@ -100,7 +101,7 @@ func (col *column) holding(text string) []*entity {
 		col.holders = map[string][]*entity{}
 		for _, e := range col.kind.entities {
 			for _, o := range col.series[e] {
-				for _, v := range model.Items(o.value) {
+				for _, v := range interp.Items(o.value) {
 					if v.IsScalar() && last(col.holders[v.Text()]) != e {
 						col.holders[v.Text()] = append(col.holders[v.Text()], e)
 					}
@@ -123,7 +124,7 @@ func (col *column) isUnique() bool {
 }
 
 func (col *column) all(holds func(*value) bool) bool {
-	present := keep(col.values(), func(v *value) bool { return !model.IsEmpty(v) })
+	present := keep(col.values(), func(v *value) bool { return !interp.IsEmpty(v) })
 	return len(present) > 0 && every(present, holds)
 }
 
@@ -133,7 +134,7 @@ func (col *column) is(kind jsontree.Kind) bool {
 func (col *column) isScalar() bool { return col.all((*value).IsScalar) }
 func (col *column) isTime() bool   { return col.all(isTime) }
 func (col *column) isInteger() bool {
-	return col.all(func(v *value) bool { _, ok := model.Integer(v); return ok })
+	return col.all(func(v *value) bool { _, ok := interp.Integer(v); return ok })
 }
 
 // options returns the values of a column that has only a few, such as a status, and otherwise nil.
@@ -165,3 +166,9 @@ func (k *kind) stored() []*column {
 func (k *kind) data() []*column {
 	return keep(k.columns, func(col *column) bool { return !col.fixed && !col.replyOnly })
 }
+
+func (k *kind) unlist(col *column) {
+	k.table.Columns = slices.DeleteFunc(k.table.Columns, func(c *model.Column) bool { return c == col.Column })
+}
+
+func (k *kind) isTree() bool { return k.columnOf(model.Col("_parent")) != nil }

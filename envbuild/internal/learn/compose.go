@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -27,7 +28,7 @@ func (s *synth) composed(examples []example) expr {
 	if x := s.template(examples, texts); x != nil {
 		return x
 	}
-	decoded := each(wants(examples), func(v *value) string { return model.Call("unbase64", v).Text() })
+	decoded := each(wants(examples), func(v *value) string { return interp.Call("unbase64", v).Text() })
 	if slices.Equal(decoded, texts) || strings.ContainsFunc(decoded[0], func(r rune) bool {
 		return !unicode.IsPrint(r) || r == unicode.ReplacementChar
 	}) {
@@ -55,7 +56,7 @@ func (s *synth) pieces(examples []example, texts []string) []piece {
 		for _, f := range []string{"text", "escape", "query-escape", "slug", "lower", "upper", "base", "dir", "ext", "md5"} {
 			p := piece{source: src, expr: model.Apply{Func: f, Of: src.expr}}
 			for j, x := range examples {
-				if text := model.Call(f, x.values[i]).Text(); text != "" && strings.Contains(texts[j], text) {
+				if text := interp.Call(f, x.values[i]).Text(); text != "" && strings.Contains(texts[j], text) {
 					p.texts = append(p.texts, text)
 				} else {
 					break
@@ -237,7 +238,7 @@ func (s *synth) extended(examples []example) expr {
 	for _, base := range bases {
 		var added []example
 		for _, x := range examples {
-			if extra := without(model.Items(x.want), model.Items(base.expr.Eval(x.env))); len(extra) == 1 {
+			if extra := without(interp.Items(x.want), interp.Items(x.env.Eval(base.expr))); len(extra) == 1 {
 				added = append(added, example{x.situation, extra[0]})
 			}
 		}
@@ -262,13 +263,13 @@ func (s *synth) grows(examples []example) bool {
 }
 
 func (s *synth) filled(list source, examples []example) expr {
-	given := keep(examples, func(x example) bool { return list.expr.Eval(x.env) != nil })
-	if list.pointer == "" || !every(given, func(x example) bool { return list.expr.Eval(x.env).Len() == x.want.Len() }) {
+	given := keep(examples, func(x example) bool { return x.env.Eval(list.expr) != nil })
+	if list.pointer == "" || !every(given, func(x example) bool { return x.env.Eval(list.expr).Len() == x.want.Len() }) {
 		return nil
 	}
 	var calls []*call
 	for _, x := range given {
-		calls = append(calls, each(list.expr.Eval(x.env).Items(), x.call.forItem)...)
+		calls = append(calls, each(x.env.Eval(list.expr).Items(), x.call.forItem)...)
 	}
 	inner := &synth{sources: append(argumentSources(calls), keep(s.sources, func(src source) bool {
 		return src.pointer == ""
@@ -288,7 +289,7 @@ func (s *synth) filled(list source, examples []example) expr {
 		return nil
 	}
 	x, rest := model.Map{Of: list.expr, Value: inner.shape(items)}, s.otherwise
-	if others := keep(examples, func(x example) bool { return list.expr.Eval(x.env) == nil }); len(others) > 0 {
+	if others := keep(examples, func(x example) bool { return x.env.Eval(list.expr) == nil }); len(others) > 0 {
 		rest = s.fitOrGuess(others)
 	}
 	s.used, s.guessed = append(s.used, list), s.guessed || inner.guessed

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -22,11 +23,11 @@ type conversion struct {
 }
 
 // of converts a value, without building an expression where it can: this is the search's innermost step.
-func (c conversion) of(v *value, env *model.Env) *value {
+func (c conversion) of(v *value, env *interp.Env) *value {
 	if c.function != "" {
-		return model.Call(c.function, v)
+		return interp.Call(c.function, v)
 	}
-	return c.apply(model.Const{Value: v}).Eval(env)
+	return env.Eval(c.apply(model.Const{Value: v}))
 }
 
 func asIs(x expr) expr { return x }
@@ -73,7 +74,7 @@ func (s *synth) conversions(sample *value) []conversion {
 	}
 	all = append(all, conversion{apply: asIs, cost: 0.01})
 	all = append(all, calling("first", 0.2, false)...)
-	if _, format, ok := model.ReadTime(sample); ok {
+	if _, format, ok := interp.ReadTime(sample); ok {
 		all = append(all, conversion{apply: func(x expr) expr { return model.AsTime{Of: x, Format: format} }, cost: 0.02})
 	}
 	if s.column != nil && !s.computing {
@@ -91,7 +92,7 @@ func (s *synth) lookups() []conversion {
 	}
 	var all []conversion
 	for _, from := range keep(to.kind.data(), func(col *column) bool { return col == to || identifying(col.label()) && col.isScalar() }) {
-		lookup := func(x expr) expr { return model.Lookup{Table: to.kind.table, From: from.Name, To: to.Name, Of: x} }
+		lookup := func(x expr) expr { return model.Lookup{Table: to.kind.table.Name, From: from.Name, To: to.Name, Of: x} }
 		cost := weight(from != to, 0.1) + 0.03
 		all = append(all, conversion{apply: lookup, cost: cost})
 		if s.column.Ref.Many {
@@ -223,11 +224,11 @@ func (s *synth) explains(x example, v *value, c conversion) bool {
 	if x.want == nil && s.column == nil {
 		return false // no conversion makes a value absent
 	}
-	if c.respells && v.IsScalar() && !model.IsEmpty(x.want) && !couldRespell(v.Text(), x.want) {
+	if c.respells && v.IsScalar() && !interp.IsEmpty(x.want) && !couldRespell(v.Text(), x.want) {
 		return false
 	}
 	got := c.of(v, x.env)
-	return s.matches(x.want, got) || blank(got) && model.IsEmpty(x.want) && s.column != nil && !c.lossy
+	return s.matches(x.want, got) || blank(got) && interp.IsEmpty(x.want) && s.column != nil && !c.lossy
 }
 
 // couldRespell is a quick test that spares most conversions: respelling ASCII text brings no new letter or digit into it.
@@ -255,7 +256,7 @@ func alphanumerics(text string) (bits uint64, ascii bool) {
 // emptied makes an empty value come out as the examples spell it.
 func (s *synth) emptied(x expr, examples []example, source int) expr {
 	for _, e := range examples {
-		if got := x.Eval(e.env); e.values[source] != nil && blank(got) && model.IsEmpty(e.want) && !jsontree.Equal(got, e.want) {
+		if got := e.env.Eval(x); e.values[source] != nil && blank(got) && interp.IsEmpty(e.want) && !jsontree.Equal(got, e.want) {
 			return model.If{Cond: model.Or{model.Empty{Of: x}, model.Same{Left: x, Right: model.Const{Value: got}}},
 				Then: model.Const{Value: e.want}, Else: x}
 		}

@@ -3,6 +3,7 @@ package learn
 import (
 	"net/http"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -114,7 +115,7 @@ func (l *learner) chooseDeleteRule(col *column) {
 			} else if shown && !ref.Many {
 				ref.OnDelete, ref.Cleared = model.Clear, series[i].value
 			} else if child.seenAfter(death) || ref.Many {
-				ref.OnDelete = min(ref.OnDelete, model.Clear)
+				ref.OnDelete = model.Clear
 			} else if l.missedAfter(child, death) {
 				ref.OnDelete = model.Cascade
 				continue
@@ -148,7 +149,7 @@ func (l *learner) cascade(e *entity, c *call) {
 				l.cascade(child, c)
 			case s.Ref.Many:
 				rest := model.Drop{From: model.Const{Value: s.at(child, c.epoch-1)}, Values: model.Const{Value: s.target.at(e, c.epoch)}}
-				s.observe(child, c.epoch, model.WhenEmpty{Of: rest, Is: s.Ref.Cleared}.Eval(nil))
+				s.observe(child, c.epoch, interp.Constant(model.WhenEmpty{Of: rest, Is: s.Ref.Cleared}))
 			case s.Ref.OnDelete == model.Clear:
 				s.observe(child, c.epoch, s.Ref.Cleared)
 			}

@@ -3,7 +3,7 @@ package learn
 import (
 	"strings"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -96,7 +96,7 @@ func (l *learner) adoptEmptyList(ep *endpoint) bool {
 // adoptCount takes a read that is named for counting a kind for a list of it that shows only its total.
 func (l *learner) adoptCount(ep *endpoint) bool {
 	k := best(l.kinds, 0.8, func(k *kind) float64 { return weight(k.table.Tool == "", k.affinity(ep.noun())) })
-	numbers := keep(leavesOf("", ep.ok[0].body), func(a leaf) bool { _, ok := model.Integer(a.value); return ok })
+	numbers := keep(leavesOf("", ep.ok[0].body), func(a leaf) bool { _, ok := interp.Integer(a.value); return ok })
 	if k == nil || !totalWords.In(ep.verb) || len(numbers) != 1 {
 		return false
 	}

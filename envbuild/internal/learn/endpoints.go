@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
@@ -54,7 +55,7 @@ func endpointsOf(tool *manifest.Tool, calls []*call, when model.And, flags []str
 		}
 		isSet := model.Compare{Op: model.Equal, Left: model.Apply{Func: "bool", Of: model.Arg(pointer)},
 			Right: model.Const{Value: jsontree.NewBool(true)}}
-		set := func(c *call) bool { return isSet.Eval(&model.Env{Args: c.args}).IsTrue() }
+		set := func(c *call) bool { return (&interp.Env{Args: c.args}).Eval(isSet).IsTrue() }
 		unset := func(c *call) bool { return !set(c) }
 		with, without := keep(whole.ok, set), keep(whole.ok, unset)
 		if len(with) > 0 && len(without) > 0 && (whole.deletes() || every(with, func(a *call) bool { return every(without, a.answersUnlike) })) {
@@ -73,11 +74,11 @@ func endpointsOf(tool *manifest.Tool, calls []*call, when model.And, flags []str
 // answersUnlike reports whether two responses differ in form, not merely in their data.
 func (c *call) answersUnlike(other *call) bool {
 	a, b := c.body, other.body
-	differ := func(a, b *value) bool { return !model.IsEmpty(a) && !model.IsEmpty(b) && a.Kind() != b.Kind() }
+	differ := func(a, b *value) bool { return !interp.IsEmpty(a) && !interp.IsEmpty(b) && a.Kind() != b.Kind() }
 	return differ(a, b) || c.changes() && a.Len() > 0 && overlap(a.Names(), b.Names()) < 0.3 ||
 		a.Len() <= 4 && some(a.Names(), func(name string) bool {
 			return differ(a.Get(name), b.Get(name)) ||
-				!model.IsEmpty(a.Get(name)) && a.Get(name).Kind() != jsontree.Array && b.Get(name).Kind() == jsontree.Array
+				!interp.IsEmpty(a.Get(name)) && a.Get(name).Kind() != jsontree.Array && b.Get(name).Kind() == jsontree.Array
 		})
 }
 

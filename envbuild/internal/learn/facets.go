@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -34,7 +34,7 @@ func (l *learner) findColumns() {
 		}
 		k.mergeAliases()
 		for _, col := range keep(k.columns, func(col *column) bool { return col.fixed || col.replyOnly }) {
-			k.table.Remove(col.Name)
+			k.unlist(col)
 		}
 	}
 }
@@ -67,13 +67,13 @@ func (l *learner) splitMember(k *kind, m *member, outer bool) {
 		facets = l.facetsOf(k, m, groups, noisy)
 	}
 	varied := func(f *facet) int {
-		return min(len(distinct(keep(f.values(), func(v *value) bool { return !model.IsEmpty(v) }))), 2)
+		return min(len(distinct(keep(f.values(), func(v *value) bool { return !interp.IsEmpty(v) }))), 2)
 	}
 	slices.SortStableFunc(facets, func(a, b *facet) int { return varied(b) - varied(a) })
 	for i, f := range facets {
 		col := k.addColumn(m.name)
 		col.member, col.series, col.variant, col.noisy = m, f.series, i > 0, noisy
-		col.replyOnly = every(f.groups, func(g *group) bool { return g.site.endpoint().write && g.site.top })
+		col.replyOnly = !k.isKey(m) && every(f.groups, func(g *group) bool { return g.site.endpoint().write && g.site.top })
 		col.fixed = len(distinct(col.values())) == 1 && (col.values()[0] == opened || (i > 0 || outer) && !col.replyOnly && len(m.embeds) == 0 &&
 			(len(col.series) > 2 || !distinctive(col.values()[0])))
 		for _, g := range f.groups {
@@ -186,7 +186,7 @@ func sameItems(a, b *value) bool {
 
 // recent reports whether a value is a time within the recording.
 func (l *learner) recent(v *value) bool {
-	t, _, ok := model.ReadTime(v)
+	t, _, ok := interp.ReadTime(v)
 	return ok && t.After(l.calls[0].record.Started.Add(-time.Second)) && t.Before(last(l.calls).record.Started.Add(time.Minute))
 }
 
@@ -196,7 +196,7 @@ func (k *kind) referEmbedded(m *member) {
 		for _, g := range s.groups {
 			col, inner := m.columns[g], m.embeds[s]
 			if col == nil || inner == nil || col.Ref != nil ||
-				!some(g.sightings, func(seen *sighting) bool { return !model.IsEmpty(seen.values[m]) }) {
+				!some(g.sightings, func(seen *sighting) bool { return !interp.IsEmpty(seen.values[m]) }) {
 				continue
 			}
 			col.refer(inner.kind.key, m.many)
@@ -205,7 +205,7 @@ func (k *kind) referEmbedded(m *member) {
 			if m.many {
 				m.none = jsontree.NewArray()
 			}
-			if empty := keep(col.values(), model.IsEmpty); len(empty) > 0 {
+			if empty := keep(col.values(), interp.IsEmpty); len(empty) > 0 {
 				m.none, _ = commonest(empty)
 			}
 		}
@@ -305,4 +305,8 @@ func (col *column) affinity(name string) float64 {
 		score = max(score, 0.7*col.target.kind.affinity(name))
 	}
 	return score
+}
+
+func (k *kind) isKey(m *member) bool {
+	return len(k.levels) > 0 && m.parent == k.levels[0] && !k.surrogate() && m.token == k.keys[0]
 }

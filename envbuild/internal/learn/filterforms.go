@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -55,7 +56,7 @@ func (l *learner) fields(k *kind) []field {
 // proposeFilters returns the things that an argument might mean, the first being nothing at all.
 func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*filter {
 	all := append([]*filter{{cost: 0.5}}, l.proposeLanguages(li, pointer)...)
-	sent := keep(valuesAt(li.endpoint.ok, pointer), func(v *value) bool { return !model.IsEmpty(v) })
+	sent := keep(valuesAt(li.endpoint.ok, pointer), func(v *value) bool { return !interp.IsEmpty(v) })
 	if len(sent) == 0 || some(sent, func(v *value) bool { return v.Kind() == jsontree.Object }) {
 		return all
 	}
@@ -67,15 +68,15 @@ func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*f
 			return &filter{pointer: pointer, cond: cond, column: col, says: col.label() + " has all of these", cost: 0.1}
 		})...)
 	}
-	name, arg := model.ArgumentName(pointer), model.Arg(pointer)
+	name, arg := interp.ArgumentName(pointer), model.Arg(pointer)
 	add := func(f field, cond expr, says string, cost float64) {
 		all = append(all, &filter{pointer: pointer, cond: unlessAny(arg, cond), column: f.own, says: says, cost: cost})
 	}
-	if named, operator, explicit := li.kind.table.NamedFilter(name); explicit {
+	if named, operator, explicit := li.kind.fields.NamedFilter(name); explicit {
 		add(field{own: li.kind.columnOf(named)}, operator.On(named, arg), asNamed, 0.05)
 	}
-	terms := slices.Concat(each(sent, model.List)...)
-	ordered := every(terms, isTime) || every(terms, func(v *value) bool { return model.Call("form", v).Text() == "number" })
+	terms := slices.Concat(each(sent, interp.List)...)
+	ordered := every(terms, isTime) || every(terms, func(v *value) bool { return interp.Call("form", v).Text() == "number" })
 	for _, f := range l.fields(li.kind) {
 		akin := f.affinity(lastName(name))
 		base := f.cost + 0.35*(1-akin) + weight(akin < 0.3, 0.3)
@@ -84,7 +85,7 @@ func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*f
 			continue
 		}
 		compare := func(op model.Op, cost float64) {
-			add(f, model.Compare{Op: op, Left: f.expr, Right: arg}, f.name+" "+string(op)+" this", base+cost)
+			add(f, model.Compare{Op: op, Left: f.expr, Right: arg}, f.name+" "+op.Phrase()+" this", base+cost)
 		}
 		oneOf := model.Or{model.Compare{Op: model.Equal, Left: f.expr, Right: arg}, model.Compare{Op: model.In, Left: f.expr, Right: arg}}
 		bound := lowerBounds.In(name) || upperBounds.In(name)
@@ -94,7 +95,7 @@ func (l *learner) proposeFilters(li *list, pointer string, trials []*trial) []*f
 			compare(model.HasAll, 0.02)
 		}
 		if akin >= 0.3 {
-			add(f, model.Matches{Table: li.kind.table, Arg: pointer, Field: f.expr},
+			add(f, model.Matches{Table: li.kind.table.Name, Arg: pointer, Dialects: li.dialects(pointer), Field: f.expr},
 				f.name+" matches this, which may start with an operator", base+0.06)
 		}
 		switch {
@@ -120,14 +121,14 @@ func (l *learner) proposeKeywords(li *list, pointer string, sent []*value, trial
 		return nil
 	}
 	keywords := keep(sent, func(v *value) bool {
-		return model.Call("form", v).Text() == "string" && !strings.ContainsAny(v.Text(), ",|!") && named.column.holding(v.Text()) == nil
+		return interp.Call("form", v).Text() == "string" && !strings.ContainsAny(v.Text(), ",|!") && named.column.holding(v.Text()) == nil
 	})
 	if len(keywords) == 0 || named.own.target == nil && named.column.options() == nil {
 		return nil
 	}
 	return each(li.proposeChoices(pointer, keywords, trials), func(f *filter) *filter {
 		choice := f.cond.(model.Switch)
-		choice.Default = model.Matches{Table: li.kind.table, Arg: pointer, Field: named.expr}
+		choice.Default = model.Matches{Table: li.kind.table.Name, Arg: pointer, Dialects: li.dialects(pointer), Field: named.expr}
 		return &filter{pointer: pointer, cond: choice, column: f.column, says: named.name + " equals this; also " +
 			jsontree.NewArray(distinct(keywords)...).String(), cost: f.cost - 0.05}
 	})
@@ -166,17 +167,17 @@ func (l *learner) proposeLanguages(li *list, pointer string) []*filter {
 		return nil
 	}
 	parses := func(m model.Matches) bool {
-		return every(sent, func(v *value) bool { _, err := m.Parse(v); return err == nil })
+		return every(sent, func(v *value) bool { _, err := l.schema.Condition(m, v); return err == nil })
 	}
 	var all []*filter
-	if own := (model.Matches{Table: k.table, Arg: pointer}); parses(own) {
+	if own := (model.Matches{Table: k.table.Name, Arg: pointer, Dialects: li.dialects(pointer)}); parses(own) {
 		all = append(all, &filter{pointer: pointer, cond: own, says: says, cost: 0.1 - 0.05*k.affinity(name)})
 	}
-	if f := k.table.Field(name); f != nil && parses(model.Matches{Table: k.table, Arg: pointer, Field: f}) && !every(sent, (*value).IsScalar) {
-		all = append(all, &filter{pointer: pointer, cond: model.Matches{Table: k.table, Arg: pointer, Field: f}, says: says, cost: 0.08})
+	if f := k.fields.Field(name); f != nil && parses(model.Matches{Table: k.table.Name, Arg: pointer, Dialects: li.dialects(pointer), Field: f}) && !every(sent, (*value).IsScalar) {
+		all = append(all, &filter{pointer: pointer, cond: model.Matches{Table: k.table.Name, Arg: pointer, Dialects: li.dialects(pointer), Field: f}, says: says, cost: 0.08})
 	}
 	for _, r := range l.routesFrom(k) {
-		if related := (model.Matches{Table: r.to().table, Arg: pointer}); r.to().affinity(name) > 0.8 && parses(related) {
+		if related := (model.Matches{Table: r.to().table.Name, Arg: pointer, Dialects: li.dialects(pointer)}); r.to().affinity(name) > 0.8 && parses(related) {
 			cond := model.Or{model.Empty{Of: model.Arg(pointer)}, model.Exists(model.Where{Of: r.rows(), Cond: related})}
 			all = append(all, &filter{pointer: pointer, cond: cond, says: "a filter on the related " + r.to().table.Name, cost: 0.05 +
 				0.01*float64(len(r))})
@@ -199,7 +200,7 @@ func (li *list) proposeSearches(pointer string, sent []*value, trials []*trial) 
 	useful := keep(texts, func(col *column) bool {
 		return some(trials, func(t *trial) bool {
 			term := t.call.args.At(pointer)
-			return !model.IsEmpty(term) && some(t.shown, func(row *model.Row) bool { return model.HasParts.Holds(row.Values[col.Name], term) })
+			return !interp.IsEmpty(term) && some(t.shown, func(row *interp.Row) bool { return interp.Holds(model.HasParts, row.Values[col.Name], term) })
 		})
 	})
 	plain := keep(usual, func(col *column) bool { return titleWords.Has(col.label()) || proseWords.Has(col.label()) })
@@ -215,7 +216,7 @@ func (li *list) proposeSearches(pointer string, sent []*value, trials []*trial) 
 		within := model.Apply{Func: "flatten", Of: model.Array(each(set, func(col *column) expr { return model.Col(col.Name) }))}
 		for j, op := range []model.Op{model.Contains, model.HasParts, model.HasWords} {
 			if len(set) > 0 {
-				says := strings.Join(each(set, (*column).label), " or ") + " " + string(op) + " this"
+				says := strings.Join(each(set, (*column).label), " or ") + " " + op.Phrase() + " this"
 				cost := 0.1 + 0.001*float64(i) + 0.01*float64(j) + weight(!searchWords.In(lastName(pointer)), 0.5)
 				all = append(all, &filter{pointer: pointer, cond: model.Compare{Op: op, Left: within, Right: model.Arg(pointer)}, says: says,
 					cost: cost, column: set[0]})
@@ -272,4 +273,19 @@ func oppositeOf(v *value) *value {
 		return nil
 	}
 	return jsontree.NewString(other)
+}
+
+// dialects returns the forms in which the recorded calls spell an argument's conditions.
+func (li *list) dialects(pointer string) []model.Dialect {
+	var dialects []model.Dialect
+	for _, sent := range valuesAt(li.endpoint.calls, pointer) {
+		for _, v := range keep(interp.Items(sent), func(v *value) bool { return !interp.IsEmpty(v) }) {
+			if v.Kind() == jsontree.Object || strings.HasPrefix(v.Text(), "{") {
+				dialects = append(dialects, model.FilterObject)
+			} else {
+				dialects = append(dialects, model.FilterText)
+			}
+		}
+	}
+	return unique(dialects)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -39,15 +40,15 @@ func (f *filter) applied() expr {
 func (f *filter) try(trials []*trial) bool {
 	cond := f.applied()
 	relevant := func(t *trial) bool { return f.pointer == "" || t.call.args.At(f.pointer) != nil }
-	fresh := func(t *trial) *model.Env {
-		return &model.Env{World: t.env.World, Args: t.env.Args, Bound: t.env.Bound, Now: t.env.Now}
+	fresh := func(t *trial) *interp.Env {
+		return &interp.Env{Schema: t.env.Schema, World: t.env.World, Args: t.env.Args, Bound: t.env.Bound, Now: t.env.Now}
 	}
 	for _, t := range trials {
 		if !relevant(t) {
 			continue
 		}
-		if env := fresh(t); some(t.shown, func(row *model.Row) bool { return !env.On(row, cond).IsTrue() && f.column.knows(row) }) ||
-			env.Doubt != nil {
+		if env := fresh(t); some(t.shown, func(row *interp.Row) bool { return !env.On(row, cond).IsTrue() && f.column.knows(row) }) ||
+			env.Unknown != nil {
 			return false
 		}
 	}
@@ -56,10 +57,10 @@ func (f *filter) try(trials []*trial) bool {
 	for i, t := range trials {
 		if relevant(t) {
 			env := fresh(t)
-			f.passes[i] = each(t.scope, func(row *model.Row) bool {
+			f.passes[i] = each(t.scope, func(row *interp.Row) bool {
 				return env.On(row, cond).IsTrue() || !f.column.knows(row) && slices.Contains(t.shown, row)
 			})
-			if env.Doubt != nil {
+			if env.Unknown != nil {
 				return false
 			}
 			hides = hides || slices.Contains(f.passes[i], false)
@@ -70,8 +71,8 @@ func (f *filter) try(trials []*trial) bool {
 }
 
 // knows reports whether the recording shows a row's value, taking a column that most rows lack for one that they do not have.
-func (col *column) knows(row *model.Row) bool {
-	return col == nil || col.kind.table != row.Table || 2*len(col.series) < len(col.kind.entities) ||
+func (col *column) knows(row *interp.Row) bool {
+	return col == nil || col.kind.table.Name != row.Table || 2*len(col.series) < len(col.kind.entities) ||
 		len(col.series[col.kind.entities[row.N]]) > 0
 }
 
@@ -179,12 +180,12 @@ func (l *learner) proposeDefaults(li *list, trials []*trial) []*filter {
 		hinted := words.Affinity(r.name, li.endpoint.verb) > 0.3 || statusWords.In(r.column.label()) || hiddenWords.In(r.column.label()) ||
 			l.changedByDelete(r.column)
 		broken := keep(trials, func(t *trial) bool {
-			return some(t.shown, func(row *model.Row) bool { return !t.env.On(row, r.cond).IsTrue() })
+			return some(t.shown, func(row *interp.Row) bool { return !t.env.On(row, r.cond).IsTrue() })
 		})
 		lifters := []string{""}
 		if len(broken) > 0 {
 			lifters = keep(li.free(), func(pointer string) bool {
-				return every(broken, func(t *trial) bool { return !model.IsEmpty(t.call.args.At(pointer)) })
+				return every(broken, func(t *trial) bool { return !interp.IsEmpty(t.call.args.At(pointer)) })
 			})
 		}
 		for _, lifter := range lifters {
@@ -243,9 +244,9 @@ func (l *learner) borrowConventions(li *list) {
 				continue
 			}
 			mine := *f
-			field, operator, explicit := li.kind.table.NamedFilter(model.ArgumentName(f.pointer))
+			field, operator, explicit := li.kind.fields.NamedFilter(interp.ArgumentName(f.pointer))
 			if language, is := f.cond.(model.Matches); is && language.Field == nil && other.kind.affinity(lastName(f.pointer)) < 0.5 {
-				mine.cond = model.Matches{Table: li.kind.table, Arg: f.pointer}
+				mine.cond = model.Matches{Table: li.kind.table.Name, Arg: f.pointer, Dialects: language.Dialects}
 			} else if explicit && f.says == asNamed {
 				mine.cond, mine.column = operator.On(field, model.Arg(f.pointer)), li.kind.columnOf(field)
 			} else {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -90,8 +91,8 @@ func thin[T any](items []T, most int) []T {
 	return kept
 }
 
-func (l *learner) envAt(s sample) *model.Env {
-	return &model.Env{World: l.worlds[s.epoch], Row: l.row(s.entity, s.epoch)}
+func (l *learner) envAt(s sample) *interp.Env {
+	return &interp.Env{Schema: l.schema, World: l.worlds[s.epoch], Row: l.row(s.entity, s.epoch)}
 }
 
 func (col *column) dependsOn(other *column) bool {
@@ -164,7 +165,7 @@ func (l *learner) keepsUp(col *column, formula expr, used []source) bool {
 				continue
 			}
 			env := l.envAt(sample{entity: e, epoch: o.epoch})
-			fits := jsontree.Equal(formula.Eval(env), o.value)
+			fits := jsontree.Equal(env.Eval(formula), o.value)
 			inputsSeen := every(used, func(src source) bool {
 				return src.column == nil || src.column.kind != col.kind || src.column.seenIn(env.Row, o.epoch)
 			})
@@ -181,7 +182,7 @@ func (l *learner) keepsUp(col *column, formula expr, used []source) bool {
 
 // composedMostly is composed for the entities that have a value and whose parents are known.
 func (s *synth) composedMostly(examples []example) expr {
-	filled := keep(examples, func(x example) bool { return !model.IsEmpty(x.want) })
+	filled := keep(examples, func(x example) bool { return !interp.IsEmpty(x.want) })
 	known := func(x example) int { return count(x.values, func(v *value) bool { return v != nil }) }
 	for _, subset := range [][]example{filled, keep(filled, func(x example) bool {
 		return 10*known(x) >= 8*known(best(filled, -1, func(x example) float64 { return float64(known(x)) }))
@@ -244,10 +245,10 @@ func (s *synth) tabulated(examples []example) expr {
 			src.column.target != nil && src.far == 0 && !src.column.Ref.Many && !src.column.is(jsontree.String)
 		if isZero := (model.Compare{Op: model.Equal, Left: src.expr, Right: model.Text("0")}); totalWords.In(src.name) && src.far == 0 &&
 			s.column.options() != nil && s.column.movesWith(src.column) {
-			if halves := groupBy(examples, func(x example) bool { return isZero.Eval(x.env).IsTrue() }); len(halves) == 2 &&
+			if halves := groupBy(examples, func(x example) bool { return x.env.Eval(isZero).IsTrue() }); len(halves) == 2 &&
 				s.column.is(jsontree.Bool) && s.constant(halves[0]) != nil && s.constant(halves[1]) != nil {
 				s.used = append(s.used, src)
-				return model.Switch{On: isZero, Cases: map[string]expr{isZero.Eval(halves[0][0].env).Text(): s.constant(halves[0])},
+				return model.Switch{On: isZero, Cases: map[string]expr{halves[0][0].env.Eval(isZero).Text(): s.constant(halves[0])},
 					Default: s.constant(halves[1])}
 			}
 		}

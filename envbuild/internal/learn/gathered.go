@@ -3,6 +3,7 @@ package learn
 import (
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -23,7 +24,7 @@ func (l *learner) gathered(col *column) bool {
 		}) {
 			for _, narrowed := range l.narrowings(set, col, of, filled[0]) {
 				wrong := count(samples, func(s sample) bool {
-					got := model.Each{Of: narrowed.rows, Value: model.Col(of.Name)}.Eval(l.envAt(s))
+					got := l.envAt(s).Eval(model.Each{Of: narrowed.rows, Value: model.Col(of.Name)})
 					return got.Len() != s.value.Len() || len(without(s.value.Items(), got.Items())) > 0
 				})
 				score := float64(len(filled)-2*wrong) - narrowed.cost + 1 -
@@ -41,7 +42,7 @@ func (l *learner) gathered(col *column) bool {
 	for _, s := range filled {
 		env := l.envAt(s)
 		sequences = append(sequences, sequence{env: env,
-			rows: model.Find{Table: shown.kind.table, Column: shown.Name, Value: model.Const{Value: s.value}}.Rows(env)})
+			rows: env.Rows(model.Find{Table: shown.kind.table.Name, Column: shown.Name, Value: model.Const{Value: s.value}})})
 	}
 	keys, _ := shown.kind.searchOrder(sequences)
 	all := model.Each{Of: model.Sorted{Of: top.rows, Keys: keys}, Value: model.Col(shown.Name)}
@@ -49,7 +50,7 @@ func (l *learner) gathered(col *column) bool {
 		all.Key = model.Col(shown.kind.key.Name)
 	}
 	col.Formula, col.rows, col.reads, col.exact = all, all.Of, append(top.reads, shown), true
-	if empties := keep(col.values(), model.IsEmpty); len(empties) > 0 {
+	if empties := keep(col.values(), interp.IsEmpty); len(empties) > 0 {
 		none, _ := commonest(empties)
 		col.Formula = model.WhenEmpty{Of: all, Is: none}
 	}
@@ -58,7 +59,7 @@ func (l *learner) gathered(col *column) bool {
 
 // narrowings returns a set and its simple subsets, provided that it has all of one sample's items.
 func (l *learner) narrowings(set selection, col, of *column, s sample) []selection {
-	if len(without(s.value.Items(), model.Each{Of: set.rows, Value: model.Col(of.Name)}.Eval(l.envAt(s)).Items())) > 0 {
+	if len(without(s.value.Items(), l.envAt(s).Eval(model.Each{Of: set.rows, Value: model.Col(of.Name)}).Items())) > 0 {
 		return nil
 	}
 	all := []selection{set}
@@ -89,10 +90,10 @@ func (l *learner) entriesOfParent(col *column) bool {
 			names := first(entries.values(), func(v *value) bool { return v.Len() > 0 }).Index(0).Names()
 			for _, own := range keep(col.kind.stored(), func(own *column) bool { return slices.Contains(names, own.label()) }) {
 				for _, name := range names {
-					none, _ := commonest(keep(col.values(), model.IsEmpty))
+					none, _ := commonest(keep(col.values(), interp.IsEmpty))
 					x := model.WhenEmpty{Of: model.Pluck{Of: model.Through(up[0].Column, model.Col(entries.Name)), Key: own.label(),
 						Equals: model.Col(own.Name), Value: name}, Is: none}
-					if every(samples, func(s sample) bool { return jsontree.Equal(x.Eval(l.envAt(s)), s.value) }) {
+					if every(samples, func(s sample) bool { return jsontree.Equal(l.envAt(s).Eval(x), s.value) }) {
 						col.Formula, col.reads, col.exact = x, []*column{up[0].column, entries, own}, true
 						return true
 					}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -88,13 +89,16 @@ func (b *branch) prefixOf(s *setter) string {
 	return prefix
 }
 
-func kindsOf(sent []*value) []jsontree.Kind {
+func kindsOf(sent []*value) []string {
 	kinds := unique(each(keep(sent, func(v *value) bool { return !v.IsNil() }), (*value).Kind))
 	if slices.Contains(kinds, jsontree.Number) ||
-		len(kinds) == 1 && kinds[0] == jsontree.String && every(sent, func(v *value) bool { _, ok := model.Integer(v); return ok }) {
+		len(kinds) == 1 && kinds[0] == jsontree.String && every(sent, func(v *value) bool { _, ok := interp.Integer(v); return ok }) {
 		kinds = unique(append(kinds, jsontree.Number, jsontree.String))
 	}
-	return kinds
+	if kinds == nil {
+		return nil
+	}
+	return each(kinds, jsontree.Kind.String)
 }
 
 // restates reports whether an argument only repeats what is known: a member of an entity that was read and is sent back
@@ -107,7 +111,7 @@ func (b *branch) restates(pointer string) bool {
 				return a.pointer != pointer && words.Fold(lastName(a.pointer)) == words.Fold(name.Text())
 			})
 		}
-		return sent == nil || sent.Kind() == jsontree.String && every(model.List(sent), isMember) || some(b.kind.columns, func(col *column) bool {
+		return sent == nil || sent.Kind() == jsontree.String && every(interp.List(sent), isMember) || some(b.kind.columns, func(col *column) bool {
 			return col.affinity(lastName(pointer)) == 1 && jsontree.Equal(col.at(e, c.before()), sent)
 		})
 	})

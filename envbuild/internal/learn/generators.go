@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -11,7 +12,7 @@ import (
 // sequence proposes a counter, over the whole table or within each parent.
 func (s *synth) sequence(examples []example) expr {
 	col := s.column
-	if !s.creating || !every(wants(examples), func(v *value) bool { _, ok := model.Integer(v); return ok && !isTime(v) }) {
+	if !s.creating || !every(wants(examples), func(v *value) bool { _, ok := interp.Integer(v); return ok && !isTime(v) }) {
 		return nil
 	}
 	if col == nil {
@@ -30,7 +31,7 @@ func (s *synth) sequence(examples []example) expr {
 			return shared
 		}
 		for _, within := range scopes {
-			next := model.Next{Table: col.kind.table, Column: col.Name, Floors: map[string]int64{}, Reuses: col == col.kind.key &&
+			next := model.Next{Table: col.kind.table.Name, Column: col.Name, Floors: map[string]int64{}, Reuses: col == col.kind.key &&
 				some(s.kinds, (*kind).reusesKeys)}
 			if within != nil {
 				next.Within = within.Name
@@ -61,8 +62,8 @@ func (s *synth) sharedSequence(examples []example) expr {
 			some(other.key.values(), func(v *value) bool { return k.key.holding(v.Text()) != nil }) {
 			continue
 		}
-		if next := (model.Next{Table: k.table, Column: k.key.Name, SharedWith: other.table}); every(examples, func(x example) bool {
-			return next.Eval(withRow(x.env, x.env.Row)).Text() == x.want.Text()
+		if next := (model.Next{Table: k.table.Name, Column: k.key.Name, SharedWith: other.table.Name}); every(examples, func(x example) bool {
+			return withRow(x.env, x.env.Row).Eval(next).Text() == x.want.Text()
 		}) {
 			return spelledLike(examples[0].want, next)
 		}
@@ -82,8 +83,8 @@ func (s *synth) counts(next model.Next, examples []example, strict bool) bool {
 	issued := map[string]int64{}
 	for _, x := range examples {
 		scope := x.env.Row.Values[next.Within].Text()
-		want, _ := model.Integer(x.want)
-		held, _ := next.Eval(withRow(x.env, x.env.Row)).Int()
+		want, _ := interp.Integer(x.want)
+		held, _ := withRow(x.env, x.env.Row).Eval(next).Int()
 		if strict && want != held && want != max(held, issued[scope]+1) {
 			return false
 		}
@@ -105,7 +106,7 @@ func (l *learner) findTickets() map[string]int64 {
 	var issues []issue
 	for _, c := range l.writesBetween(0, len(l.writes)-1) {
 		for name, v := range c.body.Members() {
-			if n, isInteger := model.Integer(v); isInteger && idLike(name) && c.item == nil {
+			if n, isInteger := interp.Integer(v); isInteger && idLike(name) && c.item == nil {
 				issues = append(issues, issue{c, name, n})
 			}
 		}
@@ -121,13 +122,13 @@ func (l *learner) findTickets() map[string]int64 {
 
 // nestedID numbers the objects within a value, which no table holds.
 func (s *synth) nestedID(examples []example) expr {
-	floor, _ := model.Integer(examples[0].want)
+	floor, _ := interp.Integer(examples[0].want)
 	if start, isTicket := s.tickets[s.name]; isTicket {
 		floor = start
 	} else if !idLike(s.name) || len(distinct(wants(examples))) < len(examples) || len(examples) < 2 {
 		return nil
 	}
-	return spelledLike(examples[0].want, model.Next{Table: &model.Table{Index: 1 << 30}, Column: s.name, Floors: map[string]int64{"": floor - 1}})
+	return spelledLike(examples[0].want, model.Next{Column: s.name, Floors: map[string]int64{"": floor - 1}})
 }
 
 var serialPattern = regexp.MustCompile(`^(.*\D|)(\d{1,12})$`)
@@ -139,9 +140,9 @@ func (s *synth) serial(examples []example) expr {
 		len(s.column.series) <= len(examples) {
 		return nil
 	}
-	next := model.Serial{Table: s.column.kind.table, Column: s.column.Name, Prefix: parts[1],
-		Width: int(weight(parts[2][0] == '0', float64(len(parts[2]))))}
-	if !s.column.isUnique() || !every(examples, func(x example) bool { return jsontree.Equal(next.Eval(withRow(x.env, x.env.Row)), x.want) }) {
+	next := model.Serial{Table: s.column.kind.table.Name, Column: s.column.Name, Prefix: parts[1],
+		Width: uint8(weight(parts[2][0] == '0', float64(len(parts[2]))))}
+	if !s.column.isUnique() || !every(examples, func(x example) bool { return jsontree.Equal(withRow(x.env, x.env.Row).Eval(next), x.want) }) {
 		return nil
 	}
 	return next
@@ -197,12 +198,12 @@ func (s *synth) numbered(examples []example) expr {
 	if !s.creating || col == nil || col.Ref != nil || !col.is(jsontree.String) || !col.isUnique() {
 		return nil
 	}
-	unused := model.Unused{Table: col.kind.table, Column: col.Name}
+	unused := model.Unused{Table: col.kind.table.Name, Column: col.Name}
 	plain := each(examples, func(x example) example {
 		if parts := numberedName.FindStringSubmatch(x.want.Text()); parts != nil {
 			name := jsontree.NewString(parts[1] + parts[4])
-			if taken := (model.Find{Table: unused.Table, Column: col.Name, Value: model.Const{Value: name}}); len(taken.Rows(x.env)) > 0 {
-				n, _ := model.Integer(jsontree.NewString(parts[3]))
+			if taken := (model.Find{Table: unused.Table, Column: col.Name, Value: model.Const{Value: name}}); len(x.env.Rows(taken)) > 0 {
+				n, _ := interp.Integer(jsontree.NewString(parts[3]))
 				unused.Joint, unused.First, x.want = parts[2], min(int(n), 2), name
 			}
 		}

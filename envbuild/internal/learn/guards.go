@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -18,11 +19,11 @@ func (l *learner) proposeGuards(b *branch, failed []*call) []*guard {
 	var all, late []*guard
 	add := func(g guard) {
 		if g.branch = b; g.kind == nil {
-			g.kind = l.kinds[b.table().Index]
+			g.kind = l.kind(b.op.Table)
 		}
 		all = append(all, &g)
 	}
-	if b.table() == nil {
+	if b.op.Table == "" {
 		return nil
 	}
 	for _, binding := range b.op.Bindings {
@@ -69,22 +70,20 @@ func (l *learner) proposeGuards(b *branch, failed []*call) []*guard {
 	return append(all, late...)
 }
 
-func (b *branch) table() *model.Table { return b.op.Table }
-
 // someMissing holds when a value, or an item of it, is not blank and no row has it in a column.
 func someMissing(in *column, named expr) expr {
 	item := model.Arg("/item")
 	missing := model.And{model.Not{Cond: model.Compare{Op: model.In, Left: item, Right: model.Text(",0")}},
-		model.Not{Cond: model.Exists(model.Find{Table: in.kind.table, Column: in.Name, Value: item})}}
+		model.Not{Cond: model.Exists(model.Find{Table: in.kind.table.Name, Column: in.Name, Value: item})}}
 	return model.Compare{Op: model.Equal, Left: model.Map{Of: named, Value: missing}, Right: model.Const{Value: jsontree.NewBool(true)}}
 }
 
 func (l *learner) proposeSetterGuards(b *branch, s *setter, add func(guard)) {
 	col, arg := s.column, model.Arg(s.pointer)
-	name := strconv.Quote(model.ArgumentName(s.pointer))
+	name := strconv.Quote(interp.ArgumentName(s.pointer))
 	if to := col.target; to != nil && !b.endpoint.binds(s.pointer) {
 		by := best(to.kind.data(), 0, func(by *column) float64 {
-			sent := keep(slices.Concat(each(valuesAt(b.calls, s.pointer), model.Items)...), func(v *value) bool { return !blank(v) })
+			sent := keep(slices.Concat(each(valuesAt(b.calls, s.pointer), interp.Items)...), func(v *value) bool { return !blank(v) })
 			lookup, converts := s.convert(arg).(model.Lookup)
 			return weight(converts && lookup.From == by.Name || !converts && by == to, weight(every(sent, (*value).IsScalar), 1))
 		})
@@ -97,7 +96,7 @@ func (l *learner) proposeSetterGuards(b *branch, s *setter, add func(guard)) {
 		return
 	}
 	k := col.kind
-	var clash model.RowSet = model.Find{Table: k.table, Column: col.Name, Value: s.convert(arg)}
+	var clash model.RowSet = model.Find{Table: k.table.Name, Column: col.Name, Value: s.convert(arg)}
 	mine := func(c *column) expr {
 		if own := first(b.setters, func(own *setter) bool { return own.column == c }); b.op.View == "create" && own != nil {
 			return own.convert(model.Arg(own.pointer))
@@ -195,12 +194,12 @@ func (b *branch) stores(pointer string) bool {
 
 func (b *branch) assigns(col *column) bool {
 	return some(b.op.Effects, func(f *model.Effect) bool {
-		return f.Table == col.kind.table && some(f.Set, func(set model.Field) bool { return set.Name == col.Name })
+		return f.Table == col.kind.table.Name && some(f.Set, func(set model.Field) bool { return set.Name == col.Name })
 	})
 }
 
 func scalarsMention(body *value, text string) bool {
-	return model.HasWords.Holds(body, jsontree.NewString(text))
+	return interp.Holds(model.HasWords, body, jsontree.NewString(text))
 }
 
 // mentions reports whether a refusal names an argument.

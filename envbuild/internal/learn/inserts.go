@@ -3,6 +3,7 @@ package learn
 import (
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -17,7 +18,7 @@ type making struct {
 // makings pairs made entities with their calls or, for a bulk create, with the items of one array argument.
 func makings(calls []*call, made func(*call) []*entity) (all []making, bulk string) {
 	arrays := keep(pointersOf(calls), func(pointer string) bool {
-		return every(calls, func(c *call) bool { return len(model.Items(c.args.At(pointer))) == len(made(c)) }) &&
+		return every(calls, func(c *call) bool { return len(interp.Items(c.args.At(pointer))) == len(made(c)) }) &&
 			some(calls, func(c *call) bool {
 				return c.args.At(pointer).Kind() == jsontree.Array && len(made(c)) > 0 &&
 					(len(made(c)) > 1 || echoesOf(made(c)[0], c.args.At(pointer).Index(0)) > 0 && c.args.At(pointer).Index(0).Len() > 1)
@@ -32,7 +33,7 @@ func makings(calls []*call, made func(*call) []*entity) (all []making, bulk stri
 			continue
 		}
 		left := slices.Clone(made(c))
-		for _, item := range model.Items(c.args.At(arrays[0])) {
+		for _, item := range interp.Items(c.args.At(arrays[0])) {
 			e := best(left, -1, func(e *entity) float64 { return float64(echoesOf(e, item)) })
 			all, left = append(all, making{c.forItem(item), e, c}), keep(left, func(other *entity) bool { return other != e })
 		}
@@ -63,14 +64,14 @@ func (l *learner) learnInsert(b *branch, of []*call, k *kind, made func(*call) [
 }
 
 func (l *learner) insertFrom(b *branch, k *kind, all []making, main bool) *model.Effect {
-	effect := &model.Effect{Action: model.Insert, Table: k.table}
+	effect := &model.Effect{Action: model.Insert, Table: k.table.Name}
 	calls := each(all, func(m making) *call { return m.call })
 	sources := append(l.writeSources(b, calls), l.namedRows(b, k, calls)...)
 	if b.main != nil {
 		sources = append(sources, ownSources(b.kind, model.Bound(ownRows))...)
 	}
 	for _, earlier := range keep(b.op.Effects, func(f *model.Effect) bool { return f.Action == model.Insert && f != b.main }) {
-		sources = append(sources, keep(ownSources(l.kinds[earlier.Table.Index], model.Bound(earlier.As)), func(src source) bool {
+		sources = append(sources, keep(ownSources(l.kind(earlier.Table), model.Bound(earlier.As)), func(src source) bool {
 			return src.trusted && src.column != nil
 		})...)
 	}
@@ -129,7 +130,7 @@ func (l *learner) namedRows(b *branch, k *kind, calls []*call) []source {
 		if !b.endpoint.binds(pointer) && copyWords.In(lastName(pointer)) &&
 			every(valuesAt(calls, pointer), func(v *value) bool { return k.key.holding(v.Text()) != nil }) {
 			b.used = append(b.used, pointer)
-			sources = append(sources, columnSources(k.data(), model.Find{Table: k.table, Column: k.key.Name, Value: model.Arg(pointer)}, 0.1)...)
+			sources = append(sources, columnSources(k.data(), model.Find{Table: k.table.Name, Column: k.key.Name, Value: model.Arg(pointer)}, 0.1)...)
 		}
 	}
 	return sources
@@ -139,7 +140,7 @@ func (l *learner) ruleForNew(s *synth, examples []example) expr {
 	col := s.column
 	switch {
 	case col == col.kind.key && col.kind.surrogate():
-		return model.Next{Table: col.kind.table, Column: col.Name}
+		return model.Next{Table: col.kind.table.Name, Column: col.Name}
 	case len(examples) > 0:
 		return s.fitOrGuess(examples)
 	case col.sharedBy != nil:
@@ -155,7 +156,7 @@ func (l *learner) ruleForNew(s *synth, examples []example) expr {
 	if twin := col.twin(); twin != nil {
 		return model.Col(twin.Name)
 	}
-	if _, format, isTime := model.ReadTime(col.values()[0]); isTime && (createdWords.In(col.label()) || updatedWords.In(col.label())) {
+	if _, format, isTime := interp.ReadTime(col.values()[0]); isTime && (createdWords.In(col.label()) || updatedWords.In(col.label())) {
 		return model.Now{Format: format}
 	}
 	if col.target != nil && col.Ref.Many {
@@ -169,9 +170,9 @@ func (l *learner) likeSiblings(s *synth, examples []example, guess expr) expr {
 	k := s.column.kind
 	for _, parent := range keep(k.stored(), func(col *column) bool { return col.target != nil && !col.Ref.Many }) {
 		theirs := s.column.ofSibling(parent)
-		alone := keep(examples, func(x example) bool { return theirs.Eval(x.env) == nil })
+		alone := keep(examples, func(x example) bool { return x.env.Eval(theirs) == nil })
 		if len(alone) < len(examples) && len(distinct(wants(alone))) < 2 &&
-			s.holds(theirs, keep(examples, func(x example) bool { return theirs.Eval(x.env) != nil })) {
+			s.holds(theirs, keep(examples, func(x example) bool { return x.env.Eval(theirs) != nil })) {
 			if len(alone) > 0 {
 				guess = model.Const{Value: alone[0].want}
 			}
@@ -187,7 +188,7 @@ func (l *learner) likeSiblings(s *synth, examples []example, guess expr) expr {
 }
 
 func (col *column) ofSibling(parent *column) expr {
-	return model.One{Of: model.Find{Table: col.kind.table, Column: parent.Name, Value: model.Col(parent.Name)}, Value: model.Col(col.Name)}
+	return model.One{Of: model.Find{Table: col.kind.table.Name, Column: parent.Name, Value: model.Col(parent.Name)}, Value: model.Col(col.Name)}
 }
 
 // twin returns the main column of a member that this one shows almost alike.
@@ -201,7 +202,7 @@ func (col *column) twin() *column {
 
 // usual returns the value that a column most likely has when nothing sets it, or nil if it has no such value.
 func (col *column) usual() expr {
-	if empties := keep(col.values(), model.IsEmpty); len(empties) > 0 {
+	if empties := keep(col.values(), interp.IsEmpty); len(empties) > 0 {
 		v, _ := commonest(empties)
 		return model.Const{Value: v}
 	}

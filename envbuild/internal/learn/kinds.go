@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -14,6 +15,7 @@ import (
 // kind is a type of entity, and becomes a table.
 type kind struct {
 	table  *model.Table
+	fields *interp.Table
 	places []*place
 	nouns  []string
 	keys   []string // the members that identify an object
@@ -112,7 +114,7 @@ func (l *learner) addKind(k *kind) {
 	for n := 2; some(l.kinds, func(other *kind) bool { return other.table.Name == name }); n++ {
 		name = k.nouns[0] + "_" + strconv.Itoa(n)
 	}
-	k.table = &model.Table{Index: len(l.kinds), Name: name}
+	k.table = &model.Table{Name: name}
 	l.kinds, l.model.Tables = append(l.kinds, k), append(l.model.Tables, k.table)
 }
 

@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -31,8 +32,10 @@ type learner struct {
 	writes        []*call // by the epoch that each starts; nil for the first, and where another recording begins
 	restarts      []int   // the epochs in which a recording starts from the first one's data again
 	kinds         []*kind
-	worlds        []*model.World // what the application held in each epoch
+	worlds        []*interp.World // what the application held in each epoch
 	model         *model.Model
+	schema        *interp.Schema
+	program       *interp.Program
 	notes         []string
 	faults        []string // the stack of each panic, for tests
 	expandsByDots bool     // listing "author.name" embeds the author
@@ -40,12 +43,12 @@ type learner struct {
 }
 
 // Learn derives a model from the records that the manifest cites. Equal input gives an equal model.
-func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record) (*model.Model, error) {
+func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record) (*interp.Program, error) {
 	return (&learner{manifest: m}).learn(ctx, records)
 }
 
-func (l *learner) learn(ctx context.Context, records []capture.Record) (*model.Model, error) {
-	l.model = &model.Model{Operations: map[string][]*model.Operation{}, Declined: map[string]model.Answer{}}
+func (l *learner) learn(ctx context.Context, records []capture.Record) (*interp.Program, error) {
+	l.model = &model.Model{Operations: map[string][]*model.Operation{}, Declined: map[string]model.Declined{}}
 	l.readCalls(records)
 	seed := sha256.New()
 	for _, c := range l.calls {
@@ -63,9 +66,9 @@ func (l *learner) learn(ctx context.Context, records []capture.Record) (*model.M
 			return nil, err
 		}
 		step()
+		l.refresh()
 	}
-	l.model.Finish()
-	return l.model, nil
+	return interp.New(l.model), nil
 }
 
 // attempt runs one search. If a recording of an unforeseen shape makes it panic, only that part goes unlearned: the
@@ -87,3 +90,14 @@ func (l *learner) attempt(ep *endpoint, about string, search func()) {
 }
 
 const learnerFault = "learner-fault"
+
+func (l *learner) refresh() {
+	l.schema = interp.NewSchema(l.model.Tables)
+	for _, k := range l.kinds {
+		k.fields = l.schema.Table(k.table.Name)
+	}
+}
+
+func (l *learner) kind(name string) *kind {
+	return first(l.kinds, func(k *kind) bool { return k.table.Name == name })
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 )
 
@@ -25,8 +26,8 @@ type list struct {
 // trial is one call of a list: the rows that were in its scope, and those that it showed.
 type trial struct {
 	call          *call
-	env           *model.Env
-	scope, shown  []*model.Row
+	env           *interp.Env
+	scope, shown  []*interp.Row
 	offset, limit int
 	total         int  // negative if the response does not say
 	resumed       bool // it has a cursor, so its offset is not known
@@ -49,13 +50,13 @@ func (l *learner) trials(li *list) []*trial {
 		epoch := c.epoch - int(weight(len(c.killed) > 0, 1))
 		t := &trial{call: c, env: l.env(c, epoch), total: -1}
 		if li.scope != nil {
-			t.scope = li.scope.Rows(t.env)
+			t.scope = t.env.Rows(li.scope)
 		}
-		t.shown = keep(each(c.listed[li], func(e *entity) *model.Row { return l.row(e, epoch) }), func(row *model.Row) bool { return row != nil })
-		t.offset, t.limit = li.query.Paging.Window(t.env)
-		t.resumed = li.query.Paging.Cursor != "" && !model.IsEmpty(c.args.At(li.query.Paging.Cursor))
+		t.shown = keep(each(c.listed[li], func(e *entity) *interp.Row { return l.row(e, epoch) }), func(row *interp.Row) bool { return row != nil })
+		t.offset, t.limit = t.env.Window(&li.query.Paging)
+		t.resumed = li.query.Paging.Cursor != "" && !interp.IsEmpty(c.args.At(li.query.Paging.Cursor))
 		if li.total != nil {
-			if n, ok := model.Integer(li.total(c)); ok {
+			if n, ok := interp.Integer(li.total(c)); ok {
 				t.total = int(n)
 			}
 		}
@@ -87,7 +88,7 @@ func (l *learner) learnFilters() {
 	var open []*list
 	for _, li := range lists {
 		l.attempt(li.endpoint, "", func() {
-			li.query = &model.Query{Table: li.kind.table}
+			li.query = &model.Query{Table: li.kind.table.Name}
 			l.learnPaging(li)
 			li.findSortArguments()
 			l.chooseScope(li)
@@ -99,6 +100,7 @@ func (l *learner) learnFilters() {
 	}
 	if len(open) > 0 {
 		l.buildWorlds()
+		l.refresh()
 	}
 	for _, li := range lists {
 		l.attempt(li.endpoint, "", func() {
@@ -129,7 +131,7 @@ func (ep *endpoint) listsItsOwnRows(li *list) bool {
 
 // chooseScope takes the relation to the list's parent that has all the shown rows and the fewest others.
 func (l *learner) chooseScope(li *list) {
-	li.scope = model.All{Table: li.kind.table}
+	li.scope = model.All{Table: li.kind.table.Name}
 	parent := li.parent()
 	if col := li.membership; col != nil && col.target == nil {
 		li.scope = model.Where{Of: li.scope, Cond: model.Col(col.Name)}
@@ -142,8 +144,8 @@ func (l *learner) chooseScope(li *list) {
 	r := best(l.routesBetween(parent.kind, li.kind), -1e9, func(r route) float64 {
 		score := -0.1*float64(len(r)) + r[0].affinity(li.endpoint.noun())/20
 		for _, t := range trials {
-			rows := from(r).Rows(t.env)
-			missing := count(t.shown, func(row *model.Row) bool { return !slices.Contains(rows, row) })
+			rows := t.env.Rows(from(r))
+			missing := count(t.shown, func(row *interp.Row) bool { return !slices.Contains(rows, row) })
 			score -= float64(len(rows)) + weight(missing > 0, 1e5)
 			if 2*missing > len(t.shown) && (len(trials) < 4 || t.call.epoch == 0) {
 				return -1e9

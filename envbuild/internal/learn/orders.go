@@ -3,20 +3,21 @@ package learn
 import (
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
 // sequence is rows in the order that a response had them, and rows known to come after them all.
 type sequence struct {
-	env         *model.Env
-	rows, later []*model.Row
+	env         *interp.Env
+	rows, later []*interp.Row
 }
 
 // pair is a row that came before another.
 type pair struct {
-	env  *model.Env
-	a, b *model.Row
+	env  *interp.Env
+	a, b *interp.Row
 }
 
 func pairsOf(sequences []sequence) []pair {
@@ -29,8 +30,8 @@ func pairsOf(sequences []sequence) []pair {
 			pairs = append(pairs, pair{s.env, last(s.rows), later})
 		}
 	}
-	return thin(slices.Concat(each(groupBy(pairs, func(p pair) [2]*model.Row {
-		return [2]*model.Row{p.a, p.b}
+	return thin(slices.Concat(each(groupBy(pairs, func(p pair) [2]*interp.Row {
+		return [2]*interp.Row{p.a, p.b}
 	}), func(same []pair) []pair { return same[:1] })...), 600)
 }
 
@@ -39,7 +40,7 @@ func judge(pairs []pair, keys []model.SortKey, most int) (tied []pair, wrong int
 	for _, p := range pairs {
 		c := 0
 		for _, key := range keys {
-			if c = key.Compare(key.Rank(p.env, p.a), key.Rank(p.env, p.b)); c != 0 {
+			if c = interp.CompareRanks(key, p.env.Rank(key, p.a), p.env.Rank(key, p.b)); c != 0 {
 				break
 			}
 		}
@@ -166,8 +167,8 @@ func (k *kind) withTieBreak(keys []model.SortKey) []model.SortKey {
 
 func (li *list) sequenceOf(t *trial) sequence {
 	s := sequence{env: t.env, rows: t.shown}
-	if kept := li.query.From.Rows(t.env); t.offset == 0 && !t.resumed && len(t.shown) > 0 && len(t.shown) == t.limit && t.miss(len(kept)) == 0 {
-		s.later = keep(kept, func(row *model.Row) bool { return !slices.Contains(t.shown, row) })
+	if kept := t.env.Rows(li.query.From); t.offset == 0 && !t.resumed && len(t.shown) > 0 && len(t.shown) == t.limit && t.miss(len(kept)) == 0 {
+		s.later = keep(kept, func(row *interp.Row) bool { return !slices.Contains(t.shown, row) })
 	}
 	return s
 }
@@ -185,7 +186,7 @@ func (l *learner) learnOrders() {
 			trials, s := l.trials(li), li.query.Sorting
 			asks := func(t *trial) bool {
 				return s != nil && some(t.call.leaves, func(a leaf) bool {
-					return !model.IsEmpty(a.value) && (s.Arg != "" && within(a.pointer, s.Arg) || a.pointer == s.Direction)
+					return !interp.IsEmpty(a.value) && (s.Arg != "" && within(a.pointer, s.Arg) || a.pointer == s.Direction)
 				})
 			}
 			usual := keep(trials, func(t *trial) bool { return !asks(t) })

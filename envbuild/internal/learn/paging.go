@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -16,15 +17,15 @@ func (l *learner) learnPaging(li *list) {
 	}
 	p.FirstPage = 1
 	for _, pointer := range keep(pointersOf(ep.ok), func(pointer string) bool { return !inPath(pointer) }) {
-		sent := keep(valuesAt(ep.ok, pointer), func(v *value) bool { return !model.IsEmpty(v) })
-		whole := len(sent) > 0 && every(sent, func(v *value) bool { _, ok := model.Integer(v); return ok && !isTime(v) })
+		sent := keep(valuesAt(ep.ok, pointer), func(v *value) bool { return !interp.IsEmpty(v) })
+		whole := len(sent) > 0 && every(sent, func(v *value) bool { _, ok := interp.Integer(v); return ok && !isTime(v) })
 		name := lastName(pointer)
 		if _, inner, bracketed := strings.Cut(name, "["); bracketed && !pageNames.Has(name) && !limitNames.Has(name) {
 			name = inner
 		}
 		switch {
 		case whole && p.Limit == "" && limitNames.Has(name) && every(ep.ok, func(c *call) bool {
-			n, given := model.Integer(c.args.At(pointer))
+			n, given := interp.Integer(c.args.At(pointer))
 			return !given || n <= 0 || len(c.listed[li]) <= int(n)
 		}):
 			p.Limit = pointer
@@ -37,7 +38,7 @@ func (l *learner) learnPaging(li *list) {
 		case whole && endNames.Has(name):
 			p.End = pointer
 		case len(sent) > 0 && !some(sent, isTime) && cursorWords.In(name) && (!whole || !idLike(name)) && every(ep.ok, func(c *call) bool {
-			return model.IsEmpty(c.args.At(pointer)) || li.issuer(c, pointer) != nil
+			return interp.IsEmpty(c.args.At(pointer)) || li.issuer(c, pointer) != nil
 		}):
 			p.Cursor = pointer
 		}
@@ -49,13 +50,13 @@ func (l *learner) learnPaging(li *list) {
 	for _, c := range unlimited {
 		shown := len(c.listed[li])
 		if echo := first(li.envelope(c), func(a leaf) bool { return limitWords.Has(lastName(a.pointer)) }); echo.value != nil {
-			n, _ := model.Integer(echo.value)
+			n, _ := interp.Integer(echo.value)
 			p.DefaultLimit = int(max(n, 0))
 		} else if shown >= 10 && shown%5 == 0 && every(unlimited, func(other *call) bool { return len(other.listed[li]) <= shown }) &&
 			li.isCut(c) {
 			p.DefaultLimit = shown
-		} else if page, paged := model.Integer(c.args.At(p.Page)); p.Page != "" && paged && some(unlimited, func(later *call) bool {
-			next, _ := model.Integer(later.args.At(p.Page))
+		} else if page, paged := interp.Integer(c.args.At(p.Page)); p.Page != "" && paged && some(unlimited, func(later *call) bool {
+			next, _ := interp.Integer(later.args.At(p.Page))
 			return next > page && len(later.listed[li]) > 0
 		}) {
 			p.DefaultLimit = max(p.DefaultLimit, shown)
@@ -67,7 +68,7 @@ func (l *learner) learnPaging(li *list) {
 func (li *list) isCut(c *call) bool {
 	shown := len(c.listed[li])
 	if li.total != nil {
-		total, _ := model.Integer(li.total(c))
+		total, _ := interp.Integer(li.total(c))
 		return int(total) > shown
 	}
 	return len(c.leaves) == len(c.request.Path) && some(li.endpoint.ok, func(other *call) bool {
@@ -79,7 +80,7 @@ func (li *list) isCut(c *call) bool {
 // issuer returns the earlier call whose response held the cursor that a call sends.
 func (li *list) issuer(c *call, pointer string) *call {
 	token := c.args.At(pointer).Text()
-	escaped := model.Call("query-escape", c.args.At(pointer)).Text()
+	escaped := interp.Call("query-escape", c.args.At(pointer)).Text()
 	return last(keep(li.endpoint.ok, func(earlier *call) bool {
 		if earlier.t >= c.t || len(earlier.listed[li]) == 0 {
 			return false
@@ -103,7 +104,7 @@ func (li *list) findTotal() {
 			continue
 		}
 		total := func(c *call) *value { return li.inEnvelope(c, a.pointer) }
-		beyond := func(c *call) bool { n, _ := model.Integer(total(c)); return int(n) > len(c.listed[li]) }
+		beyond := func(c *call) bool { n, _ := interp.Integer(total(c)); return int(n) > len(c.listed[li]) }
 		paged := func(c *call) bool {
 			p := li.query.Paging
 			return some(c.leaves, func(a leaf) bool {
@@ -111,7 +112,7 @@ func (li *list) findTotal() {
 			})
 		}
 		if some(ep.ok, beyond) && every(ep.ok, func(c *call) bool {
-			n, ok := model.Integer(total(c))
+			n, ok := interp.Integer(total(c))
 			return !ok || int(n) >= len(c.listed[li]) && (!beyond(c) || paged(c) || len(c.listed[li]) >= 10)
 		}) {
 			li.total = total
@@ -213,7 +214,7 @@ func (l *learner) borrowPaging(li *list, lists []*list) {
 			return &q.Paging.Limit
 		}, func(q *model.Query) *string { return &q.Paging.Page }, func(q *model.Query) *string { return &q.Paging.Offset },
 	} {
-		if from := donor(func(q *model.Query) string { return *part(q) }); from.Table != nil {
+		if from := donor(func(q *model.Query) string { return *part(q) }); from.Table != "" {
 			*part(q) = *part(from)
 			if part(q) == &q.Paging.Page {
 				q.Paging.FirstPage = from.Paging.FirstPage
@@ -226,7 +227,7 @@ func (l *learner) borrowPaging(li *list, lists []*list) {
 		}
 		return q.Sorting.Arg
 	})
-	if from.Table != nil && q.Sorting == nil {
+	if from.Table != "" && q.Sorting == nil {
 		s := *from.Sorting
 		if from.Table != q.Table {
 			s.Named, s.Ties = nil, q.Order

@@ -3,7 +3,7 @@ package learn
 import (
 	"slices"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -111,7 +111,7 @@ func keyedBy(objects []node) string {
 		}
 	}
 	if every(names, func(name string) bool {
-		_, isInteger := model.Integer(jsontree.NewString(name))
+		_, isInteger := interp.Integer(jsontree.NewString(name))
 		return isInteger || uuidPattern.MatchString(name)
 	}) {
 		return mapKey

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -101,10 +102,10 @@ func (l *learner) shareProjections() {
 }
 
 func listedMembers(v *value) []string {
-	if model.IsEmpty(v) {
+	if interp.IsEmpty(v) {
 		return nil
 	}
-	return each(model.List(v), func(name *value) string { return strings.Split(name.Text(), ".")[0] })
+	return each(interp.List(v), func(name *value) string { return strings.Split(name.Text(), ".")[0] })
 }
 
 // omits reports whether a member is missing from a sighting only because the call did not ask for it.

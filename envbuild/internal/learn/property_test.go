@@ -14,9 +14,8 @@ import (
 	"testing"
 
 	"github.com/rea-env/rea/capture"
-	"github.com/rea-env/rea/envbuild/internal/learn"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -37,7 +36,7 @@ type learnedAPI struct {
 	*randomAPI
 	seed     uint64
 	manifest *manifest.Manifest
-	model    *model.Model
+	model    *interp.Program
 }
 
 func learnRandomAPI(t *testing.T, seed uint64) *learnedAPI {
@@ -51,9 +50,7 @@ func learnRandomAPI(t *testing.T, seed uint64) *learnedAPI {
 	if l.manifest, err = manifest.Build(records, manifest.Options{Rules: manifest.OptInRules()}); err != nil {
 		t.Fatalf("seed %d: %v", seed, err)
 	}
-	if l.model, err = learn.Learn(t.Context(), l.manifest, records); err != nil {
-		t.Fatalf("seed %d: %v", seed, err)
-	}
+	l.model = learnWithoutFault(t, l.manifest, records)
 	return l
 }
 
@@ -75,10 +72,10 @@ func writeRandomHAR(t *testing.T, path string, records []capture.Record) {
 	}
 }
 
-func (l *learnedAPI) answer(w *model.World, c spelledCall) (model.Answer, *model.World) {
+func (l *learnedAPI) answer(w *interp.World, c spelledCall) (interp.Answer, *interp.World) {
 	call, found := l.manifest.Resolve(c.method, c.path, c.query, c.body)
 	if !found {
-		return model.Answer{Source: model.Refused, Reason: "no-route"}, w
+		return interp.Answer{Source: interp.Refused, Reason: "no-route"}, w
 	}
 	return l.model.Run(w, call)
 }
@@ -102,10 +99,10 @@ func (l *learnedAPI) episode(t *testing.T, number uint64, score *tally) (calls [
 		got, next := l.answer(world, call)
 		calls = append(calls, call)
 		where := fmt.Sprintf("seed %d, episode %d, call %d: %s", l.seed, number, step, call)
-		if next != world && (got.Source != model.FromState || got.Status >= 400 || in.action == "list" || in.action == "get") {
+		if next != world && (got.Source != interp.FromState || got.Status >= 400 || in.action == "list" || in.action == "get") {
 			t.Errorf("%s changed the world, and answered %+v", where, got)
 		}
-		if got.Source != model.FromState {
+		if got.Source != interp.FromState {
 			score.declined = append(score.declined, fmt.Sprintf("%s\n\t%s: %s", where, got.Reason, got.Message))
 			continue
 		}
@@ -137,8 +134,8 @@ func idForm(id string) string { return hexDigit.ReplaceAllString(id, "0") }
 // difference describes the first difference. Times since the recording began need only have the same form.
 func (app *randomApp) difference(pointer string, want, got *jsontree.Value, ids *strings.Replacer) string {
 	same := want.Kind() == got.Kind() && want.Len() == got.Len() && ids.Replace(want.Text()) == got.Text()
-	if at, _, isTime := model.ReadTime(want); isTime && !at.Before(recordingStart) {
-		theirs, _, _ := model.ReadTime(got)
+	if at, _, isTime := interp.ReadTime(want); isTime && !at.Before(recordingStart) {
+		theirs, _, _ := interp.ReadTime(got)
 		same = digit.ReplaceAllString(want.String(), "0") == digit.ReplaceAllString(got.String(), "0") && !theirs.Before(recordingStart)
 	}
 	if !same && want.Kind() == jsontree.Array && got.Kind() == jsontree.Array {
@@ -159,17 +156,17 @@ func (app *randomApp) difference(pointer string, want, got *jsontree.Value, ids 
 }
 
 // transcript returns every answer to the calls, and the world that they leave.
-func (l *learnedAPI) transcript(w *model.World, calls []spelledCall) (string, *model.World) {
+func (l *learnedAPI) transcript(w *interp.World, calls []spelledCall) (string, *interp.World) {
 	var text strings.Builder
 	for _, call := range calls {
-		var answer model.Answer
+		var answer interp.Answer
 		answer, w = l.answer(w, call)
 		fmt.Fprintln(&text, call, answer.Source, answer.Status, answer.Headers, answer.Body)
 	}
 	return text.String(), w
 }
 
-func (l *learnedAPI) contents(w *model.World) string { return fmt.Sprint(l.model.Contents(w)) }
+func (l *learnedAPI) contents(w *interp.World) string { return fmt.Sprint(l.model.Contents(w)) }
 
 // checkRepeatable holds for any model, however faithful.
 func (l *learnedAPI) checkRepeatable(t *testing.T, calls []spelledCall) {
@@ -179,7 +176,7 @@ func (l *learnedAPI) checkRepeatable(t *testing.T, calls []spelledCall) {
 		t.Errorf("seed %d: the same calls from the start gave other answers:\n%s\nthen:\n%s", l.seed, first, again)
 	}
 	reads := slices.DeleteFunc(slices.Clone(calls), func(c spelledCall) bool { return c.method != "GET" })
-	for _, w := range []*model.World{l.model.Start(), end} {
+	for _, w := range []*interp.World{l.model.Start(), end} {
 		loaded := l.model.Load(l.model.Contents(w))
 		want, _ := l.transcript(w, reads)
 		if got, _ := l.transcript(loaded, reads); got != want || l.contents(loaded) != l.contents(w) {
@@ -215,7 +212,7 @@ func TestRandomAPIs(t *testing.T) {
 		} else if misses := slices.Concat(score.wrong, score.declined); len(misses) > 0 {
 			t.Logf("%d wrong and %d declined, such as %s", len(score.wrong), len(score.declined), misses[0])
 		}
-		total = tally{total.faithful + score.faithful, append(total.declined, score.declined...), append(total.wrong, score.wrong...)}
+		total = tally{faithful: total.faithful + score.faithful, declined: append(total.declined, score.declined...), wrong: append(total.wrong, score.wrong...)}
 	}
 	calls := total.faithful + len(total.declined) + len(total.wrong)
 	t.Logf("%d calls: %d faithful, %d declined, %d wrong", calls, total.faithful, len(total.declined), len(total.wrong))

@@ -3,6 +3,7 @@ package learn
 import (
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -16,15 +17,15 @@ func (l *learner) learnReads() {
 			case len(ep.ok) == 0:
 				ep.reason = ep.whyNoCalls("no-init-recording")
 			case ep.document != nil:
-				op.View, op.Table = "document", ep.document.kind.table
+				op.View, op.Table = "document", ep.document.kind.table.Name
 			case len(ep.lists) > 0:
-				op.View, op.Table = "list", ep.lists[0].kind.table
+				op.View, op.Table = "list", ep.lists[0].kind.table.Name
 			case ep.item == nil:
 				ep.reason = "body-unusable"
 			case ep.itemBinder() == nil:
 				ep.reason = "no-identity"
 			default:
-				op.View, op.Table = "item", ep.item.kind.table
+				op.View, op.Table = "item", ep.item.kind.table.Name
 			}
 			if ep.reason != "" {
 				return
@@ -75,7 +76,7 @@ func (ep *endpoint) newOperation(except ...*binder) *model.Operation {
 func (li *list) describe(op *model.Operation) {
 	accept := func(pointer, says string, only []*value) {
 		if pointer != "" && op.Accepts[pointer] == nil {
-			op.Accepts[pointer], li.endpoint.arguments[model.ArgumentName(pointer)] = &model.Accept{Only: only}, says
+			op.Accepts[pointer], li.endpoint.arguments[interp.ArgumentName(pointer)] = &model.Accept{Only: only}, says
 		}
 	}
 	p := li.query.Paging
@@ -96,7 +97,7 @@ func (li *list) describe(op *model.Operation) {
 // acceptOptions accepts the remaining arguments of a read with the values that were recorded, here or on a read of the same kind.
 func (l *learner) acceptOptions(ep *endpoint, op *model.Operation) {
 	for _, pointer := range ep.projections {
-		op.Accepts[pointer], ep.arguments[model.ArgumentName(pointer)] = &model.Accept{}, "the members to return"
+		op.Accepts[pointer], ep.arguments[interp.ArgumentName(pointer)] = &model.Accept{}, "the members to return"
 	}
 	for _, pointer := range unique(append(pointersOf(ep.ok), each(ep.modes, func(m mode) string { return m.pointer })...)) {
 		if accepts(op, pointer) {
@@ -109,11 +110,11 @@ func (l *learner) acceptOptions(ep *endpoint, op *model.Operation) {
 		}
 		for _, m := range keep(ep.modes, func(m mode) bool { return m.pointer == pointer }) {
 			only = append(only, valuesAt(m.site.endpoint().ok, pointer)...)
-			ep.arguments[model.ArgumentName(pointer)] = "changes which members are shown"
+			ep.arguments[interp.ArgumentName(pointer)] = "changes which members are shown"
 		}
 		for _, v := range slices.Clone(only) {
-			only = append(only, model.List(v)...)
-			if opposite := oppositeOf(v); opposite != nil && ep.arguments[model.ArgumentName(pointer)] != "" {
+			only = append(only, interp.List(v)...)
+			if opposite := oppositeOf(v); opposite != nil && ep.arguments[interp.ArgumentName(pointer)] != "" {
 				only = append(only, opposite)
 			}
 		}
@@ -142,8 +143,8 @@ func (l *learner) doubtUnlisted(li *list, op *model.Operation) {
 	ancestors := keep(l.routesFrom(parent.kind), route.upward)
 	var flag *column
 	for _, e := range parent.kind.entities {
-		env := &model.Env{World: l.worlds[0], Bound: map[string]*model.Row{parent.name: l.row(e, 0)}}
-		if e.born != nil || listed[e] || len(li.scope.Rows(env)) > 0 || parent.kind.shows(li.kind, e) ||
+		env := &interp.Env{Schema: l.schema, World: l.worlds[0], Bound: map[string]*interp.Row{parent.name: l.row(e, 0)}}
+		if e.born != nil || listed[e] || len(env.Rows(li.scope)) > 0 || parent.kind.shows(li.kind, e) ||
 			some(ancestors, func(r route) bool { return some(r.reach(e, 0), func(above *entity) bool { return listed[above] }) }) {
 			continue
 		}

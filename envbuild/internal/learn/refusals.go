@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -65,7 +66,7 @@ func (l *learner) learnRefusals() {
 				guards := keep(l.proposeGuards(b, failed), func(g *guard) bool { return g.binding != nil || l.neverBroken(g, failed) })
 				for _, c := range failed {
 					if chosen := first(ep.branches, func(b *branch) bool {
-						return orTrue(b.op.When).Eval(l.env(c, c.epoch)).IsTrue()
+						return l.env(c, c.epoch).Eval(orTrue(b.op.When)).IsTrue()
 					}); chosen != b {
 						continue
 					}
@@ -163,7 +164,7 @@ func (g *guard) listsByMember(body *value) (found bool) {
 }
 
 // bound returns a call's environment as the interpreter would bind it, and the binding that fails, if any.
-func (l *learner) bound(b *branch, c *call) (*model.Env, *model.Binding) {
+func (l *learner) bound(b *branch, c *call) (*interp.Env, *model.Binding) {
 	env := l.env(c, c.before())
 	return env, env.Bind(b.op.Bindings)
 }
@@ -173,7 +174,7 @@ func (l *learner) trips(g *guard, c *call) bool {
 	if g.binding != nil {
 		return missing == g.binding
 	}
-	return (g.early || missing == nil) && g.fails.Eval(env).IsTrue()
+	return (g.early || missing == nil) && env.Eval(g.fails).IsTrue()
 }
 
 func (l *learner) rateGuard(g *guard, c *call) float64 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -28,7 +29,7 @@ func (l *learner) findReferences() {
 			}
 			var held []*value
 			for _, v := range col.values() {
-				held = append(held, keep(model.Items(v), func(v *value) bool { return !blank(v) })...)
+				held = append(held, keep(interp.Items(v), func(v *value) bool { return !blank(v) })...)
 			}
 			if held = distinct(held); len(held) == 0 || !every(held, (*value).IsScalar) {
 				continue
@@ -77,7 +78,7 @@ func (col *column) pointsTo(to *column, held []*value) float64 {
 // findTree gives a kind whose keys are paths a reference from each entity to the one above it.
 func (k *kind) findTree() {
 	nested := keep(k.key.values(), func(v *value) bool { return strings.Contains(v.Text(), "/") })
-	if len(nested) == 0 || 2*count(nested, func(v *value) bool { return k.key.holding(model.Call("dir", v).Text()) != nil }) <= len(nested) {
+	if len(nested) == 0 || 2*count(nested, func(v *value) bool { return k.key.holding(interp.Call("dir", v).Text()) != nil }) <= len(nested) {
 		return
 	}
 	parent := k.addColumn("_parent")
@@ -87,7 +88,7 @@ func (k *kind) findTree() {
 	for e, series := range k.key.series {
 		for _, o := range series {
 			if o.value.Text() != "" {
-				parent.observe(e, o.epoch, model.Call("dir", o.value))
+				parent.observe(e, o.epoch, interp.Call("dir", o.value))
 			}
 		}
 	}
@@ -96,14 +97,14 @@ func (k *kind) findTree() {
 // findShortKey gives a kind whose keys are resource names, such as "books/7", the last part that paths name it by.
 func (k *kind) findShortKey() {
 	names := k.key.values()
-	if len(names) == 0 || k.table.Column("_parent") != nil || !every(names, func(v *value) bool { return strings.Contains(v.Text(), "/") }) {
+	if len(names) == 0 || k.isTree() || !every(names, func(v *value) bool { return strings.Contains(v.Text(), "/") }) {
 		return
 	}
 	k.short = k.addColumn("_id")
 	k.short.Formula = model.Apply{Func: "base", Of: model.Col(k.key.Name)}
 	for e, series := range k.key.series {
 		for _, o := range series {
-			k.short.observe(e, o.epoch, model.Call("base", o.value))
+			k.short.observe(e, o.epoch, interp.Call("base", o.value))
 		}
 	}
 }
@@ -132,7 +133,7 @@ func (r route) to() *kind { return last(r).to() }
 func (r route) rows() model.RowSet {
 	var rows model.RowSet = model.Follow(r[0].Column)
 	if r[0].back {
-		rows = model.Find{Table: r[0].kind.table, Column: r[0].Name, Value: model.Col(r[0].target.Name)}
+		rows = model.Find{Table: r[0].kind.table.Name, Column: r[0].Name, Value: model.Col(r[0].target.Name)}
 	}
 	if len(r) == 1 {
 		return rows
@@ -156,7 +157,7 @@ func (r route) reach(e *entity, epoch int) []*entity {
 		text := s.target.at(e, epoch).Text()
 		found = keep(s.holding(text), func(other *entity) bool { return scalars(s.at(other, epoch))[text] })
 	} else {
-		for _, v := range model.Items(s.at(e, epoch)) {
+		for _, v := range interp.Items(s.at(e, epoch)) {
 			if other := s.target.nearest(s.target.holding(v.Text()), v.Text(), epoch); other != nil {
 				found = append(found, other)
 			}
@@ -176,7 +177,7 @@ func (col *column) nearest(holders []*entity, text string, epoch int) *entity {
 	return best(holders, -1e9, func(e *entity) float64 {
 		distance := 1e8
 		for _, o := range col.series[e] {
-			if some(model.Items(o.value), func(v *value) bool { return v.Text() == text }) {
+			if some(interp.Items(o.value), func(v *value) bool { return v.Text() == text }) {
 				distance = min(distance, math.Abs(float64(epoch-o.epoch))+weight(o.epoch > epoch, 1e6))
 			}
 		}

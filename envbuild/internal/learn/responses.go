@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -68,7 +69,7 @@ func (l *learner) respond(ep *endpoint, op *model.Operation, calls []*call, own 
 			if len(c.killed) > 0 {
 				env.World = l.worlds[c.before()]
 			}
-			env.Pages = append(env.Pages, query.Run(env))
+			env.Pages = append(env.Pages, env.Query(query))
 		}
 		r.situations[c] = situate(c, env, r.sources)
 	}
@@ -98,14 +99,14 @@ func ownSources(k *kind, own model.RowSet) []source {
 }
 
 // written returns what a write's effects know as its own rows: as it left them or, if it removed them, as it found them.
-func (l *learner) written(c *call) map[string][]*model.Row {
+func (l *learner) written(c *call) map[string][]*interp.Row {
 	entities := c.bound[c.endpoint.subject()]
 	if some(c.endpoint.branches, func(b *branch) bool { return b.op.View == "create" && slices.Contains(b.calls, c) }) {
 		entities = c.made()
 	} else if len(c.killed) > 0 {
 		entities = c.killed
 	}
-	written := map[string][]*model.Row{}
+	written := map[string][]*interp.Row{}
 	for _, e := range unique(entities) {
 		if row := cmp.Or(l.row(e, c.epoch), l.row(e, c.before())); row != nil {
 			written[ownRows] = append(written[ownRows], row)
@@ -141,7 +142,7 @@ func (r *responder) envelope(p *place, examples []example) expr {
 			rows = model.Listed(count(lists[:i], func(li *list) bool { return li.query != nil }))
 		}
 		all := model.Each{Of: rows, Value: r.template(lists[i].site), Key: lists[i].site.mapKey()}
-		if empties := keep(wants(examples), model.IsEmpty); len(empties) > 0 {
+		if empties := keep(wants(examples), interp.IsEmpty); len(empties) > 0 {
 			return model.WhenEmpty{Of: all, Is: empties[0]}
 		}
 		return model.WhenEmpty{Of: all, Is: r.usualEmpty(lists[i])}
@@ -186,7 +187,7 @@ func (r *responder) cursorFor(examples []example) expr {
 		!some(wants(examples), func(v *value) bool { _, isCursor := lists[0].query.Paging.Tokens[v.Text()]; return isCursor }) {
 		return nil
 	}
-	if none := keep(wants(examples), model.IsEmpty); len(none) > 0 {
+	if none := keep(wants(examples), interp.IsEmpty); len(none) > 0 {
 		return model.Coalesce{model.PageFact{Name: "next_cursor"}, model.Const{Value: none[0]}}
 	}
 	return model.PageFact{Name: "end_cursor"}
@@ -212,7 +213,7 @@ func (l *learner) usualEmpty(li *list) *value {
 	var spellings []*value
 	for _, other := range keep(l.lists(), func(other *list) bool { return other.place != nil && other.place.depth() == li.place.depth() }) {
 		for _, c := range keep(other.endpoint.ok, func(c *call) bool {
-			return model.IsEmpty(c.body.Get(other.place.pathFrom(other.endpoint.root)...))
+			return interp.IsEmpty(c.body.Get(other.place.pathFrom(other.endpoint.root)...))
 		}) {
 			spellings = append(spellings, c.body.Get(other.place.pathFrom(other.endpoint.root)...))
 		}
@@ -299,7 +300,7 @@ func (r *responder) linkHeader(examples []example) expr {
 		link := best(r.links(0, strings.Replace(strings.TrimSuffix(rel, "ious"), "prev", "previous", 1)), 0, func(link model.PageLink) float64 {
 			return float64(count(examples, func(x example) bool {
 				recorded := first(linkPattern.FindAllStringSubmatch(x.want.Text(), -1), func(m []string) bool { return m[2] == rel })
-				return recorded == nil && link.Eval(x.env) == nil || recorded != nil && recorded[1] == link.Eval(x.env).Text()
+				return recorded == nil && x.env.Eval(link) == nil || recorded != nil && recorded[1] == x.env.Eval(link).Text()
 			}))
 		})
 		if slices.Contains([]string{"next", "previous", "first", "last"}, link.Rel) {

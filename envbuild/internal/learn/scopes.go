@@ -3,6 +3,7 @@ package learn
 import (
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -227,7 +228,7 @@ func (li *list) observeParent() {
 			return each(c.listed[li], func(e *entity) *value { return col.target.at(e, c.epoch) })
 		}
 		agrees := func(c *call) bool {
-			held := model.Items(col.at(c.found(parent), c.epoch))
+			held := interp.Items(col.at(c.found(parent), c.epoch))
 			return len(held) == len(keys(c)) && len(without(held, keys(c))) == 0
 		}
 		simultaneous := func(c *call) bool {
@@ -236,7 +237,7 @@ func (li *list) observeParent() {
 		if some(whole, func(c *call) bool { return agrees(c) && len(keys(c)) > 0 }) && every(keep(whole, simultaneous), agrees) {
 			for _, c := range whole {
 				col.observe(c.found(parent), c.epoch,
-					model.WhenEmpty{Of: model.Const{Value: jsontree.NewArray(keys(c)...)}, Is: col.member.none}.Eval(nil))
+					interp.Constant(model.WhenEmpty{Of: model.Const{Value: jsontree.NewArray(keys(c)...)}, Is: col.member.none}))
 			}
 		}
 	}

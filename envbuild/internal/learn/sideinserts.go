@@ -61,7 +61,7 @@ func (l *learner) learnMadeByNaming(b *branch, k *kind, makers []*call, made fun
 			}
 		}
 		k.whenNamed = l.insertFrom(&branch{endpoint: b.endpoint, op: &model.Operation{}}, k, all, false)
-		k.whenNamed.When = model.Not{Cond: model.Exists(model.Find{Table: k.table, Column: name.Name, Value: model.Arg("/item")})}
+		k.whenNamed.When = model.Not{Cond: model.Exists(model.Find{Table: k.table.Name, Column: name.Name, Value: model.Arg("/item")})}
 		return true
 	}
 	return false

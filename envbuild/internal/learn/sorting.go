@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -20,21 +21,21 @@ func (li *list) findSortArguments() {
 			continue
 		}
 		pointer = strings.Join(tokens[:at+1], "/")
-		sent := keep(valuesAt(ep.ok, pointer), func(v *value) bool { return !model.IsEmpty(v) })
+		sent := keep(valuesAt(ep.ok, pointer), func(v *value) bool { return !interp.IsEmpty(v) })
 		switch {
 		case len(sent) == 0:
 		case every(sent, func(v *value) bool {
-			return model.Sign(lastName(pointer), last(model.List(v))) != 0 && v.Kind() != jsontree.Number ||
-				v.Kind() != jsontree.Number && model.Sign(lastName(pointer), v) != 0
+			return interp.Sign(lastName(pointer), last(interp.List(v))) != 0 && v.Kind() != jsontree.Number ||
+				v.Kind() != jsontree.Number && interp.Sign(lastName(pointer), v) != 0
 		}):
 			s.Direction = pointer
-		case s.Arg == "" && !idLike(pointer) && !some(sent, func(v *value) bool { _, isNumber := model.Integer(v); return isNumber }):
+		case s.Arg == "" && !idLike(pointer) && !some(sent, func(v *value) bool { _, isNumber := interp.Integer(v); return isNumber }):
 			s.Arg = pointer
 		}
 	}
 	if s.Arg == "" && s.Direction != "" {
 		s.Arg = first(li.free(), func(pointer string) bool {
-			return pointer != s.Direction && every(valuesAt(ep.ok, pointer), func(v *value) bool { return li.kind.table.Field(v.Text()) != nil })
+			return pointer != s.Direction && every(valuesAt(ep.ok, pointer), func(v *value) bool { return li.kind.fields.Field(v.Text()) != nil })
 		})
 	}
 	if s.Arg != "" || s.Direction != "" {
@@ -68,8 +69,8 @@ func (li *list) learnSorting(trials []*trial) {
 	pairs := each(trials, func(t *trial) []pair { return pairsOf([]sequence{li.sequenceOf(t)}) })
 	check := func(i int) (tied []pair, wrong int) {
 		env := withRow(trials[i].env, nil)
-		keys := s.Keys(env, k.table, li.query.Order)
-		if tied, wrong = judge(pairs[i], keys, len(pairs[i])); env.Doubt != nil {
+		keys := env.SortKeys(s, k.table.Name, li.query.Order)
+		if tied, wrong = judge(pairs[i], keys, len(pairs[i])); env.Unknown != nil {
 			return nil, len(pairs[i]) + 1
 		}
 		return tied, wrong
@@ -95,9 +96,9 @@ func (li *list) learnSorting(trials []*trial) {
 	}
 	*s = chosen
 	for i, t := range trials {
-		terms := model.SortTerms(t.call.args.At(s.Arg))
+		terms := interp.SortTerms(t.call.args.At(s.Arg))
 		if _, wrong := check(i); wrong > 0 && s.Arg != "" && len(terms) > 0 {
-			term := best(terms, -1, func(term model.SortTerm) float64 { return weight(k.table.Field(term.Name) == nil, 1) })
+			term := best(terms, -1, func(term interp.SortTerm) float64 { return weight(k.fields.Field(term.Name) == nil, 1) })
 			if keys := li.keysFor(term, pairs[i], len(terms) == 1); keys != nil && s.Named[term.Name] == nil {
 				s.Named[term.Name] = keys
 			}
@@ -108,7 +109,7 @@ func (li *list) learnSorting(trials []*trial) {
 	for i, t := range trials {
 		tied, _ := check(i)
 		ties = append(ties, tied...)
-		if keys := s.Keys(withRow(t.env, nil), k.table, li.query.Order); len(keys) > 0 && keys[0].Desc {
+		if keys := withRow(t.env, nil).SortKeys(s, k.table.Name, li.query.Order); len(keys) > 0 && keys[0].Desc {
 			tied = each(tied, func(p pair) pair { return pair{p.env, p.b, p.a} })
 		}
 		turned = append(turned, tied...)
@@ -125,7 +126,7 @@ func (li *list) learnSorting(trials []*trial) {
 }
 
 // keysFor finds what a sort term stands for: a column of a kindred name if one fits, else any order that does.
-func (li *list) keysFor(term model.SortTerm, pairs []pair, alone bool) []model.SortKey {
+func (li *list) keysFor(term interp.SortTerm, pairs []pair, alone bool) []model.SortKey {
 	key := best(li.kind.sortKeys(), 0, func(key rankedKey) float64 {
 		col := li.kind.columnOf(key.By)
 		if col == nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 )
 
@@ -43,13 +44,13 @@ func (l *learner) summarise() {
 		if ep.write {
 			summary.Writes = append(summary.Writes, ep.writeInfo(parts, unexplained))
 		} else {
-			summary.Views = append(summary.Views, ep.viewInfo(parts, unexplained))
+			summary.Views = append(summary.Views, l.viewInfo(ep, parts, unexplained))
 		}
 		if ep.reason != "" && ep.write {
-			l.model.Declined[ep.tool.Name] = model.Answer{Source: model.Refused, Reason: ep.reason, Message: "this write is not served: " +
+			l.model.Declined[ep.tool.Name] = model.Declined{Writes: true, Reason: ep.reason, Message: "this write is not served: " +
 				declinedBecause[ep.reason]}
 		} else if ep.reason != "" {
-			l.model.Declined[ep.tool.Name] = model.Answer{Source: model.FromRecording, Reason: ep.reason,
+			l.model.Declined[ep.tool.Name] = model.Declined{Reason: ep.reason,
 				Message: "the model has no view for this read"}
 		}
 	}
@@ -95,14 +96,14 @@ func (k *kind) info() model.TypeInfo {
 	return info
 }
 
-func (ep *endpoint) viewInfo(parts []*endpoint, unexplained []string) model.ViewInfo {
+func (l *learner) viewInfo(ep *endpoint, parts []*endpoint, unexplained []string) model.ViewInfo {
 	if ep.reason != "" {
 		return model.ViewInfo{Tool: ep.tool.Name, Shape: "recorded", Reason: ep.reason}
 	}
 	op := ep.branches[0].op
 	info := model.ViewInfo{Tool: ep.tool.Name, Shape: op.View, Arguments: map[string]string{}, Unexplained: unexplained}
-	if op.Table.Tool == "" && len(parts) == 1 {
-		info.Type = op.Table.Name
+	if l.kind(op.Table).table.Tool == "" && len(parts) == 1 {
+		info.Type = op.Table
 	}
 	for _, part := range parts {
 		maps.Copy(info.Arguments, part.arguments)
@@ -132,7 +133,7 @@ func (ep *endpoint) writeInfo(parts []*endpoint, unexplained []string) model.Wri
 	members := func(pointers []string) []string {
 		return slices.Compact(slices.Sorted(slices.Values(each(keep(pointers, func(p string) bool {
 			return strings.HasPrefix(p, "/body/")
-		}), model.ArgumentName))))
+		}), interp.ArgumentName))))
 	}
 	var accepted []string
 	for _, part := range parts {

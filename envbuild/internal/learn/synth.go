@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -61,12 +62,12 @@ func columnSources(columns []*column, of model.RowSet, far float64) []source {
 // situation is one occasion on which expressions are tried, with what each source gave then.
 type situation struct {
 	call   *call
-	env    *model.Env
+	env    *interp.Env
 	values []*value
 }
 
-func situate(c *call, env *model.Env, sources []source) *situation {
-	return &situation{call: c, env: env, values: each(sources, func(s source) *value { return s.expr.Eval(env) })}
+func situate(c *call, env *interp.Env, sources []source) *situation {
+	return &situation{call: c, env: env, values: each(sources, func(s source) *value { return env.Eval(s.expr) })}
 }
 
 // example is a value that an expression must give.
@@ -117,7 +118,7 @@ func (s *synth) affinity(name string) float64 {
 	return words.Affinity(s.name, name)
 }
 
-func (s *synth) old(x example) *value { return model.Old(s.column.Name).Eval(x.env) }
+func (s *synth) old(x example) *value { return x.env.Eval(model.Old(s.column.Name)) }
 
 func (s *synth) unchanged(x example) bool { return jsontree.Equal(x.want, s.old(x)) }
 
@@ -137,7 +138,7 @@ func without(items, others []*value) []*value {
 }
 
 func (s *synth) holds(x expr, examples []example) bool {
-	return every(examples, func(e example) bool { return s.matches(e.want, x.Eval(e.env)) })
+	return every(examples, func(e example) bool { return s.matches(e.want, e.env.Eval(x)) })
 }
 
 // fit returns an expression that explains all the examples, or nil.
@@ -188,12 +189,12 @@ func (s *synth) constant(examples []example) expr {
 }
 
 func (s *synth) clock(examples []example) expr {
-	t, format, ok := model.ReadTime(examples[0].want)
+	t, format, ok := interp.ReadTime(examples[0].want)
 	if !ok || s.computing || s.updating && every(examples, s.unchanged) && !updatedWords.In(s.name) {
 		return nil
 	}
 	for _, v := range wants(examples) {
-		if _, other, _ := model.ReadTime(v); len(other.Layout) > len(format.Layout) {
+		if _, other, _ := interp.ReadTime(v); len(other.Layout) > len(format.Layout) {
 			format = other
 		}
 	}
@@ -206,10 +207,10 @@ func (s *synth) clock(examples []example) expr {
 	delay := t.Sub(examples[0].call.record.Started).Round(time.Minute)
 	if delay != 0 && !untimed && (len(distinct(wants(examples))) > 1 || delay%time.Hour == 0 && s.creating) &&
 		every(examples, func(x example) bool {
-			t, _, ok := model.ReadTime(x.want)
+			t, _, ok := interp.ReadTime(x.want)
 			return ok && (t.Sub(x.call.record.Started)-delay).Abs() < 2*time.Second
 		}) {
-		return model.Now{Format: format, Plus: delay}
+		return model.Now{Format: format, Plus: int64(delay / time.Second)}
 	}
 	return nil
 }
@@ -242,7 +243,7 @@ func (s *synth) split(examples []example) expr {
 	var chosen expr
 	top, used, direct := 0.0, s.used, s.direct
 	for _, by := range s.discriminators() {
-		groups := groupBy(examples, func(x example) string { return model.CaseOf(by.expr.Eval(x.env)) })
+		groups := groupBy(examples, func(x example) string { return model.CaseOf(x.env.Eval(by.expr)) })
 		score := float64(len(examples)-len(groups)) + s.affinity(by.name) - by.far + weight(by.trusted, 0.6)
 		if len(groups) < 2 || score+1.5 <= top || score < 0.35 && !s.updating && by.pointer == "" {
 			continue
@@ -252,13 +253,13 @@ func (s *synth) split(examples []example) expr {
 		choice := model.Switch{On: by.expr, Cases: map[string]expr{}}
 		if !every(groups, func(group []example) bool {
 			x := trial.fit(group)
-			choice.Cases[model.CaseOf(by.expr.Eval(group[0].env))] = x
+			choice.Cases[model.CaseOf(group[0].env.Eval(by.expr))] = x
 			return x != nil && !trial.guessed
 		}) {
 			continue
 		}
 		largest := best(groups, 0, func(g []example) float64 { return float64(len(g)) + weight(s.updating && every(g, s.unchanged), 1e3) })
-		choice.Default = choice.Cases[model.CaseOf(by.expr.Eval(largest[0].env))]
+		choice.Default = choice.Cases[model.CaseOf(largest[0].env.Eval(by.expr))]
 		reads := by.pointer != "" && some(trial.used, func(u source) bool { return u.pointer == by.pointer })
 		score += weight(reads, 1) + weight(s.updating && every(largest, s.unchanged), 0.4)
 		if score > top && score >= 0.35 {

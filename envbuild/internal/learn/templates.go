@@ -3,6 +3,7 @@ package learn
 import (
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -25,7 +26,7 @@ func (l *learner) level(s *site, level int) expr {
 	if level > 0 {
 		return object
 	}
-	object.Table = s.kind.table
+	object.Table = s.kind.table.Name
 	if p := s.projection; p != nil {
 		return model.Project{Of: object, Names: model.Arg(p.pointer), Always: p.always, Everything: p.everything}
 	}
@@ -75,8 +76,8 @@ type mode struct {
 
 func (m mode) holds(g *group) bool {
 	return some(g.options, func(a leaf) bool {
-		return a.pointer == m.pointer && !model.IsEmpty(a.value) &&
-			(m.token == nil || model.Equal.Holds(jsontree.NewArray(model.List(a.value)...), m.token))
+		return a.pointer == m.pointer && !interp.IsEmpty(a.value) &&
+			(m.token == nil || interp.Holds(model.Equal, jsontree.NewArray(interp.List(a.value)...), m.token))
 	})
 }
 
@@ -114,7 +115,7 @@ func (s *site) modes(m *member) []mode {
 		for open := groups[i]; len(open) > 0; {
 			var candidates []mode
 			for _, a := range open[0].options {
-				for _, token := range model.List(a.value) {
+				for _, token := range interp.List(a.value) {
 					candidates = append(candidates, mode{s, ways[i], a.pointer, token})
 				}
 				if oppositeOf(a.value) == nil {
@@ -182,7 +183,7 @@ func (l *learner) shown(s *site, m *member, way showing) expr {
 		return l.reply(s, m)
 	}
 	inner := m.embeds[s]
-	if inner == nil && m.places[s] != nil && some(m.places[s].nodes, func(n node) bool { return !model.IsEmpty(n.value) }) {
+	if inner == nil && m.places[s] != nil && some(m.places[s].nodes, func(n node) bool { return !interp.IsEmpty(n.value) }) {
 		way.bare = true
 	} else if inner == nil {
 		donor := best(s.kind.sites, 0, func(other *site) float64 {
@@ -223,9 +224,9 @@ func (l *learner) embeddedRows(s *site, m *member, col *column) model.RowSet {
 	sequencesAt := func(sites ...*site) []sequence {
 		seen := slices.Concat(each(sites, func(s *site) []*sighting { return s.sightings })...)
 		return each(thin(keep(seen, func(seen *sighting) bool { return seen.values[m].Len() > 1 }), 30), func(seen *sighting) sequence {
-			env := &model.Env{World: l.worlds[seen.call.epoch]}
-			return sequence{env: env, rows: model.Find{Table: col.Ref.Table, Column: col.Ref.Column,
-				Value: model.Const{Value: seen.values[m]}}.Rows(env)}
+			env := &interp.Env{Schema: l.schema, World: l.worlds[seen.call.epoch]}
+			return sequence{env: env, rows: env.Rows(model.Find{Table: col.Ref.Table, Column: col.Ref.Column,
+				Value: model.Const{Value: seen.values[m]}})}
 		})
 	}
 	for _, sequences := range [][]sequence{sequencesAt(s.kind.sites...), sequencesAt(s)} {

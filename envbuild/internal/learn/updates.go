@@ -3,6 +3,7 @@ package learn
 import (
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -48,7 +49,7 @@ func (l *learner) reaches(b *branch) []reach {
 	}
 	slices.SortStableFunc(all, func(a, b reach) int { return int(a.cost - b.cost) })
 	if k := b.kind; k != nil {
-		others := model.Where{Of: model.All{Table: k.table},
+		others := model.Where{Of: model.All{Table: k.table.Name},
 			Cond: model.Not{Cond: model.Compare{Op: model.In, Left: model.Col(k.key.Name),
 				Right: model.Each{Of: model.Bound(ownRows), Value: model.Col(k.key.Name)}}}}
 		all = append(all, reach{selection{rows: others, kind: k, reads: keep(k.columns, func(col *column) bool {
@@ -61,7 +62,7 @@ func (l *learner) reaches(b *branch) []reach {
 	for _, k := range keep(l.kinds, func(k *kind) bool {
 		return len(k.entities) == 1 || k.table.Tool != "" || b.endpoint.subject() == nil && b.kind == nil
 	}) {
-		all = append(all, reach{selection{rows: model.All{Table: k.table}, kind: k}, func(*call) []*entity { return k.entities }})
+		all = append(all, reach{selection{rows: model.All{Table: k.table.Name}, kind: k}, func(*call) []*entity { return k.entities }})
 	}
 	return keep(all, func(r reach) bool {
 		return some(changes, func(ch change) bool {
@@ -74,11 +75,11 @@ func (l *learner) reaches(b *branch) []reach {
 // column; for other rows only those with a change still unexplained, and only rules that fit all of the rows.
 func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 	k := r.kind
-	effect := &model.Effect{Action: model.Update, Table: k.table, Rows: r.rows}
+	effect := &model.Effect{Action: model.Update, Table: k.table.Name, Rows: r.rows}
 	sources := l.writeSources(b, b.calls)
 	bulk := b.endpoint.subject()
 	if main && bulk.item != "" {
-		effect.For, effect.Rows = model.Arg(bulk.pointer), model.Find{Table: k.table, Column: bulk.column.Name,
+		effect.For, effect.Rows = model.Arg(bulk.pointer), model.Find{Table: k.table.Name, Column: bulk.column.Name,
 			Value: model.At{Of: model.Arg("/item"), Pointer: "/" + jsontree.Token(bulk.item)}}
 		sources = l.writeSources(b, slices.Concat(each(b.calls, func(c *call) []*call {
 			return each(c.args.At(bulk.pointer).Items(), c.forItem)
@@ -171,7 +172,7 @@ func (b *branch) subjectChanges() []source {
 	})
 }
 
-func (col *column) seenIn(row *model.Row, epoch int) bool {
+func (col *column) seenIn(row *interp.Row, epoch int) bool {
 	return some(col.series[col.kind.entities[row.N]], func(o observation) bool { return o.epoch == epoch })
 }
 
@@ -180,7 +181,7 @@ func (s *synth) narrowly(examples []example, x expr) expr {
 	changed := keep(examples, func(x example) bool { return !s.unchanged(x) })
 	var all model.And
 	for _, by := range s.discriminators() {
-		holds := func(x example) bool { return by.expr.Eval(x.env).IsTrue() }
+		holds := func(x example) bool { return x.env.Eval(by.expr).IsTrue() }
 		if every(changed, holds) && !every(examples, holds) {
 			all, s.used = append(all, by.expr), append(s.used, by)
 		}
@@ -238,7 +239,7 @@ func (b *branch) replaceOrMerge(effect *model.Effect) {
 
 // reset returns the empty value that a column has in some entities, or nil.
 func (col *column) reset() expr {
-	if !some(col.values(), model.IsEmpty) {
+	if !some(col.values(), interp.IsEmpty) {
 		return nil
 	}
 	return col.usual()
@@ -247,7 +248,7 @@ func (col *column) reset() expr {
 // followInvariants keeps a time set exactly while a status has certain values, where all entities show it so and the
 // branch can change that status.
 func (b *branch) followInvariants(all []*branch) {
-	for _, stamp := range keep(b.kind.stored(), func(col *column) bool { return col.isTime() && some(col.values(), model.IsEmpty) }) {
+	for _, stamp := range keep(b.kind.stored(), func(col *column) bool { return col.isTime() && some(col.values(), interp.IsEmpty) }) {
 		for _, s := range keep(b.setters, func(s *setter) bool { return len(s.column.options()) > 1 }) {
 			choice, holds := stamp.byStatus(s.column)
 			// An action of its own for setting the time suggests that a plain update does not.
@@ -263,7 +264,7 @@ func (b *branch) followInvariants(all []*branch) {
 }
 
 func (col *column) byStatus(status *column) (model.Switch, bool) {
-	_, format, _ := model.ReadTime(first(col.values(), isTime))
+	_, format, _ := interp.ReadTime(first(col.values(), isTime))
 	choice := model.Switch{On: model.Col(status.Name), Cases: map[string]expr{}, Default: model.Old(col.Name)}
 	stamped := map[string]bool{}
 	seen := 0

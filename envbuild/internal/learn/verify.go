@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -25,7 +26,7 @@ func (l *learner) finishTables() {
 				return col.Formula != nil && !col.exact && col.member != nil && len(col.series[e]) > 0
 			}) {
 				o := col.series[e][0]
-				exceptions[col][e] = e.aliveIn(o.epoch) && !jsontree.Equal(o.value, col.Formula.Eval(l.envAt(sample{entity: e, epoch: o.epoch})))
+				exceptions[col][e] = e.aliveIn(o.epoch) && !jsontree.Equal(o.value, l.envAt(sample{entity: e, epoch: o.epoch}).Eval(col.Formula))
 			}
 		}
 	}
@@ -34,10 +35,11 @@ func (l *learner) finishTables() {
 	for _, k := range l.kinds {
 		for _, e := range keep(k.entities, func(e *entity) bool { return e.aliveIn(0) }) {
 			early := keep(e.sightings, func(seen *sighting) bool { return seen.call.epoch <= e.firstSeen().epoch })
-			l.row(e, 0).Ordinals = slices.Sorted(slices.Values(unique(each(early, func(seen *sighting) int { return seen.call.record.Ordinal }))))
+			ordinals := slices.Sorted(slices.Values(unique(each(early, func(seen *sighting) int { return seen.call.record.Ordinal }))))
+			k.table.Rows = append(k.table.Rows, model.Row{Values: k.fields.Fields(l.row(e, 0)), Ordinals: ordinals})
 		}
 	}
-	l.model.Initial, l.model.Clock = l.worlds[0], time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
+	l.model.Clock = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 	if end := last(l.calls); end != nil && !end.record.Started.IsZero() {
 		l.model.Clock = end.record.Started.Add(end.record.Elapsed).UTC().Truncate(time.Second).Add(time.Second)
 	}
@@ -93,6 +95,7 @@ func (l *learner) verify() {
 			return b.op
 		})...)
 	}
+	l.program = interp.New(l.model)
 	for _, ep := range keep(l.endpoints, func(ep *endpoint) bool { return ep.reason == "" }) {
 		l.attempt(ep, "", func() {
 			if ep.write {
@@ -136,9 +139,9 @@ func (l *learner) verifyRead(ep *endpoint) {
 	op := ep.branches[0].op
 	calls := thin(ep.ok, 60)
 	wrong := map[*call]bool{}
-	answers, differing := map[*call]model.Answer{}, map[*call][]string{}
+	answers, differing := map[*call]interp.Answer{}, map[*call][]string{}
 	for _, c := range calls {
-		answers[c], _ = l.model.Run(l.worlds[c.epoch], c.request)
+		answers[c], _ = l.program.Run(l.worlds[c.epoch], c.request)
 		differing[c] = l.differences("", c.body, answers[c].Body)
 	}
 	// A value beside the data that is new in most answers, such as a duration, is no reason to give up on the data.
@@ -150,9 +153,9 @@ func (l *learner) verifyRead(ep *endpoint) {
 	for _, c := range calls {
 		answer := answers[c]
 		found := keep(differing[c], func(pointer string) bool { return !l.isNoisy(pointer) && !incidental(pointer) })
-		wrong[c] = len(found) > 0 || answer.Source != model.FromState
+		wrong[c] = len(found) > 0 || answer.Source != interp.FromState
 
-		if answer.Source == model.FromState && len(found) < 4 {
+		if answer.Source == interp.FromState && len(found) < 4 {
 			ep.unexplained = append(ep.unexplained, each(found, lastToken)...)
 		}
 	}
@@ -172,8 +175,8 @@ func (l *learner) verifyRead(ep *endpoint) {
 			return carries(c) && every(c.leaves, func(a leaf) bool { return within(a.pointer, pointer) || valuesAt(right, a.pointer) != nil })
 		}) {
 			accept.Only = []*value{}
-			delete(ep.arguments, model.ArgumentName(pointer))
-			ep.unexplained = append(ep.unexplained, model.ArgumentName(pointer))
+			delete(ep.arguments, interp.ArgumentName(pointer))
+			ep.unexplained = append(ep.unexplained, interp.ArgumentName(pointer))
 		}
 	}
 }
@@ -194,7 +197,7 @@ func (l *learner) verifyWrite(ep *endpoint) {
 	})
 	effective := some(b.op.Effects, func(f *model.Effect) bool {
 		return f.Action != model.Update || some(f.Set, func(set model.Field) bool {
-			return !mystery || !l.kinds[f.Table.Index].columnOf(model.Col(set.Name)).isTime()
+			return !mystery || !l.kind(f.Table).columnOf(model.Col(set.Name)).isTime()
 		})
 	})
 	readLater := func(c *call) bool {
@@ -218,15 +221,15 @@ func (l *learner) verifyWrite(ep *endpoint) {
 	}
 	calls := thin(ep.ok, 24)
 	failures := keep(calls, func(c *call) bool {
-		answer, after := l.model.Run(l.worlds[c.epoch-1], c.request)
-		if answer.Source == model.FromState && l.losesWhatItMade(c, after) {
+		answer, after := l.program.Run(l.worlds[c.epoch-1], c.request)
+		if answer.Source == interp.FromState && l.losesWhatItMade(c, after) {
 			return true
 		}
 
 		if answer.Reason == "incomplete-entities" {
 			ep.reason = answer.Reason
 		}
-		return answer.Source != model.FromState || answer.View == "missing" || answer.View == "rejected"
+		return answer.Source != interp.FromState || answer.View == "missing" || answer.View == "rejected"
 	})
 	if len(failures) < len(calls) {
 		ep.reason = ""
@@ -236,7 +239,7 @@ func (l *learner) verifyWrite(ep *endpoint) {
 }
 
 // losesWhatItMade reports whether a recorded read, by the key that a write sent, fails in the world that the model leaves.
-func (l *learner) losesWhatItMade(write *call, after *model.World) bool {
+func (l *learner) losesWhatItMade(write *call, after *interp.World) bool {
 	next := first(l.calls[write.t+1:], func(c *call) bool {
 		return c.epoch != write.epoch || !c.failed && c.item != nil && c.item.born == write
 	})
@@ -244,6 +247,6 @@ func (l *learner) losesWhatItMade(write *call, after *model.World) bool {
 		!every(next.leaves, func(a leaf) bool { return distinctive(a.value) && scalars(write.args)[a.value.Text()] }) {
 		return false
 	}
-	answer, _ := l.model.Run(after, next.request)
+	answer, _ := l.program.Run(after, next.request)
 	return answer.View == "missing"
 }

@@ -3,7 +3,7 @@ package learn
 import (
 	"strings"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -67,7 +67,7 @@ const everythingWords = "all extend full"
 // lastName returns the last part of a dotted name or a pointer.
 func lastName(name string) string {
 	if strings.HasPrefix(name, "/") {
-		return model.ArgumentName("/" + lastToken(name))
+		return interp.ArgumentName("/" + lastToken(name))
 	}
 	name, _, _ = strings.Cut(name, "~")
 	return name[strings.LastIndexByte(name, '.')+1:]
@@ -100,7 +100,7 @@ func nounOf(name string) string {
 func distinctive(v *value) bool {
 	switch text := v.Text(); v.Kind() {
 	case jsontree.String, jsontree.Number:
-		if _, isInteger := model.Integer(v); isInteger {
+		if _, isInteger := interp.Integer(v); isInteger {
 			return len(text) >= 5
 		}
 		return len(text) >= 3
@@ -111,10 +111,10 @@ func distinctive(v *value) bool {
 }
 
 // blank reports whether a value is one that APIs use for "none".
-func blank(v *value) bool { return model.IsEmpty(v) || v.Text() == "0" }
+func blank(v *value) bool { return interp.IsEmpty(v) || v.Text() == "0" }
 
 func isTime(v *value) bool {
-	_, _, ok := model.ReadTime(v)
+	_, _, ok := interp.ReadTime(v)
 	return ok
 }
 

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -178,7 +178,7 @@ func (col *column) confirmed(e *entity, c *call) bool {
 }
 
 // replayHistory returns the world of each epoch, holding the columns that stores accepts.
-func (l *learner) replayHistory(stores func(*column, *entity) bool) []*model.World {
+func (l *learner) replayHistory(stores func(*column, *entity) bool) []*interp.World {
 	changes := make([][]*entity, len(l.writes))
 	for _, k := range l.kinds {
 		for _, e := range k.entities {
@@ -196,11 +196,11 @@ func (l *learner) replayHistory(stores func(*column, *entity) bool) []*model.Wor
 			}
 		}
 	}
-	var worlds []*model.World
+	var worlds []*interp.World
 	for epoch, changed := range changes {
-		rows := each(changed, func(e *entity) *model.Row { return e.rowIn(epoch, stores) })
+		rows := each(changed, func(e *entity) *interp.Row { return e.rowIn(epoch, stores) })
 		if epoch == 0 {
-			worlds = append(worlds, model.NewWorld(keep(rows, func(row *model.Row) bool { return row.Values != nil })))
+			worlds = append(worlds, interp.NewWorld(keep(rows, func(row *interp.Row) bool { return row.Values != nil })))
 		} else {
 			worlds = append(worlds, last(worlds).Put(rows...))
 		}
@@ -208,8 +208,8 @@ func (l *learner) replayHistory(stores func(*column, *entity) bool) []*model.Wor
 	return worlds
 }
 
-func (e *entity) rowIn(epoch int, stores func(*column, *entity) bool) *model.Row {
-	row := &model.Row{Table: e.kind.table, N: e.n}
+func (e *entity) rowIn(epoch int, stores func(*column, *entity) bool) *interp.Row {
+	row := &interp.Row{Table: e.kind.table.Name, N: e.n}
 	if !e.aliveIn(epoch) {
 		return row
 	}
@@ -223,16 +223,16 @@ func (e *entity) rowIn(epoch int, stores func(*column, *entity) bool) *model.Row
 }
 
 // row returns an entity as it was in an epoch, or nil.
-func (l *learner) row(e *entity, epoch int) *model.Row {
+func (l *learner) row(e *entity, epoch int) *interp.Row {
 	if e == nil {
 		return nil
 	}
-	return l.worlds[epoch].Row(e.kind.table, e.n)
+	return l.worlds[epoch].Row(e.kind.table.Name, e.n)
 }
 
 // env returns what a call's expressions would see in an epoch. A bound row that is not there yet, or any more, is taken from the other side of the call.
-func (l *learner) env(c *call, epoch int) *model.Env {
-	env := &model.Env{World: l.worlds[epoch], Call: c.request, Args: c.args, Bound: map[string]*model.Row{}, Now: c.record.Started}
+func (l *learner) env(c *call, epoch int) *interp.Env {
+	env := &interp.Env{Schema: l.schema, World: l.worlds[epoch], Call: c.request, Args: c.args, Bound: map[string]*interp.Row{}, Now: c.record.Started}
 	for _, b := range c.endpoint.binders {
 		if row := l.row(c.found(b), epoch); row != nil {
 			env.Bound[b.name] = row
@@ -244,7 +244,7 @@ func (l *learner) env(c *call, epoch int) *model.Env {
 }
 
 // withRow returns a copy of an environment with another current row.
-func withRow(env *model.Env, row *model.Row) *model.Env {
+func withRow(env *interp.Env, row *interp.Row) *interp.Env {
 	next := *env
 	next.Row, next.Bound = row, maps.Clone(env.Bound)
 	return &next

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -143,7 +144,7 @@ func (l *learner) learnEffects(b *branch) {
 		op.Effects = append(op.Effects, b.main)
 	case some(b.calls, func(c *call) bool { return len(c.killed) > 0 }):
 		op.View, b.kind = "delete", first(b.calls, func(c *call) bool { return len(c.killed) > 0 }).killed[0].kind
-		b.main = &model.Effect{Action: model.Delete, Table: b.kind.table, As: ownRows}
+		b.main = &model.Effect{Action: model.Delete, Table: b.kind.table.Name, As: ownRows}
 		if ep.selects() {
 			b.main.Rows = ep.lists[0].query.From
 			ep.lists[0].describe(op)
@@ -171,7 +172,7 @@ func (l *learner) learnEffects(b *branch) {
 	}
 	op.Effects = append(op.Effects, removal...)
 	if b.kind != nil {
-		op.Table = b.kind.table
+		op.Table = b.kind.table.Name
 	}
 	for _, c := range b.calls {
 		for _, ch := range l.changesOf(c) {
@@ -245,11 +246,11 @@ func (col *column) finish(x expr) expr {
 	lists := distinct(keep(col.values(), func(v *value) bool { return v.Len() > 1 }))
 	sorted := model.SortItems{Of: x, By: col.itemKey()}
 	if len(lists) > 2 && every(lists, func(v *value) bool {
-		return jsontree.Equal(v, model.SortItems{Of: model.Const{Value: v}, By: sorted.By}.Eval(nil))
+		return jsontree.Equal(v, interp.Constant(model.SortItems{Of: model.Const{Value: v}, By: sorted.By}))
 	}) {
 		x = sorted
 	}
-	if empties := distinct(keep(col.values(), model.IsEmpty)); len(empties) == 1 {
+	if empties := distinct(keep(col.values(), interp.IsEmpty)); len(empties) == 1 {
 		x = model.WhenEmpty{Of: x, Is: empties[0]}
 	}
 	return x

@@ -1,222 +1,78 @@
 package model
 
-import (
-	"math"
-	"strconv"
-	"strings"
-	"time"
+import "github.com/rea-env/rea/internal/jsontree"
 
-	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/internal/jsontree"
-)
-
-// Expr computes a value. A nil result is "absent": the member is left out, or the condition does not hold.
-type Expr interface {
-	Eval(*Env) *jsontree.Value
-}
-
-// Env is what one call's expressions can see.
-type Env struct {
-	World *World
-	Call  *manifest.Call
-	Args  *jsontree.Value // see Arguments
-	Bound map[string]*Row
-	Row   *Row // the row that Col reads
-	Old   *Row // during an update, Row before it
-	Now   time.Time
-	Pages []*Page // the result of each of the operation's queries
-	// Written holds the rows that effects have written, under their As names.
-	Written map[string][]*Row
-
-	// Doubt is set by an expression that cannot know its value. The call is then declined.
-	Doubt *Doubt
-
-	tables   []*Table
-	seed     string
-	draws    int
-	depth    int
-	position int // of Row within the Each that is running
-
-	parsed    map[string]Expr
-	memo      *memo // nil while the model is being learned
-	refreshed map[showingIn]*jsontree.Value
-}
-
-// Doubt is why an answer cannot be trusted.
-type Doubt struct{ Reason, Message string }
-
-func (e *Env) doubt(reason, message string) *jsontree.Value {
-	if e.Doubt == nil {
-		e.Doubt = &Doubt{reason, message}
-	}
-	return nil
-}
-
-// On evaluates x with row as the current one.
-func (e *Env) On(row *Row, x Expr) *jsontree.Value {
-	outer := e.Row
-	e.Row = row
-	v := x.Eval(e)
-	e.Row = outer
-	return v
-}
-
-// maxFormulaDepth stops formulas that loaded rows have tied into a cycle.
-const maxFormulaDepth = 32
-
-// Value returns a row's stored or computed column.
-func (e *Env) Value(row *Row, name string) *jsontree.Value {
-	if row == nil {
-		return nil
-	}
-	if v := row.Values[name]; v != nil {
-		return v
-	}
-	switch column := row.Table.Column(name); {
-	case column == nil:
-	case column.Formula != nil && e.depth < maxFormulaDepth:
-		e.depth++
-		defer func() { e.depth-- }()
-		return e.On(row, column.Formula)
-	case column.Required:
-		return e.doubt("incomplete-entities", "the state holds no "+strconv.Quote(name)+" for one "+row.Table.Name)
-	}
-	return nil
-}
+// Expr computes a value. It may be absent: then the member is left out, or the condition does not hold.
+type Expr interface{ isExpr() }
 
 // Const is a fixed value.
-type Const struct{ Value *jsontree.Value }
+type Const struct {
+	Value *jsontree.Value `json:"value,omitzero"`
+}
 
-// Eval implements Expr.
-func (x Const) Eval(*Env) *jsontree.Value { return x.Value }
+// Absent is no value at all.
+var Absent = Const{}
 
 // Text is short for a constant string.
 func Text(s string) Const { return Const{jsontree.NewString(s)} }
 
-// Arg is a request value, by its pointer into the arguments.
+// Arg is a request value, by its JSON pointer into {path, query, body}.
 type Arg string
-
-// Eval implements Expr.
-func (x Arg) Eval(e *Env) *jsontree.Value { return e.Args.At(string(x)) }
 
 // Col is a column of the current row.
 type Col string
 
-// Eval implements Expr.
-func (x Col) Eval(e *Env) *jsontree.Value { return e.Value(e.Row, string(x)) }
-
 // Old is the value that a column stored before the update that is running.
 type Old string
 
-// Eval implements Expr.
-func (x Old) Eval(e *Env) *jsontree.Value {
-	if e.Old == nil {
-		return nil
-	}
-	return e.Old.Values[string(x)]
-}
-
 // Field is a named expression: a member, a header or an assignment.
 type Field struct {
-	Name  string
-	Value Expr
+	Name  string `json:"name"`
+	Value Expr   `json:"is"`
 }
 
 // Object builds an object of the fields that are not absent.
 type Object struct {
-	Fields []Field
-	Table  *Table // set when it shows the current row
-}
-
-// Eval implements Expr.
-func (x *Object) Eval(e *Env) *jsontree.Value {
-	if x.Table != nil && e.memo != nil && e.Row != nil {
-		return e.memo.show(e, x)
-	}
-	return x.build(e)
-}
-
-func (x *Object) build(e *Env) *jsontree.Value {
-	names, values := make([]string, 0, len(x.Fields)), make([]*jsontree.Value, 0, len(x.Fields))
-	for _, field := range x.Fields {
-		if v := field.Value.Eval(e); v != nil {
-			names, values = append(names, field.Name), append(values, v)
-		}
-	}
-	return jsontree.ObjectOf(names, values)
+	Table  string  `json:"table,omitzero"` // set when it shows the current row
+	Fields []Field `json:"fields"`
 }
 
 // Array builds an array of the items that are not absent.
 type Array []Expr
 
-// Eval implements Expr.
-func (x Array) Eval(e *Env) *jsontree.Value {
-	var items []*jsontree.Value
-	for _, item := range x {
-		if v := item.Eval(e); v != nil {
-			items = append(items, v)
-		}
-	}
-	return jsontree.NewArray(items...)
-}
-
 // At is a part of another value, by JSON pointer.
 type At struct {
-	Of      Expr
-	Pointer string
+	Of      Expr   `json:"of"`
+	Pointer string `json:"pointer"`
 }
-
-// Eval implements Expr.
-func (x At) Eval(e *Env) *jsontree.Value { return x.Of.Eval(e).At(x.Pointer) }
 
 // Concat is a text template. It is absent if any part is absent or null.
 type Concat []Expr
 
-// Eval implements Expr.
-func (x Concat) Eval(e *Env) *jsontree.Value {
-	text := make([]byte, 0, 128)
-	for _, part := range x {
-		v := part.Eval(e)
-		if v.IsNil() {
-			return nil
-		}
-		text = append(text, TextOf(v)...)
-	}
-	return jsontree.NewString(string(text))
+// Join joins the parts that are not absent, and is absent if all are.
+type Join struct {
+	Parts Array  `json:"parts"`
+	With  string `json:"with"`
 }
 
 // Coalesce is the first value that is not absent.
 type Coalesce []Expr
 
-// Eval implements Expr.
-func (x Coalesce) Eval(e *Env) *jsontree.Value {
-	for _, choice := range x {
-		if v := choice.Eval(e); v != nil {
-			return v
-		}
-	}
-	return nil
-}
-
 // If chooses by a condition.
-type If struct{ Cond, Then, Else Expr }
-
-// Eval implements Expr.
-func (x If) Eval(e *Env) *jsontree.Value {
-	if x.Cond.Eval(e).IsTrue() {
-		return x.Then.Eval(e)
-	}
-	return x.Else.Eval(e)
+type If struct {
+	Cond Expr `json:"cond"`
+	Then Expr `json:"then"`
+	Else Expr `json:"else"`
 }
 
-// Switch chooses by a value's JSON text, with "" for an absent one.
+// Switch chooses by a value's [CaseOf].
 type Switch struct {
-	On      Expr
-	Cases   map[string]Expr
-	Default Expr
+	On      Expr            `json:"on"`
+	Cases   map[string]Expr `json:"cases"`
+	Default Expr            `json:"default"`
 }
 
-// CaseOf returns the key of Switch.Cases that a value selects.
+// CaseOf returns the key of Switch.Cases that a value selects: its JSON text, or "" if it is absent.
 func CaseOf(v *jsontree.Value) string {
 	if v == nil {
 		return ""
@@ -224,105 +80,77 @@ func CaseOf(v *jsontree.Value) string {
 	return v.String()
 }
 
-// Eval implements Expr.
-func (x Switch) Eval(e *Env) *jsontree.Value {
-	if chosen := x.Cases[CaseOf(x.On.Eval(e))]; chosen != nil {
-		return chosen.Eval(e)
-	}
-	return x.Default.Eval(e)
-}
-
 // Unknown stands where the recording teaches nothing; reaching it declines the call.
-type Unknown Doubt
-
-// Eval implements Expr.
-func (x Unknown) Eval(e *Env) *jsontree.Value { return e.doubt(x.Reason, x.Message) }
+type Unknown struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
 
 // Add sums numbers, skipping absent ones. The sum is a string if the first term is.
 type Add []Expr
 
-// Eval implements Expr.
-func (x Add) Eval(e *Env) *jsontree.Value {
-	terms := Array(x).Eval(e)
-	sum := total(terms)
-	if terms.Index(0).Kind() == jsontree.String {
-		return jsontree.NewString(sum.Text())
-	}
-	return sum
-}
-
 // Product multiplies numbers. It is absent if any of them is not one.
 type Product []Expr
 
-// Eval implements Expr.
-func (x Product) Eval(e *Env) *jsontree.Value {
-	product := 1.0
-	for _, factor := range x {
-		f, isNumber := number(factor.Eval(e))
-		if !isNumber {
-			return nil
-		}
-		product *= f
-	}
-	if math.IsInf(product, 0) {
-		return nil
-	}
-	return jsontree.NewNumber(strconv.FormatFloat(product, 'g', 15, 64))
+// Apply is a named function of one value. Absent and null pass through, as does a value of a type it does not take.
+type Apply struct {
+	Func string `json:"func"`
+	Of   Expr   `json:"of"`
 }
 
-// Items returns an array's items, nothing for null or absent, and any other value as the only item.
-func Items(v *jsontree.Value) []*jsontree.Value {
-	switch {
-	case v.Kind() == jsontree.Array:
-		return v.Items()
-	case v.IsNil():
-		return nil
-	}
-	return []*jsontree.Value{v}
+// Put adds items to an array. An item that is already there, whole or by its Key member, is replaced in place.
+type Put struct {
+	Into  Expr   `json:"into"`
+	Items Expr   `json:"items"`
+	Key   string `json:"key,omitzero"`
 }
 
-// TextOf returns a scalar's text, and any other value's JSON.
-func TextOf(v *jsontree.Value) string {
-	if v.IsScalar() {
-		return v.Text()
-	}
-	return v.String()
+// Drop removes from an array the items that equal, whole or by their Key member, one of Values.
+// From an object it removes the members of those names.
+type Drop struct {
+	From   Expr   `json:"from"`
+	Values Expr   `json:"values"`
+	Key    string `json:"key,omitzero"`
 }
 
-// Integer reads an integer from a number or from a string of digits.
-func Integer(v *jsontree.Value) (int64, bool) {
-	if !looksNumeric(v.Text()) {
-		return 0, false
-	}
-	n, err := strconv.ParseInt(v.Text(), 10, 64)
-	return n, err == nil
+// Pluck is the Value member of each item of an array or, with Equals, of those whose Key member is that.
+type Pluck struct {
+	Of     Expr   `json:"of"`
+	Value  string `json:"value"`
+	Key    string `json:"key,omitzero"`
+	Equals Expr   `json:"equals,omitzero"`
+	First  bool   `json:"first,omitzero"` // only the first, and absent if there is none
 }
 
-func number(v *jsontree.Value) (float64, bool) {
-	if !looksNumeric(v.Text()) {
-		return 0, false
-	}
-	f, err := strconv.ParseFloat(v.Text(), 64)
-	return f, err == nil
+// Map evaluates an expression for each item of an array, which it sees as the argument /item.
+type Map struct {
+	Of    Expr `json:"of"`
+	Value Expr `json:"value"`
 }
 
-// looksNumeric spares most strings the cost of a failed parse.
-func looksNumeric(text string) bool {
-	return text != "" && strings.Trim(text, "0123456789.eE+-") == "" && strings.LastIndexByte(text, '-') < 1+strings.IndexAny(text, "eE")+1
+// Merge lays one object's members over another's. With Deep, it does so at every level and null removes a member.
+type Merge struct {
+	Into  Expr `json:"into"`
+	Patch Expr `json:"patch"`
+	Deep  bool `json:"deep,omitzero"`
 }
 
-func total(terms *jsontree.Value) *jsontree.Value {
-	var whole int64
-	var fraction float64
-	for _, term := range Items(terms) {
-		if n, ok := Integer(term); ok {
-			whole += n
-		} else if f, ok := number(term); ok {
-			fraction += f
-		}
-	}
-	if fraction == 0 {
-		return jsontree.NewInt(whole)
-	}
-	return jsontree.NewNumber(strconv.FormatFloat(float64(whole)+fraction, 'g', 15, 64))
+// SortItems orders an array by its items, or by their By member.
+type SortItems struct {
+	Of Expr   `json:"of"`
+	By string `json:"by,omitzero"`
+}
+
+// WhenEmpty replaces an empty value, as APIs do that send null or nothing for an empty list.
+type WhenEmpty struct {
+	Of Expr            `json:"of"`
+	Is *jsontree.Value `json:"is,omitzero"`
+}
+
+// Project keeps only the members that a request lists, with dots for nested ones, and those that are always sent.
+type Project struct {
+	Of         Expr     `json:"of"`
+	Names      Expr     `json:"names"`
+	Always     []string `json:"always,omitempty"`
+	Everything []string `json:"everything,omitempty"` // words that ask for all members
 }

@@ -1,7 +1,9 @@
-// Package model holds a learned application as plain data, and the one interpreter that runs it.
+// Package model is a learned application as plain data: its types, its file, a walker and a printer. Package interp runs it.
 //
-// A model is a small database application. A [Table] holds entities, an [Operation] says what a tool does to them,
-// and every value in a filter, an effect or a response is an [Expr].
+// A model is a small database application. A [Table] holds rows, an [Operation] says what a tool does to them, and every
+// value in a filter, an effect or a response is an [Expr]. Tables and columns are referred to by name, so a model is a tree.
+//
+// The struct tags are the file format. A pointer or a node is required unless its tag says omitzero.
 package model
 
 import (
@@ -10,76 +12,70 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
-// Model is a learned application. Once built it never changes, so any number of goroutines may run it.
+// Model is a learned application. Once built it never changes.
 type Model struct {
-	Tables []*Table
+	Tables []*Table `json:"tables"`
 	// Operations holds, for each tool, the things it may do. The first whose When holds is run.
-	Operations map[string][]*Operation
-	// Declined holds the answer for each tool that has no operation.
-	Declined map[string]Answer
-	Initial  *World
-	Clock    time.Time // the time of the first write; each later one is a second on
-	Seed     string    // generated ids derive from it
-	Summary  Summary
-
-	selections selectionCache
-	memo       *memo
+	Operations map[string][]*Operation `json:"operations"`
+	// Declined says, for each tool that has no operation, why it has none.
+	Declined  map[string]Declined `json:"declined"`
+	Clock     time.Time           `json:"clock"` // the time of the first write; each later one is a second on
+	Seed      string              `json:"seed"`  // generated ids derive from it
+	Decisions []*Decision         `json:"decisions,omitempty"`
+	Summary   Summary             `json:"summary"`
 }
 
-// Finish declares that the model's tables and expressions will not change again, which lets Run reuse earlier work.
-func (m *Model) Finish() { m.memo = &memo{} }
-
-// Operation is one read or write: find the rows it names, check, change, respond.
-type Operation struct {
-	When     Expr   // nil means always
-	View     string // see Answer.View
-	Table    *Table // what it is mainly about; may be nil
-	Writes   bool
-	Accepts  map[string]*Accept // by argument pointer; anything else is refused
-	Bindings []*Binding
-	Checks   []*Check
-	Queries  []*Query
-	Effects  []*Effect
-	Response *Response
-	Document string // GraphQL: the recorded text that Response was learned from
-	// Misses holds the arguments of recorded calls that the operation does not reproduce.
-	Misses []*jsontree.Value
+// Declined is why the model does not answer a tool.
+type Declined struct {
+	Writes  bool   `json:"writes,omitzero"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
 }
 
-// Accept says which values of an argument an operation can honour.
-type Accept struct {
-	Only  []*jsontree.Value // if not nil, no other value is understood, alone or in a list
-	Kinds []jsontree.Kind   // if not nil, the JSON types that a value other than null may have
+// Table is one type of entity.
+type Table struct {
+	Name       string    `json:"name"`          // a singular noun
+	Collection string    `json:"collection"`    // the route template that stands for it in state documents
+	Key        string    `json:"key"`           // the column that identifies a row
+	Tool       string    `json:"tool,omitzero"` // set when the table is a document: one row, read by that tool at Collection
+	Columns    []*Column `json:"columns"`
+	Rows       []Row     `json:"rows"` // what it starts with, in order
 }
 
-// Binding names the row that some arguments identify.
-type Binding struct {
-	Name     string
-	Rows     RowSet
-	Optional bool      // the operation goes on without it
-	Missing  *Response // what the application says when there is no such row; nil if unknown
+// Row is one row of the starting state.
+type Row struct {
+	Values   *jsontree.Value `json:"values"`                   // an object, by column
+	Ordinals []int           `json:"record_ordinals,omitzero"` // the records that show it
 }
 
-// Check ends a call early when its condition holds.
-type Check struct {
-	Fails    Expr
-	Early    bool      // it needs no binding and comes before them
-	Response *Response // the application's refusal; if nil we decline, with Reason and Message
-	Reason   string
-	Message  string
-	// About names the offending argument if the application reports faults together. Such refusals are merged, one for each argument.
-	About string
+// Column is one value that a table's rows hold or compute.
+type Column struct {
+	Name    string   `json:"name"`
+	Aliases []string `json:"aliases,omitzero"` // other member names that show the same value
+	// Required means that every real entity has a value, so a row without one is incompletely known.
+	Required bool `json:"required,omitzero"`
+	// Formula computes the value for rows that store none.
+	Formula Expr `json:"formula,omitzero"`
+	Ref     *Ref `json:"ref,omitzero"`
+	// Default is what a loaded row without this column gets. Only bookkeeping columns have one.
+	Default *jsontree.Value `json:"default,omitzero"`
 }
 
-// Response is the template of one HTTP response.
-type Response struct {
-	Ordinal     int
-	Status      int
-	ContentType string
-	Headers     []Field
-	Body        Expr // nil for none
-	Plain       bool
+// Ref says that a column holds values of another table's column.
+type Ref struct {
+	Table    string          `json:"table"`
+	Column   string          `json:"column"`
+	Many     bool            `json:"many,omitzero"` // an array of them
+	OnDelete OnDelete        `json:"on_delete"`
+	Cleared  *jsontree.Value `json:"cleared,omitzero"` // what Clear leaves behind
 }
 
-// Start returns the state that the recording began in.
-func (m *Model) Start() *World { return m.Initial }
+// OnDelete says what happens to a row when the row that it refers to is deleted.
+type OnDelete string
+
+// The rules. A deleted row always leaves the arrays that held it, unless the rule is Dangle.
+const (
+	Dangle  OnDelete = "dangle"
+	Clear   OnDelete = "clear"
+	Cascade OnDelete = "cascade"
+)

@@ -1,281 +1,126 @@
 package model
 
-import (
-	"cmp"
-	"net/url"
-	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/rea-env/rea/internal/jsontree"
-)
-
 // Query selects, orders and pages the rows of a list.
 type Query struct {
-	Table   *Table
-	From    RowSet
-	Order   []SortKey
-	Sorting *Sorting // nil if requests cannot choose
-	Paging  Paging
+	Table   string    `json:"table"`
+	From    RowSet    `json:"from"`
+	Order   []SortKey `json:"order,omitzero"`
+	Sorting *Sorting  `json:"sorting,omitzero"` // nil if requests cannot choose
+	Paging  Paging    `json:"paging,omitzero"`
 }
 
 // Paging names the arguments that choose a page. An empty name is a style that the API does not use.
 type Paging struct {
-	Limit, Page, Offset, End, Cursor string
-	DefaultLimit, MaxLimit           int // 0 for none
-	FirstPage                        int
-	ZeroIsEmpty                      bool           // a limit of 0 asks for no rows, not for the default
-	Token                            Expr           // the cursor for what follows a page, seen from the page's last row
-	Tokens                           map[string]int // recorded cursors that Token does not reproduce, with their offsets
+	Limit        string `json:"limit,omitzero"`
+	Page         string `json:"page,omitzero"`
+	Offset       string `json:"offset,omitzero"`
+	End          string `json:"end,omitzero"`
+	Cursor       string `json:"cursor,omitzero"`
+	DefaultLimit int    `json:"default_limit,omitzero"` // 0 for none
+	MaxLimit     int    `json:"max_limit,omitzero"`     // 0 for none
+	FirstPage    int    `json:"first_page,omitzero"`
+	ZeroIsEmpty  bool   `json:"zero_is_empty,omitzero"` // a limit of 0 asks for no rows, not for the default
+	// Token is the cursor for what follows a page, seen from the page's last row.
+	Token Expr `json:"token,omitzero"`
+	// Tokens holds the recorded cursors that Token does not reproduce, with their offsets.
+	Tokens map[string]int `json:"tokens,omitzero"`
 }
 
-// Page is the result of a query.
-type Page struct {
-	Query  *Query
-	All    []*Row
-	Offset int
-	Limit  int // negative for none
+// Collation is how text is ordered.
+type Collation string
+
+// The collations.
+const (
+	ByBytes   Collation = ""
+	ByLetters Collation = "letters" // ignoring case
+	ByLocale  Collation = "locale"  // ignoring case and accents
+	ByWords   Collation = "words"   // ignoring case, accents, spaces and punctuation
+)
+
+// Nulls is where rows without a value go.
+type Nulls string
+
+// The places.
+const (
+	NullsLow  Nulls = "" // first when ascending
+	NullsHigh Nulls = "high"
+	NullsLast Nulls = "last" // in both directions
+)
+
+// SortKey is one level of an order. A nil By is the table's own order.
+type SortKey struct {
+	By        Expr      `json:"by,omitzero"`
+	Desc      bool      `json:"desc,omitzero"`
+	Collation Collation `json:"collation,omitzero"`
+	Nulls     Nulls     `json:"nulls,omitzero"`
 }
 
-// Run evaluates the query.
-func (q *Query) Run(e *Env) *Page {
-	keys := q.Order
-	if q.Sorting != nil {
-		keys = q.Sorting.Keys(e, q.Table, keys)
-	}
-	page := &Page{Query: q, All: Sort(e, q.From.Rows(e), keys)}
-	page.Offset, page.Limit = q.Paging.Window(e)
-	if token := e.Args.At(q.Paging.Cursor); q.Paging.Cursor != "" && !IsEmpty(token) {
-		page.Offset += page.seek(e, token.Text())
-	}
-	return page
-}
-
-// Window returns the offset and limit that the call asks for, cursors aside.
-func (p *Paging) Window(e *Env) (offset, limit int) {
-	read := func(pointer string) (int, bool) {
-		if pointer == "" || IsEmpty(e.Args.At(pointer)) {
-			return 0, false
-		}
-		n, ok := Integer(e.Args.At(pointer))
-		if !ok || n < -1 || n < 0 && pointer != p.Limit {
-			e.doubt("unrecorded-request", strconv.Quote(ArgumentName(pointer))+" must be a whole number that is not negative")
-		}
-		return int(min(max(n, -1), 1<<30)), ok
-	}
-	limit = cmp.Or(p.DefaultLimit, -1)
-	if n, given := read(p.Limit); given && (n != 0 || p.ZeroIsEmpty) {
-		limit = n
-	}
-	if p.MaxLimit > 0 && limit > p.MaxLimit {
-		limit = p.MaxLimit
-	}
-	offset, _ = read(p.Offset)
-	offset = max(offset, 0)
-	if end, given := read(p.End); given {
-		limit = max(end-offset, 0)
-	}
-	if n, given := read(p.Page); given && n > p.FirstPage {
-		if limit < 0 {
-			return 1 << 30, limit
-		}
-		offset += (n - p.FirstPage) * limit
-	}
-	return offset, limit
-}
-
-// seek finds where a cursor points by trying the token of each position, so that no format needs a parser.
-func (p *Page) seek(e *Env, token string) int {
-	for end := 1; end <= len(p.All); end++ {
-		if p.Token(e, end).Text() == token {
-			return end
-		}
-	}
-	offset, recorded := p.Query.Paging.Tokens[token]
-	if !recorded {
-		e.doubt("unrecorded-request", "the cursor is not one that this list gives now; start again from the first page")
-	}
-	return offset
-}
-
-// Token returns the cursor for what follows the first end rows.
-func (p *Page) Token(e *Env, end int) *jsontree.Value {
-	if end < 1 || end > len(p.All) || p.Query.Paging.Token == nil {
-		return nil
-	}
-	outer := e.Args
-	e.Args = outer.With("offset", jsontree.NewInt(end))
-	defer func() { e.Args = outer }()
-	return e.On(p.All[end-1], p.Query.Paging.Token)
-}
-
-// End returns how many rows lie on or before the page.
-func (p *Page) End() int {
-	if p.Limit < 0 {
-		return len(p.All)
-	}
-	return min(p.Offset+p.Limit, len(p.All))
-}
-
-// PastLastPage is a condition that holds when a call asks for a later page than the last.
-type PastLastPage struct{ Query *Query }
-
-// Eval implements Expr.
-func (x PastLastPage) Eval(e *Env) *jsontree.Value {
-	offset, _ := x.Query.Paging.Window(e)
-	return jsontree.NewBool(offset > 0 && offset >= len(x.Query.From.Rows(e)))
-}
-
-// Matched is the rows on all pages of the operation's query with this index.
-type Matched int
-
-// Rows implements RowSet.
-func (s Matched) Rows(e *Env) []*Row { return e.Pages[s].All }
-
-// Listed is the rows on the page of the operation's query with this index.
-type Listed int
-
-// Rows implements RowSet.
-func (s Listed) Rows(e *Env) []*Row {
-	page := e.Pages[s]
-	return page.All[min(page.Offset, page.End()):page.End()]
+// Sorting lets a request choose the order.
+type Sorting struct {
+	Arg       string `json:"arg,omitzero"`       // names the fields; may be empty if only the direction can be chosen
+	Direction string `json:"direction,omitzero"` // gives the direction, if that travels apart
+	Desc      bool   `json:"desc,omitzero"`      // the direction when none is given
+	// Named holds the terms that are not simply a field's name. Each is the order when no direction is given.
+	Named     map[string][]SortKey `json:"named,omitzero"`
+	Collation Collation            `json:"collation,omitzero"`
+	Nulls     Nulls                `json:"nulls,omitzero"`
+	Ties      []SortKey            `json:"ties,omitempty"`
+	TiesTurn  bool                 `json:"ties_turn,omitzero"` // ties are reversed along with the first key
 }
 
 // PageFact is something that an envelope or a header says about a page. It is absent where it does not apply.
 type PageFact struct {
-	Query int
-	Name  string
+	Query int    `json:"query,omitzero"` // an index into the operation's queries
+	Name  string `json:"name"`           // one of PageFacts
 }
 
 // PageFacts lists the names that a PageFact can have.
 var PageFacts = []string{
-	"total", "count", "limit", "offset", "page", "total_pages", "last_page", "has_next", "has_previous", "is_last", "is_first",
-	"next_page", "previous_page", "next_offset", "previous_offset", "from", "to", "remaining",
+	"total", "count", "limit", "offset", "page", "total_pages", "last_page", "has_next", "has_previous", "is_last",
+	"is_first", "next_page", "previous_page", "next_offset", "previous_offset", "from", "to", "remaining",
 	"next_cursor", "end_cursor", "start_cursor",
-}
-
-// Eval implements Expr.
-func (x PageFact) Eval(e *Env) *jsontree.Value {
-	p := e.Pages[x.Query]
-	end, all, first := p.End(), len(p.All), p.Query.Paging.FirstPage
-	more, pages, number := end < all, min(all, 1), first
-	if p.Limit > 0 {
-		pages, number = (all+p.Limit-1)/p.Limit, first+p.Offset/p.Limit
-	}
-	when := func(applies bool, n int) *jsontree.Value {
-		if !applies {
-			return nil
-		}
-		return jsontree.NewInt(n)
-	}
-	switch x.Name {
-	case "has_next", "is_last":
-		return jsontree.NewBool(more == (x.Name == "has_next"))
-	case "has_previous", "is_first":
-		return jsontree.NewBool(p.Offset > 0 == (x.Name == "has_previous"))
-	case "next_cursor", "end_cursor":
-		if end <= p.Offset || !more && x.Name == "next_cursor" {
-			return nil
-		}
-		return p.Token(e, end)
-	case "start_cursor":
-		return p.Token(e, p.Offset+1)
-	case "row_cursor":
-		return p.Token(e, p.Offset+e.position+1)
-	case "limit":
-		return when(p.Limit >= 0, p.Limit)
-	case "next_page":
-		return when(more, number+1)
-	case "previous_page":
-		return when(p.Offset > 0, number-1)
-	case "next_offset":
-		return when(more, end)
-	case "previous_offset":
-		if p.Limit < 0 {
-			return when(p.Offset > 0, 0)
-		}
-		return when(p.Offset > 0, max(p.Offset-p.Limit, 0))
-	case "from":
-		return when(end > p.Offset, p.Offset+1)
-	}
-	return jsontree.NewInt(map[string]int{
-		"total": all, "count": max(end-p.Offset, 0), "offset": p.Offset, "page": number, "total_pages": pages,
-		"last_page": max(pages, 1) - 1 + first, "last_offset": max(pages-1, 0) * max(p.Limit, 0), "first_page": first,
-		"to": end, "remaining": all - end,
-	}[x.Name])
 }
 
 // PageLink is the call's own URL, changed to ask for another page. It is absent when there is no such page.
 type PageLink struct {
-	Query     int
-	Rel       string // next, previous, first, last or self
-	Origin    string // put before the path
-	Sorted    bool   // the query's names are sorted
-	BareFirst bool   // the first page has no paging argument
-	WithLimit bool   // the limit is always spelled out
-	Always    bool   // first and last are given even on that page
+	Query     int    `json:"query,omitzero"`
+	Rel       string `json:"rel"`                 // next, previous, first, last or self
+	Origin    string `json:"origin,omitzero"`     // put before the path
+	Sorted    bool   `json:"sorted,omitzero"`     // the query's names are sorted
+	BareFirst bool   `json:"bare_first,omitzero"` // the first page has no paging argument
+	WithLimit bool   `json:"with_limit,omitzero"` // the limit is always spelled out
+	Always    bool   `json:"always,omitzero"`     // first and last are given even on that page
 }
 
-// Eval implements Expr.
-func (x PageLink) Eval(e *Env) *jsontree.Value {
-	page := e.Pages[x.Query]
-	paging := page.Query.Paging
-	if !x.Always && (x.Rel == "first" && page.Offset == 0 || x.Rel == "last" && page.End() == len(page.All)) {
-		return nil
-	}
-	path, query := e.Call.Line()
-	pairs := slices.DeleteFunc(strings.Split(strings.TrimPrefix(query, "?"), "&"), func(pair string) bool { return pair == "" })
-	set := func(pointer string, value *jsontree.Value) {
-		name := url.QueryEscape(ArgumentName(pointer)) + "="
-		i := slices.IndexFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, name) })
-		if i < 0 {
-			i, pairs = len(pairs), append(pairs, "")
-		}
-		if pairs[i] = name + url.QueryEscape(value.Text()); value == nil {
-			pairs = slices.Delete(pairs, i, i+1)
-		}
-	}
-	if x.WithLimit && paging.Limit != "" && page.Limit >= 0 {
-		set(paging.Limit, jsontree.NewInt(page.Limit))
-	}
-	if x.Rel != "self" {
-		pointer, unit, first := paging.Page, "_page", paging.FirstPage
-		if paging.Cursor != "" {
-			pointer, unit = paging.Cursor, "_cursor"
-		} else if paging.Page == "" || paging.Offset != "" && e.Args.At(paging.Offset) != nil {
-			pointer, unit, first = paging.Offset, "_offset", 0
-		}
-		value := PageFact{x.Query, x.Rel + unit}.Eval(e)
-		if value == nil || pointer == "" {
-			return nil
-		}
-		if n, _ := value.Int(); x.BareFirst && unit != "_cursor" && int(n) == first {
-			value = nil
-		}
-		set(pointer, value)
-	}
-	if x.Sorted {
-		slices.SortStableFunc(pairs, func(a, b string) int {
-			return strings.Compare(a[:strings.IndexByte(a+"=", '=')], b[:strings.IndexByte(b+"=", '=')])
-		})
-	}
-	return jsontree.NewString(strings.TrimSuffix(x.Origin+path+"?"+strings.Join(pairs, "&"), "?"))
+// PastLastPage is a condition that holds when a call asks for a later page than the last.
+type PastLastPage struct {
+	Query *Query `json:"query"`
 }
 
-// Join joins the parts that are not absent, and is absent if all are.
-type Join struct {
-	Parts Array
-	With  string
+// Dialect is a way in which a request spells out a condition.
+type Dialect string
+
+// The dialects.
+const (
+	FilterText   Dialect = "text"   // a > 5 and b = 'x'; or, for one field, gte.5, >=5 and a|b
+	FilterObject Dialect = "object" // {"a": {"$gt": 5}}, as JSON or as JSON text
+)
+
+// Matches is a condition that the request itself spells out, alone or in a list of them.
+type Matches struct {
+	Table    string    `json:"table"`
+	Arg      string    `json:"arg"`
+	Dialects []Dialect `json:"dialects"`       // those that the recording used; any other is refused
+	Field    Expr      `json:"field,omitzero"` // if set, what the argument tests, so that it names no field itself
 }
 
-// Eval implements Expr.
-func (x Join) Eval(e *Env) *jsontree.Value {
-	var texts []string
-	for _, part := range Call("flatten", x.Parts.Eval(e)).Items() {
-		texts = append(texts, part.Text())
-	}
-	if texts == nil {
-		return nil
-	}
-	return jsontree.NewString(strings.Join(texts, x.With))
+// UnknownFilterField is the first name in a request's filter that no field has, and absent if there is none.
+type UnknownFilterField struct {
+	Filter Matches `json:"filter"`
+}
+
+// UnknownSortField is the first name in a request's order that no field has, and absent if there is none.
+type UnknownSortField struct {
+	Table   string   `json:"table"`
+	Sorting *Sorting `json:"sorting"`
 }

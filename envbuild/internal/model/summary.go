@@ -1,9 +1,7 @@
 package model
 
-import "github.com/rea-env/rea/internal/jsontree"
-
 // Version changes whenever the same capture could give another model.
-const Version = 1
+const Version = 2
 
 // Summary describes a model to people and agents.
 type Summary struct {
@@ -53,28 +51,4 @@ type WriteInfo struct {
 	Accepts         []string `json:"accepts,omitempty"`  // body members
 	Requires        []string `json:"requires,omitempty"` // body members
 	Unexplained     []string `json:"unexplained,omitempty"`
-}
-
-// Entity is one row of a world, as rea-state/v1 spells it.
-type Entity struct {
-	Type       string          // a TypeInfo.CollectionTemplate
-	Collection string          // the template with its parameters filled in
-	ID         string          // the text of the identity field
-	Fields     *jsontree.Value // stored values; a relation holds ids, and computed values are left out
-	Ordinals   []int           // the records that show it; empty once it differs from them
-}
-
-// Document is state that is not an entity, such as a settings object.
-type Document struct {
-	Tool     string
-	Path     string
-	Value    *jsontree.Value
-	Ordinals []int
-}
-
-// Change is an entity or document that differs between two worlds.
-type Change struct {
-	Type          string // a collection template, or a document's path
-	ID            string
-	Before, After *jsontree.Value // Before is nil if it was created, After if it was deleted
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -34,8 +34,8 @@ func (r *Replica) replay(call *manifest.Call, reason, message string) Reply {
 		}
 	}
 	response := &best.Response
-	reply := Reply{Record: best, Exact: exact, Answer: model.Answer{
-		Source: model.FromRecording, Reason: reason, Message: message, Ordinal: best.Ordinal,
+	reply := Reply{Record: best, Exact: exact, Answer: interp.Answer{
+		Source: interp.FromRecording, Reason: reason, Message: message, Ordinal: best.Ordinal,
 		Status: best.Status, ContentType: response.ContentType, Headers: best.dataHeaders, Body: response.JSON,
 	}}
 	// A JSON-RPC client drops an answer that carries another request's id.
@@ -96,11 +96,11 @@ func unescaped(value string) string {
 var dataHeader = regexp.MustCompile(`(?i)^(link|location|allow|content-range)$|(^|-)(total|count|pages?|perpage|pagecount|totalcount|totalpages|pagination|cursor|offset|next|prev|hasmore|more)(-|$)`)
 
 // dataHeaders picks the headers that are part of the answer, such as totals and links, from those about the transfer.
-func dataHeaders(response *capture.Message) []model.Header {
-	var headers []model.Header
+func dataHeaders(response *capture.Message) []interp.Header {
+	var headers []interp.Header
 	for _, header := range response.Headers {
 		if dataHeader.MatchString(header.Name) {
-			headers = append(headers, model.Header(header))
+			headers = append(headers, interp.Header(header))
 		}
 	}
 	return headers

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/fault"
@@ -14,9 +15,9 @@ import (
 // Replica is one offline copy of an application. It never changes, so any number of goroutines may call it.
 type Replica struct {
 	Manifest *manifest.Manifest
-	Model    *model.Model // nil for replay
+	Model    *interp.Program // nil for replay
 
-	start     *model.World
+	start     *interp.World
 	tools     map[string]*toolFacts
 	byOrdinal map[int]*Exchange
 }
@@ -26,7 +27,7 @@ type Exchange struct {
 	*capture.Record
 	Call *manifest.Call
 
-	dataHeaders []model.Header
+	dataHeaders []interp.Header
 }
 
 type toolFacts struct {
@@ -36,8 +37,8 @@ type toolFacts struct {
 }
 
 // New keeps the records that the manifest cites. With a nil model, every call is replayed.
-func New(m *manifest.Manifest, records []capture.Record, learned *model.Model) (*Replica, error) {
-	r := &Replica{Manifest: m, Model: learned, tools: map[string]*toolFacts{}, byOrdinal: map[int]*Exchange{}}
+func New(m *manifest.Manifest, records []capture.Record, learned *interp.Program) (*Replica, error) {
+	r := &Replica{Manifest: m, tools: map[string]*toolFacts{}, byOrdinal: map[int]*Exchange{}}
 	position := make(map[int]int, len(records))
 	for i := range records {
 		position[records[i].Ordinal] = i
@@ -65,8 +66,8 @@ func New(m *manifest.Manifest, records []capture.Record, learned *model.Model) (
 	return r, nil
 }
 
-func (r *Replica) adopt(learned *model.Model) {
-	r.start = learned.Start()
+func (r *Replica) adopt(learned *interp.Program) {
+	r.Model, r.start = learned, learned.Start()
 	for i, view := range learned.Summary.Views {
 		if facts := r.tools[view.Tool]; facts != nil {
 			facts.view = &learned.Summary.Views[i]
@@ -80,7 +81,7 @@ func (r *Replica) adopt(learned *model.Model) {
 }
 
 // Start returns the state that the recording began in; nil for replay.
-func (r *Replica) Start() *model.World { return r.start }
+func (r *Replica) Start() *interp.World { return r.start }
 
 // Exchanges returns what a tool cites, in manifest order. There is at least one.
 func (r *Replica) Exchanges(tool *manifest.Tool) []*Exchange { return r.tools[tool.Name].exchanges }
@@ -105,7 +106,7 @@ func (r *Replica) Offers(tool *manifest.Tool) bool {
 
 // Answer runs one call and returns the next world, which is w itself unless the call changed something.
 // With a model, only a read is ever answered from a recording.
-func (r *Replica) Answer(w *model.World, call *manifest.Call) (Reply, *model.World) {
+func (r *Replica) Answer(w *interp.World, call *manifest.Call) (Reply, *interp.World) {
 	if r.Model == nil {
 		return r.replay(call, "replay", "This environment holds no state, so it replays the closest recorded call."), w
 	}
@@ -114,14 +115,14 @@ func (r *Replica) Answer(w *model.World, call *manifest.Call) (Reply, *model.Wor
 	}
 	answer, next := r.Model.Run(w, call)
 	switch {
-	case answer.Source == model.FromState:
+	case answer.Source == interp.FromState:
 		reply := Reply{Answer: answer, Record: r.byOrdinal[answer.Ordinal]}
 		if reply.Record == nil {
 			reply.Record = r.Exchanges(call.Tool)[0]
 		}
 		reply.Exact = reply.Record.Call.Tool == call.Tool && r.compare(call, reply.Record).exact
 		return reply, next
-	case answer.Source == model.FromRecording && r.Reads(call.Tool):
+	case answer.Source == interp.FromRecording && r.Reads(call.Tool):
 		// A JSON-RPC answer carries the caller's id, so another call's answer would pass for this one's.
 		if reply := r.replay(call, answer.Reason, answer.Message); reply.Exact || call.ID == nil {
 			return reply, w
@@ -140,20 +141,20 @@ func (r *Replica) withheld(tool *manifest.Tool) Reply {
 
 // Reply is the answer to one call. Unlike a [model.Answer], one that is FromRecording has its response filled in.
 type Reply struct {
-	model.Answer
+	interp.Answer
 	Record *Exchange // the record that is replayed, or that a state answer is modelled on; nil when Refused
 	Exact  bool      // every value that the call supplied equals the record's
 }
 
 // Refusal returns the reply to a call that cannot be honoured.
 func Refusal(reason, message string) Reply {
-	return Reply{Answer: model.Answer{Source: model.Refused, Reason: reason, Message: message, Status: http.StatusNotImplemented}}
+	return Reply{Answer: interp.Answer{Source: interp.Refused, Reason: reason, Message: message, Status: http.StatusNotImplemented}}
 }
 
 // AppendBody appends the body as the application sends it, with the guard that stood before its JSON, if any.
 func (r *Reply) AppendBody(dst []byte) []byte {
 	switch {
-	case r.Source == model.FromRecording && r.Body == r.Record.Response.JSON:
+	case r.Source == interp.FromRecording && r.Body == r.Record.Response.JSON:
 		return append(dst, r.Record.Response.Bytes...)
 	case r.Body == nil:
 		return dst

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
@@ -122,11 +122,11 @@ func requestValue(contentType string, body []byte) *jsontree.Value {
 }
 
 func (e *Environment) responseOf(reply *replica.Reply) *response {
-	if reply.Source == model.FromRecording && (!reply.Record.Response.Recorded || reply.Status < http.StatusOK || reply.Status > 599 ||
+	if reply.Source == interp.FromRecording && (!reply.Record.Response.Recorded || reply.Status < http.StatusOK || reply.Status > 599 ||
 		reply.Status == http.StatusNotModified && len(reply.Record.Response.Bytes) == 0) {
 		*reply = replica.Refusal("body-unusable", "The recording lacks the response to this call.")
 	}
-	if reply.Source == model.Refused {
+	if reply.Source == interp.Refused {
 		return refusedResponse(http.StatusNotImplemented, reply.Reason, refusalError(reply))
 	}
 	status := reply.Status
@@ -146,7 +146,7 @@ func (e *Environment) responseOf(reply *replica.Reply) *response {
 	return answer
 }
 
-func newResponse(status int, source model.Source, reason, contentType string, body []byte) *response {
+func newResponse(status int, source interp.Source, reason, contentType string, body []byte) *response {
 	values := []string{string(source), strconv.Itoa(len(body)), contentType, reason}
 	header := append(make([]headerLine, 0, 6),
 		headerLine{name: sourceHeader, values: values[0:1:1]}, headerLine{name: "Content-Length", values: values[1:2:2]},
@@ -154,12 +154,12 @@ func newResponse(status int, source model.Source, reason, contentType string, bo
 	if contentType == "" {
 		header[2].values = nil // which stops net/http from guessing one
 	}
-	if source != model.FromState {
+	if source != interp.FromState {
 		header = append(header, headerLine{name: reasonHeader, values: values[3:]})
 	}
 	return &response{status, header, body}
 }
 
 func refusedResponse(status int, reason string, failure *fault.Error) *response {
-	return newResponse(status, model.Refused, reason, "application/json", errorJSON(failure))
+	return newResponse(status, interp.Refused, reason, "application/json", errorJSON(failure))
 }

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/statedoc"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
@@ -115,12 +115,12 @@ func (s *Server) add(ctx context.Context, ep *episode, params *jsontree.Value) *
 	return nil
 }
 
-func (s *Server) readPart(ctx context.Context, params *jsontree.Value) (*model.World, *rpcError) {
+func (s *Server) readPart(ctx context.Context, params *jsontree.Value) (*interp.World, *rpcError) {
 	parts := params.Get("parts")
 	if params.Len() != 1 || parts.Kind() != jsontree.Array || parts.Len() != 1 {
 		return nil, badParams("data/add takes parts, an array of exactly one data or file part")
 	}
-	var world *model.World
+	var world *interp.World
 	var problem *statedoc.Problem
 	switch part := parts.Index(0); part.Get("kind").Text() {
 	case "data":

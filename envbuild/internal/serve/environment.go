@@ -12,8 +12,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/statedoc"
 	"github.com/rea-env/rea/internal/fault"
@@ -125,7 +125,7 @@ func (e *Environment) Call(tool string, arguments *jsontree.Value) (Result, erro
 
 // Try answers a call of an offered tool in any world, as [Environment.Call] would, and changes no episode.
 // The error is for a call that gets no answer from the application's copy.
-func (e *Environment) Try(w *model.World, tool string, arguments *jsontree.Value) (reply replica.Reply, next *model.World, _ error) {
+func (e *Environment) Try(w *interp.World, tool string, arguments *jsontree.Value) (reply replica.Reply, next *interp.World, _ error) {
 	s := e.offered[tool]
 	if s == nil {
 		return reply, w, fmt.Errorf("the environment has no tool %q", tool)
@@ -134,7 +134,7 @@ func (e *Environment) Try(w *model.World, tool string, arguments *jsontree.Value
 	if failure == nil {
 		failure = e.contain(func() { reply, next = e.answer(w, call, viaTool) })
 	}
-	if failure == nil && reply.Source == model.Refused {
+	if failure == nil && reply.Source == interp.Refused {
 		failure = refusalError(&reply)
 	}
 	if failure != nil {

@@ -11,15 +11,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/limits"
 )
 
 // snapshot is a world with what the server knows about it. It never changes.
 type snapshot struct {
-	world   *model.World
+	world   *interp.World
 	version uint64 // unique in the environment
 	size    int    // as data/get writes it; after writes, a generous estimate
 	loaded  string // the digest of the loaded document that it descends from; "" for the recording's own state
@@ -135,17 +135,17 @@ func callSize(call *manifest.Call) int {
 
 // answer adds the two rules of tool calls to the replica's answer: a path value may be percent-encoded or not,
 // and an answer from the state that is too large is refused, never cut.
-func (e *Environment) answer(w *model.World, call *manifest.Call, way via) (replica.Reply, *model.World) {
+func (e *Environment) answer(w *interp.World, call *manifest.Call, way via) (replica.Reply, *interp.World) {
 	reply, next := e.replica.Answer(w, call)
 	if way != viaTool {
 		return reply, next
 	}
 	if decoded := percentDecoded(call); decoded != nil {
-		if other, otherNext := e.replica.Answer(w, decoded); other.Source == model.FromState && other.Status < 400 && other.View != "missing" {
+		if other, otherNext := e.replica.Answer(w, decoded); other.Source == interp.FromState && other.Status < 400 && other.View != "missing" {
 			reply, next = other, otherNext
 		}
 	}
-	if reply.Source == model.FromState {
+	if reply.Source == interp.FromState {
 		if size, limit := sizeOf(reply.Body), e.options.MaxResultBytes; size > limit {
 			return replica.Refusal(resultTooLarge,
 				fmt.Sprintf("The answer takes %d bytes, and a result holds at most %d. %s", size, limit, e.signatures[call.Tool].pagingHint())), w
@@ -173,14 +173,14 @@ func percentDecoded(call *manifest.Call) *manifest.Call {
 }
 
 // fingerprint returns the SHA-256 and length of a world as data/get writes it.
-func (e *Environment) fingerprint(w *model.World) (digest string, size int) {
+func (e *Environment) fingerprint(w *interp.World) (digest string, size int) {
 	document := e.codec.Render(w).Append(nil)
 	sum := sha256.Sum256(document)
 	return hex.EncodeToString(sum[:]), len(document)
 }
 
 // adopt makes a snapshot of a world that a caller supplied.
-func (e *Environment) adopt(w *model.World) (_ *snapshot, digest string, _ error) {
+func (e *Environment) adopt(w *interp.World) (_ *snapshot, digest string, _ error) {
 	digest, size := e.fingerprint(w)
 	if limit := e.options.MaxEpisodeBytes; size > limit {
 		return nil, "", fmt.Errorf("the state takes %d bytes as data/get writes it, past the limit of %d", size, limit)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -174,8 +175,7 @@ func TestAReadOffersAMemberLearnedFromAnotherRoute(t *testing.T) {
 	r.add("POST /rpc", `{"jsonrpc":"2.0","id":4,"method":"shelf.get","params":{"limit":2}}`, 200, `{"jsonrpc":"2.0","id":4,"result":[]}`)
 	routes := must(r.replica(false)).Manifest
 	learned := &model.Model{Summary: model.Summary{Views: []model.ViewInfo{{Tool: "loan_get", Shape: "list", Arguments: map[string]string{"limit": "the page size"}}}}}
-	learned.Finish()
-	s := start(t, must(replica.New(routes, r, learned)), Options{}, Network{})
+	s := start(t, must(replica.New(routes, r, interp.New(learned))), Options{}, Network{})
 	limit := s.entry("loan_get").At("/inputSchema/properties/limit")
 	expect(t, limit, "/type", `"number"`)
 	contains(t, limit.Get("description").Text(), "the page size")

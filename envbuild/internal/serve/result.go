@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -65,7 +65,7 @@ func (e *Environment) callTool(ep *episode, s *signature, arguments *jsontree.Va
 			return
 		}
 		reply, unchanged := e.perform(ep, call, viaTool)
-		if reply.Source == model.Refused {
+		if reply.Source == interp.Refused {
 			answer = toolError(refusalError(&reply))
 			return
 		}
@@ -97,7 +97,7 @@ func refusalError(reply *replica.Reply) *fault.Error {
 
 func (e *Environment) resultOf(s *signature, call *manifest.Call, reply *replica.Reply) *jsontree.Value {
 	body, encoding, truncated := reply.Body, "utf-8", false
-	if reply.Source == model.FromRecording {
+	if reply.Source == interp.FromRecording {
 		body, encoding, truncated = replayedBody(reply, e.options.MaxResultBytes)
 	}
 	record := reply.Record
@@ -114,7 +114,7 @@ func (e *Environment) resultOf(s *signature, call *manifest.Call, reply *replica
 	if truncated {
 		hint = text(fmt.Sprintf("The body was cut at %d bytes. %s", e.options.MaxResultBytes, s.pagingHint()))
 	}
-	if reply.Source == model.FromState {
+	if reply.Source == interp.FromState {
 		target, _ := call.Line()
 		target, _ = cutText(target, limits.DisplaySample)
 		state = object(member("source", text("state")), member("view", text(reply.View)), member("type", optional(reply.Type)), member("path", text(target)))
@@ -129,14 +129,14 @@ func (e *Environment) resultOf(s *signature, call *manifest.Call, reply *replica
 			member("exact_match", jsontree.NewBool(reply.Exact)),
 			member("recorded_path", text(path)), member("recorded_query", orNull(optional(query))),
 			member("recorded_line_truncated", jsontree.NewBool(pathCut || queryCut)),
-			member("body_recorded", jsontree.NewBool(reply.Source == model.FromState || record.Response.Recorded)),
+			member("body_recorded", jsontree.NewBool(reply.Source == interp.FromState || record.Response.Recorded)),
 			member("body_encoding", text(encoding)), member("truncated", jsontree.NewBool(truncated)),
 		)),
 		member("state", state),
 	)
 }
 
-func headersOf(headers []model.Header) (all *jsontree.Value) {
+func headersOf(headers []interp.Header) (all *jsontree.Value) {
 	for _, header := range headers {
 		name, value := strings.ToLower(header.Name), header.Value
 		if earlier := all.Get(name); earlier != nil {

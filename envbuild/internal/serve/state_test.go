@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/fault"
@@ -36,11 +37,11 @@ func TestAcceptedMembersJoinTheSchemaWhereTheyAreSent(t *testing.T) {
 	r.add("POST /api/loans", `{"loan":{"days":7,"kind":"short"}}`, 201, `{"loan":{"id":1,"renewed":false}}`)
 	r.add("PATCH /api/loans/1", `{"loan":{"kind":"long","note":"a b"}}`, 204, "")
 	routes := must(r.replica(false)).Manifest
-	learned := &model.Model{Initial: model.NewWorld(nil), Summary: model.Summary{Writes: []model.WriteInfo{
+	learned := &model.Model{Summary: model.Summary{Writes: []model.WriteInfo{
 		{Tool: "post_loans", Type: "loan"},
 		{Tool: "patch_loans_by_id", Type: "loan", Served: true, Accepts: []string{"days", "loan.days", "loan.kind", "loan.renewed"}, Requires: []string{"loan.kind"}},
 	}}}
-	tool := must(New(must(replica.New(routes, r, learned)), Options{})).Tools()[0]
+	tool := must(New(must(replica.New(routes, r, interp.New(learned))), Options{})).Tools()[0]
 	contains(t, tool.Description, `accepts "loan.days", "loan.kind", "loan.renewed"; requires "loan.kind"`)
 	expect(t, tool.InputSchema, "/properties/body/properties", `{"loan":{"type":"object","properties":{"kind":{"type":"string","description":"observed: long"},`+
 		`"note":{"type":"string"},"days":{"type":"number"},"renewed":{"type":"boolean"}},"required":["kind"]}}`)

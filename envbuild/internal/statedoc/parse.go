@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/textfile"
@@ -23,7 +24,7 @@ type Problem struct {
 func (p *Problem) Error() string { return cmp.Or(p.Pointer, "the document") + " " + p.Message }
 
 // ParseText is Parse for the bytes of a file, which may be in UTF-16 or carry a byte-order mark.
-func (c *Codec) ParseText(text []byte) (*model.World, *Problem) {
+func (c *Codec) ParseText(text []byte) (*interp.World, *Problem) {
 	document, err := jsontree.Parse(textfile.Decode(text))
 	var syntax *jsontext.SyntacticError
 	switch {
@@ -41,7 +42,7 @@ func (c *Codec) ParseText(text []byte) (*model.World, *Problem) {
 
 // Parse checks a document and builds its world, with the clock and sequences restarted.
 // One that another release wrote for the same capture loads if it fits the types; its citations are then recomputed unchecked.
-func (c *Codec) Parse(document *jsontree.Value) (*model.World, *Problem) {
+func (c *Codec) Parse(document *jsontree.Value) (*interp.World, *Problem) {
 	state := document.Get("rea_state")
 	if problem := cmp.Or(
 		object(document, "", []string{"rea_state"}),
@@ -54,13 +55,15 @@ func (c *Codec) Parse(document *jsontree.Value) (*model.World, *Problem) {
 		return nil, problem
 	}
 	entities, problem := readAll(state, "entities", "repeats the type and id of an earlier entity", keyOf,
-		func(item *jsontree.Value, at string) (model.Entity, *Problem) { return c.entity(item, at, sameRelease) })
+		func(item *jsontree.Value, at string) (interp.Entity, *Problem) {
+			return c.entity(item, at, sameRelease)
+		})
 	if problem != nil {
 		return nil, problem
 	}
 	documents, problem := readAll(state, "documents", "repeats the tool and path of an earlier document",
-		func(d model.Document) documentKey { return documentKey{d.Tool, d.Path} },
-		func(item *jsontree.Value, at string) (model.Document, *Problem) {
+		func(d interp.Document) documentKey { return documentKey{d.Tool, d.Path} },
+		func(item *jsontree.Value, at string) (interp.Document, *Problem) {
 			return c.document(item, at, sameRelease)
 		})
 	if problem != nil {
@@ -103,8 +106,8 @@ func readAll[T any, K comparable](state *jsontree.Value, name, repeated string, 
 	return all, nil
 }
 
-func (c *Codec) entity(item *jsontree.Value, at string, sameRelease bool) (model.Entity, *Problem) {
-	entity := model.Entity{Type: item.Get("type").Text(), Collection: item.Get("collection").Text(), ID: item.Get("id").Text(), Fields: item.Get("fields")}
+func (c *Codec) entity(item *jsontree.Value, at string, sameRelease bool) (interp.Entity, *Problem) {
+	entity := interp.Entity{Type: item.Get("type").Text(), Collection: item.Get("collection").Text(), ID: item.Get("id").Text(), Fields: item.Get("fields")}
 	if problem := cmp.Or(
 		object(item, at, []string{"type", "collection", "id", "fields"}, "record_ordinals", "view_fields"),
 		kind(item, at, jsontree.String, "type", "collection", "id"),
@@ -162,8 +165,8 @@ func (c *Codec) mergeViews(fields, views *jsontree.Value, info *model.TypeInfo, 
 	return jsontree.ObjectOf(names, values), nil
 }
 
-func (c *Codec) document(item *jsontree.Value, at string, sameRelease bool) (model.Document, *Problem) {
-	document := model.Document{Tool: item.Get("tool").Text(), Path: item.Get("path").Text(), Value: item.Get("value")}
+func (c *Codec) document(item *jsontree.Value, at string, sameRelease bool) (interp.Document, *Problem) {
+	document := interp.Document{Tool: item.Get("tool").Text(), Path: item.Get("path").Text(), Value: item.Get("value")}
 	if problem := cmp.Or(object(item, at, []string{"tool", "path", "value"}, "record_ordinal"), kind(item, at, jsontree.String, "tool", "path")); problem != nil {
 		return document, problem
 	}

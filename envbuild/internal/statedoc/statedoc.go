@@ -4,6 +4,7 @@ package statedoc
 import (
 	"fmt"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -13,13 +14,13 @@ const Format = "rea-state/v1"
 
 // Codec converts the worlds of one model. Any number of goroutines may use it.
 type Codec struct {
-	model              *model.Model
+	model              *interp.Program
 	captureID, stateID string
 	types              *jsontree.Value
 	typeByTemplate     map[string]*model.TypeInfo
 	// What the recording showed. Only these values may cite records.
-	startEntities  map[entityKey]model.Entity
-	startDocuments map[documentKey]model.Document
+	startEntities  map[entityKey]interp.Entity
+	startDocuments map[documentKey]interp.Document
 }
 
 // entityKey leaves out the collection: an entity's fields say where it belongs, so an id is unique in its whole type.
@@ -27,14 +28,14 @@ type entityKey struct{ kind, id string }
 
 type documentKey struct{ tool, path string }
 
-func keyOf(e model.Entity) entityKey { return entityKey{e.Type, e.ID} }
+func keyOf(e interp.Entity) entityKey { return entityKey{e.Type, e.ID} }
 
 // New returns the codec of a model that was learned from one capture Evidence and is described by one state Evidence.
 // The ids matter only to Render and Parse.
-func New(m *model.Model, captureID, stateID string) *Codec {
+func New(m *interp.Program, captureID, stateID string) *Codec {
 	c := &Codec{
 		model: m, captureID: captureID, stateID: stateID, typeByTemplate: map[string]*model.TypeInfo{},
-		startEntities: map[entityKey]model.Entity{}, startDocuments: map[documentKey]model.Document{},
+		startEntities: map[entityKey]interp.Entity{}, startDocuments: map[documentKey]interp.Document{},
 	}
 	types, err := jsontree.Marshal(m.Summary.Types)
 	if err != nil {
@@ -55,7 +56,7 @@ func New(m *model.Model, captureID, stateID string) *Codec {
 }
 
 // Render returns the whole document, which Parse reads back as an equal world.
-func (c *Codec) Render(w *model.World) *jsontree.Value {
+func (c *Codec) Render(w *interp.World) *jsontree.Value {
 	entities, documents := c.Contents(w)
 	return jsontree.NewObject(jsontree.M("rea_state", jsontree.NewObject(
 		jsontree.M("version", jsontree.NewInt(1)),
@@ -70,7 +71,7 @@ func (c *Codec) Render(w *model.World) *jsontree.Value {
 var entityMembers = []string{"type", "collection", "id", "fields", "record_ordinals"}
 
 // Contents returns the document's two arrays. A value cites records only while it equals what they showed.
-func (c *Codec) Contents(w *model.World) (entities, documents *jsontree.Value) {
+func (c *Codec) Contents(w *interp.World) (entities, documents *jsontree.Value) {
 	held, heldDocuments := c.model.Contents(w)
 	items := make([]*jsontree.Value, len(held))
 	for i, entity := range held {
@@ -89,14 +90,14 @@ func (c *Codec) Contents(w *model.World) (entities, documents *jsontree.Value) {
 	return jsontree.NewArray(items...), jsontree.NewArray(documentItems...)
 }
 
-func (c *Codec) entityCitations(entity model.Entity) []int {
+func (c *Codec) entityCitations(entity interp.Entity) []int {
 	if recorded := c.startEntities[keyOf(entity)]; jsontree.Equal(recorded.Fields, entity.Fields) {
 		return recorded.Ordinals
 	}
 	return nil
 }
 
-func (c *Codec) documentCitations(document model.Document) []int {
+func (c *Codec) documentCitations(document interp.Document) []int {
 	if recorded := c.startDocuments[documentKey{document.Tool, document.Path}]; jsontree.Equal(recorded.Value, document.Value) {
 		return recorded.Ordinals
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -115,8 +115,8 @@ func (a *app) createWith(r *recipe, targets map[string]*entity, brief bool) (c c
 	if err != nil || name == "" && len(places)+len(details) == 0 {
 		return c, false
 	}
-	fresh := slices.DeleteFunc(slices.Clone(out.changes), func(change model.Change) bool { return change.Type != k.CollectionTemplate || change.Before != nil })
-	if len(fresh) != 1 || slices.ContainsFunc(out.changes, func(change model.Change) bool { return change.After == nil }) {
+	fresh := slices.DeleteFunc(slices.Clone(out.changes), func(change interp.Change) bool { return change.Type != k.CollectionTemplate || change.Before != nil })
+	if len(fresh) != 1 || slices.ContainsFunc(out.changes, func(change interp.Change) bool { return change.After == nil }) {
 		return c, false
 	}
 	c.made, c.body = &entity{kind: k, id: fresh[0].ID, fields: fresh[0].After, in: a.initial}, out.bodies[0]

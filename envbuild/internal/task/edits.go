@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -161,7 +161,7 @@ func (a *app) renamed(old string) string {
 
 // edit changes an entity in a world, with an option if the editor has a slot. It fails unless a short request can ask
 // for all that the call does.
-func (a *app) edit(w *model.World, ed editor, e *entity, o option) (edit, bool) {
+func (a *app) edit(w *interp.World, ed editor, e *entity, o option) (edit, bool) {
 	call, ok := ed.aimedAt(e)
 	if !ok {
 		return edit{}, false
@@ -203,16 +203,16 @@ func (s slot) current(e *entity) *jsontree.Value {
 	return s.meaning().value(e)
 }
 
-func (a *app) explain(ed editor, e *entity, o option, from, to *model.World) (d edit, ok bool) {
+func (a *app) explain(ed editor, e *entity, o option, from, to *interp.World) (d edit, ok bool) {
 	k, changes := e.kind, a.model.Diff(from, to)
-	at := slices.IndexFunc(changes, func(c model.Change) bool { return c.Type == k.CollectionTemplate && c.ID == e.id && c.Before != nil })
+	at := slices.IndexFunc(changes, func(c interp.Change) bool { return c.Type == k.CollectionTemplate && c.ID == e.id && c.Before != nil })
 	if at < 0 {
 		return d, false
 	}
 	own, others := changes[at], slices.Delete(slices.Clone(changes), at, at+1)
 	if own.After == nil || a.deletesSoftly(ed, e, own, to) {
 		d = edit{phrase: phrase{text: "delete " + subjectMark}, verb: "delete"}
-		if slices.ContainsFunc(others, func(c model.Change) bool { return c.After == nil }) {
+		if slices.ContainsFunc(others, func(c interp.Change) bool { return c.After == nil }) {
 			d.afterword = []string{"It's fine if that takes related records with it."}
 		}
 		return d, ed.slot == nil
@@ -225,14 +225,14 @@ func (a *app) explain(ed editor, e *entity, o option, from, to *model.World) (d 
 		return !k.telling(field) || k.links[field] != nil || v.Kind() != jsontree.Bool && !token.MatchString(v.Text()) && !k.settable[field]
 	}); len(main) == 1 {
 		d.field = main[0]
-	} else if len(main) == 0 && slices.ContainsFunc(moved, bookkeeping) && !slices.ContainsFunc(others, func(c model.Change) bool { return c.Before == nil || c.After == nil }) {
+	} else if len(main) == 0 && slices.ContainsFunc(moved, bookkeeping) && !slices.ContainsFunc(others, func(c interp.Change) bool { return c.Before == nil || c.After == nil }) {
 		return d, d.wordMembership(a.tools[ed.Tool])
 	}
 	// Whatever else changes must follow by itself, and not from an argument that the request leaves unsaid.
 	unsaid := func(of *kind) func(string) bool {
 		return func(field string) bool { return of.settable[field] && (of != k || field != d.field) }
 	}
-	if !slices.Contains(moved, d.field) || slices.ContainsFunc(moved, unsaid(k)) || slices.ContainsFunc(others, func(c model.Change) bool {
+	if !slices.Contains(moved, d.field) || slices.ContainsFunc(moved, unsaid(k)) || slices.ContainsFunc(others, func(c interp.Change) bool {
 		of := a.kindOf(c.Type)
 		return c.Before == nil || c.After == nil || slices.ContainsFunc(of.moved(c.Before, c.After), func(field string) bool {
 			return of.settable[field] && of.links[field] == nil && (field != d.field || field != k.IDField)
@@ -265,7 +265,7 @@ func (d *edit) wordMembership(tool *manifest.Tool) bool {
 var deleting, binned = words.NewSet("delete"), words.NewSet("deleted trash trashed removed")
 
 // deletesSoftly holds for a delete that only marks the entity or takes it off its list, where no other call could be meant.
-func (a *app) deletesSoftly(ed editor, e *entity, change model.Change, to *model.World) bool {
+func (a *app) deletesSoftly(ed editor, e *entity, change interp.Change, to *interp.World) bool {
 	k := e.kind
 	if ed.slot != nil || !deleting.In(ed.Tool) || len(ed.having(address)) < len(ed.slots) ||
 		slices.ContainsFunc(a.recipes, func(r *recipe) bool { return r.kind == k && r.effect == deletes }) {
@@ -365,7 +365,7 @@ func (d *edit) wordItem(k *kind, o option, before, after *jsontree.Value) bool {
 }
 
 // anyEdit tries an editor on an entity with a few options.
-func (a *app) anyEdit(w *model.World, ed editor, e *entity) (edit, option, bool) {
+func (a *app) anyEdit(w *interp.World, ed editor, e *entity) (edit, option, bool) {
 	options := []option{{}}
 	if ed.slot != nil {
 		options = shuffled(a, a.options(e, ed.slot))

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -145,7 +145,7 @@ func (a *app) digestStart() {
 }
 
 // idAfter is the id that a changed entity ends with, which a rename may have changed.
-func (a *app) idAfter(c model.Change) string {
+func (a *app) idAfter(c interp.Change) string {
 	if k := a.kindOf(c.Type); k.IDField != "" {
 		return c.After.Get(k.IDField).Text()
 	}
@@ -153,7 +153,7 @@ func (a *app) idAfter(c model.Change) string {
 }
 
 // rest digests the state apart from the changes that are the created entities, and from the wanted fields.
-func (a *app) rest(g *goal, changes []model.Change, created []int) map[string]string {
+func (a *app) rest(g *goal, changes []interp.Change, created []int) map[string]string {
 	sums := maps.Clone(a.digests)
 	for i, c := range changes {
 		k := a.kindOf(c.Type)
@@ -188,15 +188,15 @@ func (a *app) goalOf(reference, later *outcome, reply *answer) *goal {
 		}
 	}
 	var created []int
-	var fresh []model.Change
+	var fresh []interp.Change
 	for i, c := range reference.changes {
 		if c.Before == nil {
 			created, fresh = append(created, i), append(fresh, c)
 		}
 	}
-	var again []model.Change
+	var again []interp.Change
 	if later != nil {
-		again = slices.DeleteFunc(slices.Clone(later.changes), func(c model.Change) bool { return c.Before != nil })
+		again = slices.DeleteFunc(slices.Clone(later.changes), func(c interp.Change) bool { return c.Before != nil })
 	}
 	var sent []leaf
 	for _, i := range reference.writes {
@@ -206,7 +206,7 @@ func (a *app) goalOf(reference, later *outcome, reply *answer) *goal {
 		k, w := a.kindOf(c.Type), wanted{Type: c.Type, Fields: map[string]want{}}
 		switch {
 		case c.After == nil:
-			if !slices.ContainsFunc(reference.changes, func(o model.Change) bool { return o.After != nil && o.Type == c.Type && a.idAfter(o) == c.ID }) {
+			if !slices.ContainsFunc(reference.changes, func(o interp.Change) bool { return o.After != nil && o.Type == c.Type && a.idAfter(o) == c.ID }) {
 				g.Deleted = append(g.Deleted, wanted{Type: c.Type, ID: c.ID})
 			}
 		case c.Before == nil:
@@ -265,20 +265,20 @@ func wasSent(field string, v *jsontree.Value, sent []leaf) bool {
 }
 
 // citesAny reports whether a value holds the id of a created entity.
-func (a *app) citesAny(v *jsontree.Value, fresh []model.Change) bool {
-	return slices.ContainsFunc(fresh, func(c model.Change) bool {
+func (a *app) citesAny(v *jsontree.Value, fresh []interp.Change) bool {
+	return slices.ContainsFunc(fresh, func(c interp.Change) bool {
 		return (v.Kind() != jsontree.Number || len(c.ID) > 3) && containsWords(v.String(), c.ID)
 	})
 }
 
-func (a *app) wantOf(k *kind, field string, v *jsontree.Value, fresh []model.Change) want {
+func (a *app) wantOf(k *kind, field string, v *jsontree.Value, fresh []interp.Change) want {
 	l, w := k.links[field], want{Is: v}
 	if l == nil {
 		return w
 	}
 	var old []*jsontree.Value
 	for _, item := range items(v) {
-		if i := slices.IndexFunc(fresh, func(c model.Change) bool { return a.kindOf(c.Type) == l.to && alike(c.After.Get(l.column), item) }); i >= 0 {
+		if i := slices.IndexFunc(fresh, func(c interp.Change) bool { return a.kindOf(c.Type) == l.to && alike(c.After.Get(l.column), item) }); i >= 0 {
 			w.New = append(w.New, newID{i, l.column})
 		} else {
 			old = append(old, item)
@@ -325,7 +325,7 @@ func idTexts(ids []*jsontree.Value) []string {
 const pairings = 10_000
 
 // meets reports whether some changes to the starting state, and a reply, earn a score of 1.
-func (a *app) meets(g *goal, changes []model.Change, reply string) bool {
+func (a *app) meets(g *goal, changes []interp.Change, reply string) bool {
 	steps := 0
 	var pair func(created []int) bool
 	pair = func(created []int) bool {
@@ -347,7 +347,7 @@ func (a *app) meets(g *goal, changes []model.Change, reply string) bool {
 	return pair(nil) && (g.Answer == nil || g.Answer.accepts(reply))
 }
 
-func (a *app) complete(g *goal, changes []model.Change, created []int) bool {
+func (a *app) complete(g *goal, changes []interp.Change, created []int) bool {
 	fresh := make([]*jsontree.Value, len(created))
 	for i, at := range created {
 		fresh[i] = changes[at].After
@@ -358,11 +358,11 @@ func (a *app) complete(g *goal, changes []model.Change, created []int) bool {
 		}
 	}
 	ends := func(w wanted) int {
-		return slices.IndexFunc(changes, func(c model.Change) bool { return c.Type == w.Type && c.After != nil && a.idAfter(c) == w.ID })
+		return slices.IndexFunc(changes, func(c interp.Change) bool { return c.Type == w.Type && c.After != nil && a.idAfter(c) == w.ID })
 	}
 	return !slices.ContainsFunc(g.Updated, func(w wanted) bool { return ends(w) < 0 || !a.kindOf(w.Type).fits(w, changes[ends(w)].After, fresh) }) &&
 		!slices.ContainsFunc(g.Deleted, func(w wanted) bool {
-			return ends(w) >= 0 || !slices.ContainsFunc(changes, func(c model.Change) bool { return c.Type == w.Type && c.Before != nil && c.ID == w.ID })
+			return ends(w) >= 0 || !slices.ContainsFunc(changes, func(c interp.Change) bool { return c.Type == w.Type && c.Before != nil && c.ID == w.ID })
 		})
 }
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -18,7 +18,7 @@ var (
 	revisions = words.NewSet("etag revision rev lock_version")
 )
 
-func (a *app) noteStamps(changes []model.Change) {
+func (a *app) noteStamps(changes []interp.Change) {
 	for _, change := range changes {
 		k := a.kindOf(change.Type)
 		for field, v := range change.After.Members() {
@@ -38,7 +38,7 @@ func (a *app) noteStamps(changes []model.Change) {
 }
 
 // noteRevisions takes the changes of an update that was sent a second time, and so had nothing left to do.
-func (a *app) noteRevisions(again []model.Change) {
+func (a *app) noteRevisions(again []interp.Change) {
 	for _, change := range again {
 		k := a.kindOf(change.Type)
 		for field, v := range change.After.Members() {

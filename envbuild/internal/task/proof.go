@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -84,7 +84,7 @@ func (x *answer) wrong() string {
 }
 
 // footprint names the entities that changed in a way that counts, with the fields that did.
-func (a *app) footprint(changes []model.Change) map[[2]string][]string {
+func (a *app) footprint(changes []interp.Change) map[[2]string][]string {
 	marks := map[[2]string][]string{}
 	for _, c := range changes {
 		if moved := a.kindOf(c.Type).moved(c.Before, c.After); len(moved) > 0 {
@@ -110,7 +110,7 @@ func (a *app) mistake(d *draft, done *outcome) (fallback *outcome) {
 					continue
 				}
 				for mark := range a.footprint(out.changes) {
-					if right[mark] == nil && slices.ContainsFunc(out.changes, func(c model.Change) bool { return c.Before != nil && mark == [2]string{c.Type, c.ID} }) {
+					if right[mark] == nil && slices.ContainsFunc(out.changes, func(c interp.Change) bool { return c.Before != nil && mark == [2]string{c.Type, c.ID} }) {
 						return out
 					}
 				}
@@ -125,7 +125,7 @@ func (a *app) mistake(d *draft, done *outcome) (fallback *outcome) {
 
 // storesOtherwise reports whether two runs differ in a link or a value that callers set.
 func (a *app) storesOtherwise(done, out *outcome) bool {
-	return slices.ContainsFunc(a.model.Diff(done.world, out.world), func(c model.Change) bool {
+	return slices.ContainsFunc(a.model.Diff(done.world, out.world), func(c interp.Change) bool {
 		k := a.kindOf(c.Type)
 		return slices.ContainsFunc(k.moved(c.Before, c.After), func(field string) bool { return k.settable[field] || k.links[field] != nil || k.noun == "" })
 	})
@@ -188,7 +188,7 @@ func (a *app) strays(done *outcome) (found []*outcome) {
 func (a *app) afterDetour(d *draft, done *outcome) *outcome {
 	var calls []Call
 	for _, k := range a.kinds {
-		if slices.ContainsFunc(done.changes, func(c model.Change) bool { return c.Type == k.CollectionTemplate }) {
+		if slices.ContainsFunc(done.changes, func(c interp.Change) bool { return c.Type == k.CollectionTemplate }) {
 			calls = append(calls, a.detours[k]...)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -200,7 +200,7 @@ func (r *recipe) bare(call Call, role role) Call {
 }
 
 // traceWrite explains a call by the changed entity that accounts for most of its arguments.
-func (a *app) traceWrite(call Call, changes []model.Change, was, now *snapshot) (best *recipe) {
+func (a *app) traceWrite(call Call, changes []interp.Change, was, now *snapshot) (best *recipe) {
 	most := -1.0
 	for _, change := range changes[:min(len(changes), 50)] {
 		k := a.kindOf(change.Type)
@@ -256,7 +256,7 @@ func (a *app) reaches(r *recipe, e *entity) bool {
 		}
 	}
 	out, err := a.run(a.start, call)
-	return ok && err == nil && slices.ContainsFunc(out.changes, func(c model.Change) bool {
+	return ok && err == nil && slices.ContainsFunc(out.changes, func(c interp.Change) bool {
 		if a.kindOf(c.Type) != r.kind || r.effect != creates {
 			return a.kindOf(c.Type) == r.kind && c.ID == e.id
 		}

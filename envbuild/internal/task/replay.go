@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -27,7 +27,7 @@ func (a *app) replay() {
 	const perTool = 8
 	w, now, made := a.start, a.initial, map[string]int{}
 	type write struct {
-		changes, again []model.Change
+		changes, again []interp.Change
 		recipe         *recipe
 	}
 	var writes []write
@@ -37,7 +37,7 @@ func (a *app) replay() {
 		call := Call{recorded.Tool.Name, a.server.Arguments(recorded)}
 		reply, next := a.replica.Answer(w, recorded)
 		changes := a.model.Diff(w, next)
-		wanted := a.tools[call.Tool] != nil && reply.Source == model.FromState && reply.Status < 400 && made[call.Tool] < perTool
+		wanted := a.tools[call.Tool] != nil && reply.Source == interp.FromState && reply.Status < 400 && made[call.Tool] < perTool
 		if wanted && now == nil {
 			now = a.snapshotOf(w)
 		}
@@ -78,11 +78,11 @@ func (a *app) replay() {
 // renaming maps the ids that the application generated to those that the model generates in their place.
 type renaming map[string]string
 
-func (r renaming) learn(recorded, answered *jsontree.Value, changes []model.Change) {
+func (r renaming) learn(recorded, answered *jsontree.Value, changes []interp.Change) {
 	const shortest = 6 // of an id that no other text is likely to equal
 	answered.Walk(func(pointer string, v *jsontree.Value) {
 		if was := recorded.At(pointer); v.Kind() == jsontree.String && len(was.Text()) >= shortest && was.Text() != v.Text() &&
-			slices.ContainsFunc(changes, func(c model.Change) bool { return c.Before == nil && c.ID == v.Text() }) {
+			slices.ContainsFunc(changes, func(c interp.Change) bool { return c.Before == nil && c.ID == v.Text() }) {
 			r[was.Text()] = v.Text()
 		}
 	})

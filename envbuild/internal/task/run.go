@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -23,12 +23,12 @@ type outcome struct {
 	calls   []Call // with earlier results filled in
 	bodies  []*jsontree.Value
 	writes  []int // the calls that changed the state
-	world   *model.World
-	changes []model.Change // from the start
+	world   *interp.World
+	changes []interp.Change // from the start
 }
 
 // run makes calls in a world. It stops at the first that is refused, or that the application rejects.
-func (a *app) run(w *model.World, calls ...Call) (*outcome, error) {
+func (a *app) run(w *interp.World, calls ...Call) (*outcome, error) {
 	out := &outcome{world: w}
 	for i, call := range calls {
 		var err error

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -56,7 +57,7 @@ type column struct {
 	name string
 }
 
-func (a *app) snapshotOf(w *model.World) *snapshot {
+func (a *app) snapshotOf(w *interp.World) *snapshot {
 	s := &snapshot{map[*kind][]*entity{}, map[column]map[string][]*entity{}}
 	entities, _ := a.model.Contents(w)
 	for _, e := range entities {

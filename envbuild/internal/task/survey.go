@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -71,7 +71,7 @@ func (a *app) survey() {
 	for _, r := range slices.Concat(open, addressed, recorded) {
 		if k := (key{r.Tool, r.Arguments.String(), r.to}); !done[k] && a.ctx.Err() == nil {
 			done[k] = true
-			if reply, next, err := a.server.Try(a.start, r.Tool, r.Arguments); err == nil && next == a.start && reply.Source == model.FromState && reply.Status < 400 {
+			if reply, next, err := a.server.Try(a.start, r.Tool, r.Arguments); err == nil && next == a.start && reply.Source == interp.FromState && reply.Status < 400 {
 				a.sight(reply.Body, r.Call, r.to, reply.View == "list")
 			}
 		}

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/serve"
 	"github.com/rea-env/rea/envbuild/internal/words"
@@ -57,13 +57,13 @@ type Options struct {
 type app struct {
 	ctx     context.Context
 	replica *replica.Replica
-	model   *model.Model
+	model   *interp.Program
 	server  *serve.Environment
 	tools   map[string]*manifest.Tool // those offered
 	stateID string
 	random  *rand.Rand
 
-	start      *model.World
+	start      *interp.World
 	initial    *snapshot
 	kinds      []*kind
 	byTemplate map[string]*kind

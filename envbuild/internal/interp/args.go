@@ -1,0 +1,103 @@
+package interp
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/words"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// Arguments gathers a call's values into one object, {path, query, body}, so that a JSON pointer names any of them.
+// A repeated query name holds an array, and positional RPC parameters are named by position.
+func Arguments(call *manifest.Call) *jsontree.Value {
+	var path, query *jsontree.Value
+	for i, param := range call.Tool.Params {
+		path = path.With(param.Name, jsontree.NewString(call.Path[i]))
+	}
+	for _, q := range call.Query {
+		value := jsontree.NewString(q.Value)
+		if earlier := query.Get(q.Name); earlier != nil {
+			value = jsontree.NewArray(append(slices.Clone(Items(earlier)), value)...)
+		}
+		query = query.With(q.Name, value)
+	}
+	body := call.Body
+	if op := call.Tool.Operation; op != nil && body.Kind() == jsontree.Array && body.Index(0).Kind() != jsontree.Object &&
+		!bulkVerbs.In(op.Name) {
+		body = nil
+		for i, item := range call.Body.Items() {
+			body = body.With(strconv.Itoa(i), item)
+		}
+	}
+	if body.IsNil() {
+		body = nil
+	}
+	return jsontree.NewObject(jsontree.M("path", path), jsontree.M("query", query), jsontree.M("body", body))
+}
+
+// bulkVerbs name the procedures whose parameters are a list of ids rather than a signature.
+var bulkVerbs = words.NewSet("delete remove")
+
+// ArgumentName returns a pointer into the arguments as a caller would name it.
+func ArgumentName(pointer string) string {
+	tokens := strings.Split(pointer, "/")
+	if len(tokens) > 2 {
+		tokens = tokens[2:]
+	} else {
+		tokens = tokens[1:]
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(strings.Join(tokens, "."), "~1", "/"), "~0", "~")
+}
+
+// objection says why the operation cannot honour the value at pointer, and whether it knows that argument at all.
+func objection(op *model.Operation, pointer string, value *jsontree.Value) (problem string, known bool) {
+	if accept := op.Accepts[pointer]; accept != nil {
+		return valueObjection(accept, pointer, value), true
+	}
+	if value.Kind() == jsontree.Object && (strings.Count(pointer, "/") < 2 || acceptsBelow(op, pointer)) {
+		for name, member := range value.Members() {
+			if problem, known := objection(op, pointer+"/"+jsontree.Token(name), member); problem != "" {
+				return problem, known
+			}
+		}
+		return "", true
+	}
+	if value.IsNil() && acceptsBelow(op, pointer) {
+		return "", true
+	}
+	var names []string
+	for _, accepted := range slices.Sorted(maps.Keys(op.Accepts)) {
+		if !strings.HasPrefix(accepted, "/path/") {
+			names = append(names, ArgumentName(accepted))
+		}
+	}
+	return fmt.Sprintf("the recording does not show what %q does here; accepted: %q", ArgumentName(pointer), names), false
+}
+
+func acceptsBelow(op *model.Operation, pointer string) bool {
+	for accepted := range op.Accepts {
+		if strings.HasPrefix(accepted, pointer+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+func valueObjection(a *model.Accept, pointer string, value *jsontree.Value) string {
+	unknown := func(v *jsontree.Value) bool {
+		return !slices.ContainsFunc(a.Only, func(known *jsontree.Value) bool { return jsontree.Equal(known, v) })
+	}
+	if a.Only != nil && unknown(value) && (List(value) == nil || slices.ContainsFunc(List(value), unknown)) {
+		return fmt.Sprintf("the recording shows what %q does only for %s", ArgumentName(pointer), jsontree.NewArray(a.Only...))
+	}
+	if a.Kinds == nil || value.IsNil() || slices.Contains(a.Kinds, value.Kind().String()) {
+		return ""
+	}
+	return fmt.Sprintf("%q is %s, and the recording shows only %s", ArgumentName(pointer), value.Kind(), a.Kinds)
+}

@@ -1,0 +1,159 @@
+package interp
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
+)
+
+// Check reports the first thing in a model that the interpreter could not run. A model from a file needs it before [New].
+func Check(m *model.Model) error {
+	c := &checker{sizes: map[*model.Object]int{}}
+	if slices.Contains(m.Tables, nil) {
+		return errors.New("its list of tables has a gap")
+	}
+	for _, table := range m.Tables {
+		if slices.Contains(table.Columns, nil) {
+			return fmt.Errorf("the columns of %.80q have a gap", table.Name)
+		}
+	}
+	if c.schema = NewSchema(m.Tables); len(c.schema.tables) < len(m.Tables) {
+		return errors.New("two tables have one name")
+	}
+	for _, table := range m.Tables {
+		if model.Walk(table, c.visit); c.problem != nil {
+			return fmt.Errorf("in the table %.80q, %w", table.Name, c.problem)
+		}
+	}
+	for _, tool := range slices.Sorted(maps.Keys(m.Operations)) {
+		c.require(len(m.Operations[tool]) > 0 && !slices.Contains(m.Operations[tool], nil), "an operation is missing")
+		if model.Walk(m.Operations[tool], c.visit); c.problem != nil {
+			return fmt.Errorf("in the tool %.80q, %w", tool, c.problem)
+		}
+	}
+	return nil
+}
+
+type checker struct {
+	schema  *Schema
+	sizes   map[*model.Object]int // of each template, with those that it uses written out
+	size    int
+	problem error
+}
+
+func (c *checker) require(holds bool, format string, args ...any) {
+	if !holds && c.problem == nil {
+		c.problem = fmt.Errorf(format, args...)
+	}
+}
+
+func (c *checker) visit(part any) bool {
+	c.size++
+	c.require(c.size <= limits.ModelParts, "the model has more than %d parts", limits.ModelParts)
+	if c.members(reflect.ValueOf(part)); c.problem != nil {
+		return false
+	}
+	switch x := part.(type) {
+	case *model.Object:
+		// Templates are shared, so a small file could stand for a vast tree.
+		size, checked := c.sizes[x]
+		if checked {
+			c.size += size
+		} else {
+			before := c.size
+			model.Walk(x.Fields, c.visit)
+			c.sizes[x] = c.size - before
+		}
+		return false
+	case *model.Table:
+		c.require(c.schema.Table(x.Name).Column(x.Key) != nil, "its key is none of its columns")
+	case model.Row:
+		c.require(x.Values.Kind() == jsontree.Object, "a row is not an object")
+	case *model.Effect:
+		c.require(x.Action == model.Insert || x.Rows != nil, "an update or a delete names no rows")
+	case *model.Response:
+		c.require(x.Status >= 200 && x.Status <= 599, "%d is no final HTTP status", x.Status)
+	case model.Action:
+		c.require(x == model.Insert || x == model.Update || x == model.Delete, "%.40q is no action", x)
+	case model.OnDelete:
+		c.require(x == model.Dangle || x == model.Clear || x == model.Cascade, "%.40q is no rule for a delete", x)
+	case model.Op:
+		c.require(x.Phrase() != "", "%.40q is no operator", x)
+	case model.Apply:
+		c.require(textFuncs[x.Func] != nil || valueFuncs[x.Func] != nil, "%.40q is no function", x.Func)
+	case model.PageFact:
+		c.require(slices.Contains(model.PageFacts, x.Name), "%.40q is no fact about a page", x.Name)
+	case model.Random:
+		c.require(x.Alphabet != "", "a random id has no alphabet")
+	case model.TimeFormat:
+		c.require(x.Layout != "" || x.Unit > 0, "a time has neither a layout nor a unit")
+	}
+	return c.problem == nil
+}
+
+// members checks that a part has all that its tags require, and that any table it names exists.
+func (c *checker) members(v reflect.Value) {
+	c.require(v.Kind() != reflect.Pointer || !v.IsNil(), "a %s is null", v.Type())
+	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+		c.require(!hasGap(v), "a list has a gap")
+		return
+	}
+	for _, member := range membersOfType(v.Type()) {
+		switch value := v.Field(member.index); {
+		case member.table && (value.String() != "" || !member.optional):
+			c.require(c.schema.Table(value.String()) != nil, "there is no table %.80q", value.String())
+		case isNil(value):
+			c.require(member.optional, "a %s has no %q", strings.ToLower(v.Type().Name()), member.name)
+		case hasGap(value):
+			c.require(false, "%q has a gap", member.name)
+		}
+	}
+}
+
+func isNil(v reflect.Value) bool {
+	if v.Kind() == reflect.Interface && !v.IsNil() {
+		v = v.Elem()
+	}
+	return (v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface) && v.IsNil()
+}
+
+func hasGap(v reflect.Value) bool {
+	if v.Kind() == reflect.Slice || v.Kind() == reflect.Map {
+		for _, item := range v.Seq2() {
+			if isNil(item) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// taggedMember is a field of one of the model's structs.
+type taggedMember struct {
+	index           int
+	name            string
+	optional, table bool
+}
+
+var taggedMembers sync.Map // reflect.Type to []taggedMember
+
+func membersOfType(t reflect.Type) []taggedMember {
+	if known, ok := taggedMembers.Load(t); ok {
+		return known.([]taggedMember)
+	}
+	var members []taggedMember
+	for field := range t.Fields() {
+		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
+		members = append(members, taggedMember{field.Index[0], name, option != "", name == "table" || name == "shared_with"})
+	}
+	taggedMembers.Store(t, members)
+	return members
+}

@@ -1,0 +1,130 @@
+package interp
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// Fields returns a row's stored values in column order, then any that the table does not know by name.
+func (t *Table) Fields(row *Row) *jsontree.Value {
+	members := make([]jsontree.Member, 0, len(row.Values))
+	for _, column := range t.Columns {
+		if v := row.Values[column.Name]; v != nil {
+			members = append(members, jsontree.M(column.Name, v))
+		}
+	}
+	if len(members) < len(row.Values) {
+		for _, name := range slices.Sorted(maps.Keys(row.Values)) {
+			if t.Column(name) == nil {
+				members = append(members, jsontree.M(name, row.Values[name]))
+			}
+		}
+	}
+	return jsontree.NewObject(members...)
+}
+
+// Contents lists a world in state order.
+func (p *Program) Contents(w *World) ([]Entity, []Document) {
+	var entities []Entity
+	var documents []Document
+	for _, table := range p.Tables {
+		for _, row := range w.Rows(table.Name) {
+			if table.Tool != "" {
+				documents = append(documents, Document{table.Tool, table.Collection, p.schema.Table(table.Name).Fields(row), row.Ordinals})
+			} else {
+				entities = append(entities, Entity{table.Collection, table.Collection, row.Values[table.Key].Text(), p.schema.Table(table.Name).Fields(row), row.Ordinals})
+			}
+		}
+	}
+	return entities, documents
+}
+
+// Load builds a world from entities of known types with distinct ids, and restarts the clock and sequences.
+func (p *Program) Load(entities []Entity, documents []Document) *World {
+	var rows []*Row
+	for _, table := range p.Tables {
+		first := len(rows)
+		add := func(fields *jsontree.Value, ordinals []int) {
+			row := &Row{Table: table.Name, N: len(rows) - first, Values: maps.Collect(fields.Members()), Ordinals: ordinals}
+			for _, column := range table.Columns {
+				if column.Default != nil && row.Values[column.Name] == nil {
+					row.Values[column.Name] = column.Default
+				}
+			}
+			rows = append(rows, row)
+		}
+		for _, entity := range entities {
+			if table.Tool == "" && entity.Type == table.Collection {
+				add(entity.Fields, entity.Ordinals)
+			}
+		}
+		for _, document := range documents {
+			if table.Tool != "" && document.Tool == table.Tool {
+				add(document.Value, document.Ordinals)
+			}
+		}
+	}
+	return NewWorld(rows)
+}
+
+// Diff lists what differs between two worlds, one of which came from the other by writes.
+func (p *Program) Diff(before, after *World) []Change {
+	var changes []Change
+	for _, table := range p.Tables {
+		t := p.schema.Table(table.Name)
+		for _, n := range touched(before.store(table.Name), after.store(table.Name)) {
+			was, is := before.Row(table.Name, n), after.Row(table.Name, n)
+			change := Change{Type: table.Collection}
+			if is != nil {
+				change.ID, change.After = is.Values[table.Key].Text(), t.Fields(is)
+			}
+			if was != nil {
+				change.ID, change.Before = was.Values[table.Key].Text(), t.Fields(was)
+			}
+			if was != is && !jsontree.Equal(change.Before, change.After) {
+				changes = append(changes, change)
+			}
+		}
+	}
+	return changes
+}
+
+// touched returns, in order, the numbers of the rows that two stores may disagree on.
+func touched(a, b store) []int {
+	rows := slices.Concat(a.changed, b.changed)
+	if a.base != b.base {
+		rows = slices.Concat(rows, a.base.rows, b.base.rows)
+	}
+	numbers := make([]int, len(rows))
+	for i, row := range rows {
+		numbers[i] = row.N
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
+}
+
+// Entity is one row of a world, as rea-state/v1 spells it.
+type Entity struct {
+	Type       string          // a TypeInfo.CollectionTemplate
+	Collection string          // the template with its parameters filled in
+	ID         string          // the text of the identity field
+	Fields     *jsontree.Value // stored values; a relation holds ids, and computed values are left out
+	Ordinals   []int           // the records that show it; empty once it differs from them
+}
+
+// Document is state that is not an entity, such as a settings object.
+type Document struct {
+	Tool     string
+	Path     string
+	Value    *jsontree.Value
+	Ordinals []int
+}
+
+// Change is an entity or document that differs between two worlds.
+type Change struct {
+	Type          string // a collection template, or a document's path
+	ID            string
+	Before, After *jsontree.Value // Before is nil if it was created, After if it was deleted
+}

@@ -1,0 +1,232 @@
+package interp
+
+import (
+	"hash/crc32"
+	"slices"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// columnSet is a set of columns, in which the name "" stands for which rows a table has.
+// Columns may share a bit, so two sets can seem to meet when they do not, but never the reverse.
+type columnSet [8]uint64
+
+func (s *columnSet) add(table, column string) {
+	bit := (crc32.ChecksumIEEE([]byte(column)) + 61*crc32.ChecksumIEEE([]byte(table))) % uint32(64*len(s))
+	s[bit/64] |= 1 << (bit % 64)
+}
+
+// addChange adds what differs between a row and the one that it replaces, if any.
+func (s *columnSet) addChange(old, row *Row) {
+	if old == nil || row.Values == nil {
+		s.add(row.Table, "")
+		return
+	}
+	for name, v := range row.Values {
+		if !jsontree.Identical(old.Values[name], v) {
+			s.add(row.Table, name)
+		}
+	}
+	for name, was := range old.Values {
+		if was != nil && row.Values[name] == nil {
+			s.add(row.Table, name)
+		}
+	}
+}
+
+// inputs is all that an expression can read besides the stored values of the row that it starts on.
+type inputs struct {
+	columns columnSet
+	args    []model.Arg
+	opaque  bool // it may also read something else, such as a binding or the clock
+
+	schema   *Schema
+	formulas map[*model.Column]bool // those being followed
+}
+
+// objectInputs are the inputs of a whole object, and of each of its fields.
+type objectInputs struct {
+	*inputs
+	fields []*inputs
+}
+
+func inputsOf(schema *Schema, x *model.Object) *objectInputs {
+	all := &objectInputs{inputs: &inputs{}}
+	for _, field := range x.Fields {
+		in := &inputs{schema: schema, formulas: map[*model.Column]bool{}}
+		in.read(place{x.Table, true}, field.Value)
+		all.fields, all.opaque = append(all.fields, in), all.opaque || in.opaque
+		all.args = append(all.args, in.args...)
+		for i, bits := range in.columns {
+			all.columns[i] |= bits
+		}
+	}
+	slices.Sort(all.args)
+	all.args = slices.Compact(all.args)
+	return all
+}
+
+// stale counts the fields whose inputs may differ once some columns are altered.
+func (in *objectInputs) stale(altered *columnSet) (n int) {
+	for _, field := range in.fields {
+		if !field.intactAfter(altered) {
+			n++
+		}
+	}
+	return n
+}
+
+// intactAfter reports whether altering some columns surely leaves the inputs as they were.
+func (in *inputs) intactAfter(altered *columnSet) bool {
+	var met uint64
+	for i := range altered {
+		met |= in.columns[i] & altered[i]
+	}
+	return met == 0 && !in.opaque
+}
+
+// given spells the values that a call gives to the arguments among the inputs, one to a line.
+func (in *inputs) given(args *jsontree.Value) string {
+	text := make([]byte, 0, 64)
+	for _, arg := range in.args {
+		if v := args.At(string(arg)); v != nil {
+			text = v.Append(text)
+		}
+		text = append(text, '\n')
+	}
+	return string(text)
+}
+
+// place is where an expression is evaluated: on the starting row, or on any row of a table.
+type place struct {
+	table string
+	start bool
+}
+
+// read adds the inputs of expressions. One of a type that is not listed is opaque, which is slower but never wrong.
+func (in *inputs) read(at place, exprs ...model.Expr) {
+	for _, x := range exprs {
+		if in.opaque {
+			return
+		}
+		switch x := x.(type) {
+		case nil, model.Const, model.Unknown:
+		case model.Arg:
+			in.args = append(in.args, x)
+		case model.Col:
+			in.readColumn(at, string(x))
+		case *model.Object:
+			for _, field := range x.Fields {
+				in.read(at, field.Value)
+			}
+		case model.One:
+			in.read(in.readRows(at, x.Of), x.Value)
+		case model.Each:
+			in.read(in.readRows(at, x.Of), x.Value, x.Key)
+		case model.Count:
+			in.readRows(at, x.Of)
+		case model.Lookup:
+			in.readColumn(in.readRows(at, model.Find{Table: x.Table, Column: x.From, Value: x.Of}), x.To)
+		case model.Switch:
+			in.read(at, x.On, x.Default)
+			for _, chosen := range x.Cases {
+				in.read(at, chosen)
+			}
+		default:
+			parts, known := operands(x)
+			in.opaque = !known
+			in.read(at, parts...)
+		}
+	}
+}
+
+// operands returns the parts of an expression whose value depends on theirs alone.
+func operands(x model.Expr) (parts []model.Expr, known bool) {
+	switch x := x.(type) {
+	case model.Array:
+		return x, true
+	case model.Concat:
+		return x, true
+	case model.Coalesce:
+		return x, true
+	case model.Add:
+		return x, true
+	case model.And:
+		return x, true
+	case model.Or:
+		return x, true
+	case model.Join:
+		return x.Parts, true
+	case model.If:
+		return []model.Expr{x.Cond, x.Then, x.Else}, true
+	case model.Compare:
+		return []model.Expr{x.Left, x.Right}, true
+	case model.Same:
+		return []model.Expr{x.Left, x.Right}, true
+	case model.Pluck:
+		return []model.Expr{x.Of, x.Equals}, true
+	case model.Not:
+		return []model.Expr{x.Cond}, true
+	case model.At:
+		return []model.Expr{x.Of}, true
+	case model.Apply:
+		return []model.Expr{x.Of}, true
+	case model.AsTime:
+		return []model.Expr{x.Of}, true
+	case model.Present:
+		return []model.Expr{x.Of}, true
+	case model.Empty:
+		return []model.Expr{x.Of}, true
+	case model.WhenEmpty:
+		return []model.Expr{x.Of}, true
+	case model.SortItems:
+		return []model.Expr{x.Of}, true
+	}
+	return nil, false
+}
+
+func (in *inputs) readColumn(at place, name string) {
+	if in.opaque {
+		return
+	}
+	if !at.start {
+		in.columns.add(at.table, name)
+	}
+	if column := in.schema.Table(at.table).Column(name); column != nil && column.Formula != nil {
+		in.opaque = in.formulas[column] // where a cycle is cut depends on where it was entered
+		in.formulas[column] = true
+		in.read(at, column.Formula)
+		delete(in.formulas, column)
+	}
+}
+
+// readRows adds the inputs of a row set, and returns where its rows are.
+func (in *inputs) readRows(at place, set model.RowSet) place {
+	switch set := set.(type) {
+	case model.All:
+		in.columns.add(set.Table, "")
+		return place{table: set.Table}
+	case model.Find:
+		in.read(at, set.Value)
+		at = in.readRows(at, model.All{Table: set.Table})
+		in.readColumn(at, set.Column)
+	case model.Chain:
+		at = in.readRows(in.readRows(at, set.First), set.Then)
+	case model.Where:
+		at = in.readRows(at, set.Of)
+		in.read(at, set.Cond)
+	case model.Latest:
+		at = in.readRows(at, set.Of)
+		in.readColumn(at, set.Per)
+		in.readColumn(at, set.By)
+	case model.Sorted:
+		at = in.readRows(at, set.Of)
+		for _, key := range set.Keys {
+			in.read(at, key.By)
+		}
+	default:
+		in.opaque = true
+	}
+	return at
+}

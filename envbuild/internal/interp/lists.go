@@ -1,0 +1,195 @@
+package interp
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+func (e *Env) evalPut(x model.Put) *jsontree.Value {
+	list := slices.Clone(Items(e.Eval(x.Into)))
+	for _, item := range Items(e.Eval(x.Items)) {
+		same := func(held *jsontree.Value) bool { return jsontree.Equal(keyOf(held, x.Key), keyOf(item, x.Key)) }
+		if i := slices.IndexFunc(list, same); i >= 0 {
+			list[i] = item
+		} else {
+			list = append(list, item)
+		}
+	}
+	return jsontree.NewArray(list...)
+}
+
+func keyOf(item *jsontree.Value, key string) *jsontree.Value {
+	if key == "" {
+		return item
+	}
+	return item.Get(key)
+}
+
+func (e *Env) evalDrop(x model.Drop) *jsontree.Value {
+	from, values := e.Eval(x.From), jsontree.NewArray(Items(e.Eval(x.Values))...)
+	if from.Kind() == jsontree.Object {
+		for _, name := range values.Items() {
+			from = from.With(name.Text(), nil)
+		}
+		return from
+	}
+	return jsontree.NewArray(slices.DeleteFunc(slices.Clone(Items(from)), func(item *jsontree.Value) bool {
+		return Holds(model.In, keyOf(item, x.Key), values)
+	})...)
+}
+
+func (e *Env) evalPluck(x model.Pluck) *jsontree.Value {
+	var values []*jsontree.Value
+	for _, item := range Items(e.Eval(x.Of)) {
+		if v := item.Get(x.Value); v != nil && (x.Equals == nil || Holds(model.Equal, item.Get(x.Key), e.Eval(x.Equals))) {
+			values = append(values, v)
+		}
+	}
+	if x.First {
+		return jsontree.NewArray(values...).Index(0)
+	}
+	return jsontree.NewArray(values...)
+}
+
+func (e *Env) evalMap(x model.Map) *jsontree.Value {
+	list := e.Eval(x.Of)
+	if list.IsNil() {
+		return list
+	}
+	var values []*jsontree.Value
+	outer := e.Args
+	for _, item := range Items(list) {
+		e.Args = outer.With("item", item)
+		if v := e.Eval(x.Value); v != nil {
+			values = append(values, v)
+		}
+	}
+	e.Args = outer
+	return jsontree.NewArray(values...)
+}
+
+func (e *Env) evalMerge(x model.Merge) *jsontree.Value {
+	return merge(x.Deep, e.Eval(x.Into), e.Eval(x.Patch))
+}
+
+func merge(deep bool, into, patch *jsontree.Value) *jsontree.Value {
+	if patch == nil {
+		return into
+	}
+	if patch.Kind() != jsontree.Object || into.Kind() != jsontree.Object {
+		return patch
+	}
+	for name, v := range patch.Members() {
+		if deep && v.IsNil() {
+			v = nil
+		} else if deep {
+			v = merge(deep, into.Get(name), v)
+		}
+		into = into.With(name, v)
+	}
+	return into
+}
+
+func (e *Env) evalSortItems(x model.SortItems) *jsontree.Value {
+	list := e.Eval(x.Of)
+	if list.Kind() != jsontree.Array {
+		return list
+	}
+	items := slices.Clone(list.Items())
+	slices.SortStableFunc(items, func(a, b *jsontree.Value) int { return order(keyOf(a, x.By), keyOf(b, x.By)) })
+	return jsontree.NewArray(items...)
+}
+
+func (e *Env) evalWhenEmpty(x model.WhenEmpty) *jsontree.Value {
+	if v := e.Eval(x.Of); !IsEmpty(v) {
+		return v
+	}
+	return x.Is
+}
+
+func (e *Env) evalLookup(x model.Lookup) *jsontree.Value {
+	v := e.Eval(x.Of)
+	rows := model.Find{Table: x.Table, Column: x.From, Value: model.Const{Value: v}}
+	switch {
+	case v.Kind() == jsontree.Array:
+		return e.Eval(model.Each{Of: rows, Value: model.Col(x.To)})
+	case v.IsNil():
+		return v
+	}
+	return e.Eval(model.One{Of: rows, Value: model.Col(x.To), Else: jsontree.NewNull()})
+}
+
+func (e *Env) evalProject(x model.Project) *jsontree.Value {
+	requested := e.Eval(x.Names)
+	if IsEmpty(requested) || slices.Contains(x.Everything, requested.Text()) {
+		return e.Eval(x.Of)
+	}
+	names := slices.Clone(x.Always)
+	for _, name := range List(requested) {
+		names = append(names, name.Text())
+	}
+	if object, isObject := x.Of.(*model.Object); isObject {
+		for _, name := range names[len(x.Always):] {
+			first, _, _ := strings.Cut(name, ".")
+			if first != "*" && !slices.ContainsFunc(object.Fields, func(f model.Field) bool { return f.Name == first }) {
+				return e.unknown("projection", "no member is known as "+strconv.Quote(first))
+			}
+		}
+	}
+	return project(x.Of, names, e)
+}
+
+func project(x model.Expr, names []string, e *Env) *jsontree.Value {
+	object, isObject := x.(*model.Object)
+	if !isObject {
+		return prune(e.Eval(x), names)
+	}
+	// Members are dropped before they are computed, so that one nobody asked for cannot raise a unknown.
+	var members []jsontree.Member
+	for _, field := range object.Fields {
+		if below, whole := selected(names, field.Name); whole {
+			members = append(members, jsontree.M(field.Name, e.Eval(field.Value)))
+		} else if below != nil {
+			members = append(members, jsontree.M(field.Name, project(field.Value, below, e)))
+		}
+	}
+	return jsontree.NewObject(members...)
+}
+
+func prune(v *jsontree.Value, names []string) *jsontree.Value {
+	switch v.Kind() {
+	case jsontree.Array:
+		items := make([]*jsontree.Value, v.Len())
+		for i, item := range v.Items() {
+			items[i] = prune(item, names)
+		}
+		return jsontree.NewArray(items...)
+	case jsontree.Object:
+		for name, member := range v.Members() {
+			if below, whole := selected(names, name); below == nil && !whole {
+				v = v.With(name, nil)
+			} else if !whole {
+				v = v.With(name, prune(member, below))
+			}
+		}
+	}
+	return v
+}
+
+// selected returns the names that select within a member, or that all of it is selected.
+func selected(names []string, member string) (below []string, whole bool) {
+	for _, name := range names {
+		if first, rest, nested := strings.Cut(name, "."); first == member || first == "*" {
+			if nested {
+				below = append(below, rest)
+			} else {
+				whole = true
+			}
+		}
+	}
+	return below, whole && below == nil
+}

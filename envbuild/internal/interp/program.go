@@ -1,0 +1,37 @@
+// Package interp is the one interpreter of models: a world and a call go in, and an answer and the next world come out.
+//
+// Serving, the judge, task proofs and the learner's own trials all evaluate through it.
+package interp
+
+import (
+	"maps"
+	"sync"
+
+	"github.com/rea-env/rea/envbuild/internal/model"
+)
+
+// Program is a model made ready to run. Any number of goroutines may run it.
+type Program struct {
+	*model.Model
+	schema    *Schema
+	start     *World
+	memo      *memo
+	documents documentCache
+	index     func() *selectionIndex
+}
+
+// New prepares a model, which must not change afterwards.
+func New(m *model.Model) *Program {
+	p := &Program{Model: m, schema: NewSchema(m.Tables), memo: &memo{}}
+	var rows []*Row
+	for _, table := range m.Tables {
+		for n, row := range table.Rows {
+			rows = append(rows, &Row{table.Name, n, maps.Collect(row.Values.Members()), row.Ordinals})
+		}
+	}
+	p.start, p.index = NewWorld(rows), sync.OnceValue(p.indexSelections)
+	return p
+}
+
+// Start returns the state that the recording began in.
+func (p *Program) Start() *World { return p.start }

@@ -1,0 +1,197 @@
+package interp
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+// Row is one entity. Rows never change once a world holds them.
+type Row struct {
+	Table    string
+	N        int // its place in the table's order, kept through updates and never reused
+	Values   map[string]*jsontree.Value
+	Ordinals []int // the records that show it, until it is changed
+}
+
+// World is one state of a model. It never changes: a write returns another that shares most of it.
+type World struct {
+	stores   map[string]store // by table
+	writes   int
+	counters map[string]int64 // the last value of each sequence that has been used
+	lineage  uint64           // shared by the worlds that writes have made from one NewWorld
+	altered  columnSet        // what those writes have changed on the way to this one
+}
+
+// store is a table's rows: a base that many worlds share, and this world's few changes to it.
+type store struct {
+	base    *base
+	changed []*Row // by N; a row with nil Values is deleted
+	next    int
+}
+
+type base struct {
+	rows    []*Row   // by N
+	indexes sync.Map // column name to map[string][]*Row, built on first use
+	maxima  sync.Map // column name to int64, likewise
+	origin  *base    // what it was folded from at first, so that sequences remember deleted rows
+}
+
+func (b *base) first() *base { return cmp.Or(b.origin, b) }
+
+var (
+	emptyBase = &base{}
+	lineages  atomic.Uint64
+)
+
+// NewWorld returns a world of the given rows, which must be in order of N within each table.
+func NewWorld(rows []*Row) *World {
+	w := &World{stores: map[string]store{}, lineage: lineages.Add(1)}
+	for _, row := range rows {
+		s := w.stores[row.Table]
+		if s.base == nil {
+			s.base = &base{}
+		}
+		s.base.rows, s.next = append(s.base.rows, row), row.N+1
+		w.stores[row.Table] = s
+	}
+	return w
+}
+
+func (w *World) store(t string) store {
+	if s, held := w.stores[t]; held {
+		return s
+	}
+	return store{base: emptyBase}
+}
+
+func search(rows []*Row, n int) (int, bool) {
+	return slices.BinarySearchFunc(rows, n, func(r *Row, n int) int { return cmp.Compare(r.N, n) })
+}
+
+// Rows returns a table's rows in order. The caller must not change the slice.
+func (w *World) Rows(t string) []*Row {
+	s := w.store(t)
+	return overlay(s.base.rows, s.changed, nil)
+}
+
+// overlay applies changes to rows. A changed row is kept only if keep, when given, accepts it.
+func overlay(rows, changed []*Row, keep func(*Row) bool) []*Row {
+	if len(changed) == 0 {
+		return rows
+	}
+	var merged []*Row
+	for _, change := range changed {
+		i, replaces := search(rows, change.N)
+		merged = append(merged, rows[:i]...)
+		if replaces {
+			i++
+		}
+		rows = rows[i:]
+		if change.Values != nil && (keep == nil || keep(change)) {
+			merged = append(merged, change)
+		}
+	}
+	return append(merged, rows...)
+}
+
+// Row returns the row numbered n, or nil.
+func (w *World) Row(t string, n int) *Row {
+	s := w.store(t)
+	for _, rows := range [][]*Row{s.changed, s.base.rows} {
+		if i, found := search(rows, n); found {
+			if rows[i].Values == nil {
+				return nil
+			}
+			return rows[i]
+		}
+	}
+	return nil
+}
+
+// find returns the rows whose stored column has the given text, or is an array with such an item.
+func (w *World) find(t string, column, text string) []*Row {
+	s := w.store(t)
+	return overlay(s.base.index(column)[text], s.changed, func(row *Row) bool {
+		return slices.ContainsFunc(Items(row.Values[column]), func(v *jsontree.Value) bool { return v.IsScalar() && v.Text() == text })
+	})
+}
+
+func (b *base) index(column string) map[string][]*Row {
+	if index, built := b.indexes.Load(column); built {
+		return index.(map[string][]*Row)
+	}
+	index := map[string][]*Row{}
+	for _, row := range b.rows {
+		for _, v := range Items(row.Values[column]) {
+			if held := index[v.Text()]; v.IsScalar() && (len(held) == 0 || held[len(held)-1] != row) {
+				index[v.Text()] = append(held, row)
+			}
+		}
+	}
+	b.indexes.Store(column, index)
+	return index
+}
+
+// largest returns the largest integer that a column has held, deleted base rows included.
+func (w *World) largest(t string, column string) int64 {
+	s := w.store(t)
+	inBase, known := s.base.maxima.Load(column)
+	if !known {
+		inBase = max(largestIn(s.base.rows, column), largestIn(s.base.first().rows, column))
+		s.base.maxima.Store(column, inBase)
+	}
+	return max(inBase.(int64), largestIn(s.changed, column))
+}
+
+func largestIn(rows []*Row, column string) (largest int64) {
+	for _, row := range rows {
+		if n, ok := Integer(row.Values[column]); ok {
+			largest = max(largest, n)
+		}
+	}
+	return largest
+}
+
+// Put returns a world in which each row replaces the one of its number, or, with nil Values, deletes it.
+func (w *World) Put(rows ...*Row) *World {
+	if len(rows) == 0 {
+		return w
+	}
+	next := *w
+	next.stores = maps.Clone(w.stores)
+	owned := map[string]bool{}
+	for _, row := range rows {
+		next.altered.addChange(next.Row(row.Table, row.N), row)
+		s := next.store(row.Table)
+		if !owned[row.Table] {
+			s.changed, owned[row.Table] = slices.Clone(s.changed), true
+		}
+		if i, found := search(s.changed, row.N); found {
+			s.changed[i] = row
+		} else {
+			s.changed = slices.Insert(s.changed, i, row)
+		}
+		s.next = max(s.next, row.N+1)
+		next.stores[row.Table] = s
+	}
+	for table := range owned {
+		// Folding at about the square root balances copying the changes against copying the base.
+		if s := next.stores[table]; len(s.changed) > 32 && len(s.changed)*len(s.changed) > 4*len(s.base.rows) {
+			next.stores[table] = store{base: &base{rows: overlay(s.base.rows, s.changed, nil), origin: s.base.first()}, next: s.next}
+		}
+	}
+	return &next
+}
+
+func (w *World) withCounter(name string, value int64) *World {
+	next := *w
+	next.counters = map[string]int64{name: value}
+	maps.Copy(next.counters, w.counters)
+	next.counters[name] = value
+	return &next
+}

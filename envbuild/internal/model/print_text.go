@@ -1,0 +1,87 @@
+package model
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/rea-env/rea/internal/display"
+	"github.com/rea-env/rea/internal/jsontree"
+)
+
+var (
+	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	plainWord  = regexp.MustCompile(`^[\w./{}~-]*$`)
+)
+
+// word quotes a name unless it could not be read as more than a name.
+func word(name string) string { return either(plainWord.MatchString(name), name, strconv.Quote(name)) }
+
+func member(of, name string) string {
+	if identifier.MatchString(name) {
+		return of + "." + name
+	}
+	return of + "[" + strconv.Quote(name) + "]"
+}
+
+// steps spells a JSON pointer into a value.
+func steps(of, pointer string) string {
+	for name := range jsontext.Pointer(pointer).Tokens() {
+		of = member(of, name)
+	}
+	return of
+}
+
+func argument(pointer string) string {
+	return strings.TrimPrefix(steps("arguments", pointer), "arguments.")
+}
+
+func literal(v *jsontree.Value) string {
+	if v == nil {
+		return "absent"
+	}
+	return display.Cut(display.Line(v.String()), 300)
+}
+
+func isBlankText(x Expr) bool {
+	text, is := x.(Const)
+	return is && text.Value.String() == `""`
+}
+
+func by(key string) string { return either(key != "", ".by("+strconv.Quote(key)+")", "") }
+
+// block puts items between brackets: on one line if they fit, else filling indented ones.
+func block(open string, items []string, end string) string {
+	const width = 100
+	if text := strings.Join(items, ", "); len(text) <= width && !strings.Contains(text, "\n") {
+		return open + text + end
+	}
+	var b strings.Builder
+	used := width
+	for _, item := range items {
+		size := len(item) + either(strings.Contains(item, "\n"), width, 0)
+		if used += size + 2; used > width {
+			b.WriteString("\n   ")
+			used = size
+		}
+		b.WriteString(" " + strings.ReplaceAll(item, "\n", "\n    ") + ",")
+	}
+	return open + b.String() + "\n" + end
+}
+
+func joined[T any](items []T, spell func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = spell(item)
+	}
+	return strings.Join(texts, ", ")
+}
+
+func either[T any](holds bool, then, otherwise T) T {
+	if holds {
+		return then
+	}
+	return otherwise
+}

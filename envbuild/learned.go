@@ -1,0 +1,160 @@
+package envbuild
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/interp"
+	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/statedoc"
+	"github.com/rea-env/rea/internal/display"
+	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/textfile"
+)
+
+// learned is a model as a bundle stores it, and as its server will load it.
+type learned struct {
+	*model.File
+	program *interp.Program
+	data    []byte            // the file; nil once it has been read from one
+	view    *capture.Evidence // the state view; likewise
+}
+
+// learn derives the model, and the state view that describes it.
+func (s *subject) learn(ctx context.Context) (l *learned, err error) {
+	// Replay needs no model, so a recording that trips the learner is still of use.
+	defer func() {
+		if cause := recover(); cause != nil {
+			l, err = nil, learnerFault(cause)
+		}
+	}()
+	cited := map[int]bool{}
+	for _, citation := range s.manifest.Records {
+		cited[citation.Ordinal] = true
+	}
+	if !slices.ContainsFunc(s.records, func(r capture.Record) bool {
+		return cited[r.Ordinal] && r.Response.Recorded && len(r.Response.Bytes) > 0
+	}) {
+		return nil, fault.New(fault.UnsupportedTarget, "the capture holds no response bodies, so it shows no state",
+			"Export the HAR with its content, or set capture.network.response_body in the scenario.")
+	}
+	p, err := s.learner(ctx, s.manifest, s.records)
+	if err != nil {
+		return nil, err
+	}
+	view, err := s.stateView(p)
+	if err != nil {
+		return nil, err
+	}
+	// Going through the file makes a build predict from exactly what its server will load.
+	data, err := (&model.File{CaptureID: s.capture.ID, ManifestID: s.manifestEvidence.ID, StateID: view.ID, Model: p.Model}).Encode()
+	if err == nil {
+		l, err = decodeModel(data)
+	}
+	if err != nil {
+		return nil, learnerFault(err)
+	}
+	l.data, l.view = data, view
+	return l, nil
+}
+
+func learnerFault(cause any) error {
+	return fault.New(fault.ExecutionFailure, fmt.Sprintf("the learner failed: %v", cause),
+		"This is a fault in rea. The capture can still be served by replay.")
+}
+
+func (s *subject) stateView(p *interp.Program) (*capture.Evidence, error) {
+	entities, documents := statedoc.New(p, "", "").Contents(p.Start())
+	return sealView(s.capture, s.view(ViewState), "inferred", struct {
+		Origin       string             `json:"origin"`
+		Name         string             `json:"name"`
+		Unknowns     []manifest.Unknown `json:"unknowns"`
+		ModelVersion int                `json:"model_version"`
+		model.Summary
+		Entities  *jsontree.Value `json:"entities"`
+		Documents *jsontree.Value `json:"documents"`
+	}{s.manifest.Origin, s.manifest.Name, s.manifest.Unknowns, model.Version, p.Summary, entities, documents},
+		"The state is what the recording showed, rewound to its start; the application may hold more.",
+		"Types, reads and writes are inferred from the recorded calls, and may differ where the application was not exercised.")
+}
+
+func decodeModel(data []byte) (*learned, error) {
+	file, err := model.Decode(data)
+	if err == nil {
+		err = interp.Check(file.Model)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &learned{File: file, program: interp.New(file.Model)}, nil
+}
+
+// readModel loads a bundle's model. Whether it belongs to the bundle's capture is for [subject.checkModel] to say.
+func readModel(path string) (*learned, error) {
+	data, err := textfile.Read(path, limits.ModelFile)
+	if err != nil {
+		return nil, err
+	}
+	l, err := decodeModel(data)
+	if errors.Is(err, model.ErrNewer) {
+		return nil, badModel(fmt.Sprintf("%q cannot be read: %v", path, err), "Serve the bundle with the rea that built it, or a later one.")
+	} else if err != nil {
+		return nil, badModel(fmt.Sprintf("%q is damaged: %s", path, display.Cut(display.Line(err.Error()), 400)), restoreModel)
+	}
+	return l, nil
+}
+
+const restoreModel = "Restore the file, or learn the model again with `rea environment-upgrade <bundle> <new directory>`."
+
+func badModel(message, action string) error {
+	return fault.Invalid(operationServe, action, fault.Issue{Path: []any{"model"}, Reason: "invalid_format", Message: message})
+}
+
+func (s *subject) checkModel(l *learned) error {
+	if l.CaptureID != s.capture.ID || l.ManifestID != s.manifestEvidence.ID {
+		return badModel("the bundle's model was learned from another capture or manifest than those beside it", restoreModel)
+	}
+	return nil
+}
+
+// checkState refuses a --state file that is not this pair's state view. The model is nil if there is none.
+func (s *subject) checkState(ctx context.Context, path string, derived *learned) error {
+	given, err := capture.ReadEvidence(ctx, path)
+	if err != nil {
+		return err
+	}
+	result := given.NormalizedResult
+	refuse := func(message string, path ...any) error {
+		return fault.Invalid(operationServe, "Leave out --state, since the server derives it; load other data with data/add.",
+			fault.Issue{Path: append([]any{"state"}, path...), Reason: "invalid_value", Message: "the state " + message})
+	}
+	if kind := kindOf(given); kind != ViewState {
+		return refuse(fmt.Sprintf("is %s Evidence, not an %s view", kind, ViewState), "normalized_result", "kind")
+	}
+	if parent := result.Get("parent_evidence_id").Text(); parent != s.capture.ID {
+		return refuse(fmt.Sprintf("was extracted from the capture %s, but the evidence is %s", parent, s.capture.ID), "normalized_result", "parent_evidence_id")
+	}
+	if rules := rulesOf(given); !slices.Equal(rules, s.rules) {
+		return refuse(fmt.Sprintf("has the template rules %v, but the manifest has %v", rules, s.rules), "normalized_result", "view", "template_rules")
+	}
+	for _, list := range []string{"views", "writes"} {
+		for i, entry := range result.Get(list).Items() {
+			if name := entry.Get("tool").Text(); !slices.ContainsFunc(s.manifest.Tools, func(t *manifest.Tool) bool { return t.Name == name }) {
+				return refuse(fmt.Sprintf("names the tool %q, which the manifest lacks", name), "normalized_result", list, i, "tool")
+			}
+		}
+	}
+	switch version, _ := result.Get("model_version").Int(); {
+	case version > model.Version:
+		return refuse(fmt.Sprintf("has model_version %d, and this release of rea has %d", version, model.Version), "normalized_result", "model_version")
+	case version == model.Version && derived != nil && given.ID != derived.StateID:
+		return refuse(fmt.Sprintf("is %s, but this capture gives %s", given.ID, derived.StateID), "evidence_id")
+	}
+	return nil
+}
