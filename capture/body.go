@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -18,6 +19,21 @@ import (
 var guardPrefix = regexp.MustCompile(`^\x{FEFF}?(?:(?:\)\]\}'?,?|(?:\]\)\})?(?:while ?\((?:1|true)\)|for ?\(;;\));(?:</x>)?|\{\} ?&&|&&&START&&&|throw [^;\n]{1,60};(?: ?<[^>\n]{1,60}>)?)\s*)?`)
 
 var formShape = regexp.MustCompile(`^[\w.%\[\]+-]+=[!-~]*$`)
+
+// decodeBody returns a body as redaction and learning read it, or why it cannot be kept. Every source of traffic
+// passes its bodies through here, since a credential cannot be found in one that is still packed.
+func decodeBody(sent []byte, m *Message) (body []byte, omitted string) {
+	if len(sent) > limits.RecordedBody {
+		return nil, omittedTooLarge
+	}
+	body, err := decompress(sent, m.Header("Content-Encoding"))
+	if errors.Is(err, errBodyTooLarge) || opensJSON(body) && mostValues(body) > limits.RecordedBodyValues {
+		return nil, omittedTooLarge
+	} else if err != nil {
+		return nil, omittedUnreadable
+	}
+	return jsonAsUTF8(body, m.ContentType), ""
+}
 
 // setBody fills in a message from its whole, decoded body.
 func (m *Message) setBody(body []byte) {

@@ -192,13 +192,13 @@ func moveOrigin(records []Record, from, to string) {
 	}
 }
 
-func redactCombined(e *Evidence, names []string) (*Evidence, error) {
+func redactCombined(e *Evidence, options HAROptions) (*Evidence, error) {
 	parts, err := e.captures()
 	if err != nil {
 		return nil, err
 	}
 	for i, part := range parts {
-		if parts[i], err = Redact(part, names); err != nil {
+		if parts[i], err = options.Apply(part); err != nil {
 			return nil, err
 		}
 	}

@@ -93,6 +93,27 @@ func FuzzEvidence(f *testing.F) {
 	})
 }
 
+// FuzzLookalikes checks that any text can be searched, and that a string is still a string afterwards.
+func FuzzLookalikes(f *testing.F) {
+	for _, text := range []string{
+		jwt, pem, "postgres://a:b@c/?access_token=" + token, `<a name="api_key" value="` + token + `">`, bcrypt,
+		`query($p:String="""é"""){a(password:$p)}`, `{"name":"password","value":"` + token + `"}`, "Bearer " + token,
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		body := object(str("query", text), str("api_key", text)).Append(nil)
+		r := Record{Method: "POST", Query: "?" + text}
+		r.Request.setRequestBody([]byte(text))
+		r.Response.setBody(body)
+		s := newSecrets(nil, nil)
+		s.observe(text, &r)
+		if redacted := s.redactor().body(string(body)); BodyJSON([]byte(redacted)).Kind() != jsontree.Object {
+			t.Errorf("%s became %s", body, redacted)
+		}
+	})
+}
+
 // FuzzRedaction checks that any password leaves the sign-in, and that JSON is still JSON afterwards.
 func FuzzRedaction(f *testing.F) {
 	f.Add("hunter2", `{"a":"hunter2\n","password":"hunter2"}`)
@@ -102,7 +123,7 @@ func FuzzRedaction(f *testing.F) {
 		signIn := object(str("password", password)).Append(nil)
 		r := Record{Method: "POST"}
 		r.Request.setRequestBody(signIn)
-		s := newSecrets(nil)
+		s := newSecrets(nil, nil)
 		s.observe("", &r)
 		redactor := s.redactor()
 		for _, text := range []string{string(signIn), body} {

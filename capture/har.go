@@ -17,6 +17,9 @@ type HAROptions struct {
 	RecordOrdinals []int
 	// Redact names headers, query parameters and body members whose values are treated as credentials.
 	Redact []string
+	// Keep names members whose values stay as recorded, though their name or form marks them as secret.
+	// A value that the recording uses as a credential is replaced all the same.
+	Keep []string
 	// AllowTruncated uses the whole entries of a file whose end is cut off, which is otherwise refused.
 	AllowTruncated bool
 	// Progress, if set, is told about once a megabyte how many of the file's bytes have been read.
@@ -37,8 +40,8 @@ func ReadHAR(ctx context.Context, path string, options HAROptions) (*Evidence, e
 	return in.har(options)
 }
 
-// Open reads a capture, telling a HAR file from capture Evidence by content. Of the options, only Redact and
-// Progress apply to Evidence.
+// Open reads a capture, telling a HAR file from capture Evidence by content. Of the options, only Redact, Keep
+// and Progress apply to Evidence.
 func Open(ctx context.Context, path string, options HAROptions) (*Evidence, error) {
 	in, err := openInput(ctx, path, options.Progress)
 	if err != nil {
@@ -55,10 +58,10 @@ func Open(ctx context.Context, path string, options HAROptions) (*Evidence, erro
 	if !e.IsCapture() {
 		return nil, e.notCapture()
 	}
-	if len(options.Redact) == 0 {
+	if len(options.Redact)+len(options.Keep) == 0 {
 		return e, nil
 	}
-	return Redact(e, options.Redact)
+	return options.Apply(e)
 }
 
 // evidenceStart matches a document that opens with any of Evidence's members, since their order is free.
@@ -70,10 +73,10 @@ func (in *input) holdsEvidence() bool {
 }
 
 func (in *input) har(options HAROptions) (*Evidence, error) {
-	if err := checkRedactNames(options.Redact); err != nil {
+	if err := options.checkNames(); err != nil {
 		return nil, err
 	}
-	importer := newImporter(in.sideFiles, options.Redact)
+	importer := &importer{sideFiles: in.sideFiles, secrets: newSecrets(options.Redact, options.Keep)}
 	scan, err := scanHAR(in, importer.add)
 	if err != nil {
 		return nil, err
@@ -94,7 +97,7 @@ func (in *input) har(options HAROptions) (*Evidence, error) {
 		return nil, err
 	}
 	records, gaps := importer.finish(picked)
-	gaps = append(gaps, importer.secrets.unmet(options.Redact)...)
+	gaps = append(gaps, importer.secrets.unmet()...)
 	if scan.cutAt > 0 {
 		gaps = append(gaps, Warning{Code: "file-truncated", Message: "The file " + scan.cutProblem() + "; only those are used."})
 	}
@@ -113,15 +116,15 @@ func (in *input) har(options HAROptions) (*Evidence, error) {
 		Provider:      Provider{"rea-har", "rea HAR import", "1"},
 		PredicateType: "rea.web-network-capture",
 		Operation:     OperationHAR,
-		Parameters:    harParameters(in.name, options),
+		Parameters:    importer.secrets.withNames(harParameters(in.name, options)),
 		Confidence:    "observed",
 		Authority:     "historical-reference",
 		Limitations:   limitations,
-		NormalizedResult: object(
+		NormalizedResult: importer.secrets.withStandIns(object(
 			str("format", "har"), member("artifact", object(str("name", in.name), str("sha256", digest), num("bytes", size))),
 			num("total_records", scan.entries), member("records", jsontree.NewArray(records...)),
 			member("gaps", warningArray(gaps)), member("limitations", stringArray(limitations)),
-		),
+		)),
 	}).Seal(), nil
 }
 
@@ -137,7 +140,7 @@ func harParameters(name string, options HAROptions) *jsontree.Value {
 	if options.AllowTruncated {
 		parameters = parameters.With("allow_truncated", jsontree.NewBool(true))
 	}
-	return withRedactNames(parameters, options.Redact)
+	return parameters
 }
 
 // pick checks the chosen ordinals and returns the test for them.

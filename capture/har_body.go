@@ -56,16 +56,7 @@ func exportedBody(holder *jsontree.Value, m *Message, sideFiles fs.FS) (body []b
 	default:
 		body = asLatin1Bytes(text.Text())
 	}
-	if len(body) > limits.RecordedBody {
-		return nil, omittedTooLarge
-	}
-	body, err := decompress(body, m.Header("Content-Encoding"))
-	if errors.Is(err, errBodyTooLarge) || opensJSON(body) && mostValues(body) > limits.RecordedBodyValues {
-		return nil, omittedTooLarge
-	} else if err != nil {
-		return nil, omittedUnreadable
-	}
-	return jsonAsUTF8(body, m.ContentType), ""
+	return decodeBody(body, m)
 }
 
 // mostValues bounds the number of values in JSON without building them.

@@ -26,16 +26,15 @@ type importedEntry struct {
 	gaps     []string // why the request's and the response's body is absent, where that matters
 }
 
-func newImporter(sideFiles fs.FS, redact []string) *importer {
-	return &importer{sideFiles: sideFiles, secrets: newSecrets(redact)}
-}
-
 func (im *importer) add(entry *jsontree.Value) error {
 	r, skip := entryHead(entry)
 	imported := importedEntry{skip: skip}
 	if skip != skipMalformed && skip != skipNotHTTP {
 		requestBody, requestGap := im.requestBody(entry.Get("request"), &r)
 		responseBody, responseGap := im.responseBody(entry.Get("response"), &r)
+		if responseGap == omittedAsset {
+			r.Response.Bytes = nil // scripts and pages are large, and nothing of them is kept
+		}
 		im.secrets.observeEntry(entry, &r)
 		if request := entry.Get("request"); request.Get("postData") != nil || requestGap != "" {
 			entry = entry.With("request", request.With("postData", storeBody(request.Get("postData"), requestBody, requestGap)))

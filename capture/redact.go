@@ -4,75 +4,60 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
 // Redact returns sealed Evidence in which a marker stands for every value that the capture uses as a credential, and
-// for every value of a header, parameter or member with one of the given names. If that changes nothing it returns e.
+// for every value of a header, parameter or member with one of the given names. A made-up value of the same form
+// stands for each one that only its name or form shows to be secret. If that changes nothing it returns e.
 //
 // A recorder passes its Evidence through Redact before anything else sees it, with all header values still in place:
 // they show which values are credentials. Redact then blanks them, unless the scenario asked for header values.
 func Redact(e *Evidence, names []string) (*Evidence, error) {
-	if err := checkRedactNames(names); err != nil {
+	return HAROptions{Redact: names}.Apply(e)
+}
+
+// Apply is [Redact] with the options' names to redact and to keep.
+func (o HAROptions) Apply(e *Evidence) (*Evidence, error) {
+	if err := o.checkNames(); err != nil {
 		return nil, err
 	}
-	var change func(*Evidence, *secrets) *jsontree.Value
 	switch e.Operation {
 	case OperationCombine:
-		return redactCombined(e, names)
-	case OperationHAR:
-		change = redactHAR
-	case OperationScenario:
-		change = redactScenario
-	default:
-		return nil, e.notCapture()
+		return redactCombined(e, o)
+	case OperationHAR, OperationScenario:
+		return newSecrets(o.Redact, o.Keep).redact(e), nil
 	}
-	s := newSecrets(names)
+	return nil, e.notCapture()
+}
+
+// redact redacts one HAR's or scenario's Evidence, which may have been redacted before.
+func (s *secrets) redact(e *Evidence) *Evidence {
 	for _, marker := range markerPattern.FindAllString(e.NormalizedResult.String(), -1) {
 		s.taken[marker] = true
 	}
-	redacted := *e
-	redacted.NormalizedResult = change(&redacted, s)
-	if unmet := s.unmet(names); unmet != nil {
-		gaps := storedWarnings(e)
-		for _, warning := range unmet {
-			if !slices.ContainsFunc(gaps, func(w Warning) bool { return w.Message == warning.Message }) {
-				gaps = append(gaps, warning)
-			}
-		}
-		redacted.NormalizedResult = redacted.NormalizedResult.With("gaps", warningArray(gaps))
+	s.recall(e)
+	redacted, change := *e, redactHAR
+	if e.Operation == OperationScenario {
+		change = redactScenario
+	}
+	redacted.NormalizedResult = s.withStandIns(change(&redacted, s))
+	stored := storedWarnings(e)
+	if unmet := slices.DeleteFunc(s.unmet(), func(warning Warning) bool {
+		return slices.ContainsFunc(stored, func(w Warning) bool { return w.Message == warning.Message })
+	}); len(unmet) > 0 {
+		redacted.NormalizedResult = redacted.NormalizedResult.With("gaps", warningArray(append(stored, unmet...)))
 	}
 	if redacted.NormalizedResult == e.NormalizedResult && redacted.Parameters == e.Parameters && e.ID != "" {
-		return e, nil
+		return e
 	}
-	redacted.Parameters = withRedactNames(redacted.Parameters, names)
-	return redacted.Seal(), nil
-}
-
-func checkRedactNames(names []string) error {
-	for i, name := range names {
-		if nameWords(name) == "" {
-			return fault.Invalid("redact", "Give the name of a header, a query parameter or a body member, such as --redact webhook_secret.",
-				fault.Issue{Path: []any{"redact", i}, Reason: "invalid_value", Message: fmt.Sprintf("%q is no name to redact", name)})
-		}
-	}
-	return nil
-}
-
-func withRedactNames(parameters *jsontree.Value, names []string) *jsontree.Value {
-	if len(names) == 0 {
-		return parameters
-	}
-	all := slices.Concat(texts(parameters.Get("redact")), names)
-	slices.Sort(all)
-	return parameters.With("redact", stringArray(slices.Compact(all)))
+	redacted.Parameters = s.withNames(redacted.Parameters)
+	return redacted.Seal()
 }
 
 func redactHAR(e *Evidence, s *secrets) *jsontree.Value {
@@ -82,7 +67,10 @@ func redactHAR(e *Evidence, s *secrets) *jsontree.Value {
 		s.observeEntry(record.Get("reported"), &r)
 	}
 	redactor := s.redactor()
-	return replaced(e.NormalizedResult, jsontree.MapItems(records, func(_ int, record *jsontree.Value) *jsontree.Value { return redactor.harRecord(record) }), "records")
+	redacted := jsontree.MapItems(records, func(_ int, record *jsontree.Value) *jsontree.Value {
+		return redactor.harRecord(record)
+	})
+	return replaced(e.NormalizedResult, redacted, "records")
 }
 
 // replaced is set that returns v itself when the value is already there.
@@ -202,8 +190,17 @@ func (w *treeRedactor) noteHere(reason string, below ...string) {
 	w.note(pointer.String(), reason)
 }
 
+// unpacked reads a request body of Evidence that stored it compressed, as earlier browser captures did.
+func unpacked(body []byte) []byte {
+	if plain, omitted := decodeBody(body, &Message{}); omitted == "" {
+		return plain
+	}
+	return body
+}
+
 func (w *treeRedactor) scenarioBody(v *jsontree.Value) *jsontree.Value {
 	body, _ := decodeBase64(v.Get("content").Text())
+	body = unpacked(body)
 	redacted := []byte(w.body(string(body)))
 	if string(redacted) == string(body) {
 		return v
@@ -219,6 +216,14 @@ func redactScenario(e *Evidence, s *secrets) *jsontree.Value {
 		r, _ := x.record(true)
 		s.observe(x.event(EventRequest).Get("url").Text(), &r)
 	}
+	for _, line := range s.setCookies {
+		s.observeHeader("Set-Cookie", line)
+	}
+	s.observeRest(e.NormalizedResult, place{})
+	s.mapScalars(e.Parameters, place{}, func(at place, v *jsontree.Value) *jsontree.Value {
+		s.observeString(v.Text(), at) // a literal of a step that never ran is in no request
+		return v
+	})
 	w := treeRedactor{redactor: s.redactor(), literals: true}
 	e.Parameters, w.literals = w.value(e.Parameters, "", ""), false
 	if !e.NormalizedResult.Get("scenario", "network", "header_values").IsTrue() {

@@ -22,7 +22,6 @@ func basic(user, password string) string {
 }
 
 func TestEveryUseOfACredentialHidesItWhereItWasIssued(t *testing.T) {
-	const form = "application/x-www-form-urlencoded"
 	post := func() entry { return call("POST", "/api/pets", "{}") }
 	for name, c := range map[string]struct {
 		use   entry
@@ -159,10 +158,10 @@ func TestTransportCredentialsAreRemovedAndNoted(t *testing.T) {
 	equal(t, again.ID, e.ID)
 }
 
-func TestLookAlikesAreWarnedOfUntilRedactedByName(t *testing.T) {
+func TestAKeptSecretIsWarnedOfUntilRedactedByName(t *testing.T) {
 	hook := `{"webhookSecret":"` + token + `","url":"/in/` + token + `","pin":42,"codes":["a",{"b":7}],"n":42,"author":"a","tokens_left":9,"secret":""}`
 	path := write(t, "a.har", harText(call("GET", "/api/hooks/1?pin=42&n=42", hook), call("GET", "/api/hooks/1", hook)))
-	plain := mustRead(t, path, HAROptions{})
+	plain := mustRead(t, path, HAROptions{Keep: []string{"webhook_secret"}})
 	equal(t, recordsOf(t, plain)[0].Response.JSON.String(), hook)
 	equal(t, warningsOf(t, plain), "credential-named-members 1 [/records/0/response/body/webhookSecret]")
 
@@ -171,9 +170,11 @@ func TestLookAlikesAreWarnedOfUntilRedactedByName(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	overStandIn, err := Redact(mustRead(t, path, HAROptions{}), names)
+	equal(t, err, nil)
 	const want = `> 200 {"webhookSecret":"[REDACTED:webhook_secret]","url":"/in/[REDACTED:webhook_secret]","pin":"[REDACTED:pin]",` +
 		`"codes":["[REDACTED:codes]",{"b":"[REDACTED:codes.2]"}],"n":42,"author":"a","tokens_left":9,"secret":""}`
-	for _, e := range []*Evidence{mustRead(t, path, HAROptions{Redact: names}), later} {
+	for _, e := range []*Evidence{mustRead(t, path, HAROptions{Redact: names}), later, overStandIn} {
 		equal(t, lines(t, e), "GET /api/hooks/1?pin=[REDACTED:pin]&n=42 "+want+"\nGET /api/hooks/1 "+want)
 		equal(t, warningsOf(t, e), "redact-name-unused 0 []")
 		equal(t, bytes.Contains(e.Bytes(), []byte(token)), false)
@@ -230,7 +231,8 @@ func TestScenarioEvidenceIsRedactedAlike(t *testing.T) {
 
 func TestCorpusBodiesChangeOnlyWhereACredentialStood(t *testing.T) {
 	for name, want := range map[string]string{
-		"gitea": "[/_csrf /password]", "miniflux": "[/0/token /1/token /csrf /password]", "jupyter": "[]", "mlflow": "[]", "postgraphile": "[]",
+		"gitea": "[/_csrf /password]", "miniflux": "[/0/token /1/token /2/token /csrf /password /token]",
+		"jupyter": "[]", "mlflow": "[]", "postgraphile": "[]",
 	} {
 		path := shared(t, "corpus/"+name+"/record.har")
 		data, err := os.ReadFile(path)

@@ -11,6 +11,9 @@ type ScenarioResult struct {
 	Events       ScenarioEvents       `json:"events"`
 	Completeness ScenarioCompleteness `json:"completeness"`
 	Limitations  []string             `json:"limitations"`
+
+	// SetCookies are Set-Cookie values that the events lack. They show which values are credentials, and are not stored.
+	SetCookies []string `json:"-"`
 }
 
 // ScenarioBrowser names the browser that ran the session.

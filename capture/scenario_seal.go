@@ -2,6 +2,7 @@ package capture
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"fmt"
 	"slices"
@@ -21,6 +22,7 @@ type Secret struct{ Value, Marker string }
 // nor the given secrets.
 func SealScenario(parameters *jsontree.Value, result *ScenarioResult, secrets []Secret) (*Evidence, error) {
 	hider := secretHider(secrets)
+	result.decodeBodies()
 	result.hide(hider)
 	result.Completeness = ScenarioCompleteness{Status: "complete"}
 	for _, step := range result.Steps {
@@ -47,22 +49,53 @@ func SealScenario(parameters *jsontree.Value, result *ScenarioResult, secrets []
 	for _, gap := range gaps {
 		limitations = append(limitations, gap.sentence())
 	}
-	e, err := Redact(&Evidence{
+	s := newSecrets(nil, texts(parameters.Get("keep")))
+	for _, line := range result.SetCookies {
+		s.setCookies = append(s.setCookies, hider.text(line))
+	}
+	e := s.redact(&Evidence{
 		Provider: Provider{"rea-browser", "rea browser scenario", "1"}, PredicateType: "rea.browser-scenario-capture", Operation: OperationScenario,
 		Parameters: hider.tree(parameters, false), Confidence: "observed", Authority: "runtime-observation", Limitations: limitations,
 		NormalizedResult: tree.With("gaps", warningArray(gaps)).With("limitations", stringArray(limitations)),
-	}, nil)
-	if err != nil {
-		return nil, err
-	}
+	})
 	e.NormalizedResult = e.NormalizedResult.With("steps", jsontree.MapItems(e.NormalizedResult.Get("steps"), shortenStep))
 	return e.Seal(), nil
+}
+
+// decodeBodies unpacks the bodies, and drops any that it cannot read or that would grow the Evidence past its limit.
+func (result *ScenarioResult) decodeBodies() {
+	room := limits.RecordingKept
+	for _, event := range result.Events.Items {
+		if event.Body != nil {
+			room -= base64.StdEncoding.EncodedLen(len(event.Body.Content))
+		}
+	}
+	for _, event := range result.Events.Items {
+		body := event.Body
+		if body == nil || body.State != StateCaptured {
+			continue
+		}
+		m := Message{ContentType: body.MediaType}
+		for _, h := range event.Headers {
+			m.Headers = append(m.Headers, Header(h))
+		}
+		plain, omitted := decodeBody(body.Content, &m)
+		growth := base64.StdEncoding.EncodedLen(max(len(plain)-len(body.Content), 0))
+		switch {
+		case omitted == omittedUnreadable:
+			*body = ScenarioBody{State: StateUnavailable, Reason: "body-undecodable", MediaType: body.MediaType}
+		case omitted != "" || growth > max(room, 0):
+			*body = ScenarioBody{State: StateUnavailable, Reason: "body-size-limit", MediaType: body.MediaType}
+		default:
+			body.Content, room = plain, room-growth
+		}
+	}
 }
 
 // secretHider finds secrets of any length under any escaping. One of a few characters must stand alone, or no
 // word or number would be left whole.
 func secretHider(secrets []Secret) *redactor {
-	r := newSecrets(nil).redactor()
+	r := newSecrets(nil, nil).redactor()
 	for _, s := range secrets {
 		spellings := []string{s.Value, strings.ReplaceAll(s.Value, " ", "+"), strings.Join(strings.Fields(s.Value), " ")}
 		if len(s.Value) >= 8 {
@@ -165,6 +198,9 @@ func scenarioGaps(result *ScenarioResult, tree *jsontree.Value) []Warning {
 			t.add("entries-skipped", "Writes skipped as "+skipNoResponse+", which the application may still have applied", pointer)
 		} else if reason := x.event("response-content").Get("body", "reason").Text(); reason != "" && reason != "response-unfinished" { // a stream lacks nothing
 			t.add("bodies-missing", "Response bodies that were not recorded", pointer)
+		}
+		if x.event("request-content").Get("body", "reason").Text() != "" {
+			t.add("bodies-missing", "Request bodies that were not recorded", pointer)
 		}
 	}
 	return append(gaps, t.warnings()...)

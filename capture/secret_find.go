@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"fmt"
 	"html"
 	"regexp"
 	"strings"
@@ -9,24 +8,37 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
-// secrets collects the values that a recording uses as credentials, in the order it meets them.
+// secrets collects the values that a recording uses as credentials, and its lookalikes, in the order it meets them.
 type secrets struct {
-	found    []*secret
-	byValue  map[string]*secret
-	ordinary map[string]bool // values that name something: path segments, user names, ids
-	asked    map[string]bool // the names to redact, by askedKey; true once met
-	taken    map[string]bool // markers that the recording already holds
+	found      []*secret
+	byValue    map[string]*secret
+	lookalikes []*lookalike
+	alike      map[string]*lookalike // by value
+	ordinary   map[string]bool       // values that name something: path segments, user names, ids
+	asked      *nameList             // to redact
+	kept       *nameList
+	taken      map[string]bool // markers and stand-ins that the recording already holds
+	standIns   []Header        // by the name that each first stood under
+	recalled   int             // how many of those an earlier redaction made
+	setCookies []string        // of a browser session, which its events lack
+	contexts   []textContext
+	carriers   map[carrier]bool
+	ordinal    int // of the record that is being observed
 
 	kind       func(name string) nameKind
+	secrecy    func(name string) secrecy
 	isIdentity func(name string) bool
-	askedKey   func(name string) string
 }
 
 type secret struct {
 	value, name string
 	certainty   certainty
 	marker      string
+	ordinal     int
 }
+
+// carrier is a member such as a GraphQL variable or a pair's "value", which holds a secret under a plain name.
+type carrier struct{ member, value string }
 
 type certainty int
 
@@ -39,57 +51,30 @@ const (
 	requested
 )
 
-func newSecrets(redact []string) *secrets {
-	s := &secrets{
-		byValue: map[string]*secret{}, ordinary: map[string]bool{}, asked: map[string]bool{}, taken: map[string]bool{},
-		kind: remembered(kindOfName),
+func newSecrets(redact, keep []string) *secrets {
+	return &secrets{
+		byValue: map[string]*secret{}, alike: map[string]*lookalike{}, ordinary: map[string]bool{},
+		asked: newNameList(redact), kept: newNameList(keep), taken: map[string]bool{}, carriers: map[carrier]bool{},
+		kind: remembered(kindOfName), secrecy: remembered(secrecyOfName),
 		isIdentity: remembered(func(name string) bool {
 			return identityWords.MatchString(nameWords(name)) && kindOfName(name) < tokenName
 		}),
-		askedKey: remembered(func(name string) string { return strings.ReplaceAll(nameWords(name), "_", "") }),
 	}
-	for _, name := range redact {
-		s.asked[s.askedKey(name)] = false
-	}
-	return s
 }
 
 func (s *secrets) add(name, value string, c certainty) {
 	if isPlaceholder(value) && (c != requested || value == "" || strings.Contains(value, markerStart)) {
 		return
 	}
+	if s.taken[value] && c != requested {
+		return // a stand-in
+	}
 	if known := s.byValue[value]; known != nil {
 		known.certainty = max(known.certainty, c)
 		return
 	}
-	s.byValue[value] = &secret{value: value, name: name, certainty: c}
+	s.byValue[value] = &secret{value: value, name: name, certainty: c, ordinal: s.ordinal}
 	s.found = append(s.found, s.byValue[value])
-}
-
-// isAsked reports whether the user gave this name, alone or as the last part of a form's user[name].
-func (s *secrets) isAsked(name string) bool {
-	if len(s.asked) == 0 {
-		return false
-	}
-	for _, candidate := range []string{name, name[strings.LastIndexByte(name, '[')+1:]} {
-		if _, ok := s.asked[s.askedKey(candidate)]; ok {
-			s.asked[s.askedKey(candidate)] = true
-			return true
-		}
-	}
-	return false
-}
-
-const codeNameUnused = "redact-name-unused"
-
-// unmet warns of each name to redact that the recording does not have, since a misspelt one protects nothing.
-func (s *secrets) unmet(names []string) (warnings []Warning) {
-	for _, name := range names {
-		if !s.asked[s.askedKey(name)] {
-			warnings = append(warnings, Warning{Code: codeNameUnused, Message: fmt.Sprintf("Nothing in the recording is named %q, so nothing was redacted for it.", name)})
-		}
-	}
-	return warnings
 }
 
 // observeEntry is observe for a HAR entry, which also lists cookies and parameters apart.
@@ -102,6 +87,7 @@ func (s *secrets) observeEntry(entry *jsontree.Value, r *Record) {
 			s.observeCookie(cookie.Name, cookie.Value)
 		}
 	}
+	s.observeRest(entry, rootOf(r).unnamed())
 }
 
 func (s *secrets) observe(address string, r *Record) {
@@ -114,11 +100,13 @@ func (s *secrets) observe(address string, r *Record) {
 			s.observeHeader(h.Name, strings.TrimSpace(h.Value))
 		}
 	}
-	signIn := s.observeRequestBody(r)
-	s.eachScalar(r.Response.JSON, "", false, func(name, value string) {
+	root := rootOf(r)
+	s.observeText(address, root.unnamed())
+	signIn := s.observeRequest(r, root)
+	s.observeBody(&r.Response, root, false, func(at place, value string) {
 		// Browsers can export without Authorization and Cookie, which hides the later use of what a sign-in issued.
-		if signIn && s.kind(name) >= tokenName && looksRandom(value) {
-			s.add(name, value, used)
+		if signIn && !at.loose && s.kind(at.name) >= tokenName && looksRandom(value) {
+			s.add(at.name, value, used)
 		}
 	})
 }
@@ -126,57 +114,94 @@ func (s *secrets) observe(address string, r *Record) {
 // inlineArgument matches a name and a value in GraphQL, or else in XML.
 var inlineArgument = regexp.MustCompile(`(\w+)\s*:\s*("(?:[^"\\]|\\.)*")|<(?:\w+:)?(\w+)[^<>]*>([^<]+)</`)
 
-// observeRequestBody reports whether the request signs in or renews a token.
-func (s *secrets) observeRequestBody(r *Record) (signIn bool) {
-	body := r.Request.JSON
-	if body == nil && formShape.Match(r.Request.Bytes) {
-		body = formObject(decodeForm(string(r.Request.Bytes))) // a form under another label
+// observeRequest reports whether the request signs in or renews a token.
+func (s *secrets) observeRequest(r *Record, root place) (signIn bool) {
+	m := r.Request
+	if m.JSON == nil && !isText(m.Bytes) {
+		m.setRequestBody(unpacked(m.Bytes))
 	}
-	visit := func(name, value string) {
-		switch kind := s.kind(name); {
+	if m.JSON == nil && formShape.Match(m.Bytes) {
+		m.JSON = formObject(decodeForm(string(m.Bytes))) // a form under another label
+	}
+	visit := func(at place, value string) {
+		switch name, kind := at.name, s.kind(at.name); {
+		case at.loose:
 		case kind == passwordName, kind == strongName && distinctive(value):
 			s.add(name, value, used)
 			signIn = signIn || kind == passwordName || strings.Contains(nameWords(name), "refresh")
 		case name == "grant_type":
 			signIn = true
-		case kind == tokenName && body.Get(name) != nil && !strings.HasSuffix(nameWords(name), "secret"):
+		case kind == tokenName && at.outermost && !strings.HasSuffix(nameWords(name), "secret"):
 			s.add(name, value, suspected)
 		}
 	}
-	s.eachScalar(body, "", false, visit)
-	document := body.Get("query").Text() // GraphQL
-	if r.Request.JSON == nil && isText(r.Request.Bytes) {
-		document = string(r.Request.Bytes)
+	s.observeBody(&m, root, true, visit)
+	document := m.JSON.Get("query").Text() // GraphQL
+	if r.Request.JSON == nil && isText(m.Bytes) {
+		document = string(m.Bytes)
 	}
 	for _, argument := range inlineArgument.FindAllStringSubmatch(document, -1) {
 		name, value := argument[3], jsontree.NewString(html.UnescapeString(argument[4]))
 		if name == "" {
 			name, value = argument[1], BodyJSON([]byte(argument[2]))
 		}
-		s.eachScalar(value, name, s.isAsked(name), visit)
+		s.eachScalar(value, s.below(root.unnamed(), name), visit)
+	}
+	// A query can hold JSON or GraphQL too. Its plain parameters are observeQuery's, and are no ids of the recording.
+	if strings.ContainsAny(unescape(r.Query), "{[") {
+		root.inQuery = true
+		s.eachScalar(formObject(decodeForm(r.Query[1:])), root, func(at place, value string) {
+			if at.nesting > 0 {
+				visit(at, value)
+			}
+		})
 	}
 	return signIn || !r.isRead() && signInPath.MatchString(r.Path)
 }
 
+// observeBody reads a body as JSON or a form where it can, and otherwise as text.
+func (s *secrets) observeBody(m *Message, root place, sent bool, visit func(at place, value string)) {
+	values := []*jsontree.Value{m.JSON}
+	if m.JSON == nil {
+		_, values = looseJSON(string(m.Bytes))
+	}
+	for _, v := range values {
+		s.eachScalar(v, root, visit)
+	}
+	if values == nil && sent && isText(m.Bytes) {
+		eachAssignment(string(m.Bytes), func(a assignment) bool {
+			if s.kind(a.name) != passwordName || !a.literal {
+				return false
+			}
+			visit(place{name: a.name}, a.value)
+			s.contexts = append(s.contexts, a.textContext)
+			return true
+		})
+	}
+	if values == nil || mediaType(m.ContentType) == "multipart/form-data" { // whose files are no fields
+		s.observeText(string(m.Bytes), root.unnamed())
+	}
+}
+
 var signInPath = regexp.MustCompile(`(?i)/(log[-_]?[io]n|sign[-_]?in|authenticate|auth|token|refresh)/?$`)
 
-// eachScalar visits a body's strings and numbers under their nearest name, noting ids and asked-for values.
-func (s *secrets) eachScalar(v *jsontree.Value, name string, asked bool, visit func(name, value string)) {
-	if v.Kind() == jsontree.String || v.Kind() == jsontree.Number {
-		if asked {
-			s.add(name, v.Text(), requested)
-		} else if s.isIdentity(name) {
+// eachScalar visits a body's strings and numbers, noting ids, asked-for values and lookalikes.
+func (s *secrets) eachScalar(v *jsontree.Value, root place, visit func(at place, value string)) {
+	s.mapScalars(v, root, func(at place, v *jsontree.Value) *jsontree.Value {
+		if at.asked {
+			s.add(at.name, v.Text(), requested)
+		} else if at.member == at.name && at.nesting == 0 && !at.inQuery && s.isIdentity(at.name) {
 			s.noteOrdinary(v.Text())
 		}
-		visit(name, v.Text())
-	}
-	for i, item := range v.Items() {
-		if v.Kind() == jsontree.Object && !asked {
-			s.eachScalar(item, v.Names()[i], s.isAsked(v.Names()[i]), visit)
-		} else {
-			s.eachScalar(item, name, asked, visit)
+		visit(at, v.Text())
+		if v.Kind() == jsontree.String {
+			s.observeString(v.Text(), at)
 		}
-	}
+		if at.member != at.name && (s.byValue[v.Text()] != nil || s.alike[v.Text()] != nil) && s.hides(at) {
+			s.carriers[carrier{at.member, v.Text()}] = true
+		}
+		return v
+	})
 }
 
 func (s *secrets) noteOrdinary(value string) {
@@ -200,7 +225,7 @@ func (s *secrets) observeURL(address string) {
 func (s *secrets) observeQuery(fields []Header) {
 	for _, field := range fields {
 		switch kind := s.kind(field.Name); {
-		case s.isAsked(field.Name):
+		case s.asked.has(field.Name):
 			s.add(field.Name, field.Value, requested)
 		case kind >= strongName, kind == tokenName && len(field.Value) >= 6 && !strings.HasSuffix(nameWords(field.Name), "session"):
 			s.add(field.Name, field.Value, used)
@@ -223,7 +248,7 @@ func (s *secrets) observeHeader(name, value string) {
 			name, value, _ := strings.Cut(cookie, "=")
 			s.observeCookie(name, value)
 		}
-	case s.isAsked(name) && !isTransportHeader(name):
+	case s.asked.has(name) && !isTransportHeader(name):
 		s.add(name, value, requested)
 	case s.kind(name) >= tokenName:
 		s.observeAuthorization(name, value)
@@ -269,7 +294,7 @@ func (s *secrets) observeCookie(name, value string) {
 	name, value = strings.TrimSpace(name), strings.Trim(value, `" `)
 	plain := unescape(strings.ReplaceAll(value, "+", "%2B"))
 	switch {
-	case s.isAsked(name):
+	case s.asked.has(name):
 		s.add(name, plain, requested)
 	case s.kind(name) != plainName && distinctive(plain):
 		s.add(name, plain, used)
@@ -277,9 +302,9 @@ func (s *secrets) observeCookie(name, value string) {
 		s.add(name, plain, suspected)
 	}
 	if structured, err := jsontree.Parse([]byte(plain)); err == nil && !structured.IsScalar() {
-		s.eachScalar(structured, name, false, func(name, value string) {
-			if s.kind(name) >= tokenName && distinctive(value) {
-				s.add(name, value, used)
+		s.eachScalar(structured, place{name: name, member: name}, func(at place, value string) {
+			if s.kind(at.name) >= tokenName && distinctive(value) {
+				s.add(at.name, value, used)
 			}
 		})
 	}

@@ -72,6 +72,10 @@ func nameWords(name string) string {
 	return words.String()
 }
 
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // remembered caches a test of names, which repeat in every record.

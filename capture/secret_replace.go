@@ -25,50 +25,87 @@ var markerPattern = regexp.MustCompile(`\[REDACTED(:[\w.:-]+)?\]`)
 // redactor replaces the collected secrets in text.
 type redactor struct {
 	*secrets
-	needles map[string][]needle // by their first headLength bytes, or all of a shorter one
-	lengths []int               // of those keys
+	needles map[string][]needle // by their text
+	lengths map[string][]int    // of the needles with a given first headLength bytes
+	short   []int               // the lengths below headLength
 	starts  [1 << 16]bool       // the first two bytes of any needle, to pass over most text quickly
-	hasWeak bool                // some needle is onlyNamed
+	hasWeak bool                // some secret may need its place in JSON to be found
 }
 
 const headLength = 6
 
 // needle is one spelling of a secret.
 type needle struct {
-	text, marker string
-	onlyNamed    bool // a common word: replaced only as the value of a credential's name
-	withinWords  bool // replaced even where letters or digits touch it
+	text, marker string // the marker may be a stand-in
+	lead         int    // how much of text is only what stands before the secret
+	onlyNamed    bool   // a common word: replaced only as the value of a credential's name
+	withinWords  bool   // replaced even where letters or digits touch it
 }
 
 func (s *secrets) redactor() *redactor {
-	r := &redactor{secrets: s, needles: map[string][]needle{}}
 	counts := map[string]int{}
 	for _, found := range s.found {
-		random := looksRandom(found.value)
-		if found.certainty == suspected && (!random || s.ordinary[found.value]) {
-			continue
-		}
-		label := strings.Trim(notLabel.ReplaceAllString(nameWords(found.name), ""), "_")
-		label = cmp.Or(label[:min(len(label), 40)], "credential")
-		for found.marker == "" || s.taken[found.marker] {
+		for s.confirmed(found) && (found.marker == "" || s.taken[found.marker]) {
+			label := labelOf(found.name)
 			if counts[label]++; counts[label] == 1 {
 				found.marker = fmt.Sprintf("%s:%s]", markerStart, label)
 			} else {
 				found.marker = fmt.Sprintf("%s:%s.%d]", markerStart, label, counts[label])
 			}
 		}
-		everywhere := distinctive(found.value) && (random || found.certainty == requested || !s.ordinary[found.value])
-		r.index(needle{text: found.value, marker: found.marker, onlyNamed: !everywhere, withinWords: len(found.value) >= 12})
-		if strings.Contains(found.value, " ") {
-			r.index(needle{text: strings.ReplaceAll(found.value, " ", "+"), marker: found.marker, onlyNamed: !everywhere})
+	}
+	s.makeStandIns()
+	return s.indexed()
+}
+
+func (s *secrets) confirmed(found *secret) bool {
+	return found.certainty != suspected || looksRandom(found.value) && !s.ordinary[found.value]
+}
+
+func labelOf(name string) string {
+	label := strings.Trim(notLabel.ReplaceAllString(nameWords(name), ""), "_")
+	return cmp.Or(label[:min(len(label), 40)], "credential")
+}
+
+// indexed returns a redactor of the values that have a marker or a stand-in.
+func (s *secrets) indexed() *redactor {
+	r := &redactor{secrets: s, needles: map[string][]needle{}, lengths: map[string][]int{}}
+	for _, found := range s.found {
+		if found.marker != "" {
+			r.indexSpellings(found.value, found.marker, found.certainty == requested)
 		}
-		if everywhere && len(found.value) >= 12 {
-			for _, text := range base64Spellings(found.value) {
-				r.index(needle{text: text, marker: found.marker, withinWords: true})
-			}
+	}
+	for _, alike := range s.lookalikes {
+		if alike.standIn != "" {
+			r.indexSpellings(alike.value, alike.standIn, false)
+		}
+	}
+	for _, c := range s.contexts {
+		if marker := r.markerOf(c.value); marker != "" && c.lead != "" {
+			r.index(needle{text: c.lead + c.spelling, marker: marker, lead: len(c.lead)})
 		}
 	}
 	return r
+}
+
+func (r *redactor) indexSpellings(value, marker string, asked bool) {
+	everywhere := distinctive(value) && (asked || !r.ordinary[value] || looksRandom(value))
+	// JSON inside strings can bury a quote under more layers of escaping than find undoes.
+	r.hasWeak = r.hasWeak || !everywhere || strings.ContainsAny(value, "\"\\/<>&\n") || !isASCII(value)
+	r.index(needle{text: value, marker: marker, onlyNamed: !everywhere, withinWords: len(value) >= 12})
+	if strings.Contains(value, " ") {
+		r.index(needle{text: strings.ReplaceAll(value, " ", "+"), marker: marker, onlyNamed: !everywhere})
+	}
+	if !everywhere || len(value) < 12 {
+		return
+	}
+	encoded := base64Spellings(marker)
+	for i, text := range base64Spellings(value) {
+		if len(marker) != len(value) || strings.HasPrefix(marker, markerStart) {
+			encoded[i] = marker // only a stand-in of the same length leaves the base64 around it whole
+		}
+		r.index(needle{text: text, marker: encoded[i], withinWords: true})
+	}
 }
 
 var notLabel = regexp.MustCompile(`\W`)
@@ -82,23 +119,28 @@ func base64Spellings(value string) (spellings []string) {
 			spellings = append(spellings, text[(shift*8+5)/6:(shift+len(value))*8/6])
 		}
 	}
-	slices.Sort(spellings)
-	return slices.Compact(spellings)
+	return spellings
 }
 
 func (r *redactor) index(n needle) {
-	key := n.text[:min(len(n.text), headLength)]
-	if len(n.text) >= 48 { // signed tokens share long beginnings, and a recording may hold thousands
-		key = n.text[:48]
+	if slices.ContainsFunc(r.needles[n.text], func(old needle) bool {
+		return old.lead == n.lead && old.onlyNamed == n.onlyNamed && old.withinWords == n.withinWords
+	}) {
+		return
 	}
-	r.needles[key], r.hasWeak = append(r.needles[key], n), r.hasWeak || n.onlyNamed
-	if !slices.Contains(r.lengths, len(key)) {
-		r.lengths = append(r.lengths, len(key))
+	r.needles[n.text] = append(r.needles[n.text], n)
+	// Thousands of tokens may begin alike, but they have few lengths.
+	if head := n.text[:min(len(n.text), headLength)]; len(head) < headLength && !slices.Contains(r.short, len(head)) {
+		r.short = append(r.short, len(head))
+	} else if len(head) == headLength && !slices.Contains(r.lengths[head], len(n.text)) {
+		r.lengths[head] = append(r.lengths[head], len(n.text))
+	}
+	if len(n.text) > 1 {
+		r.starts[int(n.text[0])<<8|int(n.text[1])] = true
+		return
 	}
 	for second := range 256 {
-		if len(key) == 1 || key[1] == byte(second) {
-			r.starts[int(key[0])<<8|second] = true
-		}
+		r.starts[int(n.text[0])<<8|second] = true
 	}
 }
 
@@ -139,10 +181,15 @@ func (r *redactor) find(s string, depth int) (spans []span) {
 		if !r.starts[pair] {
 			continue
 		}
-		for _, length := range r.lengths {
-			for _, n := range r.needles[s[i:min(i+length, len(s))]] {
-				if strings.HasPrefix(s[i:], n.text) && r.fits(n, s[:i], s[i+len(n.text):]) {
-					spans = append(spans, span{i, i + len(n.text), n.marker})
+		for _, lengths := range [...][]int{r.short, r.lengths[s[i:min(i+headLength, len(s))]]} {
+			for _, length := range lengths {
+				if i+length > len(s) {
+					continue
+				}
+				for _, n := range r.needles[s[i:i+length]] {
+					if r.fits(n, s[:i], s[i+length:]) {
+						spans = append(spans, span{i + n.lead, i + length, n.marker})
+					}
 				}
 			}
 		}
@@ -153,7 +200,11 @@ func (r *redactor) find(s string, depth int) (spans []span) {
 	for _, e := range escapings {
 		if plain, source := e.undo(s); source != nil {
 			for _, found := range r.find(plain, depth-1) {
-				spans = append(spans, span{source(found.start), source(found.end), found.marker})
+				start, end := source(found.start), source(found.end)
+				if end-start != found.end-found.start {
+					found.marker = e.redo.Replace(found.marker)
+				}
+				spans = append(spans, span{start, end, found.marker})
 			}
 		}
 	}
@@ -161,33 +212,47 @@ func (r *redactor) find(s string, depth int) (spans []span) {
 }
 
 // namedValue matches the text before a value in JSON, GraphQL, XML, a query, a form or a multipart form.
-var namedValue = regexp.MustCompile(`([\w.\[\]-]+)(?:["']?\s*:\s*["']|=["']?|>|"\r?\n(?:[^\r\n]+\r?\n)*\r?\n)$`)
+var namedValue = regexp.MustCompile(`([\w.\[\]-]+)(?:["']?\s*:[\s+]*["']|=["']?|>|"\r?\n(?:[^\r\n]+\r?\n)*\r?\n)$`)
 
 // fits judges an occurrence by the text around it.
 func (r *redactor) fits(n needle, before, after string) bool {
 	if (len(before)-len(strings.TrimRight(before, `\`)))%2 == 1 && strings.IndexByte(`"\/bfnrtu`, n.text[0]) >= 0 {
 		return false // it would split an escape
 	}
-	if !n.onlyNamed {
+	if n.lead > 0 {
+		return after == "" || !isAlphanumeric(after[0])
+	} else if !n.onlyNamed {
 		return n.withinWords || (before == "" || !isAlphanumeric(before[len(before)-1])) && (after == "" || !isAlphanumeric(after[0]))
 	}
 	if before == "" || strings.IndexByte("\"'=>\n", before[len(before)-1]) < 0 || after != "" && strings.IndexByte("\"'&;#<\r\n", after[0]) < 0 {
 		return false
 	}
 	name := namedValue.FindStringSubmatch(before[max(len(before)-160, 0):])
-	return name != nil && r.holdsSecrets(name[1])
+	if name == nil || r.holdsSecrets(name[1]) {
+		return name != nil
+	}
+	if !r.carriers[carrier{name[1], n.text}] && !r.carriers[carrier{name[1], unescape(n.text)}] {
+		return false
+	}
+	// Every pair has a "value", so the rest of its object must say that this one is secret.
+	before, after = before[max(len(before)-160, 0):], after[:min(len(after), 160)]
+	rest, _, _ := strings.Cut(after, "}")
+	quoted := strings.Split(before[strings.LastIndexByte(before, '{')+1:]+rest, `"`)
+	return !isPairValue(name[1]) || slices.ContainsFunc(quoted, r.holdsSecrets)
 }
 
 func (r *redactor) holdsSecrets(name string) bool {
-	return r.kind(name) >= tokenName || r.isAsked(name)
+	return r.hides(place{name: name}) || r.asked.has(name)
 }
 
 func isAlphanumeric(b byte) bool { return b < 0x80 && isWordRune(rune(b)) }
 
-// markerOf returns the marker of a value that is a secret from end to end, or "".
+// markerOf returns the marker or stand-in of a value that is a secret from end to end, or "".
 func (r *redactor) markerOf(value string) string {
-	if found := r.byValue[value]; found != nil {
+	if found := r.byValue[value]; found != nil && found.marker != "" {
 		return found.marker
+	} else if alike := r.alike[value]; alike != nil {
+		return alike.standIn
 	}
 	return ""
 }
@@ -201,25 +266,15 @@ func (r *redactor) body(original string) string {
 	if !r.hasWeak {
 		return body
 	}
-	if prefix, tree := parseBody([]byte(body), ""); tree != nil {
-		if changed := r.members(tree, "", false); changed != tree {
-			return prefix + changed.String()
-		}
-	}
-	return body
-}
-
-func (r *redactor) members(v *jsontree.Value, name string, asked bool) *jsontree.Value {
-	if v.Kind() == jsontree.String || v.Kind() == jsontree.Number {
-		if marker := r.markerOf(v.Text()); marker != "" && (asked || r.kind(name) >= tokenName) {
-			return jsontree.NewString(marker)
-		}
-	}
-	return jsontree.MapItems(v, func(i int, item *jsontree.Value) *jsontree.Value {
-		if v.Kind() == jsontree.Object && !asked {
-			return r.members(item, v.Names()[i], r.isAsked(v.Names()[i]))
-		}
-		return r.members(item, name, asked)
+	return mapJSON(body, func(v *jsontree.Value) *jsontree.Value {
+		return r.mapScalars(v, place{}, func(at place, v *jsontree.Value) *jsontree.Value {
+			if marker := r.markerOf(v.Text()); marker != "" && r.hides(at) {
+				return jsontree.NewString(marker)
+			} else if text := v.Text(); at.nesting > 0 && v.Kind() == jsontree.String && r.text(text) != text {
+				return jsontree.NewString(r.text(text))
+			}
+			return v
+		})
 	})
 }
 
@@ -228,21 +283,22 @@ type escaping struct {
 	lead    byte
 	pattern *regexp.Regexp
 	decode  func(escape string) string
+	redo    *strings.Replacer // escapes a stand-in's line breaks, which are all that it has to escape
 }
 
 var escapings = []escaping{
 	{'%', regexp.MustCompile(`^%[[:xdigit:]]{2}`), func(escape string) string {
 		b, _ := strconv.ParseUint(escape[1:], 16, 8)
 		return string([]byte{byte(b)})
-	}},
+	}, strings.NewReplacer("\n", "%0A", "\r", "%0D", `\`, "%5C")},
 	{'\\', regexp.MustCompile(`^\\(?:u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|u[[:xdigit:]]{4}|["\\/bfnrt])`), func(escape string) string {
 		if i := strings.IndexByte(`"\/bfnrt`, escape[1]); i >= 0 {
 			return "\"\\/\b\f\n\r\t"[i : i+1]
 		}
 		v, _ := jsontree.Parse([]byte(`"` + escape + `"`))
 		return cmp.Or(v.Text(), escape)
-	}},
-	{'&', regexp.MustCompile(`^&#?\w{2,8};`), html.UnescapeString},
+	}, strings.NewReplacer("\n", `\n`, "\r", `\r`, `\`, `\\`)},
+	{'&', regexp.MustCompile(`^&#?\w{2,8};`), html.UnescapeString, strings.NewReplacer()},
 }
 
 // undo returns s unescaped, and a map from positions there to positions in s; nil if s has no such escape.

@@ -24,16 +24,21 @@ const mostPointers = 20
 // The records are those of [Evidence.Records].
 func (e *Evidence) Warnings(records []Record) []Warning {
 	var t tally
+	captures, _ := e.captures() // Records has refused a capture that does not come apart
+	left := newSecrets(nil, nil)
+	for _, c := range captures {
+		left.recall(c)
+	}
 	isSuspect := remembered(looksLikeCredential)
-	type place struct{ part, name string }
-	seen := map[place]bool{}
+	type site struct{ part, name string }
+	seen := map[site]bool{}
 	for i := range records {
 		r := &records[i]
 		check := func(part, pointer, name, value string) {
-			if isPlaceholder(value) || !isSuspect(name) || seen[place{part, name}] {
+			if !isSuspect(name) || isPlaceholder(value) || left.isStandIn(value) || seen[site{part, name}] {
 				return
 			}
-			seen[place{part, name}] = true // one pointer for each name, so that twenty go a long way
+			seen[site{part, name}] = true // one pointer for each name, so that twenty go a long way
 			t.add("credential-named-members", "Members named like credentials are kept as recorded; replace real ones with --redact NAME (redact, in an export over MCP)",
 				fmt.Sprintf("/records/%d/%s%s", r.Ordinal, part, pointer))
 		}
@@ -62,23 +67,63 @@ func (e *Evidence) Warnings(records []Record) []Warning {
 			})
 		}
 	}
-	captures, _ := e.captures() // Records has refused a capture that does not come apart
 	for _, c := range captures {
 		t.addSavedValues(c.Parameters)
 	}
+	t.addSecretsLeft(left, records)
 	warnings := storedWarnings(e)
 	if e.Operation == OperationCombine {
 		warnings = append(warnings, warningsOfEach(captures)...)
 	}
-	return append(warnings, t.warnings()...)
+	return slices.Concat(warnings, t.warnings(), standInWarnings(left.standIns))
 }
 
-// warningsOfEach says which recording each gap is in. A name to redact is unused only if none of them has it.
+// addSecretsLeft points at what redaction would still replace: in Evidence from a release that knew fewer secrets,
+// or in a spelling that it can read but not rewrite.
+func (t *tally) addSecretsLeft(s *secrets, records []Record) {
+	for i := range records {
+		s.ordinal = records[i].Ordinal
+		s.observe(records[i].Path+records[i].Query, &records[i])
+	}
+	var ordinals []int
+	for _, found := range s.found {
+		if found.certainty != suspected {
+			ordinals = append(ordinals, found.ordinal)
+		}
+	}
+	for _, alike := range s.lookalikes {
+		if s.needsStandIn(alike) {
+			ordinals = append(ordinals, alike.ordinal)
+		}
+	}
+	slices.Sort(ordinals)
+	for _, ordinal := range slices.Compact(ordinals) {
+		t.add("credentials-left", "Records that still hold a secret; name its member with --redact NAME, "+
+			"which also applies this release's rules to older Evidence", fmt.Sprintf("/records/%d", ordinal))
+	}
+}
+
+func standInWarnings(standIns []Header) []Warning {
+	if len(standIns) == 0 {
+		return nil
+	}
+	var names []string
+	for _, standIn := range standIns {
+		if name := labelOf(standIn.Name); len(names) < mostPointers && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return []Warning{{Code: "secrets-replaced", Count: len(standIns), Message: fmt.Sprintf(
+		"Secrets replaced with made-up values: %d, under %s. If one is no secret, read the recording with --keep NAME.",
+		len(standIns), strings.Join(names, ", "))}}
+}
+
+// warningsOfEach says which recording each gap is in. A name is unused only if none of them has it.
 func warningsOfEach(captures []*Evidence) (warnings []Warning) {
 	unused := map[string]int{}
 	for i, c := range captures {
 		for _, warning := range storedWarnings(c) {
-			if warning.Code != codeNameUnused {
+			if warning.Code != codeNameUnused && warning.Code != codeKeepUnused {
 				warning.Message = fmt.Sprintf("Recording %d: %s", i+1, warning.Message)
 			} else if unused[warning.Message]++; unused[warning.Message] < len(captures) {
 				continue

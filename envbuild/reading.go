@@ -21,7 +21,7 @@ type Capture struct {
 
 func (c Capture) read(ctx context.Context, options capture.HAROptions) (*capture.Evidence, error) {
 	if c.Evidence != nil {
-		return capture.Redact(c.Evidence, options.Redact)
+		return options.Apply(c.Evidence)
 	}
 	return capture.Open(ctx, c.Path, options)
 }
@@ -34,7 +34,7 @@ type Reading struct {
 }
 
 func (r Reading) adjusted() bool {
-	return r.TemplateRules != nil || r.Origin != "" || len(r.Redact) > 0 || r.AllowTruncated
+	return r.TemplateRules != nil || r.Origin != "" || len(r.Redact)+len(r.Keep) > 0 || r.AllowTruncated
 }
 
 // subject reads the captures as one, the first giving the starting state, and projects their manifest.

@@ -48,6 +48,7 @@ type recorder struct {
 	blank     bool                 // answer every request with an empty page, and log nothing
 	scripted  string               // the method and URL of the request step that is running
 	watch     *watch
+	cookies   cookieLog
 	lastEvent time.Time
 }
 
@@ -70,7 +71,7 @@ type transaction struct {
 // startRecorder records until the browser closes. Given a frame, it leaves other tabs' traffic alone.
 // Attended means that a person is there to answer the browser's sign-in prompts.
 func startRecorder(ctx context.Context, b *browser, log *eventLog, only cdp.FrameID, attended bool) (*recorder, error) {
-	r := &recorder{browser: b, log: log, running: map[fetch.RequestID]*transaction{},
+	r := &recorder{browser: b, log: log, running: map[fetch.RequestID]*transaction{}, cookies: newCookieLog(),
 		announced: map[network.RequestID]int{}, paused: map[network.RequestID]bool{}, streams: map[string]bool{}}
 	if only != "" {
 		r.frames = map[cdp.FrameID]bool{only: true}
@@ -117,7 +118,10 @@ func (r *recorder) observe(event any) {
 			answer.Response = "Default"
 		}
 		go tell(r, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: e.RequestID, AuthChallengeResponse: answer})
+	case *network.EventResponseReceivedExtraInfo:
+		r.cookies.noteHeaders(e.Headers)
 	case *network.EventRequestWillBeSent:
+		r.cookies.reported[e.RequestID] = true
 		if (e.Type == network.ResourceTypeFetch || e.Type == network.ResourceTypeXHR) && strings.HasPrefix(e.Request.URL, "http") && !r.paused[e.RequestID] {
 			r.announced[e.RequestID] = r.log.currentStep()
 		}
@@ -153,6 +157,7 @@ func (r *recorder) requested(e *fetch.EventRequestPaused) {
 	t := &transaction{id: "t" + strconv.Itoa(r.count), networkID: e.NetworkID, step: r.log.currentStep(), method: e.Request.Method,
 		url: e.Request.URL, asset: slices.Contains(assetTypes, e.ResourceType), started: time.Now(), scripted: r.scripted == requestLine(e.Request.Method, e.Request.URL)}
 	r.count++
+	r.cookies.noteHost(t.url)
 	r.running[e.RequestID], r.paused[e.NetworkID] = t, true
 	delete(r.announced, e.NetworkID)
 	if r.watch.wants(t) {
@@ -190,7 +195,13 @@ func postData(request *network.Request) (state string, content []byte) {
 
 func (r *recorder) answered(e *fetch.EventRequestPaused) {
 	t := r.running[e.RequestID]
-	resume := func() { tell(r, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID}) }
+	unreported := t != nil && !t.asset && !r.cookies.reported[e.NetworkID]
+	resume := func() {
+		if unreported {
+			r.readJar() // before the page can replace a cookie that this response set
+		}
+		tell(r, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
+	}
 	if t != nil && e.ResponseErrorReason != "" {
 		r.end(e.RequestID, capture.EventFailed, string(e.ResponseErrorReason), unavailable("request-failed"))
 	}

@@ -78,6 +78,7 @@ func (r *run) session(ctx context.Context, work func(context.Context)) (err erro
 		return err
 	}
 	work(ctx)
+	r.recorder.readJar()
 	return nil
 }
 
@@ -184,6 +185,7 @@ func (r *run) evidence() (*capture.Evidence, error) {
 		Browser:    capture.ScenarioBrowser{Mode: r.Browser.Mode, Product: r.browser.product},
 		Scenario:   capture.ScenarioOutline{StartOrigin: r.origin, Actions: len(r.Actions), Secrets: []string{}, Events: keep.Events, Network: keep.Network},
 		DurationMS: time.Since(r.began).Milliseconds(), Steps: r.steps, Events: r.recorder.stop(),
+		SetCookies: r.recorder.setCookies(),
 	}
 	for _, s := range r.Secrets {
 		result.Scenario.Secrets = append(result.Scenario.Secrets, s.SecretID)

@@ -47,6 +47,9 @@ func validate(s *Scenario, found *issues) {
 		}
 		v.unique(at, declared.Variable, variables)
 	}
+	for i, name := range s.Keep {
+		v.notEmpty(path{"keep", i}, name)
+	}
 	v.destination(path{"start_url"}, s.StartURL)
 	v.environment(s.Environment)
 	v.storage(s.Storage)

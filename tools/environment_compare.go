@@ -24,6 +24,7 @@ type compareInput struct {
 	Source          source   `json:"source" jsonschema_description:"The recording to compare with. An evidence-file may also be a HAR file."`
 	Origin          string   `json:"origin,omitempty" jsonschema_description:"The origin of its calls; by default the one that the bundle knows best."`
 	Redact          []string `json:"redact,omitempty" jsonschema_description:"Further headers, query parameters or body members whose values are credentials."`
+	Keep            []string `json:"keep,omitempty" jsonschema_description:"Members that only seem secret."`
 	AllowTruncated  bool     `json:"allow_truncated,omitempty" jsonschema_description:"Use the whole entries of a HAR file whose end is cut off."`
 	Min             float64  `json:"min,omitempty" jsonschema:"minimum=0,maximum=100" jsonschema_description:"The percentage of faithful calls at which passed is true."`
 	HTMLPath        string   `json:"html_path,omitempty" jsonschema_description:"The absolute path of a page to write for people, with the learned model and each miss side by side."`
@@ -50,7 +51,8 @@ func compareEnvironment(ctx context.Context, c call, in compareInput) (*compareO
 		return nil, err
 	}
 	result, err := envbuild.Compare(ctx, in.BundleDirectory, recording, envbuild.Comparing{
-		HAROptions: capture.HAROptions{Redact: in.Redact, AllowTruncated: in.AllowTruncated}, Origin: in.Origin, Min: in.Min, HTMLPath: in.HTMLPath,
+		HAROptions: capture.HAROptions{Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated},
+		Origin:     in.Origin, Min: in.Min, HTMLPath: in.HTMLPath,
 	})
 	if err != nil {
 		return nil, err

@@ -29,6 +29,7 @@ type exportInput struct {
 	TemplateRules   []string          `json:"template_rules,omitempty" jsonschema_description:"The opt-in rules for path parameters: all five by default, none for an empty list."`
 	Origin          string            `json:"origin,omitempty" jsonschema_description:"The API's origin, when it is not the one with the most JSON."`
 	Redact          []string          `json:"redact,omitempty" jsonschema_description:"Further headers, query parameters or body members whose values are credentials."`
+	Keep            []string          `json:"keep,omitempty" jsonschema_description:"Members that only seem secret."`
 	AllowTruncated  bool              `json:"allow_truncated,omitempty" jsonschema_description:"Use the whole entries of a HAR file whose end is cut off."`
 	PackageTarball  string            `json:"package_tarball,omitempty" jsonschema_description:"The absolute path of a .tar.gz of rea's source for the image to build, in place of this version's."`
 	Settings        envbuild.Settings `json:"settings,omitempty" jsonschema_description:"What the bundle's server offers."`
@@ -66,7 +67,10 @@ func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report
 	}
 	steps := 0
 	report, err := envbuild.Build(ctx, captures,
-		envbuild.Reading{HAROptions: capture.HAROptions{Redact: in.Redact, AllowTruncated: in.AllowTruncated}, TemplateRules: in.TemplateRules, Origin: in.Origin},
+		envbuild.Reading{
+			HAROptions:    capture.HAROptions{Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated},
+			TemplateRules: in.TemplateRules, Origin: in.Origin,
+		},
 		envbuild.Output{
 			Directory: in.OutputDirectory, Name: in.Name, PackageTarball: in.PackageTarball, DryRun: in.DryRun, Settings: in.Settings,
 			Tasks:    envbuild.Tasks{Count: in.Tasks, Seed: in.Seed, File: in.TaskFile},

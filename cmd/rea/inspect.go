@@ -23,6 +23,8 @@ func init() {
 // readingFlags adds the flags of every command that reads a HAR file.
 func readingFlags(c *console, command *cobra.Command, options *capture.HAROptions) {
 	command.Flags().StringArrayVar(&options.Redact, "redact", nil, "treat the values of this header, parameter or member `name` as credentials (repeatable)")
+	command.Flags().StringArrayVar(&options.Keep, "keep", nil,
+		"keep the values of this member `name`, which would get made-up ones as secrets (repeatable)")
 	command.Flags().BoolVar(&options.AllowTruncated, "allow-truncated", false, "use the whole entries of a HAR file whose end is cut off")
 	options.Progress = func(done, total int64) {
 		c.progress(fmt.Sprintf("Reading the recording: %d of %d MB", done>>20, total>>20))
