@@ -159,7 +159,7 @@ func (s *subject) write(ctx context.Context, operation string, out Output, b *bu
 	if err != nil {
 		return nil, err
 	}
-	report, err := s.report(e, b, files, out)
+	report, err := s.report(ctx, e, b, files, out)
 	if err != nil {
 		return nil, err
 	}

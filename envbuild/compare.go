@@ -10,6 +10,7 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/compare"
+	"github.com/rea-env/rea/envbuild/internal/judge"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/textfile"
 )
@@ -30,7 +31,7 @@ type Comparison struct {
 	MinPercent float64 `json:"min_percent"`
 	State      State   `json:"state"`
 	HTMLPath   string  `json:"html_path,omitempty"`
-	compare.Report
+	judge.Report
 }
 
 // Compare runs a recording's calls, offline and from the starting state, against a bundle's directory or

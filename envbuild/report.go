@@ -1,6 +1,7 @@
 package envbuild
 
 import (
+	"context"
 	"path/filepath"
 	"regexp"
 
@@ -15,6 +16,7 @@ type Report struct {
 	Status        string            `json:"status" jsonschema:"enum=built,enum=planned,enum=exported"`
 	Directory     *string           `json:"directory" jsonschema:"nullable"`
 	Name          string            `json:"name"`
+	Replay        ReplayReport      `json:"replay" jsonschema_description:"How the copy answers the calls of its own recording, replayed in order."`
 	Capture       CaptureReport     `json:"capture"`
 	Manifest      ManifestReport    `json:"manifest"`
 	State         State             `json:"state"`
@@ -56,7 +58,7 @@ type FileReport struct {
 var refusedInPath = regexp.MustCompile(`[^\p{L}\p{M}\p{N} /._~@()+,&-]`)
 
 // report describes a planned bundle.
-func (s *subject) report(e *Environment, b *bundle.Bundle, files []bundle.File, out Output) (*Report, error) {
+func (s *subject) report(ctx context.Context, e *Environment, b *bundle.Bundle, files []bundle.File, out Output) (*Report, error) {
 	m, total := s.manifest, s.capture.TotalRecords()
 	if held := s.capture.NormalizedResult.Get("records"); held != nil {
 		total = held.Len() // entries that --record left out were not skipped
@@ -66,6 +68,9 @@ func (s *subject) report(e *Environment, b *bundle.Bundle, files []bundle.File, 
 		Capture:  CaptureReport{s.capture.ID, s.capture.Operation, total, total - len(s.records), "evidence"},
 		Manifest: ManifestReport{s.manifestEvidence.ID, m.Origin, m.OtherOrigins[:min(len(m.OtherOrigins), 10)], len(m.Tools), len(m.Excluded), s.rules},
 		Warnings: s.capture.Warnings(s.records),
+	}
+	if err := r.Replay.judge(ctx, e.replica, s.records); err != nil {
+		return nil, err
 	}
 	if b.State != nil {
 		r.Coverage = coverageOf(&b.State.Summary)

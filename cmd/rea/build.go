@@ -127,6 +127,7 @@ func (p *page) report(r *envbuild.Report, directory string) {
 		records += fmt.Sprintf(" (%d skipped)", r.Capture.Skipped)
 	}
 	p.line("%s %s: %s for %s, from %s.", verb, r.Name, display.Count(r.ToolCount, "tool"), r.Manifest.Origin, records)
+	p.replay(&r.Replay)
 	if r.Coverage != nil {
 		p.coverage(r.Coverage)
 	} else {

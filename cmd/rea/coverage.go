@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -99,5 +100,18 @@ func (p *page) warnings(warnings []capture.Warning) {
 		if shown := w.Pointers[:min(len(w.Pointers), 3)]; len(shown) > 0 {
 			p.line("    at %s", display.Cut(strings.Join(shown, ", "), 200))
 		}
+	}
+}
+
+// replay gives the score of a copy on its own recording, and names each tool and field that misses.
+func (p *page) replay(r *envbuild.ReplayReport) {
+	p.line("\nOn its own recording: %d of %s faithful (%v%%), %d declined, %d wrong.",
+		r.Faithful, display.Count(r.Calls, "call"), r.FaithfulPercent, r.Declined, r.Wrong)
+	if r.AsObserved > 0 {
+		p.line("No rule explains %d of the faithful answers, which are served as recorded.", r.AsObserved)
+	}
+	for _, miss := range r.Misses {
+		p.line("  %s\t%s\t%d wrong, %d declined\tfirst at record %d",
+			cmp.Or(miss.Tool, "(no tool)"), display.Cut(miss.Field, 60), miss.Wrong, miss.Declined, miss.Ordinal)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/interp"
+	"github.com/rea-env/rea/envbuild/internal/judge"
 	"github.com/rea-env/rea/envbuild/internal/learn"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/replica"
@@ -131,7 +132,7 @@ func learned(t *testing.T, records []capture.Record) *replica.Replica {
 	return r
 }
 
-func compared(t *testing.T, r *replica.Replica, start *interp.World, records []capture.Record) *Report {
+func compared(t *testing.T, r *replica.Replica, start *interp.World, records []capture.Record) *judge.Report {
 	t.Helper()
 	report, err := Run(t.Context(), r, start, records, "")
 	if err != nil {
@@ -187,7 +188,7 @@ func TestABrokenModelIsCaught(t *testing.T) {
 	}
 	r := learned(t, broken.records)
 	report := compared(t, r, r.Start(), secondRecording())
-	if report.Wrong == 0 || report.Misses[0].Tool != "post_parcels" || report.Misses[0].Difference != (Difference{"status", "201", "200"}) {
+	if report.Wrong == 0 || report.Misses[0].Tool != "post_parcels" || report.Misses[0].Difference != (judge.Difference{"status", "201", "200"}) {
 		t.Errorf("%+v", report)
 	}
 }
@@ -241,7 +242,7 @@ func TestCorpusAgainstItsOwnCalls(t *testing.T) {
 				t.Errorf("%+v, of %d cited records", report.Tally, len(r.Manifest.Records))
 			}
 			for _, miss := range report.Misses {
-				if d := miss.Difference; d.At == "" || d.Want == d.Got || miss.Verdict == Declined && miss.Reason == "" {
+				if d := miss.Difference; d.At == "" || d.Want == d.Got || miss.Verdict == judge.Declined && miss.Reason == "" {
 					t.Errorf("unexplained: %+v", miss)
 				}
 			}

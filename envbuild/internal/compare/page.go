@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/judge"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/display"
@@ -20,7 +21,7 @@ var (
 )
 
 type page struct {
-	*Report
+	*judge.Report
 	Style  template.CSS
 	Misses []pageMiss
 	Tools  []pageTool
@@ -29,16 +30,14 @@ type page struct {
 }
 
 type pageMiss struct {
-	Miss
-	Body string
-	Rows []row
+	judge.Miss
 	Open bool
 }
 
 type pageTool struct {
-	ToolTally
+	judge.ToolTally
 	Route     string
-	FirstMiss *Miss
+	FirstMiss *judge.Miss
 	View      *model.ViewInfo
 	Write     *model.WriteInfo
 }
@@ -49,13 +48,13 @@ func IsPage(head []byte) bool {
 }
 
 // Page renders a report as one HTML file with no script, which loads nothing. Captured text is only ever text in it.
-func Page(report *Report, r *replica.Replica) ([]byte, error) {
+func Page(report *judge.Report, r *replica.Replica) ([]byte, error) {
 	p := page{Report: report, Style: template.CSS(pageStyle), Held: map[string]int{}}
 	// What is wrong comes first, and the first few are open.
-	for _, verdict := range []Verdict{Wrong, Declined} {
+	for _, verdict := range []judge.Verdict{judge.Wrong, judge.Declined} {
 		for _, miss := range report.Misses {
 			if miss.Verdict == verdict {
-				p.Misses = append(p.Misses, pageMiss{miss, miss.requestBody, miss.rows, len(p.Misses) < 3})
+				p.Misses = append(p.Misses, pageMiss{miss, len(p.Misses) < 3})
 			}
 		}
 	}
@@ -69,7 +68,7 @@ func Page(report *Report, r *replica.Replica) ([]byte, error) {
 	for _, tool := range r.Manifest.Tools {
 		i, called := place[tool.Name]
 		if !called {
-			i, p.Tools = len(p.Tools), append(p.Tools, pageTool{ToolTally: ToolTally{Tool: tool.Name}})
+			i, p.Tools = len(p.Tools), append(p.Tools, pageTool{ToolTally: judge.ToolTally{Tool: tool.Name}})
 		}
 		p.Tools[i].Route, p.Tools[i].View, p.Tools[i].Write = tool.Method+" "+tool.PathTemplate, r.View(tool), r.Write(tool)
 	}

@@ -26,6 +26,7 @@ type Answer struct {
 	ContentType string
 	Headers     []Header        // those that carry data, such as totals and links
 	Body        *jsontree.Value // nil when the body is empty
+	AsObserved  bool            // an observed value stood in for a rule
 	Plain       bool            // Body is a string to send as it is, not as JSON
 }
 

@@ -28,6 +28,7 @@ func (l *learner) joinRecordings() {
 		})
 		if !carriesOn {
 			until, l.restarts = start-1, append(l.restarts, start)
+			l.model.Restarts = slices.Insert(l.model.Restarts, 0, calls[0].record.Recording)
 		}
 	}
 	slices.Reverse(l.restarts)

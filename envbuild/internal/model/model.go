@@ -18,11 +18,13 @@ type Model struct {
 	// Operations holds, for each tool, the things it may do. The first whose When holds is run.
 	Operations map[string][]*Operation `json:"operations"`
 	// Declined says, for each tool that has no operation, why it has none.
-	Declined  map[string]Declined `json:"declined"`
-	Clock     time.Time           `json:"clock"` // the time of the first write; each later one is a second on
-	Seed      string              `json:"seed"`  // generated ids derive from it
-	Decisions []*Decision         `json:"decisions,omitempty"`
-	Summary   Summary             `json:"summary"`
+	Declined map[string]Declined `json:"declined"`
+	Clock    time.Time           `json:"clock"` // the time of the first write; each later one is a second on
+	Seed     string              `json:"seed"`  // generated ids derive from it
+	// Restarts lists the later recordings that begin from the first one's data, not from where the one before ended.
+	Restarts  []int       `json:"restarts,omitempty"`
+	Decisions []*Decision `json:"decisions,omitempty"`
+	Summary   Summary     `json:"summary"`
 }
 
 // Declined is why the model does not answer a tool.

@@ -95,8 +95,8 @@ func unescaped(value string) string {
 
 var dataHeader = regexp.MustCompile(`(?i)^(link|location|allow|content-range)$|(^|-)(total|count|pages?|perpage|pagecount|totalcount|totalpages|pagination|cursor|offset|next|prev|hasmore|more)(-|$)`)
 
-// dataHeaders picks the headers that are part of the answer, such as totals and links, from those about the transfer.
-func dataHeaders(response *capture.Message) []interp.Header {
+// DataHeaders picks the headers that are part of the answer, such as totals and links, from those about the transfer.
+func DataHeaders(response *capture.Message) []interp.Header {
 	var headers []interp.Header
 	for _, header := range response.Headers {
 		if dataHeader.MatchString(header.Name) {

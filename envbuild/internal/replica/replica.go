@@ -49,7 +49,7 @@ func New(m *manifest.Manifest, records []capture.Record, learned *interp.Program
 			if i, held := position[ordinal]; held {
 				record := records[i]
 				if call := tool.CallOf(&record); call != nil {
-					r.byOrdinal[ordinal] = &Exchange{&record, call, dataHeaders(&record.Response)}
+					r.byOrdinal[ordinal] = &Exchange{&record, call, DataHeaders(&record.Response)}
 					facts.exchanges = append(facts.exchanges, r.byOrdinal[ordinal])
 				}
 			}

@@ -1,4 +1,4 @@
-package compare
+package judge
 
 import (
 	"cmp"
@@ -11,12 +11,12 @@ type Verdict string
 
 // The verdicts.
 const (
-	Faithful Verdict = "faithful" // the status and the whole body agree
+	Faithful Verdict = "faithful" // the status, the whole body and the headers that carry data agree
 	Declined Verdict = "declined" // they differ, and the environment did not claim otherwise
 	Wrong    Verdict = "wrong"    // they differ, and the environment presented its answer as true
 )
 
-// Report is the outcome of one comparison.
+// Report is the outcome of one replay.
 type Report struct {
 	Environment string `json:"environment"`
 	Origin      string `json:"origin" jsonschema_description:"The origin whose calls were compared."`
@@ -24,8 +24,9 @@ type Report struct {
 	FaithfulPercent float64     `json:"faithful_percent"`
 	DeclinedPercent float64     `json:"declined_percent"`
 	WrongPercent    float64     `json:"wrong_percent"`
-	Skipped         int         `json:"skipped" jsonschema_description:"Records that are pages, assets or calls to other origins."`
+	Skipped         int         `json:"skipped" jsonschema_description:"Records that are pages, assets, calls to other origins, or passing failures such as a rate limit."`
 	StatusOnly      int         `json:"status_only" jsonschema_description:"Calls whose body was not recorded, judged by status alone."`
+	AsObserved      int         `json:"as_observed" jsonschema_description:"Faithful calls whose answer came, whole or in part, from a record and not from a rule."`
 	MappedValues    int         `json:"mapped_values" jsonschema_description:"Generated ids and tokens that differ between the two sides."`
 	Tools           []ToolTally `json:"tools" jsonschema_description:"The tools that were called, the least faithful first."`
 	Misses          []Miss      `json:"misses" jsonschema_description:"The calls that were not faithful, in the recording's order."`
@@ -56,8 +57,9 @@ type Miss struct {
 	Message    string     `json:"message,omitempty"`
 	Difference Difference `json:"first_difference"`
 
-	requestBody string
-	rows        []row
+	// With Options.SideBySide:
+	RequestBody string `json:"-"`
+	Lines       []Line `json:"-"`
 }
 
 // Difference is one place where two answers part.
@@ -81,7 +83,7 @@ func (t *Tally) add(v Verdict) {
 
 // percent rounds down, so that 100 means all.
 func (t Tally) percent(count int) float64 {
-	return math.Floor(1000*float64(count)/float64(t.Calls)) / 10
+	return math.Floor(1000*float64(count)/float64(max(t.Calls, 1))) / 10
 }
 
 func (r *Report) count(tool string, v Verdict) {

@@ -1,4 +1,4 @@
-package compare
+package judge
 
 import (
 	"cmp"
@@ -19,13 +19,14 @@ type ledger struct {
 	given    map[string]bool // values that nothing generated: the starting state's, and those that the client sent
 	moments  map[int64]bool  // the times among them, however they are spelled
 	startIDs map[string]bool
+	drifting map[string]bool // members whose numbers change by themselves
 
 	types    []model.TypeInfo
-	made     []*serial            // integer ids that the environment's writes gave out
+	made     map[string][]*serial // integer ids that the environment's writes gave out
 	serials  map[string][]*serial // by the application's id
 	texts    map[string]string    // other generated values, from want to got
 	taken    map[string]bool      // the got side of those that are ids
-	replacer *strings.Replacer    // of texts; nil when out of date
+	starting map[string][]string  // the long keys of texts by their beginnings, longest first
 	mapped   int
 }
 
@@ -39,14 +40,15 @@ type serial struct {
 func emptyLedger() *ledger {
 	return &ledger{
 		given: map[string]bool{}, moments: map[int64]bool{}, startIDs: map[string]bool{},
-		serials: map[string][]*serial{}, texts: map[string]string{}, taken: map[string]bool{},
+		made: map[string][]*serial{}, serials: map[string][]*serial{}, starting: map[string][]string{},
+		texts: map[string]string{}, taken: map[string]bool{},
 	}
 }
 
 func newLedger(r *replica.Replica, start *interp.World, origin string) *ledger {
 	l := emptyLedger()
 	if origin != r.Manifest.Origin {
-		l.texts[origin] = r.Manifest.Origin
+		l.pairText(origin, r.Manifest.Origin)
 	}
 	if r.Model == nil {
 		for _, tool := range r.Manifest.Tools {
@@ -112,7 +114,7 @@ func (l *ledger) noteChanges(changes []interp.Change) {
 		for field, value := range change.After.Members() {
 			refers := slices.ContainsFunc(of.Relations, func(r model.RelationInfo) bool { return r.Field == field })
 			if isInteger(value.Text()) && (field == of.IDField || isIDField(field) && !refers && len(words.Split(field)) == 1) {
-				l.made = append(l.made, &serial{got: value.Text(), field: field, of: of})
+				l.made[value.Text()] = append(l.made[value.Text()], &serial{got: value.Text(), field: field, of: of})
 			}
 		}
 	}
@@ -120,8 +122,8 @@ func (l *ledger) noteChanges(changes []interp.Change) {
 
 // pairSerial matches an id of the application to one that the environment gave out and no answer has shown yet.
 func (l *ledger) pairSerial(want, got, field string) {
-	for _, s := range slices.Backward(l.made) {
-		if s.want == "" && s.got == got && (s.field == field || isIDField(field) && l.about(s, field)) {
+	for _, s := range slices.Backward(l.made[got]) {
+		if s.want == "" && (s.field == field || isIDField(field) && l.about(s, field)) {
 			s.want, l.serials[want] = want, append(l.serials[want], s)
 			if want != got {
 				l.mapped++
@@ -131,8 +133,16 @@ func (l *ledger) pairSerial(want, got, field string) {
 	}
 }
 
+// shortestWithin is the length from which a generated value is also replaced within longer texts.
+const shortestWithin = 8
+
 func (l *ledger) pairText(want, got string) {
-	l.texts[want], l.replacer = got, nil
+	if _, known := l.texts[want]; !known && len(want) >= shortestWithin {
+		alike := append(l.starting[want[:shortestWithin]], want)
+		slices.SortStableFunc(alike, func(a, b string) int { return len(b) - len(a) })
+		l.starting[want[:shortestWithin]] = alike
+	}
+	l.texts[want] = got
 }
 
 // about reports whether a name, of a field or a route, speaks of a serial's type.
@@ -168,21 +178,17 @@ func (l *ledger) replace(text string) string {
 	if got, paired := l.texts[text]; paired {
 		return got
 	}
-	if l.replacer == nil {
-		var wants []string
-		for want := range l.texts {
-			if len(want) >= 8 {
-				wants = append(wants, want)
-			}
+	var replaced strings.Builder
+	from := 0
+	for at := 0; at+shortestWithin <= len(text); at++ {
+		alike := l.starting[text[at:at+shortestWithin]]
+		if i := slices.IndexFunc(alike, func(want string) bool { return strings.HasPrefix(text[at:], want) }); i >= 0 {
+			replaced.WriteString(text[from:at] + l.texts[alike[i]])
+			from = at + len(alike[i])
+			at = from - 1
 		}
-		slices.SortFunc(wants, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-		var pairs []string
-		for _, want := range wants {
-			pairs = append(pairs, want, l.texts[want])
-		}
-		l.replacer = strings.NewReplacer(pairs...)
 	}
-	return l.replacer.Replace(text)
+	return replaced.String() + text[from:]
 }
 
 // translate returns a recorded call as the same client would have made it to the environment.

@@ -1,4 +1,4 @@
-package compare
+package judge
 
 import (
 	"strconv"
@@ -9,24 +9,24 @@ import (
 	"github.com/rea-env/rea/internal/limits"
 )
 
-// row is one line of two answers side by side.
-type row struct {
+// Line is one line of two answers side by side.
+type Line struct {
 	Want, Got string
 	Mark      string // "" where they agree, "differs", "mapped", or "gap" for lines left out
 	depth     int
 }
 
 // Indent is the white space before both sides.
-func (r row) Indent() string { return strings.Repeat("  ", min(r.depth, 20)) }
+func (r Line) Indent() string { return strings.Repeat("  ", min(r.depth, 20)) }
 
 // layout collects the rows of one miss.
 type layout struct {
-	*judge
-	rows []row
+	*matcher
+	rows []Line
 }
 
-func (j *judge) sideBySide(wantStatus, gotStatus int, want, got *jsontree.Value) []row {
-	l := &layout{judge: j, rows: []row{{Want: "status " + strconv.Itoa(wantStatus), Got: "status " + strconv.Itoa(gotStatus)}}}
+func (j *matcher) sideBySide(wantStatus, gotStatus int, want, got *jsontree.Value) []Line {
+	l := &layout{matcher: j, rows: []Line{{Want: "status " + strconv.Itoa(wantStatus), Got: "status " + strconv.Itoa(gotStatus)}}}
 	if plainStatus(wantStatus) != plainStatus(gotStatus) {
 		l.rows[0].Mark = "differs"
 	}
@@ -51,7 +51,7 @@ func (l *layout) add(m member, field string, depth int) {
 		return label(name) + display.Cut(text, 400)
 	}
 	emit := func(want, got, mark string) {
-		l.rows = append(l.rows, row{side(m.want, m.name, want), side(m.got, m.gotName, got), mark, depth})
+		l.rows = append(l.rows, Line{side(m.want, m.name, want), side(m.got, m.gotName, got), mark, depth})
 	}
 	kind := max(m.want.Kind(), m.got.Kind())
 	oneSided, same := m.want == nil || m.got == nil, l.differ(m.want, m.got, "", field) == nil
@@ -112,7 +112,7 @@ func (l *layout) align(want, got []*jsontree.Value, field string) []member {
 }
 
 // withoutAgreement keeps the rows that differ, their neighbours and the rows that open their objects, up to a limit.
-func withoutAgreement(rows []row) []row {
+func withoutAgreement(rows []Line) []Line {
 	const neighbours = 2
 	keep := make([]bool, len(rows))
 	var opened []int // for each depth, the latest row
@@ -127,7 +127,7 @@ func withoutAgreement(rows []row) []row {
 			}
 		}
 	}
-	var kept []row
+	var kept []Line
 	gap := 0
 	for i, r := range rows {
 		if !keep[i] || len(kept) >= limits.ComparedRows {
@@ -135,12 +135,12 @@ func withoutAgreement(rows []row) []row {
 			continue
 		}
 		if gap > 0 {
-			kept = append(kept, row{Want: display.Count(gap, "equal line"), Mark: "gap"})
+			kept = append(kept, Line{Want: display.Count(gap, "equal line"), Mark: "gap"})
 		}
 		kept, gap = append(kept, r), 0
 	}
 	if gap > 0 {
-		kept = append(kept, row{Want: display.Count(gap, "more line"), Mark: "gap"})
+		kept = append(kept, Line{Want: display.Count(gap, "more line"), Mark: "gap"})
 	}
 	return kept
 }

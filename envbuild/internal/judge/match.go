@@ -1,4 +1,4 @@
-package compare
+package judge
 
 import (
 	"slices"
@@ -13,15 +13,15 @@ import (
 // shownValue is how many characters of a value a difference shows.
 const shownValue = 120
 
-// judge compares the two answers to one call.
-type judge struct {
+// matcher compares the two answers to one call.
+type matcher struct {
 	*ledger
 	now time.Time // when the application answered; zero if unknown
 }
 
 // learn pairs the generated values that two answers show in the same places. Outside the answer to a
 // write it does so only in objects that otherwise agree, so that a list in the wrong order pairs nothing.
-func (j *judge) learn(want, got *jsontree.Value, field string, trusted bool) {
+func (j *matcher) learn(want, got *jsontree.Value, field string, trusted bool) {
 	switch {
 	case want.Kind() != got.Kind():
 	case want.Kind() == jsontree.Object:
@@ -43,7 +43,7 @@ func (j *judge) learn(want, got *jsontree.Value, field string, trusted bool) {
 	}
 }
 
-func (j *judge) mostlyAgree(want, got *jsontree.Value) bool {
+func (j *matcher) mostlyAgree(want, got *jsontree.Value) bool {
 	balance := 0
 	for name, member := range want.Members() {
 		if member.Kind() != jsontree.String || isIDField(name) || random(member.Text()) {
@@ -62,14 +62,16 @@ func (j *judge) mostlyAgree(want, got *jsontree.Value) bool {
 	return balance >= 0
 }
 
-func (j *judge) learnText(want, got, field string) {
-	_, _, isClock := readClock(want)
-	if isInteger(want) && isInteger(got) {
-		if j.pairSerial(want, got, field); !isClock || j.sameSerial(want, got) {
-			return
-		}
+func (j *matcher) learnText(want, got, field string) {
+	integers := isInteger(want) && isInteger(got)
+	if integers {
+		j.pairSerial(want, got, field)
 	}
 	if want == got || j.given[want] {
+		return
+	}
+	_, _, isClock := readClock(want)
+	if integers && (!isClock || j.sameSerial(want, got)) {
 		return
 	}
 	_, paired := j.texts[want]
@@ -104,7 +106,7 @@ func (j *judge) learnText(want, got, field string) {
 
 // generatedAlike reports whether two different values came from generators of one kind. A value of the starting
 // state may stand for another only as an id, as when the same data was loaded again.
-func (j *judge) generatedAlike(want, got, field string) bool {
+func (j *matcher) generatedAlike(want, got, field string) bool {
 	isID := isIDField(field)
 	if j.given[got] && !isID || j.taken[got] && isID || uuid.MatchString(want) != uuid.MatchString(got) || len(want) != len(got) {
 		return false
@@ -118,7 +120,7 @@ func (j *judge) generatedAlike(want, got, field string) bool {
 }
 
 // nameIn returns the name that got has for one of want's members, which differs in a map keyed by id.
-func (j *judge) nameIn(got *jsontree.Value, name, field string) string {
+func (j *matcher) nameIn(got *jsontree.Value, name, field string) string {
 	for _, s := range j.serials[name] {
 		if got.Get(s.got) != nil && (got.Get(name) == nil || j.about(s, field) || !j.startIDs[name]) {
 			return s.got
@@ -131,7 +133,7 @@ func (j *judge) nameIn(got *jsontree.Value, name, field string) string {
 }
 
 // differ returns the first place where two values part, in the order of the application's answer.
-func (j *judge) differ(want, got *jsontree.Value, pointer, field string) *Difference {
+func (j *matcher) differ(want, got *jsontree.Value, pointer, field string) *Difference {
 	at := func(pointer, want, got string) *Difference {
 		if pointer == "" {
 			pointer = "body"
@@ -166,7 +168,7 @@ type member struct {
 	want, got     *jsontree.Value
 }
 
-func (j *judge) members(want, got *jsontree.Value, field string) []member {
+func (j *matcher) members(want, got *jsontree.Value, field string) []member {
 	var all []member
 	matched := map[string]bool{}
 	for name, value := range want.Members() {
@@ -200,14 +202,14 @@ func spellApart(want, got *jsontree.Value) (string, string) {
 }
 
 // sameText compares two scalars of one kind.
-func (j *judge) sameText(want, got, field string) bool {
+func (j *matcher) sameText(want, got, field string) bool {
 	if want == got || strings.HasPrefix(want, "[REDACTED") || j.sameClock(want, got) {
 		return true
 	}
 	a, errA := strconv.ParseFloat(want, 64)
 	b, errB := strconv.ParseFloat(got, 64)
 	switch {
-	case errA == nil && errB == nil && durationWords.In(field):
+	case errA == nil && errB == nil && (durationWords.In(field) || j.drifting[field]):
 		return true
 	case isInteger(want) && isInteger(got):
 		return slices.ContainsFunc(j.serials[want], func(s *serial) bool {
@@ -219,19 +221,19 @@ func (j *judge) sameText(want, got, field string) bool {
 	return j.replace(want) == got || j.samePieces(want, got) || j.samePieces(j.replace(want), got)
 }
 
-func (j *judge) samePieces(want, got string) bool {
+func (j *matcher) samePieces(want, got string) bool {
 	return slices.EqualFunc(pieces.FindAllString(want, -1), pieces.FindAllString(got, -1), func(want, got string) bool {
 		return want == got || j.texts[want] == got || j.sameSerial(want, got) || j.sameClock(want, got)
 	})
 }
 
-func (j *judge) sameSerial(want, got string) bool {
+func (j *matcher) sameSerial(want, got string) bool {
 	return slices.ContainsFunc(j.serials[want], func(s *serial) bool { return s.got == got })
 }
 
 // sameClock compares by form a time that the application read off its clock. A time that the
 // client sent, or that the starting state holds, is data like any other.
-func (j *judge) sameClock(want, got string) bool {
+func (j *matcher) sameClock(want, got string) bool {
 	at, form, ok := readClock(want)
 	if !ok || j.moments[at.UnixMilli()] {
 		return false

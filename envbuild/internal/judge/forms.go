@@ -1,4 +1,4 @@
-package compare
+package judge
 
 import (
 	"encoding/base64"
@@ -25,7 +25,6 @@ var (
 	uuid     = regexp.MustCompile(`^` + uuidPattern + `$`)
 	token    = regexp.MustCompile(`^[\w+/=.-]{6,}$`)
 	hex      = regexp.MustCompile(`^[0-9a-f]+$`)
-	integer  = regexp.MustCompile(`^\d+$`)
 	fraction = regexp.MustCompile(`\.\d+`)
 	zone     = regexp.MustCompile(`[+-]\d\d(:?)\d\d$`)
 	letters  = regexp.MustCompile(`[A-Z][a-z]{2}|\d`)
@@ -35,11 +34,11 @@ var (
 	countWords    = words.NewSet("count total num size")
 )
 
-func isInteger(text string) bool { return integer.MatchString(text) }
+func isInteger(text string) bool { return text != "" && strings.Trim(text, digits) == "" }
 
 func isIDField(field string) bool {
-	all := words.Split(field)
-	return len(all) > 0 && (idWords.Has(all[len(all)-1]) || len(all) == 1 && strings.HasSuffix(all[0], "id"))
+	all := words.Stems(field)
+	return len(all) > 0 && (idWords[all[len(all)-1]] || len(all) == 1 && strings.HasSuffix(all[0], "id"))
 }
 
 // random reports whether text looks drawn at random, and not written by anyone.
@@ -77,7 +76,7 @@ var layouts = []string{
 
 // readClock parses a date, a time or a count since 1970, and returns its form: its spelling with the reading left out.
 func readClock(text string) (at time.Time, form string, ok bool) {
-	if len(text) < 10 || len(text) > 40 {
+	if len(text) < 10 || len(text) > 40 || !strings.ContainsAny(text[:7], digits) {
 		return at, "", false
 	}
 	// Many servers drop a fraction's final zeros, or all of it.

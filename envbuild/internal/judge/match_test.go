@@ -1,4 +1,4 @@
-package compare
+package judge
 
 import (
 	"encoding/base64"
@@ -13,8 +13,8 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
-// newJudge is a judge at noon on 2031-05-04, whose environment has just made parcel 22.
-func newJudge(given ...string) *judge {
+// newMatcher is a judge at noon on 2031-05-04, whose environment has just made parcel 22.
+func newMatcher(given ...string) *matcher {
 	l := emptyLedger()
 	l.types = []model.TypeInfo{
 		{CollectionTemplate: "/parcels", IDField: "id", Name: "parcel"},
@@ -25,10 +25,10 @@ func newJudge(given ...string) *judge {
 		l.startIDs[text] = true
 	}
 	l.noteChanges([]interp.Change{{Type: "/parcels", ID: "22", After: jsontree.MustParse(`{"id":22}`)}})
-	return &judge{l, time.Date(2031, 5, 4, 12, 0, 0, 0, time.UTC)}
+	return &matcher{l, time.Date(2031, 5, 4, 12, 0, 0, 0, time.UTC)}
 }
 
-func (j *judge) verdict(want, got string, write bool) string {
+func (j *matcher) verdict(want, got string, write bool) string {
 	a, b := jsontree.MustParse(want), jsontree.MustParse(got)
 	j.learn(a, b, "", write)
 	if d := j.differ(a, b, "", ""); d != nil {
@@ -76,14 +76,14 @@ func TestWhatMayDiffer(t *testing.T) {
 		{"a size as large as a clock", `[3000000000]`, `[3000000001]`, "/0: 3000000000, 3000000001"},
 		{"a duration", `{"took":3}`, `{"took":0.5}`, ""},
 	} {
-		if got := newJudge("a1b2c3d4e5", "2031-06-01").verdict(c.want, c.got, true); got != c.difference {
+		if got := newMatcher("a1b2c3d4e5", "2031-06-01").verdict(c.want, c.got, true); got != c.difference {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.difference)
 		}
 	}
 }
 
 func TestATimeFromWithinTheRecordingIsAClock(t *testing.T) {
-	j := newJudge("2031-05-04T11:59:00Z", "2031-05-04T10:00:00Z")
+	j := newMatcher("2031-05-04T11:59:00Z", "2031-05-04T10:00:00Z")
 	j.forgetSince(j.now.Add(-time.Hour), j.now)
 	if d := j.verdict(`["2031-05-04T11:59:00Z","2031-05-04T10:00:00Z"]`, `["2031-05-04T12:30:00Z","2031-05-04T12:30:00Z"]`, false); !strings.HasPrefix(d, "/1:") {
 		t.Errorf("the first difference is %q", d)
@@ -91,7 +91,7 @@ func TestATimeFromWithinTheRecordingIsAClock(t *testing.T) {
 }
 
 func TestAListInTheWrongOrderPairsNothing(t *testing.T) {
-	j := newJudge()
+	j := newMatcher()
 	if d := j.verdict(`[{"id":"`+uuidA+`","name":"a"}]`, `[{"id":"`+uuidB+`","name":"b"}]`, false); d == "" || j.mapped != 0 {
 		t.Errorf("difference %q with %d pairs", d, j.mapped)
 	}
@@ -101,7 +101,7 @@ func TestAListInTheWrongOrderPairsNothing(t *testing.T) {
 }
 
 func TestLaterCallsCarryTheEnvironmentsIDs(t *testing.T) {
-	j := newJudge("21") // van 21 was there from the start
+	j := newMatcher("21") // van 21 was there from the start
 	if d := j.verdict(`{"id":21,"ref":"`+uuidA+`"}`, `{"id":22,"ref":"`+uuidB+`"}`, true); d != "" {
 		t.Fatal(d)
 	}
@@ -119,8 +119,8 @@ func TestLaterCallsCarryTheEnvironmentsIDs(t *testing.T) {
 }
 
 func TestSideBySideShowsOneItemTooManyAsJustThat(t *testing.T) {
-	rows := newJudge().sideBySide(200, 200, jsontree.MustParse(`{"items":[1,2,3,4,5,6,7,8,9]}`), jsontree.MustParse(`{"items":[1,2,3,4,5,6,0,7,8,9]}`))
-	var differing []row
+	rows := newMatcher().sideBySide(200, 200, jsontree.MustParse(`{"items":[1,2,3,4,5,6,7,8,9]}`), jsontree.MustParse(`{"items":[1,2,3,4,5,6,0,7,8,9]}`))
+	var differing []Line
 	gaps := 0
 	for _, r := range rows {
 		switch r.Mark {
