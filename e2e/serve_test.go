@@ -88,6 +88,21 @@ func TestTheThreeCommandsServeTheStateThatTheViewShows(t *testing.T) {
 	expect(t, older.stopped(t), "/state/evidence_id", id)
 }
 
+func TestABundleChecksAStateFileAgainstItsModel(t *testing.T) {
+	t.Parallel()
+	directory := buildBundle(t, example, "--name", "helpdesk")
+	evidence := filepath.Join(directory, "envs", "helpdesk", "evidence.json")
+	stateFile := savedView(t, evidence, `{"kind": "environment-state", "template_rules": `+allRules+`}`)
+	state, err := capture.ReadEvidence(t.Context(), stateFile)
+	check(t, err)
+	expect(t, serveEnvironment(t, directory, "--state", stateFile).stopped(t), "/state_evidence_id", `"`+state.ID+`"`)
+
+	state.NormalizedResult = state.NormalizedResult.With("entities", jsontree.NewArray())
+	edited := writeFile(t, "state.json", state.Seal().Bytes())
+	refused := start(t, exec.Command(reaProgram, "environment-serve", directory, "--state", edited))
+	expect(t, refused.result(t), "/code", `"invalid_request"`, "/details/issues/0/path", `["state", "evidence_id"]`)
+}
+
 func TestReplayOnRequestOrForWantOfState(t *testing.T) {
 	t.Parallel()
 	asked := serveEnvironment(t, buildBundle(t, example), "--replay-only")

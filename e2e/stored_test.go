@@ -35,6 +35,7 @@ func TestGeneratedFilesOfEarlierReleasesStillOpen(t *testing.T) {
 			}
 			expect(t, e.data(t, "data/add", `{"parts": [{"kind": "data", "data": `+files["state.json"]+`}]}`), "/result", "{}")
 			expect(t, request(t, "GET", e.app+"/api/tickets?q=saved", ""), "/body/total", "1", "/body/tickets/0/assignee/name", `"Facilities"`)
+			serveEnvironment(t, filepath.Join(release, "bundle"), "--state", filepath.Join(release, "state-view.json"))
 			serveEnvironment(t, env+"/manifest.json", "--evidence", env+"/evidence.json", "--state", filepath.Join(release, "state-view.json"))
 			expect(t, rea(t, "validate-browser-scenario", filepath.Join(release, "scenario.json")), "/valid", "true")
 		})

@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/bundle"
@@ -84,18 +83,10 @@ func openBundle(ctx context.Context, directory string, options Options) (*Enviro
 		return nil, err
 	}
 	options.Name, options.SettingsFile = cmp.Or(options.Name, found.Name), cmp.Or(options.SettingsFile, found.Settings)
-	var stored *learned
-	var reading errgroup.Group
-	if found.Model != "" && !options.ReplayOnly {
-		reading.Go(func() (err error) {
-			stored, err = readModel(found.Model)
-			return err
-		})
+	if options.ReplayOnly {
+		found.Model = ""
 	}
-	s, err := readPair(ctx, found.Manifest, found.Evidence, options)
-	if err = cmp.Or(err, reading.Wait()); err == nil && stored != nil {
-		s.stored, err = stored, s.checkModel(stored)
-	}
+	s, err := readBundle(ctx, found, options)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package envbuild
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -11,11 +10,8 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/statedoc"
-	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
-	"github.com/rea-env/rea/internal/limits"
-	"github.com/rea-env/rea/internal/textfile"
 )
 
 // learned is a model as a bundle stores it, and as its server will load it.
@@ -93,34 +89,6 @@ func decodeModel(data []byte) (*learned, error) {
 		return nil, err
 	}
 	return &learned{File: file, program: interp.New(file.Model)}, nil
-}
-
-// readModel loads a bundle's model. Whether it belongs to the bundle's capture is for [subject.checkModel] to say.
-func readModel(path string) (*learned, error) {
-	data, err := textfile.Read(path, limits.ModelFile)
-	if err != nil {
-		return nil, err
-	}
-	l, err := decodeModel(data)
-	if errors.Is(err, model.ErrNewer) {
-		return nil, badModel(fmt.Sprintf("%q cannot be read: %v", path, err), "Serve the bundle with the rea that built it, or a later one.")
-	} else if err != nil {
-		return nil, badModel(fmt.Sprintf("%q is damaged: %s", path, display.Cut(display.Line(err.Error()), 400)), restoreModel)
-	}
-	return l, nil
-}
-
-const restoreModel = "Restore the file, or learn the model again with `rea environment-upgrade <bundle> <new directory>`."
-
-func badModel(message, action string) error {
-	return fault.Invalid(operationServe, action, fault.Issue{Path: []any{"model"}, Reason: "invalid_format", Message: message})
-}
-
-func (s *subject) checkModel(l *learned) error {
-	if l.CaptureID != s.capture.ID || l.ManifestID != s.manifestEvidence.ID {
-		return badModel("the bundle's model was learned from another capture or manifest than those beside it", restoreModel)
-	}
-	return nil
 }
 
 // checkState refuses a --state file that is not this pair's state view. The model is nil if there is none.

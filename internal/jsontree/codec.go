@@ -91,7 +91,7 @@ func decode(decoder *jsontext.Decoder, deepest int) (*Value, error) {
 	if _, err := decoder.ReadToken(); err != nil {
 		return nil, err
 	}
-	return &v, nil
+	return v.measured(), nil
 }
 
 // Append renders v compactly onto dst. An absent value renders as null.

@@ -5,6 +5,7 @@ package jsontree
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +33,7 @@ func (k Kind) String() string {
 // Value is one JSON value. It never changes, so any number of trees and goroutines may share it.
 type Value struct {
 	kind  Kind
+	below uint32 // the Size of its members and items
 	text  string
 	names []string
 	items []*Value
@@ -71,7 +73,7 @@ func NewInt[T int | int64](n T) *Value { return NewNumber(strconv.FormatInt(int6
 func NewNumber(spelling string) *Value { return &Value{kind: Number, text: spelling} }
 
 // NewArray returns an array that takes ownership of items, none of which may be nil.
-func NewArray(items ...*Value) *Value { return &Value{kind: Array, items: items} }
+func NewArray(items ...*Value) *Value { return (&Value{kind: Array, items: items}).measured() }
 
 // NewObject returns an object of the members that are not absent. Names must be distinct.
 func NewObject(members ...Member) *Value {
@@ -81,12 +83,32 @@ func NewObject(members ...Member) *Value {
 			v.names, v.items = append(v.names, m.Name), append(v.items, m.Value)
 		}
 	}
-	return v
+	return v.measured()
 }
 
 // ObjectOf returns an object that shares names and values, which have one length and no nil value.
 func ObjectOf(names []string, values []*Value) *Value {
-	return &Value{kind: Object, names: names, items: values}
+	return (&Value{kind: Object, names: names, items: values}).measured()
+}
+
+func (v *Value) measured() *Value {
+	var size int64
+	for _, item := range v.items {
+		size += item.Size()
+	}
+	for _, name := range v.names {
+		size += int64(len(name))
+	}
+	v.below = uint32(min(size, math.MaxUint32))
+	return v
+}
+
+// Size is roughly the length of v's JSON text, up to 4 GiB. It costs nothing, though shared parts count each time.
+func (v *Value) Size() int64 {
+	if v == nil {
+		return 0
+	}
+	return 2 + int64(len(v.text)) + int64(v.below)
 }
 
 // M is short for a Member literal.

@@ -52,6 +52,10 @@ const (
 	ModelFile = 512 << 20
 	// ModelParts is its rows, rules and expressions, counting a shared template wherever it is used.
 	ModelParts = 20_000_000
+	// ModelNesting is the depth of its rules, in levels of JSON, with each shared template written out.
+	ModelNesting = 4096
+	// CallWork is the most that one call may compute: the sum of all its values, and a few bytes for each step.
+	CallWork = 1 << 30
 )
 
 // Limits of a served environment.

@@ -39,6 +39,12 @@ func Check(m *model.Model) error {
 			return fmt.Errorf("in the tool %.80q, %w", tool, c.problem)
 		}
 	}
+	for n, decision := range m.Decisions {
+		c.require(decision != nil, "nothing is decided")
+		if model.Walk(decision, c.visit); c.problem != nil {
+			return fmt.Errorf("in the decision d%d, %w", n, c.problem)
+		}
+	}
 	return nil
 }
 
@@ -55,9 +61,13 @@ func (c *checker) require(holds bool, format string, args ...any) {
 	}
 }
 
-func (c *checker) visit(part any) bool {
-	c.size++
+func (c *checker) grow(parts int) {
+	c.size += parts
 	c.require(c.size <= limits.ModelParts, "the model has more than %d parts", limits.ModelParts)
+}
+
+func (c *checker) visit(part any) bool {
+	c.grow(1)
 	if c.members(reflect.ValueOf(part)); c.problem != nil {
 		return false
 	}
@@ -66,8 +76,9 @@ func (c *checker) visit(part any) bool {
 		// Templates are shared, so a small file could stand for a vast tree.
 		size, checked := c.sizes[x]
 		if checked {
-			c.size += size
+			c.grow(size)
 		} else {
+			c.require(distinctNames(x.Fields), "an object has two members of one name")
 			before := c.size
 			model.Walk(x.Fields, c.visit)
 			c.sizes[x] = c.size - before
@@ -80,7 +91,14 @@ func (c *checker) visit(part any) bool {
 	case *model.Effect:
 		c.require(x.Action == model.Insert || x.Rows != nil, "an update or a delete names no rows")
 	case *model.Response:
-		c.require(x.Status >= 200 && x.Status <= 599, "%d is no final HTTP status", x.Status)
+		c.require(x.Status >= 200 && x.Status <= 999, "%d is no final HTTP status", x.Status)
+	case model.Paging:
+		numbers := slices.AppendSeq([]int{x.FirstPage}, maps.Values(x.Tokens))
+		c.require(slices.Min(numbers) >= 0 && slices.Max(numbers) <= farthestRow, "a page or a cursor is out of range")
+	case *model.Sorting:
+		for _, keys := range x.Named {
+			c.require(len(keys) > 0, "a named order has no keys")
+		}
 	case model.Action:
 		c.require(x == model.Insert || x == model.Update || x == model.Delete, "%.40q is no action", x)
 	case model.OnDelete:
@@ -97,6 +115,14 @@ func (c *checker) visit(part any) bool {
 		c.require(x.Layout != "" || x.Unit > 0, "a time has neither a layout nor a unit")
 	}
 	return c.problem == nil
+}
+
+func distinctNames(fields []model.Field) bool {
+	names := make(map[string]bool, len(fields))
+	for _, field := range fields {
+		names[field.Name] = true
+	}
+	return len(names) == len(fields)
 }
 
 // members checks that a part has all that its tags require, and that any table it names exists.

@@ -17,7 +17,7 @@ func (e *Env) apply(f *model.Effect) {
 		items = Items(e.Eval(f.For))
 	}
 	for _, item := range items {
-		if e.Args = outer.With("item", item); f.When == nil || e.Eval(f.When).IsTrue() {
+		if e.Args = outer.With("item", item); (f.When == nil || e.Eval(f.When).IsTrue()) && e.spend(writeCost) {
 			written = append(written, e.applyOnce(f)...)
 		}
 	}
@@ -95,7 +95,7 @@ func (e *Env) referrers(
 
 // replace stores an updated row. References to a value that changed follow it, as do the paths below a renamed path.
 func (e *Env) replace(old, row *Row) {
-	if maps.EqualFunc(old.Values, row.Values, jsontree.Equal) {
+	if maps.EqualFunc(old.Values, row.Values, jsontree.Equal) || !e.spend(writeCost) {
 		return
 	}
 	e.World = e.World.Put(row)

@@ -30,6 +30,7 @@ type Env struct {
 	seed  string
 	draws int
 	depth int
+	work  *int64 // what the call may still spend; nil for no limit
 
 	parsed    map[[2]string]model.Expr // filters, by table and argument
 	memo      *memo                    // nil outside a Program
@@ -83,6 +84,16 @@ func Constant(x model.Expr) *jsontree.Value { return new(Env).Eval(x) }
 
 // Eval computes an expression. A nil result is absent.
 func (e *Env) Eval(x model.Expr) *jsontree.Value {
+	if !e.spend(stepCost) {
+		return nil
+	}
+	if v := e.compute(x); e.spend(v.Size()) {
+		return v
+	}
+	return nil
+}
+
+func (e *Env) compute(x model.Expr) *jsontree.Value {
 	switch x := x.(type) {
 	case model.Const:
 		return x.Value
@@ -186,6 +197,9 @@ func (e *Env) Eval(x model.Expr) *jsontree.Value {
 
 // Rows returns the rows of a set. The caller must not change the slice.
 func (e *Env) Rows(s model.RowSet) []*Row {
+	if !e.spend(stepCost) {
+		return nil
+	}
 	switch s := s.(type) {
 	case model.All:
 		return e.World.Rows(s.Table)

@@ -43,6 +43,7 @@ type inputs struct {
 
 	schema   *Schema
 	formulas map[*model.Column]bool // those being followed
+	visited  int
 }
 
 // objectInputs are the inputs of a whole object, and of each of its fields.
@@ -106,8 +107,10 @@ type place struct {
 
 // read adds the inputs of expressions. One of a type that is not listed is opaque, which is slower but never wrong.
 func (in *inputs) read(at place, exprs ...model.Expr) {
+	const most = 10_000 // formulas may use each other, so that there is no end to their parts
 	for _, x := range exprs {
-		if in.opaque {
+		if in.visited++; in.opaque || in.visited > most {
+			in.opaque = true
 			return
 		}
 		switch x := x.(type) {

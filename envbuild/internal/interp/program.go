@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/limits"
 )
 
 // Program is a model made ready to run. Any number of goroutines may run it.
@@ -16,13 +17,14 @@ type Program struct {
 	schema    *Schema
 	start     *World
 	memo      *memo
+	work      int64 // what one call may spend
 	documents documentCache
 	index     func() *selectionIndex
 }
 
 // New prepares a model, which must not change afterwards.
 func New(m *model.Model) *Program {
-	p := &Program{Model: m, schema: NewSchema(m.Tables), memo: &memo{}}
+	p := &Program{Model: m, schema: NewSchema(m.Tables), memo: &memo{}, work: limits.CallWork}
 	var rows []*Row
 	for _, table := range m.Tables {
 		for n, row := range table.Rows {

@@ -11,6 +11,9 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
+// farthestRow bounds each number of a page, so that their products cannot overflow.
+const farthestRow = 1 << 30
+
 // Page is the result of a query.
 type Page struct {
 	Query  *model.Query
@@ -52,7 +55,7 @@ func (e *Env) Window(p *model.Paging) (offset, limit int) {
 		if !ok || n < -1 || n < 0 && pointer != p.Limit {
 			e.unknown("unrecorded-request", strconv.Quote(ArgumentName(pointer))+" must be a whole number that is not negative")
 		}
-		return int(min(max(n, -1), 1<<30)), ok
+		return int(min(max(n, -1), farthestRow)), ok
 	}
 	limit = cmp.Or(p.DefaultLimit, -1)
 	if n, given := read(p.Limit); given && (n != 0 || p.ZeroIsEmpty) {
@@ -68,9 +71,9 @@ func (e *Env) Window(p *model.Paging) (offset, limit int) {
 	}
 	if n, given := read(p.Page); given && n > p.FirstPage {
 		if limit < 0 {
-			return 1 << 30, limit
+			return farthestRow, limit
 		}
-		offset += (n - p.FirstPage) * limit
+		offset += (n - p.FirstPage) * min(limit, farthestRow)
 	}
 	return offset, limit
 }
@@ -91,12 +94,13 @@ func (p *Page) seek(e *Env, token string) int {
 
 // Token returns the cursor for what follows the first end rows.
 func (p *Page) Token(e *Env, end int) *jsontree.Value {
-	if end < 1 || end > len(p.All) || p.Query.Paging.Token == nil {
+	if end < 1 || end > len(p.All) || p.Query.Paging.Token == nil || e.depth >= maxFormulaDepth {
 		return nil
 	}
 	outer := e.Args
+	e.depth++ // a token could ask for itself
 	e.Args = outer.With("offset", jsontree.NewInt(end))
-	defer func() { e.Args = outer }()
+	defer func() { e.Args, e.depth = outer, e.depth-1 }()
 	return e.On(p.All[end-1], p.Query.Paging.Token)
 }
 
@@ -105,7 +109,7 @@ func (p *Page) End() int {
 	if p.Limit < 0 {
 		return len(p.All)
 	}
-	return min(p.Offset+p.Limit, len(p.All))
+	return min(p.Offset+min(p.Limit, farthestRow), len(p.All))
 }
 
 func (e *Env) evalPastLastPage(x model.PastLastPage) *jsontree.Value {
@@ -216,7 +220,7 @@ func (e *Env) evalJoin(x model.Join) *jsontree.Value {
 	for _, part := range Call("flatten", e.Eval(x.Parts)).Items() {
 		texts = append(texts, part.Text())
 	}
-	if texts == nil {
+	if texts == nil || !e.spend(int64(len(texts))*int64(len(x.With))) {
 		return nil
 	}
 	return jsontree.NewString(strings.Join(texts, x.With))

@@ -25,7 +25,7 @@ func (e *Env) rowsFind(s model.Find) []*Row {
 		}
 		if found := e.holding(s.Table, s.Column, v.Text()); rows == nil {
 			rows = slices.Clip(found)
-		} else {
+		} else if e.spend(rowCost * int64(len(found))) {
 			rows = append(rows, found...)
 		}
 	}
@@ -53,7 +53,9 @@ func (e *Env) rowsChain(s model.Chain) []*Row {
 	outer := e.Row
 	for _, row := range e.Rows(s.First) {
 		e.Row = row
-		rows = append(rows, e.Rows(s.Then)...)
+		if found := e.Rows(s.Then); e.spend(rowCost * int64(len(found))) {
+			rows = append(rows, found...)
+		}
 	}
 	e.Row = outer
 	return rows

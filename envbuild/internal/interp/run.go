@@ -32,7 +32,7 @@ func (p *Program) Run(w *World, call *manifest.Call) (Answer, *World) {
 
 func (p *Program) run(w *World, call *manifest.Call, operations []*model.Operation) (Answer, *World) {
 	e := &Env{World: w, Call: call, Args: Arguments(call), Schema: p.schema, seed: p.Seed, memo: p.memo}
-	e.Now = p.Clock.Add(time.Duration(w.writes) * time.Second)
+	e.Now, e.work = p.Clock.Add(time.Duration(w.writes)*time.Second), new(p.work)
 	i := slices.IndexFunc(operations, func(op *model.Operation) bool { return op.When == nil || e.Eval(op.When).IsTrue() })
 	if i < 0 {
 		return decline(operations[0].Writes, &model.Unknown{Reason: "unrecorded-request", Message: "the recording shows no call of this kind"}), w
@@ -40,7 +40,7 @@ func (p *Program) run(w *World, call *manifest.Call, operations []*model.Operati
 	op := operations[i]
 	answer := e.run(op)
 	switch {
-	case e.Unknown != nil:
+	case !e.spend(0) || e.Unknown != nil:
 		return decline(op.Writes, e.Unknown), w
 	case answer.Source != FromState || answer.View != op.View || !op.Writes:
 		return answer, w

@@ -227,7 +227,7 @@ type attempted struct {
 func (r *selectionRun) attempt(own assignment, wanted selection) (result attempted, err error) {
 	document, call := own.document, *r.call
 	call.Body = own.variables()
-	e := &Env{Schema: r.program.schema, World: r.world, Call: &call, Args: Arguments(&call)}
+	e := &Env{Schema: r.program.schema, World: r.world, Call: &call, Args: Arguments(&call), work: new(r.program.work)}
 	i := slices.IndexFunc(document.operations, func(op *model.Operation) bool { return op.When == nil || e.Eval(op.When).IsTrue() })
 	op := *document.operations[max(i, 0)]
 	t, response := &tailor{r.index, own, &op, r.ledger}, *op.Response

@@ -95,10 +95,15 @@ func (e *Env) evalProduct(x model.Product) *jsontree.Value {
 		}
 		product *= f
 	}
-	if math.IsInf(product, 0) {
+	return decimal(product)
+}
+
+// decimal is absent for what JSON cannot hold.
+func decimal(f float64) *jsontree.Value {
+	if math.IsInf(f, 0) || math.IsNaN(f) {
 		return nil
 	}
-	return jsontree.NewNumber(strconv.FormatFloat(product, 'g', 15, 64))
+	return jsontree.NewNumber(strconv.FormatFloat(f, 'g', 15, 64))
 }
 
 func total(terms *jsontree.Value) *jsontree.Value {
@@ -114,5 +119,5 @@ func total(terms *jsontree.Value) *jsontree.Value {
 	if fraction == 0 {
 		return jsontree.NewInt(whole)
 	}
-	return jsontree.NewNumber(strconv.FormatFloat(float64(whole)+fraction, 'g', 15, 64))
+	return decimal(float64(whole) + fraction)
 }

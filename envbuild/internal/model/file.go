@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/rea-env/rea/internal/jsontree"
 )
 
 // Format is the name of the file format.
@@ -19,7 +16,7 @@ const Format = formatFamily + "1"
 const formatFamily = "rea-model/v"
 
 // ErrNewer reports a file of a format that this release does not read.
-var ErrNewer = errors.New("it was written by a newer rea, and this one reads " + Format)
+var ErrNewer = errors.New("a newer rea wrote it, and this one reads " + Format)
 
 // File is a model with the Evidence that it belongs to.
 type File struct {
@@ -29,7 +26,7 @@ type File struct {
 	Model      *Model `json:"model"`
 }
 
-// envelope is the whole file. The digest is of the other two members' text without white space.
+// envelope is the whole file. The digest is of the last two members' text, without white space or needless escapes.
 type envelope struct {
 	Format string `json:"format"`
 	SHA256 string `json:"sha256"`
@@ -40,15 +37,26 @@ type envelope struct {
 
 const templateTag = "template"
 
-func (e *envelope) digest() (string, error) {
+// digest hashes the text as it stands.
+func (e *envelope) digest() string {
 	sum := sha256.New()
-	for _, text := range append([]jsontext.Value{e.Content}, e.Templates...) {
-		if err := text.Compact(); err != nil {
-			return "", err
-		}
+	sum.Write(e.Content)
+	for _, text := range e.Templates {
 		sum.Write(text)
 	}
-	return fmt.Sprintf("%x", sum.Sum(nil)), nil
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// whole reports whether the text has its digest, if need be once an editor's reformatting is undone.
+func (e *envelope) whole() bool {
+	if e.digest() == e.SHA256 {
+		return true
+	}
+	err := e.Content.Format()
+	for i := range e.Templates {
+		err = errors.Join(err, e.Templates[i].Format())
+	}
+	return err == nil && e.digest() == e.SHA256
 }
 
 var tagOf = func() map[reflect.Type]string {
@@ -73,9 +81,7 @@ func (f *File) Encode() (_ []byte, err error) {
 	if w.Content, err = json.Marshal(f, w.options); err != nil {
 		return nil, err
 	}
-	if w.SHA256, err = w.digest(); err != nil {
-		return nil, err
-	}
+	w.SHA256 = w.digest()
 	data, err := json.Marshal(w.envelope, jsontext.PreserveRawStrings(true))
 	return append(data, '\n'), err
 }
@@ -114,102 +120,4 @@ func (w *writer) template(object *Object) (int, error) {
 	}
 	w.byObject[object], w.byText[string(text)] = n, n
 	return n, err
-}
-
-// Decode reads a file and checks that it is whole. Whether the model can run is for the interpreter to check.
-func Decode(data []byte) (*File, error) {
-	var e envelope
-	err := json.Unmarshal(data, &e, json.RejectUnknownMembers(true))
-	if err != nil {
-		// A later format may have other members, and should still be told from damage.
-		var head struct {
-			Format string `json:"format"`
-		}
-		if err := json.Unmarshal(data, &head); err != nil {
-			return nil, err
-		}
-		e.Format = head.Format
-	}
-	switch {
-	case e.Format != Format && strings.HasPrefix(e.Format, formatFamily):
-		return nil, ErrNewer
-	case e.Format != Format:
-		return nil, errors.New("its format is not " + Format)
-	case err != nil:
-		return nil, err
-	}
-	if sum, err := e.digest(); err != nil || sum != e.SHA256 {
-		return nil, errors.New("its content does not match its digest")
-	}
-	return e.decode()
-}
-
-func (e *envelope) decode() (*File, error) {
-	var templates []*Object
-	options := json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(json.JoinUnmarshalers(
-		json.UnmarshalFromFunc(func(in *jsontext.Decoder, x *Expr) error {
-			return readNode(in, x, exprTags, func(n int) Expr {
-				if n < 0 || n >= len(templates) {
-					return nil
-				}
-				return templates[n]
-			})
-		}),
-		json.UnmarshalFromFunc(func(in *jsontext.Decoder, rows *RowSet) error {
-			return readNode(in, rows, rowSetTags, nil)
-		}),
-		// Left to itself, the decoder would read null as absent.
-		json.UnmarshalFromFunc(func(in *jsontext.Decoder, v **jsontree.Value) (err error) {
-			*v, err = jsontree.DecodeWithin(in)
-			return err
-		}),
-	)))
-	for i, text := range e.Templates {
-		object := new(Object)
-		if err := json.Unmarshal(text, object, options); err != nil {
-			return nil, fmt.Errorf("in template %d: %w", i, err)
-		}
-		templates = append(templates, object)
-	}
-	f := new(File)
-	if err := json.Unmarshal(e.Content, f, options); err != nil {
-		return nil, err
-	}
-	if f.Model == nil {
-		return nil, errors.New("it holds no model")
-	}
-	return f, nil
-}
-
-func readNode[T comparable](in *jsontext.Decoder, into *T, tags map[string]T, template func(int) T) error {
-	var none T
-	if token, err := in.ReadToken(); err != nil || token.Kind() != '{' || in.PeekKind() != '"' {
-		return errors.Join(err, errors.New("a node is an object with one member"))
-	}
-	token, err := in.ReadToken()
-	if err != nil {
-		return err
-	}
-	switch tag := token.String(); {
-	case tag == templateTag && template != nil:
-		var n int
-		if err := json.UnmarshalDecode(in, &n); err != nil {
-			return err
-		}
-		if *into = template(n); *into == none {
-			return fmt.Errorf("no template %d comes before this place", n)
-		}
-	case tags[tag] != none:
-		node := reflect.New(reflect.TypeOf(tags[tag]))
-		if err := json.UnmarshalDecode(in, node.Interface()); err != nil {
-			return err
-		}
-		*into = node.Elem().Interface().(T)
-	default:
-		return fmt.Errorf("%.40q is no kind of node that can stand here", tag)
-	}
-	if token, err := in.ReadToken(); err != nil || token.Kind() != '}' {
-		return errors.Join(err, errors.New("a node is an object with one member"))
-	}
-	return nil
 }

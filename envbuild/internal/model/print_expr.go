@@ -18,7 +18,11 @@ type scope struct {
 	op    *Operation // nil outside one
 	row   string     // what the current row is called
 	names []string   // the variables in use
+	depth int
 }
+
+// deepestPrinted is where a rule is cut off: nobody reads further, and its indentation would outgrow its text.
+const deepestPrinted = 100
 
 // enter returns the scope of a loop over a table's rows.
 func (s scope) enter(table string) scope {
@@ -36,6 +40,9 @@ func (s scope) enter(table string) scope {
 }
 
 func (s scope) expr(x Expr) string {
+	if s.depth++; s.depth > deepestPrinted {
+		return "…"
+	}
 	switch x := x.(type) {
 	case Const:
 		return literal(x.Value)
@@ -122,7 +129,7 @@ func (s scope) condition(x Expr) string {
 	case Empty:
 		return s.call("empty", x.Of)
 	case Resolves:
-		return joined(x, func(b *Binding) string { return "exists(" + s.rows(b.Rows) + ")" })
+		return "exists(" + joined(x, func(b *Binding) string { return s.rows(b.Rows) }) + ")"
 	case Matches:
 		if x.Field != nil {
 			return s.call("passes_filter", x.Field, Arg(x.Arg))
@@ -196,6 +203,9 @@ func pageName(query int) string { return "page" + either(query > 0, strconv.Itoa
 
 // loop returns the clauses of a comprehension over a set, and the scope within it.
 func (s scope) loop(set RowSet) (scope, string) {
+	if s.depth++; s.depth > deepestPrinted {
+		return s, " …"
+	}
 	switch set := set.(type) {
 	case Where:
 		inner, from := s.loop(set.Of)
@@ -242,6 +252,9 @@ func (s scope) rows(set RowSet) string {
 			s.row = word(string(name))
 			return s.rows(set.Then)
 		}
+	case Where:
+	default:
+		return ""
 	}
 	inner, from := s.loop(set)
 	return "[" + inner.row + from + "]"
@@ -325,6 +338,8 @@ func (s scope) infix(operator, none string, operands []Expr) string {
 		switch x.(type) {
 		case Compare, Same, Not:
 			texts[i] = s.expr(x)
+		case Or:
+			texts[i] = either(operator == " or ", s.expr, s.operand)(x)
 		default:
 			texts[i] = s.operand(x)
 		}

@@ -38,11 +38,41 @@ func argument(pointer string) string {
 	return strings.TrimPrefix(steps("arguments", pointer), "arguments.")
 }
 
-func literal(v *jsontree.Value) string {
-	if v == nil {
+// literal spells a value, or the start of a long one. Every quote that it opens, it closes.
+func literal(v *jsontree.Value) string { return abridged(v, 300) }
+
+func abridged(v *jsontree.Value, room int) string {
+	const longestText = 80
+	switch v.Kind() {
+	case jsontree.Absent:
 		return "absent"
+	case jsontree.String:
+		return strconv.Quote(display.Cut(v.Text(), longestText))
+	case jsontree.Array, jsontree.Object:
+	default:
+		return display.Cut(v.String(), longestText)
 	}
-	return display.Cut(display.Line(v.String()), 300)
+	var items []string
+	for i, item := range v.Items() {
+		if room -= 2; room <= 0 {
+			items = append(items, "…")
+			break
+		}
+		text := abridged(item, room)
+		if v.Kind() == jsontree.Object {
+			text = literal(jsontree.NewString(v.Names()[i])) + ": " + text
+		}
+		items, room = append(items, text), room-len(text)
+	}
+	return either(v.Kind() == jsontree.Array, "["+strings.Join(items, ", ")+"]", "{"+strings.Join(items, ", ")+"}")
+}
+
+var escapes = strings.NewReplacer(`\\`, "", `\"`, "")
+
+// cutCode shortens printed text, and closes the quotation that the cut falls in.
+func cutCode(text string, n int) string {
+	text = display.Cut(text, n)
+	return text + strings.Repeat(`"`, strings.Count(escapes.Replace(text), `"`)%2)
 }
 
 func isBlankText(x Expr) bool {
