@@ -94,6 +94,18 @@ func TestGeneratedSnapshotsOfToolsAndFlags(t *testing.T) {
 	generated(t, "e2e/testdata/snapshots/example-card.json", indented(t, serveEnvironment(t, example).card(t)))
 }
 
+// These show a reviewer what a change to the learner does to the rules.
+func TestGeneratedModelsOfTheExamples(t *testing.T) {
+	t.Parallel()
+	second := testkit.Root("examples", "helpdesk-second.har")
+	for name, recordings := range map[string][]string{
+		"helpdesk": {example}, "helpdesk-second": {second}, "helpdesk-both": {example, second},
+	} {
+		printed := output(t, exec.Command(reaProgram, "inspect-analysis-view", buildBundle(t, recordings...)))
+		generated(t, "e2e/testdata/models/"+name+".txt", string(printed))
+	}
+}
+
 func TestGeneratedReference(t *testing.T) {
 	t.Parallel()
 	var page strings.Builder

@@ -32,7 +32,7 @@ func readBundle(ctx context.Context, found bundle.Environment, options Options) 
 	}
 	s.stored = stored
 	if stored != nil && (stored.CaptureID != s.capture.ID || stored.ManifestID != s.manifestEvidence.ID) {
-		return nil, badModel(restoreModel, "%q was learned from another capture or manifest than the bundle's", found.Model)
+		return nil, badModel(restoreModel, "%q was learned from another capture or manifest than this one", found.Model)
 	}
 	return s, nil
 }

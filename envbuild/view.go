@@ -20,6 +20,7 @@ const (
 	ViewManifest = "environment-manifest"
 	ViewState    = "environment-state"
 	ViewCoverage = "environment-coverage"
+	ViewModel    = "model"
 	ViewCapture  = "capture"
 	ViewScenario = "browser-scenario"
 )
@@ -28,17 +29,20 @@ const operationView = "inspect_analysis_view"
 
 // View asks for one projection of a capture.
 type View struct {
-	Kind string `json:"kind" jsonschema:"enum=environment-coverage,enum=environment-manifest,enum=environment-state,enum=capture,enum=browser-scenario" jsonschema_description:"environment-coverage: what would be served, and what to record again. environment-manifest: the routes as tools. environment-state: the learned types, entities, reads and writes. capture: a page of records. browser-scenario: a page of one step's text."`
+	Kind string `json:"kind" jsonschema:"enum=environment-coverage,enum=environment-manifest,enum=environment-state,enum=model,enum=capture,enum=browser-scenario" jsonschema_description:"environment-coverage: what would be served, and what to record again. environment-manifest: the routes as tools. environment-state: the learned types, entities, reads and writes. model: a page of the learned rules, as text. capture: a page of records. browser-scenario: a page of one step's text."`
 
-	TemplateRules []string `json:"template_rules,omitzero" jsonschema_description:"Environment views: the opt-in rules that turn path segments into parameters; none by default. To see what a bundle would hold, give all five: after-uid-literal, opaque-token, sibling-variance, prefix-variance, observed-identity."`
-	Origin        string   `json:"origin,omitempty" jsonschema_description:"Environment views: the API's origin, when it is not the one with the most JSON."`
+	TemplateRules []string `json:"template_rules,omitzero" jsonschema_description:"Environment views and model: the opt-in rules that turn path segments into parameters; by default none, but all for model. To see what a bundle would hold, give all five: after-uid-literal, opaque-token, sibling-variance, prefix-variance, observed-identity."`
+	Origin        string   `json:"origin,omitempty" jsonschema_description:"Environment views and model: the API's origin, when it is not the one with the most JSON."`
 
 	Detail     string `json:"detail,omitempty" jsonschema:"enum=preview,enum=complete" jsonschema_description:"capture: preview (the default) leaves out headers and bodies."`
 	Collection string `json:"collection,omitempty" jsonschema:"enum=text" jsonschema_description:"browser-scenario: always text."`
 	StepIndex  *int   `json:"step_index,omitempty" jsonschema:"minimum=0" jsonschema_description:"browser-scenario: the step; 0 is the start page."`
 	Artifact   string `json:"artifact,omitempty" jsonschema:"enum=dom,enum=accessibility" jsonschema_description:"browser-scenario: which text."`
-	Offset     *int   `json:"offset,omitempty" jsonschema:"minimum=0" jsonschema_description:"Where the page starts, in records or characters."`
-	Limit      *int   `json:"limit,omitempty" jsonschema:"minimum=1" jsonschema_description:"The page's size; by default 50 previews, 5 complete records or 20000 characters."`
+	Offset     *int   `json:"offset,omitempty" jsonschema:"minimum=0" jsonschema_description:"Where the page starts, in records, lines or characters."`
+	Limit      *int   `json:"limit,omitempty" jsonschema:"minimum=1" jsonschema_description:"The page's size; by default 50 previews, 5 complete records, 200 lines or 20000 characters."`
+
+	Type string `json:"type,omitempty" jsonschema_description:"model: only this type's table, and the tools about it."`
+	Tool string `json:"tool,omitempty" jsonschema_description:"model: only this tool."`
 }
 
 // TemplateRules lists the opt-in template rules, all of which a build applies by default.
@@ -53,11 +57,13 @@ func Project(ctx context.Context, parent *capture.Evidence, view View) (*capture
 		return nil, fault.New(fault.UnsupportedTarget, fmt.Sprintf("the source is Evidence of %s, not a capture", parent.Operation),
 			"Give the Evidence that inspect-web-network-capture or capture-browser-scenario returned.")
 	}
-	if view.Kind == ViewScenario {
+	switch view.Kind {
+	case ViewScenario:
 		return scenarioPage(parent, view)
-	}
-	if view.Kind == ViewCapture {
+	case ViewCapture:
 		return capturePage(parent, view)
+	case ViewModel:
+		return ProjectModel(ctx, Capture{Evidence: parent}, view)
 	}
 	s, err := projectSubject(parent, view.TemplateRules, view.Origin)
 	if err != nil {
@@ -82,9 +88,10 @@ func (v View) check() error {
 	takes, known := map[string][]string{
 		ViewManifest: environment, ViewState: environment, ViewCoverage: environment,
 		ViewCapture: {"detail", "offset", "limit"}, ViewScenario: {"collection", "step_index", "artifact", "offset", "limit"},
+		ViewModel: {"type", "tool", "offset", "limit", "template_rules", "origin"},
 	}[v.Kind]
 	if !known {
-		return invalidView("kind", fmt.Sprintf("there is no view of kind %q", v.Kind), "Name one of the five kinds.")
+		return invalidView("kind", fmt.Sprintf("there is no view of kind %q", v.Kind), "Name one of the six kinds.")
 	}
 	given, err := jsontree.From(v)
 	if err != nil {

@@ -15,12 +15,13 @@ func init() {
 		name: operationView, title: "Look at a capture", readOnly: true,
 		description: "Derives a view of capture Evidence, offline, and retains it. environment-manifest lists the routes, and capture pages through the requests. " +
 			"environment-coverage, with all five template_rules, gives the coverage that a dry_run of export_environment_bundle reports. " +
+			"model prints the learned tables and rules, whole or for one type or tool. " +
 			"The manifest and state views come as summaries unless detail is complete.",
 	}, inspectView)
 }
 
 type inspectViewInput struct {
-	Source source        `json:"source" jsonschema_description:"The capture."`
+	Source source        `json:"source" jsonschema_description:"The capture. For the model view, an evidence-file may also be a HAR file or a bundle's directory."`
 	View   envbuild.View `json:"view" jsonschema_description:"What to derive from it."`
 	Detail string        `json:"detail,omitempty" jsonschema:"enum=summary,enum=complete" jsonschema_description:"summary (the default) shortens the long lists; complete gives the whole view Evidence."`
 }
@@ -43,6 +44,13 @@ func InspectView(ctx context.Context, arguments []byte) (*capture.Evidence, erro
 }
 
 func (s *Server) project(ctx context.Context, in inspectViewInput) (*capture.Evidence, error) {
+	if in.View.Kind == envbuild.ViewModel {
+		found, err := s.find(in.Source, operationView, "source")
+		if err != nil {
+			return nil, err
+		}
+		return envbuild.ProjectModel(ctx, found, in.View)
+	}
 	parent, err := s.open(ctx, in.Source, operationView, "source")
 	if err != nil {
 		return nil, err

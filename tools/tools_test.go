@@ -135,6 +135,22 @@ func TestPagesCoverEveryRecordOnce(t *testing.T) {
 	}
 }
 
+func TestTheModelViewReadsACaptureOrABundle(t *testing.T) {
+	s, directory := newTestServer(t), filepath.Join(t.TempDir(), "bundle")
+	id := s.succeed(capture.OperationHAR, `{"capture_path": %q, "format": "har"}`, exampleHAR).Get("evidence_id")
+	retained := fmt.Sprintf(`{"kind": "retained-evidence", "evidence_id": %s}`, id)
+	s.succeed(operationExport, `{"source": %s, "output_directory": %q}`, retained, directory)
+	const input = `{"source": %s, "view": {"kind": "model", "type": %q}}`
+	for _, source := range []string{retained, fmt.Sprintf(`{"kind": "evidence-file", "path": %q}`, directory)} {
+		text := s.succeed(operationView, input, source, "user").At("/normalized_result/text").Text()
+		if !strings.Contains(text, "\ntable user:") || strings.Contains(text, "\ntable ticket:") {
+			t.Errorf("%s gives\n%s", source, text)
+		}
+		s.refuse("invalid_request /view/type", operationView, input, source, "users")
+	}
+	s.refuse("invalid_request /source/path", operationView, input, `{"kind": "evidence-file", "path": "."}`, "user")
+}
+
 func TestBadCalls(t *testing.T) {
 	s := newTestServer(t)
 	from := s.retain(exampleHAR)

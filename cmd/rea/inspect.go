@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"math"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -74,31 +77,49 @@ func inspectCaptureCommand(c *console) *cobra.Command {
 }
 
 func inspectViewCommand(c *console) *cobra.Command {
-	return &cobra.Command{
-		Use:     "inspect-analysis-view <input>",
+	command := &cobra.Command{
+		Use:     "inspect-analysis-view <input | bundle>",
 		GroupID: groupRecordings,
-		Short:   "Derive a view of capture Evidence: its manifest, state, coverage or records",
+		Short:   "Derive a view of capture Evidence: its manifest, state, model, coverage or records",
 		Long: `Derives a view of capture Evidence. The input is a JSON file, inline JSON, or - for stdin, with the
-members source and view, as the inspect_analysis_view tool takes them.`,
+members source and view, as the inspect_analysis_view tool takes them.
+
+Given a bundle's directory instead, it prints the bundle's whole model.`,
 		Example: `  rea inspect-analysis-view view.json --format json > manifest.json
-  rea inspect-analysis-view '{"source": {"kind": "evidence-file", "path": "capture.json"}, "view": {"kind": "capture"}}'`,
+  rea inspect-analysis-view '{"source": {"kind": "evidence-file", "path": "capture.json"}, "view": {"kind": "capture"}}'
+  rea inspect-analysis-view ./shop --type order`,
 		Args: takes(1, 1),
-		RunE: func(command *cobra.Command, args []string) error {
-			input, err := c.readInput(command.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			c.progress("Deriving the view")
-			view, err := tools.InspectView(command.Context(), input)
-			if err != nil {
-				return err
-			}
-			return c.print(view.Bytes(), func(p *page) {
-				p.view(view.NormalizedResult)
-				p.evidence(view)
-			})
-		},
 	}
+	whole := envbuild.View{Limit: new(math.MaxInt32)}
+	command.Flags().StringVar(&whole.Type, "type", "", "with a bundle, print only this `type` and the tools about it")
+	command.Flags().StringVar(&whole.Tool, "tool", "", "with a bundle, print only this `tool`")
+	derive := func(ctx context.Context, argument string) (*capture.Evidence, error) {
+		if info, err := os.Stat(argument); err == nil && info.IsDir() {
+			return envbuild.ProjectModel(ctx, envbuild.Capture{Path: argument}, whole)
+		}
+		if whole.Type != "" || whole.Tool != "" {
+			return nil, fault.New(fault.InvalidRequest, "--type and --tool need a bundle's directory, and this is none",
+				"Check the path. With JSON input, put type or tool in its view.")
+		}
+		input, err := c.readInput(ctx, argument)
+		if err != nil {
+			return nil, err
+		}
+		c.progress("Deriving the view")
+		return tools.InspectView(ctx, input)
+	}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		view, err := derive(command.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		return c.print(view.Bytes(), func(p *page) {
+			if p.view(view.NormalizedResult); view.NormalizedResult.Get("kind").Text() != envbuild.ViewModel {
+				p.evidence(view)
+			}
+		})
+	}
+	return command
 }
 
 func (p *page) evidence(e *capture.Evidence) {
@@ -131,7 +152,7 @@ func (p *page) view(result *jsontree.Value) {
 			p.line("%s\t%s\t%s\t%s", text(record, "ordinal"), text(entry, "response", "status"), text(entry, "request", "method"),
 				display.Cut(text(entry, "request", "url"), 120))
 		}
-	case envbuild.ViewScenario:
+	case envbuild.ViewScenario, envbuild.ViewModel:
 		for line := range strings.Lines(text(result, "text")) {
 			p.line("%s", strings.TrimRight(line, "\r\n"))
 		}

@@ -1,0 +1,112 @@
+package envbuild
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/display"
+)
+
+// ProjectModel derives a view of kind [ViewModel]. Its source may also be a bundle's directory, whose stored model is
+// shown. Anything else is learned from, as a build would.
+func ProjectModel(ctx context.Context, source Capture, view View) (*capture.Evidence, error) {
+	view.Kind = ViewModel
+	if err := view.check(); err != nil {
+		return nil, err
+	}
+	if view.Type != "" && view.Tool != "" {
+		return nil, invalidView("tool", "the model view is narrowed to a type or to a tool, not both", "Leave one out.")
+	}
+	s, err := modelSubject(ctx, source, view)
+	if err != nil {
+		return nil, err
+	}
+	stored := s.stored != nil
+	if !stored {
+		if s.stored, err = s.learn(ctx); err != nil {
+			return nil, err
+		}
+	}
+	var types, tools []string
+	for _, table := range s.stored.Model.Tables {
+		types = append(types, table.Name)
+	}
+	for _, tool := range s.manifest.Tools {
+		tools = append(tools, tool.Name)
+	}
+	if err := cmp.Or(checkAmong("type", view.Type, types), checkAmong("tool", view.Tool, tools)); err != nil {
+		return nil, err
+	}
+	text := s.stored.Model.Print(model.Selection{Table: view.Type, Tool: view.Tool})
+	lines, p, err := turn(&view, slices.Collect(strings.Lines(text)), 200)
+	if err != nil {
+		return nil, err
+	}
+	view.TemplateRules, view.Origin = append([]string{}, s.rules...), s.origin
+	return sealView(s.capture, view, "inferred", struct {
+		Origin string   `json:"origin"`
+		Stored bool     `json:"stored"`
+		Types  []string `json:"types"`
+		page
+		Text string `json:"text"`
+	}{s.manifest.Origin, stored, types, p, strings.Join(lines, "")},
+		"The rules are inferred from the recorded calls. Rows are left out, and long values are cut.")
+}
+
+func modelSubject(ctx context.Context, source Capture, view View) (_ *subject, err error) {
+	if info, err := os.Stat(source.Path); err == nil && info.IsDir() {
+		if view.TemplateRules != nil || view.Origin != "" {
+			return nil, invalidView(map[bool]string{true: "origin", false: "template_rules"}[view.Origin != ""],
+				"a bundle's origin and template rules are settled", "Leave them out, or give its evidence.json.")
+		}
+		found, err := bundle.Locate(source.Path)
+		if err != nil {
+			return nil, err
+		}
+		return readBundle(ctx, found, Options{})
+	}
+	if source.Evidence == nil {
+		if source.Evidence, err = capture.Open(ctx, source.Path, capture.HAROptions{}); err != nil {
+			return nil, err
+		}
+	}
+	if view.TemplateRules == nil {
+		view.TemplateRules = TemplateRules()
+	}
+	return projectSubject(source.Evidence, view.TemplateRules, view.Origin)
+}
+
+// checkAmong refuses a name that is given and is none of the known ones, and offers those that are most like it.
+func checkAmong(member, name string, known []string) error {
+	if name == "" || slices.Contains(known, name) {
+		return nil
+	}
+	name = display.Cut(name, 80)
+	wanted, distances := strings.ToLower(name), map[string]int{}
+	for _, other := range known {
+		folded := strings.ToLower(display.Cut(other, 200))
+		if distances[other] = levenshtein.ComputeDistance(wanted, folded); !strings.Contains(folded, wanted) {
+			distances[other] += len(wanted)
+		}
+	}
+	near := slices.SortedStableFunc(slices.Values(known), func(a, b string) int { return distances[a] - distances[b] })
+	near = near[:min(len(near), 8)]
+	for i, other := range near {
+		near[i] = strconv.Quote(display.Cut(other, 200))
+	}
+	action := "The nearest are " + strings.Join(near, ", ") + "."
+	if len(near) == 0 {
+		action = "Leave it out, since the model has none."
+	}
+	return invalidView(member, fmt.Sprintf("the model has no %s %q", member, name), action)
+}
