@@ -29,7 +29,8 @@ type Output struct {
 	Tasks          Tasks
 	Progress       func(doing string) // may be nil
 
-	ownTasks []task.Own // read from Tasks.File
+	ownTasks    []task.Own     // read from Tasks.File
+	storedTasks []*task.Stored // of the bundle that is being upgraded
 }
 
 func (o Output) tell(doing string) {
@@ -95,19 +96,7 @@ func Build(ctx context.Context, captures []Capture, reading Reading, out Output)
 
 // Export writes a manifest view and its capture as a bundle, which holds both files byte for byte.
 func Export(ctx context.Context, manifestPath, evidencePath string, out Output) (*Report, error) {
-	source, err := out.prepare(operationExport)
-	if err != nil {
-		return nil, err
-	}
-	b := &bundle.Bundle{Source: source}
-	var manifest, evidence *capture.Evidence
-	if b.Manifest, manifest, err = readWhole(manifestPath); err != nil {
-		return nil, err
-	}
-	if b.Evidence, evidence, err = readWhole(evidencePath); err != nil {
-		return nil, err
-	}
-	s, err := pairSubject(operationExport, manifest, evidence)
+	s, b, err := out.readExport(operationExport, manifestPath, evidencePath)
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +106,24 @@ func Export(ctx context.Context, manifestPath, evidencePath string, out Output) 
 		report.Status = "exported"
 	}
 	return report, err
+}
+
+// readExport checks the output, and begins a bundle with a manifest and its capture.
+func (o *Output) readExport(operation, manifestPath, evidencePath string) (*subject, *bundle.Bundle, error) {
+	source, err := o.prepare(operation)
+	if err != nil {
+		return nil, nil, err
+	}
+	b := &bundle.Bundle{Source: source}
+	var manifest, evidence *capture.Evidence
+	if b.Manifest, manifest, err = readWhole(manifestPath); err != nil {
+		return nil, nil, err
+	}
+	if b.Evidence, evidence, err = readWhole(evidencePath); err != nil {
+		return nil, nil, err
+	}
+	s, err := pairSubject(operation, manifest, evidence)
+	return s, b, err
 }
 
 // readWhole reads a file once, so that the bytes that are copied are the bytes that were authenticated.

@@ -34,6 +34,7 @@ type Description struct {
 	EvidenceID         string `json:"evidence_id"`
 	ManifestEvidenceID string `json:"manifest_evidence_id"`
 	State              State  `json:"state"`
+	Warning            string `json:"warning,omitempty"` // about a bundle that serves, but needs attention
 }
 
 // State says whether an environment serves from learned state, or why it replays.
@@ -90,7 +91,11 @@ func openBundle(ctx context.Context, directory string, options Options) (*Enviro
 	if err != nil {
 		return nil, err
 	}
-	return s.environment(ctx, operationServe, options)
+	e, err := s.environment(ctx, operationServe, options)
+	if err == nil {
+		e.warnOfOldVerifiers(found, options)
+	}
+	return e, err
 }
 
 // OpenFiles is [OpenPair] for Evidence in files.
@@ -156,7 +161,8 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 		if err != nil {
 			return nil, err
 		}
-		return &Environment{Description{served.Name(), len(served.Tools()), s.capture.ID, s.manifestEvidence.ID, state}, options.Settings, r, served}, ctx.Err()
+		description := Description{served.Name(), len(served.Tools()), s.capture.ID, s.manifestEvidence.ID, state, ""}
+		return &Environment{description, options.Settings, r, served}, ctx.Err()
 	}
 	if options.ReplayOnly {
 		if options.StateFile != "" {

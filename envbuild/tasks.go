@@ -56,17 +56,11 @@ func (t Tasks) read(operation string, settings Settings) ([]task.Own, error) {
 
 // addTasks puts the proven tasks into a bundle. The report is nil if none were asked for.
 func (o Output) addTasks(ctx context.Context, b *bundle.Bundle, e *Environment) (*TaskReport, []capture.Warning, error) {
-	if o.Tasks == (Tasks{}) {
+	if o.Tasks == (Tasks{}) && o.storedTasks == nil {
 		return nil, nil, nil
 	}
-	if e.replica.Model == nil {
-		return nil, nil, fault.New(fault.UnsupportedTarget, "a task is graded on the state, and this recording gives none: "+e.description.State.Message,
-			"Build without tasks to get a replay bundle, or record again with response bodies.")
-	}
 	o.tell("Proving tasks")
-	tasks, dropped, err := task.Make(ctx, e.replica, e.served, task.Options{
-		Count: o.Tasks.Count, Seed: uint64(o.Tasks.Seed), Own: o.ownTasks, StateID: e.description.State.EvidenceID,
-	})
+	tasks, dropped, err := o.proveTasks(ctx, e)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -85,7 +79,10 @@ func (o Output) addTasks(ctx context.Context, b *bundle.Bundle, e *Environment) 
 	}
 	var warnings []capture.Warning
 	for _, d := range dropped {
-		if r.Failures = append(r.Failures, TaskFailure{d.Name, d.Reason}); d.Kind == task.Custom {
+		if r.Failures = append(r.Failures, TaskFailure{d.Name, d.Reason}); o.storedTasks != nil {
+			message := fmt.Sprintf("The task %s no longer holds, and is left out: %s.", d.Name, d.Reason)
+			warnings = append(warnings, capture.Warning{Code: "task-dropped", Message: message})
+		} else if d.Kind == task.Custom {
 			warnings = append(warnings, capture.Warning{Code: "task-dropped", Message: fmt.Sprintf("Your task %s is left out: %s.", d.Name, d.Reason)})
 		}
 	}
@@ -94,4 +91,19 @@ func (o Output) addTasks(ctx context.Context, b *bundle.Bundle, e *Environment) 
 			"The recording gives %d of the %d tasks asked for. Record more lists and writes, on an instance with more data.", derived, r.Requested)})
 	}
 	return r, warnings, nil
+}
+
+func (o Output) proveTasks(ctx context.Context, e *Environment) ([]*task.Task, []task.Dropped, error) {
+	state := e.description.State
+	switch {
+	case o.storedTasks != nil:
+		return task.Reprove(ctx, e.replica, e.served, state.EvidenceID, o.storedTasks)
+	case e.replica.Model == nil:
+		return nil, nil, fault.New(fault.UnsupportedTarget,
+			"a task is graded on the state, and this recording gives none: "+state.Message,
+			"Build without tasks to get a replay bundle, or record again with response bodies.")
+	}
+	return task.Make(ctx, e.replica, e.served, task.Options{
+		Count: o.Tasks.Count, Seed: uint64(o.Tasks.Seed), Own: o.ownTasks, StateID: state.EvidenceID,
+	})
 }

@@ -44,6 +44,7 @@ type environmentInfo struct {
 	AppURL  string         `json:"app_url"`
 	State   envbuild.State `json:"state"`
 	Tools   []string       `json:"tools"`
+	Warning string         `json:"warning,omitempty"`
 }
 
 func serveEnvironment(ctx context.Context, c call, in serveInput) (serveOutput, error) {
@@ -120,7 +121,7 @@ func (r *running) start(ctx context.Context, e *envbuild.Environment) (environme
 	r.counter++
 	info := environmentInfo{
 		ID: fmt.Sprintf("env_%d", r.counter), Status: "running", Name: e.Describe().Name, State: e.Describe().State,
-		MCPURL: server.MCPURL(), CardURL: server.CardURL(), AppURL: server.AppURL(),
+		MCPURL: server.MCPURL(), CardURL: server.CardURL(), AppURL: server.AppURL(), Warning: e.Describe().Warning,
 	}
 	for _, tool := range e.Tools() {
 		info.Tools = append(info.Tools, tool.Name)

@@ -40,7 +40,7 @@ type exportInput struct {
 }
 
 func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report, error) {
-	if err := checkOutputDirectory(in.OutputDirectory); err != nil {
+	if err := checkOutputDirectory(operationExport, in.OutputDirectory); err != nil {
 		return nil, err
 	}
 	if in.PackageTarball != "" {
@@ -83,12 +83,12 @@ func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report
 }
 
 // checkOutputDirectory is stricter than the command, since an agent's slip should not land in a folder that is in use.
-func checkOutputDirectory(directory string) error {
-	if err := requireAbsolute(directory, operationExport, "output_directory"); err != nil {
+func checkOutputDirectory(operation, directory string) error {
+	if err := requireAbsolute(directory, operation, "output_directory"); err != nil {
 		return err
 	}
 	refuse := func(message string) error {
-		return fault.Invalid(operationExport, "Name a new directory inside one that exists.",
+		return fault.Invalid(operation, "Name a new directory inside one that exists.",
 			fault.Issue{Path: []any{"output_directory"}, Reason: "invalid_value", Message: message})
 	}
 	if _, err := os.Lstat(directory); err == nil {

@@ -98,12 +98,17 @@ func manifestFlags(c *console, command *cobra.Command) func() envbuild.Reading {
 func outputFlags(c *console, command *cobra.Command) *envbuild.Output {
 	out := &envbuild.Output{Progress: c.progress}
 	command.Flags().StringVar(&out.Name, "name", "", "the environment's kebab-case `name` (default from the origin)")
-	command.Flags().StringVar(&out.PackageTarball, "package-tarball", "", "a .tar.gz `file` of rea's source for the image to build, in place of this version's")
+	tarballFlag(command, out)
 	command.Flags().IntVar(&out.Tasks.Count, "tasks", 0, "derive this `number` of tasks for agents, each with a proven verifier")
 	command.Flags().IntVar(&out.Tasks.Seed, "seed", 0, "another `number` derives other tasks")
 	command.Flags().StringVar(&out.Tasks.File, "task-file", "", "a JSON `file` of your own tasks, as prompts with reference calls")
 	settingsFlags(command, &out.Settings)
 	return out
+}
+
+func tarballFlag(command *cobra.Command, out *envbuild.Output) {
+	command.Flags().StringVar(&out.PackageTarball, "package-tarball", "",
+		"a .tar.gz `file` of rea's source for the image to build, in place of this version's")
 }
 
 // settingsFlags adds the flags that a server takes and a bundle stores for its server.

@@ -123,6 +123,9 @@ func (p *page) greeting(e *envbuild.Environment, server *envbuild.Server) {
 	p.line("  MCP\t%s", server.MCPURL())
 	p.line("  Card\t%s", server.CardURL())
 	p.line("  Application\t%s", cmp.Or(server.AppURL(), "not served; add --app-port 8080"))
+	if d.Warning != "" {
+		p.line("\n%s", d.Warning)
+	}
 	p.line("\nTry, in another terminal")
 	tool, path := e.Example()
 	if path != "" && server.AppURL() != "" {

@@ -111,6 +111,7 @@ func pythonString(s string) string { return string(jsontree.AppendString(nil, s)
 // Environment is where a bundle keeps what its server reads.
 type Environment struct {
 	Name               string
+	Root               string // the bundle's directory; empty for a folder on its own, as in the image
 	Manifest, Evidence string
 	Settings, Model    string // empty when there is no such file
 }
@@ -138,8 +139,12 @@ func Locate(directory string) (Environment, error) {
 	}
 	folder := folders[0]
 	found := Environment{Manifest: filepath.Join(folder, manifestFile), Evidence: filepath.Join(folder, evidenceFile)}
-	if absolute, err := filepath.Abs(folder); err == nil && nameProblem(filepath.Base(absolute)) == "" {
+	absolute, err := filepath.Abs(folder)
+	if err == nil && nameProblem(filepath.Base(absolute)) == "" {
 		found.Name = filepath.Base(absolute)
+	}
+	if filepath.Base(filepath.Dir(absolute)) == "envs" {
+		found.Root = filepath.Join(folder, "..", "..")
 	}
 	if settings := filepath.Join(folder, settingsFile); exists(settings) {
 		found.Settings = settings

@@ -31,7 +31,7 @@ type step struct {
 
 // Files returns a task's part of the bundle of the named environment. None of it is in the image's folder.
 func (t *Task) Files(environment string) ([]bundle.File, error) {
-	artifact := "verify_" + t.Name
+	artifact := verifierPrefix + t.Name
 	steps, err := jsontree.MarshalFile([]step{
 		{ID: "env", Type: "deploy_env", EnvID: environment},
 		{ID: "agent", Type: "deploy_agent", EnvIDs: []string{environment}},
@@ -40,6 +40,9 @@ func (t *Task) Files(environment string) ([]bundle.File, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if t.steps != nil {
+		steps = t.steps
 	}
 	proof, err := jsontree.MarshalFile(t)
 	if err != nil {
@@ -50,10 +53,9 @@ func (t *Task) Files(environment string) ([]bundle.File, error) {
 		return nil, err
 	}
 	verifier := strings.Replace(verifierSource, goalLine+"{}", goalLine+python(jsontree.MustParse(string(goal)), 0), 1)
+	stepsPath, verifierPath, proofPath := Paths(t.Name)
 	return []bundle.File{
-		{Path: "tasks/" + t.Name + ".json", Data: steps},
-		{Path: "artifacts/" + artifact + "/verify.py", Data: []byte(verifier)},
-		{Path: "proofs/" + t.Name + ".json", Data: proof},
+		{Path: stepsPath, Data: steps}, {Path: verifierPath, Data: []byte(verifier)}, {Path: proofPath, Data: proof},
 	}, nil
 }
 

@@ -110,15 +110,19 @@ func (a *app) adopt(own Own, index int) (*draft, error) {
 	}
 	d := &draft{prompt: own.Prompt, calls: own.Calls}
 	if own.Answer != nil {
-		var fields []column
-		for _, k := range a.kinds {
-			for _, field := range k.Fields {
-				if len(a.initial.holding(k, field, own.Answer.Text())) > 0 {
-					fields = append(fields, column{k, field})
-				}
-			}
-		}
-		d.answer = answerOf(own.Answer, fields...)
+		d.answer = answerOf(own.Answer, a.fieldsHolding(own.Answer)...)
 	}
 	return d, nil
+}
+
+// fieldsHolding returns the fields in which some starting entity has a value.
+func (a *app) fieldsHolding(v *jsontree.Value) (fields []column) {
+	for _, k := range a.kinds {
+		for _, field := range k.Fields {
+			if len(a.initial.holding(k, field, v.Text())) > 0 {
+				fields = append(fields, column{k, field})
+			}
+		}
+	}
+	return fields
 }

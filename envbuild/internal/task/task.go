@@ -37,7 +37,8 @@ type Task struct {
 	Prompt string  `json:"prompt"`
 	Trials []Trial `json:"trials"` // the reference first
 
-	goal *goal
+	goal  *goal
+	steps []byte // the file of its steps, if an earlier bundle's is kept
 }
 
 // Dropped is a task that failed its proof.

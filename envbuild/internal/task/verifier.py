@@ -164,7 +164,10 @@ async def verify(mcp_url: str, run: Any = None) -> list[dict[str, Any]]:
     part = (await get_data(mcp_url.rstrip("/").removesuffix("/mcp"))).parts[0]
     state = part.data.get("rea_state", {}) if isinstance(part, DataPart) else {}
     if state.get("state_evidence_id") != GOAL["state"]:
-        raise RuntimeError("this task was built from another recording, or by another version of rea: build it again")
+        raise RuntimeError(
+            "this task was built from another recording, or by another version of rea: "
+            "serve the task's own bundle, after `rea environment-upgrade` if need be"
+        )
     rows = [Row(entity["type"], entity["id"], entity["fields"]) for entity in state["entities"]]
     rows += [Row(document["path"], "", document["value"]) for document in state["documents"]]
 

@@ -105,7 +105,7 @@ func isPlural(phrase string) bool { return singular(phrase) != phrase }
 // be returns "is" or "are" for a field's name.
 func be(name string) string { return either(isPlural(name), "are", "is") }
 
-func either(condition bool, yes, no string) string {
+func either[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}

@@ -1,0 +1,93 @@
+package envbuild
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/task"
+	"github.com/rea-env/rea/internal/display"
+)
+
+const operationUpgrade = "environment_upgrade"
+
+// Upgrade writes a bundle again with this release's learner, and leaves the old one as it is. It keeps the capture, the
+// manifest and so the tools' names, and each task that can be proven again. It does not read the old model.
+// The name, settings and tasks are the old bundle's, whatever out says.
+func Upgrade(ctx context.Context, old string, out Output) (*Report, error) {
+	out.Name, out.Settings, out.Tasks = "", Settings{}, Tasks{}
+	found, err := bundle.Locate(old)
+	if err != nil {
+		return nil, err
+	}
+	s, b, err := out.readExport(operationUpgrade, found.Manifest, found.Evidence)
+	if err != nil {
+		return nil, err
+	}
+	if out.Name = cmp.Or(found.Name, s.manifest.Name); found.Settings != "" {
+		if out.Settings, err = readSettings(found.Settings); err != nil {
+			return nil, err
+		}
+	}
+	var held []string
+	if found.Root != "" {
+		if out.storedTasks, err = task.ReadStored(found.Root, out.Name); err != nil {
+			return nil, err
+		}
+		held = visibleFiles(found.Root)
+	}
+	report, err := s.write(ctx, operationUpgrade, out, b)
+	if err != nil {
+		return nil, err
+	}
+	report.Warnings = append(report.Warnings, notCopied(held, report)...)
+	return report, nil
+}
+
+// visibleFiles lists the files below a directory, as far as it can be read.
+func visibleFiles(directory string) (paths []string) {
+	_ = fs.WalkDir(os.DirFS(directory), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch hidden := path != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__pycache__"); {
+		case err != nil || hidden && entry.IsDir():
+			return fs.SkipDir
+		case !hidden && !entry.IsDir():
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}
+
+// notCopied warns of the old bundle's files that the report does not account for, such as a task written by hand.
+func notCopied(held []string, report *Report) []capture.Warning {
+	known := map[string]bool{}
+	for _, file := range report.Files {
+		known[file.Path] = true
+	}
+	for _, failure := range cmp.Or(report.Tasks, &TaskReport{}).Failures {
+		steps, verifier, proof := task.Paths(failure.Name)
+		known[steps], known[verifier], known[proof] = true, true, true
+	}
+	if held = slices.DeleteFunc(held, func(path string) bool { return known[path] }); len(held) == 0 {
+		return nil
+	}
+	return []capture.Warning{{Code: "not-copied", Message: fmt.Sprintf(
+		"The new bundle lacks %s of the old one: %s. Copy what you still need.",
+		display.Count(len(held), "other file"), display.Cut(strings.Join(held, ", "), 400))}}
+}
+
+// warnOfOldVerifiers tells of verifiers that would refuse the state which has just been learned for their bundle.
+func (e *Environment) warnOfOldVerifiers(found bundle.Environment, options Options) {
+	state := e.description.State
+	if found.Model == "" && found.Root != "" && state.Served && task.Outdated(found.Root, state.EvidenceID) {
+		e.description.Warning = "This bundle's verifiers were made by an earlier rea, and will refuse this server. " +
+			"To mend them, run `rea environment-upgrade " + display.ShellWord(found.Root) + " <new directory>`."
+		options.Log.Warn().Str("code", "old-verifiers").Msg(e.description.Warning)
+	}
+}
