@@ -68,6 +68,9 @@ func (b *bench) run() (err error) {
 	}
 	bundle, err := b.measureBuilds(ctx)
 	if err == nil {
+		err = b.measureStarts(ctx, bundle)
+	}
+	if err == nil {
 		err = b.measureServing(ctx, bundle)
 	}
 	if err != nil {

@@ -40,7 +40,8 @@ func (b *bench) launch(ctx context.Context, ports int, program string, arguments
 	}
 	b.children = append(b.children, command)
 	var output []byte
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for ; time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
 		if output, err = os.ReadFile(log.Name()); err != nil {
 			return nil, err
 		}
@@ -60,6 +61,7 @@ func (b *bench) stopChildren() {
 		_ = command.Process.Kill()
 		_ = command.Wait()
 	}
+	b.children = nil
 }
 
 // resident returns the process's resident memory in MB.

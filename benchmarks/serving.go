@@ -109,10 +109,6 @@ func (b *bench) measureServing(ctx context.Context, bundle string) error {
 	if err != nil {
 		return err
 	}
-	idle, err := e.resident()
-	if err != nil {
-		return err
-	}
 	if _, err := b.rate(ctx, e.get(itemPath), e.write())(); err != nil {
 		return err
 	}
@@ -120,7 +116,7 @@ func (b *bench) measureServing(ctx context.Context, bundle string) error {
 	if err != nil {
 		return err
 	}
-	b.row("Serve: resident memory under reads and writes", fmt.Sprintf("%.0f MB", busy), fmt.Sprintf("%.0f MB once listening", idle), "", "< 60 MB", busy < 60)
+	b.row("Serve: resident memory under reads and writes", fmt.Sprintf("%.0f MB", busy), "", "", "< 60 MB", busy < 60)
 	if err := e.populate(b.episodes, ""); err != nil {
 		return err
 	}

@@ -18,6 +18,14 @@ import (
 // guardPrefix matches a byte-order mark, and what servers put before JSON so that a script tag cannot run it.
 var guardPrefix = regexp.MustCompile(`^\x{FEFF}?(?:(?:\)\]\}'?,?|(?:\]\)\})?(?:while ?\((?:1|true)\)|for ?\(;;\));(?:</x>)?|\{\} ?&&|&&&START&&&|throw [^;\n]{1,60};(?: ?<[^>\n]{1,60}>)?)\s*)?`)
 
+// guardOf spares plain JSON the pattern, whose cost grows with the whole body.
+func guardOf(body []byte) []byte {
+	if bytes.HasPrefix(body, []byte("[")) || bytes.HasPrefix(body, []byte(`{"`)) {
+		return nil
+	}
+	return guardPrefix.Find(body)
+}
+
 var formShape = regexp.MustCompile(`^[\w.%\[\]+-]+=[!-~]*$`)
 
 // decodeBody returns a body as redaction and learning read it, or why it cannot be kept. Every source of traffic
@@ -63,7 +71,7 @@ func parseBody(body []byte, contentType string) (prefix string, value *jsontree.
 	if !opensJSON(body) && !labelledJSON(contentType) {
 		return "", nil
 	}
-	guard := guardPrefix.Find(body)
+	guard := guardOf(body)
 	value, err := jsontree.Parse(body[len(guard):])
 	if err != nil || deeperThan(value, limits.RecordedNesting) {
 		return "", nil
@@ -81,7 +89,7 @@ func deeperThan(v *jsontree.Value, depth int) bool {
 }
 
 func opensJSON(body []byte) bool {
-	body = bytes.TrimLeft(body[len(guardPrefix.Find(body)):], " \t\r\n")
+	body = bytes.TrimLeft(body[len(guardOf(body)):], " \t\r\n")
 	return len(body) > 0 && (body[0] == '{' || body[0] == '[')
 }
 

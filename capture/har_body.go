@@ -159,7 +159,7 @@ func cutShort(body []byte, size float64, m *Message) bool {
 		return length*4 < size && size-length > 32 && !holdsText(m.JSON)
 	}
 	if opensJSON(body) && (length < size || labelledJSON(m.ContentType) && length != size) {
-		if _, err := jsontree.Parse(bytes.ToValidUTF8(body[len(guardPrefix.Find(body)):], nil)); errors.Is(err, io.ErrUnexpectedEOF) {
+		if _, err := jsontree.Parse(bytes.ToValidUTF8(body[len(guardOf(body)):], nil)); errors.Is(err, io.ErrUnexpectedEOF) {
 			return true
 		}
 	}

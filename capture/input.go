@@ -146,7 +146,7 @@ func (in *input) evidence() (*Evidence, error) {
 	if in.opened.Size() > limits.EvidenceFile {
 		return nil, evidenceTooLarge()
 	}
-	data, err := textfile.ReadFrom(in.text, fmt.Sprintf("%q", in.name), limits.EvidenceFile)
+	data, err := textfile.ReadFrom(in.text, fmt.Sprintf("%q", in.name), in.opened.Size(), limits.EvidenceFile)
 	if err != nil {
 		return nil, in.unreadable(err)
 	}

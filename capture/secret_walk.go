@@ -195,7 +195,7 @@ func looseJSON(text string) (guard string, values []*jsontree.Value) {
 	if !opensJSON(data) || mostValues(data) > limits.RecordedBodyValues {
 		return "", nil
 	}
-	guard = string(guardPrefix.Find(data))
+	guard = string(guardOf(data))
 	decoder := jsontext.NewDecoder(strings.NewReader(text[len(guard):]),
 		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for {

@@ -133,7 +133,7 @@ func (c *console) readInput(ctx context.Context, argument string) ([]byte, error
 	}
 	return interruptible(ctx, func() ([]byte, error) {
 		if argument == "-" {
-			return textfile.ReadFrom(c.stdin, "standard input", limits.EvidenceFile)
+			return textfile.ReadFrom(c.stdin, "standard input", 0, limits.EvidenceFile)
 		}
 		return textfile.Read(argument, limits.EvidenceFile)
 	})

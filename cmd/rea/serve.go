@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -83,7 +84,6 @@ ENVIRONMENT_NAME renames the environment. AGENTENV_CONTROL_TOKEN, if set, guards
 		if err != nil {
 			return err
 		}
-		debug.FreeOSMemory() // loading takes several times what serving does
 		result, err := serveUntilStopped(ctx, c, e, network, greet)
 		if err != nil {
 			return err
@@ -105,6 +105,9 @@ func serveUntilStopped(ctx context.Context, c *console, e *envbuild.Environment,
 	if greet {
 		c.tell(func(p *page) { p.greeting(e, server) })
 	}
+	// Loading takes several times what serving does. What the libraries pool goes only at a second collection.
+	runtime.GC()
+	debug.FreeOSMemory()
 	select {
 	case <-ctx.Done():
 		return &stopped{Status: "stopped", URL: server.MCPURL(), Description: e.Describe()}, nil

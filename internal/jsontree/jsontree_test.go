@@ -1,10 +1,15 @@
 package jsontree
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 func TestOrderAndSpellingSurvive(t *testing.T) {
@@ -25,6 +30,50 @@ func TestParseRefuses(t *testing.T) {
 	}
 	if _, err := Parse([]byte(strings.Repeat("[", 5000))); !errors.Is(err, ErrTooDeep) {
 		t.Errorf("deep nesting: %v", err)
+	}
+}
+
+// Parsers are reused, so each input also follows whatever the last one left behind.
+func FuzzParseAgreesWithTheStandardLibrary(f *testing.F) {
+	for _, text := range []string{
+		`[{"a":1,"m":2,"z":3},{"a":1,"n":2,"z":3},{"z":"1","a":""}]`, `{"a":[{"b":1`, `{"\u0061":"\"\\","b":[[],{}]}`,
+		`{1:2}`, `["a",]`, `"` + strings.Repeat("é", 200) + `"`, `-0.0e1`,
+	} {
+		f.Add([]byte(text))
+	}
+	read := func(text []byte) (tree any) {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		_ = decoder.Decode(&tree) // what does not decode differs
+		return tree
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		v, err := Parse(text)
+		if valid := jsontext.Value(text).IsValid(); (err == nil) != valid && !errors.Is(err, ErrTooDeep) {
+			t.Fatalf("%q gives %v", text, err)
+		}
+		want := read(text)
+		if err == nil && !reflect.DeepEqual([]any{read(v.Append(nil)), read(v.Canonical())}, []any{want, want}) {
+			t.Errorf("%q is read as %s", text, v)
+		}
+	})
+}
+
+func TestALenientDecoderMendsText(t *testing.T) {
+	const text = `["a\ud800b", "` + "\xff" + `c"]`
+	v, err := Decode(jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowInvalidUTF8(true)))
+	if err != nil || v.Index(0).Text() != "a\uFFFDb" || v.Index(1).Text() != "\uFFFDc" {
+		t.Errorf("got %q, %v", v, err)
+	}
+}
+
+func TestSizeCountsASharedPartEachTime(t *testing.T) {
+	v := MustParse(`{"name":"value"}`)
+	for range 10 {
+		v = NewArray(v, v)
+	}
+	if size, length := v.Size(), int64(len(v.String())); size < length/2 || size > length {
+		t.Errorf("the size of %d bytes is %d", length, size)
 	}
 }
 

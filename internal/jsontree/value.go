@@ -32,12 +32,33 @@ func (k Kind) String() string {
 
 // Value is one JSON value. It never changes, so any number of trees and goroutines may share it.
 type Value struct {
-	kind  Kind
-	below uint32 // the Size of its members and items
-	text  string
+	kind   Kind
+	below  uint32 // the Size of its members and items
+	text   string
+	*parts // nil for a scalar. Most values are, and so take less than half the memory
+}
+
+type parts struct {
 	names []string
 	items []*Value
 	json  *string // the compact text, if it was made ahead
+}
+
+// container makes an array or an object, in one allocation.
+func container(kind Kind, names []string, items []*Value) *Value {
+	var size int64
+	for _, item := range items {
+		size += item.Size()
+	}
+	for _, name := range names {
+		size += int64(len(name))
+	}
+	both := &struct {
+		v Value
+		p parts
+	}{Value{kind: kind, below: uint32(min(size, math.MaxUint32))}, parts{names: names, items: items}}
+	both.v.parts = &both.p
+	return &both.v
 }
 
 // Member is one name and value of an object.
@@ -73,34 +94,22 @@ func NewInt[T int | int64](n T) *Value { return NewNumber(strconv.FormatInt(int6
 func NewNumber(spelling string) *Value { return &Value{kind: Number, text: spelling} }
 
 // NewArray returns an array that takes ownership of items, none of which may be nil.
-func NewArray(items ...*Value) *Value { return (&Value{kind: Array, items: items}).measured() }
+func NewArray(items ...*Value) *Value { return container(Array, nil, items) }
 
 // NewObject returns an object of the members that are not absent. Names must be distinct.
 func NewObject(members ...Member) *Value {
-	v := &Value{kind: Object, names: make([]string, 0, len(members)), items: make([]*Value, 0, len(members))}
+	names, values := make([]string, 0, len(members)), make([]*Value, 0, len(members))
 	for _, m := range members {
 		if m.Value != nil {
-			v.names, v.items = append(v.names, m.Name), append(v.items, m.Value)
+			names, values = append(names, m.Name), append(values, m.Value)
 		}
 	}
-	return v.measured()
+	return ObjectOf(names, values)
 }
 
 // ObjectOf returns an object that shares names and values, which have one length and no nil value.
 func ObjectOf(names []string, values []*Value) *Value {
-	return (&Value{kind: Object, names: names, items: values}).measured()
-}
-
-func (v *Value) measured() *Value {
-	var size int64
-	for _, item := range v.items {
-		size += item.Size()
-	}
-	for _, name := range v.names {
-		size += int64(len(name))
-	}
-	v.below = uint32(min(size, math.MaxUint32))
-	return v
+	return container(Object, names, values)
 }
 
 // Size is roughly the length of v's JSON text, up to 4 GiB. It costs nothing, though shared parts count each time.
@@ -162,7 +171,7 @@ func (v *Value) Len() int { return len(v.Items()) }
 
 // Items returns an array's items or an object's values. The caller must not change the slice.
 func (v *Value) Items() []*Value {
-	if v == nil {
+	if v == nil || v.parts == nil {
 		return nil
 	}
 	return v.items
@@ -170,7 +179,7 @@ func (v *Value) Items() []*Value {
 
 // Names returns an object's member names in order. The caller must not change the slice.
 func (v *Value) Names() []string {
-	if v == nil {
+	if v == nil || v.parts == nil {
 		return nil
 	}
 	return v.names
@@ -270,7 +279,7 @@ func (v *Value) walk(pointer string, visit func(string, *Value)) {
 		return
 	}
 	visit(pointer, v)
-	for i, item := range v.items {
+	for i, item := range v.Items() {
 		if v.kind == Object {
 			item.walk(pointer+"/"+Token(v.names[i]), visit)
 		} else {
@@ -284,7 +293,7 @@ func Equal(a, b *Value) bool {
 	if a == b {
 		return true
 	}
-	if a.Kind() != b.Kind() || len(a.items) != len(b.items) {
+	if a.Kind() != b.Kind() || a.Len() != b.Len() {
 		return false
 	}
 	if a.text != b.text {
@@ -295,7 +304,7 @@ func Equal(a, b *Value) bool {
 		y, okB := b.Float()
 		return okA && okB && x == y
 	}
-	for i, item := range a.items {
+	for i, item := range a.Items() {
 		other := b.items[i]
 		if a.kind == Object && a.names[i] != b.names[i] {
 			other = b.Get(a.names[i])
@@ -309,7 +318,8 @@ func Equal(a, b *Value) bool {
 
 // Identical reports whether two values are spelled alike, member order included.
 func Identical(a, b *Value) bool {
-	return a == b || a.Kind() == b.Kind() && a.text == b.text && slices.Equal(a.names, b.names) && slices.EqualFunc(a.items, b.items, Identical)
+	return a == b || a.Kind() == b.Kind() && a.text == b.text &&
+		slices.Equal(a.Names(), b.Names()) && slices.EqualFunc(a.Items(), b.Items(), Identical)
 }
 
 // Only returns an object of those of the named members that v has.

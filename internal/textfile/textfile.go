@@ -49,28 +49,39 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 	}
 	defer func() { _ = file.Close() }()
 	name := fmt.Sprintf("%q", path)
-	if info, err := file.Stat(); err == nil && info.Size() > limit {
+	var size int64
+	if info, err := file.Stat(); err == nil {
+		size = info.Size()
+	}
+	if size > limit {
 		return nil, tooLarge(name, limit)
 	}
-	return readAll(file, name, limit)
+	return readAll(file, name, size, limit)
 }
 
-// ReadFrom is Read for a stream, which errors call by name.
-func ReadFrom(r io.Reader, name string, limit int64) ([]byte, error) {
-	data, err := readAll(r, name, limit)
+// ReadFrom is Read for a stream, which errors call by name. If its length is as expected, nothing is copied.
+func ReadFrom(r io.Reader, name string, expected, limit int64) ([]byte, error) {
+	data, err := readAll(r, name, expected, limit)
 	return Decode(data), err
 }
 
-func readAll(r io.Reader, name string, limit int64) ([]byte, error) {
+func readAll(r io.Reader, name string, expected, limit int64) ([]byte, error) {
 	const chunkSize = 8 << 20
 	var chunks [][]byte // joined only once they are known to fit, so a refusal takes no more memory than the limit
-	for left := limit + 1; left > 0; left -= chunkSize {
-		want := min(left, chunkSize)
-		chunk, err := io.ReadAll(io.LimitReader(r, want))
-		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", name, err)
+	for left := limit + 1; left > 0; expected = 0 {
+		want := min(left, max(chunkSize, expected+1))
+		chunk := bytes.NewBuffer(make([]byte, 0, min(expected, want)+bytes.MinRead))
+		if len(chunks) > 0 {
+			chunk.Grow(int(want) + bytes.MinRead)
 		}
-		if chunks = append(chunks, chunk); int64(len(chunk)) < want {
+		n, err := chunk.ReadFrom(io.LimitReader(r, want))
+		chunks, left = append(chunks, chunk.Bytes()), left-n
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("reading %s: %w", name, err)
+		case n < want && len(chunks) == 1:
+			return chunks[0], nil
+		case n < want:
 			return bytes.Join(chunks, nil), nil
 		}
 	}

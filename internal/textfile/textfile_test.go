@@ -49,10 +49,14 @@ func TestReadNamesTheCause(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", path, err, cause)
 		}
 	}
-	if data, err := ReadFrom(bytes.NewReader(bytes.Repeat([]byte("1"), 16<<20)), "stdin", 16<<20); len(data) != 16<<20 {
-		t.Errorf("got %d bytes and %v for a stream at the limit", len(data), err)
+	whole := bytes.Repeat([]byte("1234567"), 3<<20)
+	for _, expected := range []int{0, 100, len(whole) - 1, len(whole), 2 * len(whole)} {
+		data, err := ReadFrom(bytes.NewReader(whole), "stdin", int64(expected), int64(len(whole)))
+		if !bytes.Equal(data, whole) {
+			t.Errorf("got %d bytes and %v for a stream at the limit, expecting %d", len(data), err, expected)
+		}
 	}
-	if _, err := ReadFrom(strings.NewReader("12345"), "stdin", 4); err == nil || fault.From(err).Code != fault.ResourceConstraint {
+	if _, err := ReadFrom(strings.NewReader("12345"), "stdin", 2, 4); err == nil || fault.From(err).Code != fault.ResourceConstraint {
 		t.Errorf("got %v for a stream over the limit", err)
 	}
 }

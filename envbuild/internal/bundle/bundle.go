@@ -79,11 +79,15 @@ func (b *Bundle) Files() ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
+	archive, err := b.Source.archive()
+	if err != nil {
+		return nil, err
+	}
 	env := path.Join("envs", b.Name)
 	files := slices.Concat(b.Extra, []File{
 		{path.Join(env, manifestFile), b.Manifest},
 		{path.Join(env, evidenceFile), b.Evidence},
-		{path.Join(env, sourceFile), b.Source.archive},
+		{path.Join(env, sourceFile), archive},
 		{path.Join(env, "env.toml"), fmt.Appendf(nil, "environment_name = %q\n", b.Name)},
 		// One task that needs a model would stop a whole `agent-env run`, so the only eval holds none.
 		{"evals/offline.toml", []byte("tasks = [\"smoke\"]\n")},

@@ -44,6 +44,7 @@ func TestCapturedTextStaysText(t *testing.T) {
 		Writes: []model.WriteInfo{{Tool: odd, Reason: &reason}},
 		Notes:  []string{odd},
 	}}}
+	b.Source.archive = ownArchive
 	files, err := b.Files()
 	if err != nil {
 		t.Fatal(err)
@@ -68,13 +69,17 @@ func TestCapturedTextStaysText(t *testing.T) {
 
 func TestOwnSourceIsStableAndHasNoTests(t *testing.T) {
 	first, err := OwnSource()
-	if second, _ := OwnSource(); err != nil || !bytes.Equal(first.archive, second.archive) {
+	if err != nil {
+		t.Fatal(err)
+	}
+	archive, err := first.archive()
+	if second, _ := archiveOwnSource(); err != nil || !bytes.Equal(archive, second) {
 		t.Fatalf("two archives differ (%v)", err)
 	}
-	if read, err := inspectSource(first.archive); err != nil || read.Go != first.Go || read.Depth != 0 {
+	if read, err := inspectSource(archive); err != nil || read.Go != first.Go || read.Depth != 0 {
 		t.Errorf("as --package-tarball it gives %+v, %v", read.Go, err)
 	}
-	unpacked, _ := gzip.NewReader(bytes.NewReader(first.archive))
+	unpacked, _ := gzip.NewReader(bytes.NewReader(archive))
 	for files := tar.NewReader(unpacked); ; {
 		header, err := files.Next()
 		if err == io.EOF {

@@ -11,6 +11,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	// The standard library's output may change with the Go release; this one is pinned by go.mod.
@@ -31,15 +32,28 @@ type Source struct {
 	Description string // for the report and the README; it names no path
 	Go          string // the Go release that its go.mod asks for
 	Depth       int    // the folders above go.mod
-	archive     []byte
+	archive     func() ([]byte, error)
 }
 
-// OwnSource archives the source of this very program.
+// OwnSource returns the source of this very program, and archives it in the background while a build goes on.
 func OwnSource() (Source, error) {
+	module, err := fs.ReadFile(rea.Source(), "go.mod")
+	if err != nil {
+		return Source{}, err
+	}
+	go func() { _, _ = ownArchive() }() // its error comes back with the files
+	return Source{
+		Description: fmt.Sprintf("the source of rea %s, in %s", rea.Version, sourceFile),
+		Go:          string(goDirective.FindSubmatch(module)[1]), archive: ownArchive,
+	}, nil
+}
+
+var ownArchive = sync.OnceValues(archiveOwnSource)
+
+func archiveOwnSource() ([]byte, error) {
 	var archive bytes.Buffer
 	compressed := gzip.NewWriter(&archive)
 	files := tar.NewWriter(compressed)
-	source := Source{Description: fmt.Sprintf("the source of rea %s, in %s", rea.Version, sourceFile)}
 	err := fs.WalkDir(rea.Source(), ".", func(name string, entry fs.DirEntry, err error) error {
 		// A hidden file is an editor's, and the compiler does not read it.
 		if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
@@ -49,9 +63,6 @@ func OwnSource() (Source, error) {
 		if err != nil {
 			return err
 		}
-		if name == "go.mod" {
-			source.Go = string(goDirective.FindSubmatch(data)[1])
-		}
 		if err := files.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(data)), ModTime: time.Unix(0, 0)}); err != nil {
 			return err
 		}
@@ -59,8 +70,7 @@ func OwnSource() (Source, error) {
 		return err
 	})
 	err = errors.Join(err, files.Close(), compressed.Close())
-	source.archive = archive.Bytes()
-	return source, err
+	return archive.Bytes(), err
 }
 
 // ReadSource takes another .tar.gz of rea's source, whose go.mod is at the top or inside one folder.
@@ -106,6 +116,7 @@ func inspectSource(archive []byte) (Source, error) {
 	}
 	return Source{
 		Description: fmt.Sprintf("a supplied source archive (SHA-256 %x), in %s", sha256.Sum256(archive), sourceFile),
-		Go:          goRelease[commands[0]], Depth: strings.Count(commands[0], "/"), archive: archive,
+		Go:          goRelease[commands[0]], Depth: strings.Count(commands[0], "/"),
+		archive: func() ([]byte, error) { return archive, nil },
 	}, nil
 }

@@ -243,7 +243,7 @@ func excerpt(words []string) string {
 	for length := 2; length <= 3; length++ {
 		for i := range len(words) - length + 1 {
 			part := strings.Fields(strings.TrimRight(strings.Join(words[i:i+length], " "), ".,;:!?"))
-			if len(part) == length && weighty(part[0]) && weighty(part[length-1]) && !slices.ContainsFunc(part, func(w string) bool { return !token.MatchString(w) }) {
+			if len(part) == length && weighty(part[0]) && weighty(part[length-1]) && !slices.ContainsFunc(part, func(w string) bool { return !isToken(w) }) {
 				return strings.Join(part, " ")
 			}
 		}

@@ -146,7 +146,7 @@ func (k *kind) takes(field string, target *entity) bool {
 // renamed returns a new name in the style of the old.
 func (a *app) renamed(old string) string {
 	extension := path.Ext(old)
-	if !token.MatchString(strings.TrimPrefix(extension, ".")) || strings.Contains(extension, " ") {
+	if !isToken(strings.TrimPrefix(extension, ".")) || strings.Contains(extension, " ") {
 		extension = ""
 	}
 	if extension == "" && (strings.Contains(old, " ") || old != strings.ToLower(old)) {
@@ -222,7 +222,7 @@ func (a *app) explain(ed editor, e *entity, o option, from, to *interp.World) (d
 		d.field = ed.slot.meaning().root()
 	} else if main := slices.DeleteFunc(slices.Clone(moved), func(field string) bool {
 		v := own.After.Get(field)
-		return !k.telling(field) || k.links[field] != nil || v.Kind() != jsontree.Bool && !token.MatchString(v.Text()) && !k.settable[field]
+		return !k.telling(field) || k.links[field] != nil || v.Kind() != jsontree.Bool && !isToken(v.Text()) && !k.settable[field]
 	}); len(main) == 1 {
 		d.field = main[0]
 	} else if len(main) == 0 && slices.ContainsFunc(moved, bookkeeping) && !slices.ContainsFunc(others, func(c interp.Change) bool { return c.Before == nil || c.After == nil }) {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -215,14 +216,19 @@ func bookkeeping(field string) bool {
 	return strings.HasPrefix(field, "_") || strings.Contains(field, "._") || strings.Contains(field, "~")
 }
 
-var token = regexp.MustCompile(`^[\pL][\pL_ -]{0,23}$`)
+var tokenPattern = regexp.MustCompile(`^\pL[\pL_ -]*$`)
+
+// isToken holds for a word or two. A pattern that did the counting would cost every command a millisecond to compile.
+func isToken(text string) bool {
+	return utf8.RuneCountInString(text) <= 24 && tokenPattern.MatchString(text)
+}
 
 // choices returns the values of a field that looks like an enumeration, and nothing for any other.
 func (k *kind) choices(field string) (values []*jsontree.Value) {
 	filled := 0
 	for _, e := range k.all {
 		if v := e.get(field); !empty(v) {
-			if filled++; v.Kind() != jsontree.String || !token.MatchString(v.Text()) {
+			if filled++; v.Kind() != jsontree.String || !isToken(v.Text()) {
 				return nil
 			} else if !holds(values, v) {
 				if values = append(values, v); len(values) > 12 {

@@ -69,7 +69,7 @@ func (a *app) nounOf(info model.TypeInfo) string {
 	for _, tool := range a.replica.Manifest.Tools {
 		// Another type took its name, and the route that lists it may have a better one.
 		if view := a.replica.View(tool); name != info.Name && view != nil && view.Type == info.Name && view.Shape == "list" {
-			if last := path.Base(tool.PathTemplate); token.MatchString(last) && singular(last) != last {
+			if last := path.Base(tool.PathTemplate); isToken(last) && singular(last) != last {
 				name = singular(last)
 			}
 		}
