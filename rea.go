@@ -19,6 +19,7 @@ const Version = "0.2.0"
 //go:embed internal/*/*[^t].go internal/fault/*[^s]t.go
 //go:embed envbuild/*[^t].go envbuild/*[^s]t.go
 //go:embed envbuild/internal/*/*[^t].go envbuild/internal/*/*[^s]t.go envbuild/internal/*/*[^_]??st.go
+//go:embed envbuild/internal/learn/*/*[^t].go envbuild/internal/learn/*/*[^s]t.go
 //go:embed envbuild/internal/*/*.tmpl envbuild/internal/*/*.css envbuild/internal/*/*.py
 var source embed.FS
 

@@ -4,6 +4,7 @@
 package jsontree
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -269,6 +270,25 @@ func (v *Value) At(pointer string) *Value {
 		}
 	}
 	return v
+}
+
+// WithAt returns a copy in which the part at a JSON pointer is another or, for a member, is removed by nil.
+// A position that an array lacks changes nothing.
+func (v *Value) WithAt(pointer string, part *Value) *Value {
+	if pointer == "" {
+		return part
+	}
+	token, _, _ := strings.Cut(pointer[1:], "/")
+	rest := pointer[1+len(token):]
+	if v.Kind() != Array {
+		return v.With(memberName(token), v.Get(memberName(token)).WithAt(rest, part))
+	}
+	return MapItems(v, func(i int, item *Value) *Value {
+		if strconv.Itoa(i) == token {
+			return cmp.Or(item.WithAt(rest, part), null)
+		}
+		return item
+	})
 }
 
 // Walk calls visit on v and everything below it, parents first, with each value's JSON pointer.

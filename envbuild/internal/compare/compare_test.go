@@ -188,7 +188,7 @@ func TestABrokenModelIsCaught(t *testing.T) {
 	}
 	r := learned(t, broken.records)
 	report := compared(t, r, r.Start(), secondRecording())
-	if report.Wrong == 0 || report.Misses[0].Tool != "post_parcels" || report.Misses[0].Difference != (judge.Difference{"status", "201", "200"}) {
+	if report.Wrong == 0 || report.Misses[0].Tool != "post_parcels" || report.Misses[0].Difference != (judge.Difference{At: "status", Want: "201", Got: "200"}) {
 		t.Errorf("%+v", report)
 	}
 }

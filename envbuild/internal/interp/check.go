@@ -92,6 +92,12 @@ func (c *checker) visit(part any) bool {
 		c.require(x.Action == model.Insert || x.Rows != nil, "an update or a delete names no rows")
 	case *model.Response:
 		c.require(x.Status >= 200 && x.Status <= 999, "%d is no final HTTP status", x.Status)
+	case *model.Observation:
+		c.require(x.Status >= 200 && x.Status <= 999, "%d is no final HTTP status", x.Status)
+		for _, edit := range x.Body {
+			c.require(edit.At == "" || edit.At[0] == '/' &&
+				strings.Count(edit.At, "/") <= limits.Nesting, "%.40q is no JSON pointer", edit.At)
+		}
 	case model.Paging:
 		numbers := slices.AppendSeq([]int{x.FirstPage}, maps.Values(x.Tokens))
 		c.require(slices.Min(numbers) >= 0 && slices.Max(numbers) <= farthestRow, "a page or a cursor is out of range")

@@ -18,7 +18,7 @@ func (e *Env) apply(f *model.Effect) {
 	}
 	for _, item := range items {
 		if e.Args = outer.With("item", item); (f.When == nil || e.Eval(f.When).IsTrue()) && e.spend(writeCost) {
-			written = append(written, e.applyOnce(f)...)
+			written, e.asObserved = append(written, e.applyOnce(f)...), e.asObserved || f.Observed
 		}
 	}
 	if e.Args = outer; f.As != "" {
@@ -31,10 +31,12 @@ func (e *Env) applyOnce(f *model.Effect) []*Row {
 		keyColumn := e.Schema.Table(f.Table).Key
 		row := e.assign(f, &Row{Table: f.Table, N: e.World.store(f.Table).next}, nil)
 		if key := row.Values[keyColumn]; key.IsScalar() && len(e.World.find(f.Table, keyColumn, key.Text())) > 0 {
-			e.unknown("unrecorded-request", "this would make a second "+f.Table+" with the same "+keyColumn+", and the recording does not show the answer to that")
+			e.unknown("unrecorded-request",
+				"this would make a second "+f.Table+" with the same "+keyColumn+", and the recording does not show the answer to that")
 		}
 		if keyColumn != "" && !row.Values[keyColumn].IsScalar() {
-			e.unknown("unrecorded-request", "this would make a "+f.Table+" with no "+keyColumn+", and the recording does not show the answer to that")
+			e.unknown("unrecorded-request",
+				"this would make a "+f.Table+" with no "+keyColumn+", and the recording does not show the answer to that")
 		}
 		e.World = e.World.Put(row)
 		return []*Row{row}
@@ -77,9 +79,8 @@ func (row *Row) with(column string, value *jsontree.Value) *Row {
 }
 
 // referrers calls visit for each stored reference to a row, given the value that it was referred to by.
-func (e *Env) referrers(
-	to *Row, by func(column string) *jsontree.Value, visit func(from *Row, column *model.Column, value *jsontree.Value),
-) {
+func (e *Env) referrers(to *Row, by func(column string) *jsontree.Value,
+	visit func(from *Row, column *model.Column, value *jsontree.Value)) {
 	for _, r := range e.Schema.referrers[to.Table] {
 		value := by(r.Ref.Column)
 		if !value.IsScalar() {
@@ -109,8 +110,13 @@ func (e *Env) replace(old, row *Row) {
 		now, name := row.Values[column.Ref.Column], column.Name
 		switch {
 		case column.Ref.Many:
-			renamed := model.If{Cond: model.Compare{Op: model.Equal, Left: model.Arg("/item"), Right: model.Const{Value: was}}, Then: model.Const{Value: now}, Else: model.Arg("/item")}
-			now = e.Eval(model.Put{Into: model.Array{}, Items: model.Map{Of: model.Const{Value: from.Values[name]}, Value: renamed}})
+			renamed := model.If{
+				Cond: model.Compare{Op: model.Equal, Left: model.Arg("/item"), Right: model.Const{Value: was}},
+				Then: model.Const{Value: now},
+				Else: model.Arg("/item"),
+			}
+			now = e.Eval(model.Put{Into: model.Array{},
+				Items: model.Map{Of: model.Const{Value: from.Values[name]}, Value: renamed}})
 		case column.Formula != nil:
 			name = e.Schema.Table(from.Table).Key
 			below, isPath := strings.CutPrefix(from.Values[name].Text(), was.Text()+"/")
@@ -136,7 +142,8 @@ func (e *Env) remove(row *Row) {
 			kept := slices.DeleteFunc(slices.Clone(Items(from.Values[column.Name])), func(v *jsontree.Value) bool {
 				return v.Text() == was.Text()
 			})
-			e.replace(from, from.with(column.Name, e.Eval(model.WhenEmpty{Of: model.Const{Value: jsontree.NewArray(kept...)}, Is: ref.Cleared})))
+			e.replace(from, from.with(column.Name,
+				e.Eval(model.WhenEmpty{Of: model.Const{Value: jsontree.NewArray(kept...)}, Is: ref.Cleared})))
 		case ref.OnDelete == model.Cascade:
 			e.remove(from)
 		default:

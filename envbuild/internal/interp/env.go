@@ -27,10 +27,11 @@ type Env struct {
 	// Unknown is set by an expression that cannot know its value. The call is then declined.
 	Unknown *model.Unknown
 
-	seed  string
-	draws int
-	depth int
-	work  *int64 // what the call may still spend; nil for no limit
+	seed       string
+	draws      int
+	asObserved bool // an observed effect has been applied
+	depth      int
+	work       *int64 // what the call may still spend; nil for no limit
 
 	parsed    map[[2]string]model.Expr // filters, by table and argument
 	memo      *memo                    // nil outside a Program
@@ -42,6 +43,13 @@ func (e *Env) unknown(reason, message string) *jsontree.Value {
 		e.Unknown = &model.Unknown{Reason: reason, Message: message}
 	}
 	return nil
+}
+
+// WithRow returns a copy of the environment with another current row, in which nothing is unknown yet.
+func (e *Env) WithRow(row *Row) *Env {
+	next := *e
+	next.Row, next.Unknown, next.parsed = row, nil, nil
+	return &next
 }
 
 // On evaluates x with row as the current one.

@@ -31,6 +31,10 @@ func (e *Env) evalNext(x model.Next) *jsontree.Value {
 	}
 	counter := x.Table + "\x00" + x.Column + "\x00" + scope
 	next := max(largest, x.Floors[scope], e.World.counters[counter]) + 1
+	if _, used := e.World.counters[counter]; next == 1 && x.Shift != 0 && !used &&
+		len(e.World.find(x.Table, x.Within, scope)) == 0 {
+		next += x.Shift
+	}
 	e.World = e.World.withCounter(counter, next)
 	return jsontree.NewInt(next)
 }

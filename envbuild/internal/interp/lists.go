@@ -130,7 +130,7 @@ func (e *Env) evalProject(x model.Project) *jsontree.Value {
 	}
 	names := slices.Clone(x.Always)
 	for _, name := range List(requested) {
-		names = append(names, name.Text())
+		names = append(names, ProjectedName(name.Text()))
 	}
 	if object, isObject := x.Of.(*model.Object); isObject {
 		for _, name := range names[len(x.Always):] {
@@ -192,4 +192,13 @@ func selected(names []string, member string) (below []string, whole bool) {
 		}
 	}
 	return below, whole && below == nil
+}
+
+// ProjectedName returns the member that a term of a projection names, without a modifier as in "body:excerpt(200)".
+func ProjectedName(term string) string {
+	name, _, _ := strings.Cut(term, ":")
+	if !strings.HasSuffix(term, ")") {
+		return term
+	}
+	return name
 }

@@ -2,12 +2,14 @@ package interp
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"time"
 
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Run answers one call and returns the next world, which is w itself unless the call changed something.
@@ -30,19 +32,32 @@ func (p *Program) Run(w *World, call *manifest.Call) (Answer, *World) {
 	return answer, next
 }
 
-func (p *Program) run(w *World, call *manifest.Call, operations []*model.Operation) (Answer, *World) {
+func (p *Program) env(w *World, call *manifest.Call) *Env {
 	e := &Env{World: w, Call: call, Args: Arguments(call), Schema: p.schema, seed: p.Seed, memo: p.memo}
 	e.Now, e.work = p.Clock.Add(time.Duration(w.writes)*time.Second), new(p.work)
-	i := slices.IndexFunc(operations, func(op *model.Operation) bool { return op.When == nil || e.Eval(op.When).IsTrue() })
-	if i < 0 {
-		return decline(operations[0].Writes, &model.Unknown{Reason: "unrecorded-request", Message: "the recording shows no call of this kind"}), w
+	return e
+}
+
+// choose returns the first operation that takes the call, or nil.
+func (e *Env) choose(operations []*model.Operation) *model.Operation {
+	return seq.First(operations, func(op *model.Operation) bool { return op.When == nil || e.Eval(op.When).IsTrue() })
+}
+
+func (p *Program) run(w *World, call *manifest.Call, operations []*model.Operation) (Answer, *World) {
+	e := p.env(w, call)
+	op := e.choose(operations)
+	if op == nil {
+		return decline(operations[0].Writes,
+			&model.Unknown{Reason: "unrecorded-request", Message: "the recording shows no call of this kind"}), w
 	}
-	op := operations[i]
 	answer := e.run(op)
-	switch {
-	case !e.spend(0) || e.Unknown != nil:
+	if !e.spend(0) || e.Unknown != nil {
 		return decline(op.Writes, e.Unknown), w
-	case answer.Source != FromState || answer.View != op.View || !op.Writes:
+	}
+	if answer.Source == FromState {
+		answer = e.review(op, answer)
+	}
+	if answer.Source != FromState || answer.View != op.View || !op.Writes {
 		return answer, w
 	}
 	next := *e.World
@@ -84,7 +99,7 @@ func (e *Env) run(op *model.Operation) Answer {
 		e.Pages = append(e.Pages, e.Query(query))
 	}
 	answer := e.respond(op, op.Response, op.View)
-	e.World = after
+	e.World, answer.AsObserved = after, e.asObserved
 	return answer
 }
 
@@ -93,13 +108,11 @@ func (e *Env) admit(op *model.Operation) (answer Answer, stopped bool) {
 	check := func(early bool) bool {
 		i := slices.IndexFunc(op.Checks, func(c *model.Check) bool { return c.Early == early && e.Eval(c.Fails).IsTrue() })
 		if i >= 0 {
-			answer = e.refuse(op, op.Checks[i].Response, "rejected", &model.Unknown{Reason: op.Checks[i].Reason, Message: op.Checks[i].Message})
+			answer = e.refuse(op, op.Checks[i].Response, "rejected",
+				&model.Unknown{Reason: op.Checks[i].Reason, Message: op.Checks[i].Message})
 			answer.Body = withOtherFaults(e, answer.Body, op.Checks[i:])
 		}
 		return i >= 0
-	}
-	if slices.ContainsFunc(op.Misses, func(args *jsontree.Value) bool { return jsontree.Equal(args, e.Args) }) {
-		return decline(op.Writes, &model.Unknown{Reason: "fields-differ", Message: "the model does not reproduce the recorded answer to this call"}), true
 	}
 	if check(true) {
 		return answer, true
@@ -141,6 +154,11 @@ func (e *Env) respond(op *model.Operation, response *model.Response, view string
 	}
 	if table := e.Schema.Table(op.Table); table != nil {
 		answer.Type = table.Collection
+	}
+	if response.StatusBy != nil {
+		if status, _ := e.Eval(response.StatusBy).Int(); http.StatusText(int(status)) != "" && status >= http.StatusOK {
+			answer.Status = int(status)
+		}
 	}
 	if response.Body != nil {
 		answer.Body = e.Eval(response.Body)

@@ -59,14 +59,16 @@ func random(text string) bool {
 		}
 		previous = class
 	}
-	return (len(text) >= 20 || len(text) >= 8 && strings.ContainsAny(text, digits)) && token.MatchString(text) && changes >= 3 && changes*6 >= len(text)
+	return (len(text) >= 20 || len(text) >= 8 && strings.ContainsAny(text, digits)) && token.MatchString(text) && changes >= 3 &&
+		changes*6 >= len(text)
 }
 
 // encoded returns the text that a string holds in base64, as opaque cursors and global ids do.
 func encoded(text string) (string, bool) {
 	data, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(text, "=")))
 	plain := string(data)
-	return plain, err == nil && len(plain) >= 5 && utf8.ValidString(plain) && !strings.ContainsFunc(plain, func(c rune) bool { return !unicode.IsPrint(c) })
+	return plain, err == nil && len(plain) >= 5 && utf8.ValidString(plain) &&
+		!strings.ContainsFunc(plain, func(c rune) bool { return !unicode.IsPrint(c) })
 }
 
 var layouts = []string{
@@ -74,30 +76,33 @@ var layouts = []string{
 	time.RFC1123, time.RFC1123Z,
 }
 
-// readClock parses a date, a time or a count since 1970, and returns its form: its spelling with the reading left out.
-func readClock(text string) (at time.Time, form string, ok bool) {
+// clockForm returns a time's spelling with the reading left out. Many servers drop a fraction's final zeros, or all of it.
+func clockForm(text string) string {
+	return letters.ReplaceAllString(zone.ReplaceAllString(fraction.ReplaceAllString(text, ""), "+00${1}00"), "0")
+}
+
+// readClock parses a date, a time or a count since 1970.
+func readClock(text string) (at time.Time, ok bool) {
 	if len(text) < 10 || len(text) > 40 || !strings.ContainsAny(text[:7], digits) {
-		return at, "", false
+		return at, false
 	}
-	// Many servers drop a fraction's final zeros, or all of it.
-	form = letters.ReplaceAllString(zone.ReplaceAllString(fraction.ReplaceAllString(text, ""), "+00${1}00"), "0")
 	if count, err := strconv.ParseFloat(text, 64); err == nil {
 		for range 4 {
 			if count >= 1e9 && count < 4e9 {
 				seconds, rest := math.Modf(count)
-				return time.Unix(int64(seconds), int64(rest*1e9)), form, true
+				return time.Unix(int64(seconds), int64(rest*1e9)), true
 			}
 			count /= 1000
 		}
-		return at, "", false
+		return at, false
 	}
 	if len(text) > 10 && text[10] == ' ' && text[4] == '-' {
 		text = text[:10] + "T" + text[11:]
 	}
 	for _, layout := range layouts {
 		if at, err := time.Parse(layout, text); err == nil {
-			return at, form, true
+			return at, true
 		}
 	}
-	return at, "", false
+	return at, false
 }

@@ -29,6 +29,7 @@ type Options struct {
 	Origin     string        // whose calls are replayed; the replica's by default
 	Restarts   []int         // which of several combined recordings begin from Start again
 	SideBySide bool          // keep both answers of the first misses
+	Watch      func(Step)    // if set, it is shown each call that is judged
 }
 
 // run is one replay under way.
@@ -44,15 +45,7 @@ type run struct {
 
 // Replay sends a recording's API calls to a replica and judges the status, body and headers of each answer.
 func Replay(ctx context.Context, r *replica.Replica, records []capture.Record, options Options) (*Report, error) {
-	options.Start, options.Origin = cmp.Or(options.Start, r.Start()), cmp.Or(options.Origin, r.Manifest.Origin)
-	c := &run{Options: options, replica: r, report: &Report{Origin: options.Origin, Tools: []ToolTally{}, Misses: []Miss{}}}
-	calls := make([]*manifest.Call, len(records))
-	judged, passing := make([]bool, len(records)), Passing(records)
-	for i := range records {
-		calls[i], judged[i] = r.Manifest.Classify(&records[i])
-		judged[i] = judged[i] && records[i].Origin == c.Origin && !passing[records[i].Ordinal]
-	}
-	c.drifting = driftingMembers(r, records, calls)
+	c, calls, judged := prepare(r, records, options)
 	for i := range records {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -60,14 +53,28 @@ func Replay(ctx context.Context, r *replica.Replica, records []capture.Record, o
 		if n := records[i].Recording; i == 0 || n != records[i-1].Recording && slices.Contains(c.Restarts, n) {
 			c.begin(records[i:])
 		}
-		if judged[i] {
-			c.step(&records[i], calls[i])
-		} else {
+		if !judged[i] {
 			c.report.Skipped++
+		} else if step := c.step(&records[i], calls[i]); c.Watch != nil {
+			c.Watch(step)
 		}
 	}
 	c.report.finish()
 	return c.report, nil
+}
+
+// prepare returns a run, the call that each record is, and which of them are judged.
+func prepare(r *replica.Replica, records []capture.Record, options Options) (c *run, calls []*manifest.Call, judged []bool) {
+	options.Start, options.Origin = cmp.Or(options.Start, r.Start()), cmp.Or(options.Origin, r.Manifest.Origin)
+	c = &run{Options: options, replica: r, report: &Report{Origin: options.Origin, Tools: []ToolTally{}, Misses: []Miss{}}}
+	calls, judged = make([]*manifest.Call, len(records)), make([]bool, len(records))
+	passing := Passing(records)
+	for i := range records {
+		calls[i], judged[i] = r.Manifest.Classify(&records[i])
+		judged[i] = judged[i] && records[i].Origin == c.Origin && !passing[records[i].Ordinal]
+	}
+	c.drifting = driftingMembers(r, records, calls)
+	return c, calls, judged
 }
 
 // begin puts both sides in their starting state, before the given records.
@@ -79,13 +86,14 @@ func (c *run) begin(records []capture.Record) {
 	c.ledger.forgetSince(records[0].Started, last.Started.Add(last.Elapsed))
 }
 
-func (c *run) step(record *capture.Record, call *manifest.Call) {
+func (c *run) step(record *capture.Record, call *manifest.Call) Step {
+	before := c.world
 	reply := replica.Refusal("unknown-route", "No tool answers this call. Build again with this recording as a further capture.")
 	tool, writes := "", record.Method != http.MethodGet && record.Method != http.MethodHead
 	if call != nil {
 		tool, writes = call.Tool.Name, !c.replica.Reads(call.Tool)
-		before := c.world
-		reply, c.world = c.replica.Answer(before, c.ledger.translate(call))
+		call = c.ledger.translate(call)
+		reply, c.world = c.replica.Answer(before, call)
 		if c.world != before {
 			c.ledger.noteChanges(c.replica.Model.Diff(before, c.world))
 		}
@@ -105,13 +113,14 @@ func (c *run) step(record *capture.Record, call *manifest.Call) {
 		j.learnText(record.Response.Header("Location"), headerOf(&reply, "Location"), "")
 		c.report.MappedValues += j.mapped - mapped
 	}
+	step := Step{Record: record, Call: call, Before: before, Reply: reply, matcher: j, want: want, got: got}
 	difference := j.firstDifference(record, &reply, want, got)
 	if difference == nil {
 		c.report.count(tool, Faithful)
 		if reply.Source != interp.FromState || reply.AsObserved {
 			c.report.AsObserved++
 		}
-		return
+		return step
 	}
 	miss := c.explain(record, &reply)
 	miss.Tool, miss.Difference = tool, *difference
@@ -124,6 +133,8 @@ func (c *run) step(record *capture.Record, call *manifest.Call) {
 	if c.parted == nil && writes && reply.Source == interp.Refused && record.Status < 400 && !signInWords.In(record.Path) {
 		c.parted = record
 	}
+	step.Miss = &miss
+	return step
 }
 
 // bodyOf returns JSON as it is, other text as a string, and nil for no body.
@@ -164,7 +175,8 @@ func (c *run) explain(record *capture.Record, reply *replica.Reply) Miss {
 	case reply.Source != interp.FromState:
 	case c.parted != nil:
 		miss.Reason = "after-refused-write"
-		miss.Message = fmt.Sprintf("The write of record %d was refused, so the two sides no longer hold the same data.", c.parted.Ordinal)
+		miss.Message = fmt.Sprintf("The write of record %d was refused, so the two sides no longer hold the same data.",
+			c.parted.Ordinal)
 	default:
 		miss.Verdict = Wrong
 	}

@@ -45,6 +45,13 @@ func emptyLedger() *ledger {
 	}
 }
 
+// unpaired returns a ledger that knows what was given, and of no generated value.
+func (l *ledger) unpaired() *ledger {
+	next := emptyLedger()
+	next.given, next.moments, next.startIDs, next.drifting, next.types = l.given, l.moments, l.startIDs, l.drifting, l.types
+	return next
+}
+
 func newLedger(r *replica.Replica, start *interp.World, origin string) *ledger {
 	l := emptyLedger()
 	if origin != r.Manifest.Origin {
@@ -87,7 +94,7 @@ func eachScalar(v *jsontree.Value, field string, visit func(field, text string))
 
 func (l *ledger) give(text string) {
 	l.given[text] = true
-	if at, _, ok := readClock(text); ok {
+	if at, ok := readClock(text); ok {
 		l.moments[at.UnixMilli()] = true
 	}
 }
@@ -96,7 +103,7 @@ func (l *ledger) give(text string) {
 // such when a model is compared with the recording that it was learned from.
 func (l *ledger) forgetSince(first, last time.Time) {
 	for text := range l.given {
-		if at, _, ok := readClock(text); ok && !first.IsZero() && at.After(first) && !at.After(last) {
+		if at, ok := readClock(text); ok && !first.IsZero() && at.After(first) && !at.After(last) {
 			delete(l.given, text)
 			delete(l.moments, at.UnixMilli())
 		}
@@ -148,7 +155,8 @@ func (l *ledger) pairText(want, got string) {
 // about reports whether a name, of a field or a route, speaks of a serial's type.
 func (l *ledger) about(s *serial, name string) bool {
 	own := words.Stems(s.of.Name)
-	if len(own) > 0 && slices.ContainsFunc(words.Stems(name), func(word string) bool { return words.Akin(word, own[len(own)-1]) }) {
+	if len(own) > 0 && slices.ContainsFunc(words.Stems(name),
+		func(word string) bool { return words.Akin(word, own[len(own)-1]) }) {
 		return true
 	}
 	return slices.ContainsFunc(l.types, func(t model.TypeInfo) bool {
@@ -215,7 +223,8 @@ func (l *ledger) translateValue(v *jsontree.Value, field, context string) *jsont
 	case jsontree.String:
 		return jsontree.NewString(l.translateText(v.Text(), field, context, isIDField(field)))
 	case jsontree.Number:
-		if number, err := jsontree.Parse([]byte(l.translateText(v.Text(), field, context, field == "" || isIDField(field)))); err == nil {
+		if number, err := jsontree.Parse([]byte(l.translateText(v.Text(), field, context, field == "" ||
+			isIDField(field)))); err == nil {
 			return number
 		}
 	case jsontree.Array:

@@ -23,7 +23,7 @@ type matcher struct {
 // write it does so only in objects that otherwise agree, so that a list in the wrong order pairs nothing.
 func (j *matcher) learn(want, got *jsontree.Value, field string, trusted bool) {
 	switch {
-	case want.Kind() != got.Kind():
+	case want.Kind() != got.Kind(), !trusted && len(j.made) == 0 && jsontree.Identical(want, got):
 	case want.Kind() == jsontree.Object:
 		own := trusted || j.mostlyAgree(want, got)
 		// Ids come first, since the other members may be composed from them.
@@ -49,7 +49,7 @@ func (j *matcher) mostlyAgree(want, got *jsontree.Value) bool {
 		if member.Kind() != jsontree.String || isIDField(name) || random(member.Text()) {
 			continue
 		}
-		if _, _, isClock := readClock(member.Text()); isClock {
+		if _, isClock := readClock(member.Text()); isClock {
 			continue
 		}
 		// A string that holds an id, such as a URL, cannot agree until the id is paired.
@@ -70,7 +70,7 @@ func (j *matcher) learnText(want, got, field string) {
 	if want == got || j.given[want] {
 		return
 	}
-	_, _, isClock := readClock(want)
+	_, isClock := readClock(want)
 	if integers && (!isClock || j.sameSerial(want, got)) {
 		return
 	}
@@ -115,7 +115,8 @@ func (j *matcher) generatedAlike(want, got, field string) bool {
 		return false // a path or a file name is compared piece by piece
 	}
 	// A short or unlucky id may not look random, but words do not have digits.
-	short := isID && token.MatchString(want) && token.MatchString(got) && !j.given[got] && (len(want) >= 12 || strings.ContainsAny(want+got, digits))
+	short := isID && token.MatchString(want) && token.MatchString(got) && !j.given[got] &&
+		(len(want) >= 12 || strings.ContainsAny(want+got, digits))
 	return random(want) && (random(got) || isID) || short
 }
 
@@ -234,14 +235,15 @@ func (j *matcher) sameSerial(want, got string) bool {
 // sameClock compares by form a time that the application read off its clock. A time that the
 // client sent, or that the starting state holds, is data like any other.
 func (j *matcher) sameClock(want, got string) bool {
-	at, form, ok := readClock(want)
+	at, ok := readClock(want)
 	if !ok || j.moments[at.UnixMilli()] {
 		return false
 	}
+	form := clockForm(want)
 	near := func(limit time.Duration) bool { return j.now.IsZero() || at.Sub(j.now).Abs() < limit }
 	if form == "0000-00-00" && !near(48*time.Hour) || !strings.ContainsAny(form, "-,") && !near(400*24*time.Hour) {
 		return false // a date or a large number is a clock's only if it is about now
 	}
-	other, gotForm, ok := readClock(got)
-	return ok && gotForm == form && (at.Year() > 1970) == (other.Year() > 1970)
+	other, ok := readClock(got)
+	return ok && clockForm(got) == form && (at.Year() > 1970) == (other.Year() > 1970)
 }

@@ -1,8 +1,10 @@
 package judge
 
 import (
+	"hash/maphash"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rea-env/rea/capture"
@@ -38,33 +40,43 @@ func requestKey(r *capture.Record) string {
 	return r.Method + " " + r.Origin + r.Path + r.Query + "\n" + string(r.Request.Bytes)
 }
 
-// driftingMembers returns the names of the fractional numbers that the recording shows to change by themselves: between
-// two equal reads with no write between them. No copy can give those, so any number will do.
+// driftingMembers returns the names of the fractional numbers that the recording shows to change by themselves: in one
+// object, between two answers with no write between them. No copy can give those, so any number will do.
 func driftingMembers(r *replica.Replica, records []capture.Record, calls []*manifest.Call) map[string]bool {
-	drifting := map[string]bool{}
-	var visit func(name string, a, b *jsontree.Value)
-	visit = func(name string, a, b *jsontree.Value) {
-		if a.Kind() == jsontree.Number && b.Kind() == jsontree.Number && a.Text() != b.Text() && strings.Contains(a.Text(), ".") {
-			drifting[name] = true
+	type place struct{ object, member string }
+	drifting, earlier := map[string]bool{}, map[place]string{}
+	// An object is known by its id if that is long enough to be no other's, and otherwise by where it is.
+	var visit func(object, name string, v *jsontree.Value)
+	visit = func(object, name string, v *jsontree.Value) {
+		if v.Kind() == jsontree.Number && strings.Contains(v.Text(), ".") {
+			if was, seen := earlier[place{object, name}]; seen && was != v.Text() {
+				drifting[name] = true
+			}
+			earlier[place{object, name}] = v.Text()
 		}
-		for i, item := range a.Items() {
-			if a.Kind() == jsontree.Object {
-				visit(a.Names()[i], item, b.Get(a.Names()[i]))
-			} else if a.Len() == b.Len() {
-				visit(name, item, b.Index(i))
+		if v.Len() == 0 {
+			return
+		}
+		if object += "/" + name; len(v.Get("id").Text()) >= shortestWithin {
+			object = v.Get("id").Text()
+		}
+		for i, item := range v.Items() {
+			if v.Kind() == jsontree.Object {
+				visit(object, v.Names()[i], item)
+			} else if item.Len() > 0 {
+				visit(object+strconv.Itoa(i), name, item)
 			}
 		}
 	}
-	earlier := map[string]*jsontree.Value{}
 	for i, call := range calls {
-		switch record := &records[i]; {
-		case call != nil && r.Reads(call.Tool):
-			key := requestKey(record)
-			visit("", earlier[key], record.Response.JSON)
-			earlier[key] = record.Response.JSON
-		case record.Method != http.MethodGet:
-			earlier = map[string]*jsontree.Value{}
+		record := &records[i]
+		if reads := call != nil && r.Reads(call.Tool); reads {
+			visit(strconv.FormatUint(maphash.String(requestSeed, requestKey(record)), 36), "", record.Response.JSON)
+		} else if record.Method != http.MethodGet {
+			clear(earlier)
 		}
 	}
 	return drifting
 }
+
+var requestSeed = maphash.MakeSeed()

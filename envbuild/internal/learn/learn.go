@@ -1,103 +1,97 @@
-// Package learn searches for the simplest model that reproduces a recording.
+// Package learn searches for the cheapest model that reproduces a recording.
 //
-// It first rebuilds what the application held at each moment, from the responses alone: it finds entities by value,
-// their columns and relations, which rows each call names, and when rows were made, changed and removed. It then
-// explains that history: it proposes expressions for each column, filter and effect, cheapest first, and keeps those
-// that fit. Last, it runs every recorded call through the interpreter and stops serving what does not hold.
+// Each stage is a package below this one, which takes the results of earlier stages and returns its own. The judge then
+// replays the recording, and has the last word. docs/architecture.md has the map.
 package learn
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"runtime/debug"
+	"slices"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/interp"
+	"github.com/rea-env/rea/envbuild/internal/learn/answers"
+	"github.com/rea-env/rea/envbuild/internal/learn/assembly"
+	"github.com/rea-env/rea/envbuild/internal/learn/calls"
+	"github.com/rea-env/rea/envbuild/internal/learn/formulas"
+	"github.com/rea-env/rea/envbuild/internal/learn/history"
+	"github.com/rea-env/rea/envbuild/internal/learn/lists"
+	"github.com/rea-env/rea/envbuild/internal/learn/reads"
+	"github.com/rea-env/rea/envbuild/internal/learn/refusals"
+	"github.com/rea-env/rea/envbuild/internal/learn/review"
+	"github.com/rea-env/rea/envbuild/internal/learn/schema"
+	"github.com/rea-env/rea/envbuild/internal/learn/search"
+	"github.com/rea-env/rea/envbuild/internal/learn/shapes"
+	"github.com/rea-env/rea/envbuild/internal/learn/writes"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
-	"github.com/rea-env/rea/envbuild/internal/model"
-	"github.com/rea-env/rea/internal/jsontree"
 )
-
-type (
-	value = jsontree.Value
-	expr  = model.Expr
-)
-
-// learner holds what is known so far. Time is counted in epochs: each successful write starts a new one.
-type learner struct {
-	manifest      *manifest.Manifest
-	calls         []*call
-	endpoints     []*endpoint
-	writes        []*call // by the epoch that each starts; nil for the first, and where another recording begins
-	restarts      []int   // the epochs in which a recording starts from the first one's data again
-	kinds         []*kind
-	worlds        []*interp.World // what the application held in each epoch
-	model         *model.Model
-	schema        *interp.Schema
-	program       *interp.Program
-	notes         []string
-	faults        []string // the stack of each panic, for tests
-	expandsByDots bool     // listing "author.name" embeds the author
-	listsFaults   bool     // some refusal named several faults at once
-}
 
 // Learn derives a model from the records that the manifest cites. Equal input gives an equal model.
 func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record) (*interp.Program, error) {
-	return (&learner{manifest: m}).learn(ctx, records)
+	return Without(ctx, m, records)
 }
 
-func (l *learner) learn(ctx context.Context, records []capture.Record) (*interp.Program, error) {
-	l.model = &model.Model{Operations: map[string][]*model.Operation{}, Declined: map[string]model.Declined{}}
-	l.readCalls(records)
-	seed := sha256.New()
-	for _, c := range l.calls {
-		_, _ = fmt.Fprintln(seed, c.record.Method, c.record.Path, c.record.Started.UnixNano())
+// Without is Learn with some abilities switched off, to measure what they are worth. See [search.Abilities].
+func Without(ctx context.Context, m *manifest.Manifest, records []capture.Record, abilities ...string) (*interp.Program, error) {
+	run := search.Run{Context: ctx, Without: map[string]bool{}}
+	for _, name := range abilities {
+		run.Without[name] = true
 	}
-	l.model.Seed = fmt.Sprintf("%x", seed.Sum(nil))
-	for _, step := range []func(){
-		l.findKinds, l.sightEntities, l.joinRecordings, l.findColumns, l.findReferences, l.bindArguments, l.addDocuments,
-		l.findBirths, l.assumeSent, l.findScopes, l.findDeaths, l.buildWorlds,
-		l.learnFilters, l.learnFormulas, l.learnOrders,
-		l.learnReads, l.learnWrites, l.learnRefusals,
-		l.noteDisagreements, l.finishTables, l.verify, l.summarise,
-	} {
-		if err := ctx.Err(); err != nil {
+	first, err := try(run, m, records)
+	if err != nil {
+		return nil, err
+	}
+	// Each pass takes as long as the first, so all the retries go into one, and those that helped into one more.
+	best := first
+	run.Retried = first.verdict.WorthRetrying(first.run.Retries)
+	for tries := 0; tries < 2 && len(run.Retried) > 0 && run.Uses(retry); tries++ {
+		next, err := try(run, m, records)
+		if err != nil {
 			return nil, err
 		}
-		step()
-		l.refresh()
-	}
-	return interp.New(l.model), nil
-}
-
-// attempt runs one search. If a recording of an unforeseen shape makes it panic, only that part goes unlearned: the
-// endpoint, if there is one, is not served from state, and the summary says so.
-func (l *learner) attempt(ep *endpoint, about string, search func()) {
-	if ep != nil && ep.reason == learnerFault {
-		return
-	}
-	defer func() {
-		if problem := recover(); problem != nil {
-			if ep != nil {
-				ep.reason, ep.branches, about = learnerFault, nil, ep.tool.Name
-			}
-			l.notes = append(l.notes, fmt.Sprintf("Learning %s failed, which is a fault in rea: %v", about, problem))
-			l.faults = append(l.faults, string(debug.Stack()))
+		if next.verdict.Beats(best.verdict) {
+			best = next
 		}
-	}()
-	search()
-}
-
-const learnerFault = "learner-fault"
-
-func (l *learner) refresh() {
-	l.schema = interp.NewSchema(l.model.Tables)
-	for _, k := range l.kinds {
-		k.fields = l.schema.Table(k.table.Name)
+		helped := next.verdict.Helped(run.Retried, first.verdict)
+		if len(helped) == len(run.Retried) {
+			break
+		}
+		run.Retried = helped
 	}
+	return interp.New(best.verdict.Amended(best.run).Model(best.run)), nil
 }
 
-func (l *learner) kind(name string) *kind {
-	return first(l.kinds, func(k *kind) bool { return k.table.Name == name })
+var retry = search.NewAbility("retry",
+	"when the replay fails, the runner-up of an early choice that the failing calls depend on is tried")
+
+// pass is one run of all the stages, judged.
+type pass struct {
+	run     *search.Run
+	verdict *review.Verdict
+}
+
+func try(run search.Run, m *manifest.Manifest, records []capture.Record) (p *pass, err error) {
+	p = &pass{run: &run}
+	cancelled := run.Do(func() {
+		p.verdict, err = review.Replay(&run, review.KeepEffects(&run, draft(&run, m, records)), records)
+	})
+	return p, cmp.Or(cancelled, err)
+}
+
+// draft runs the stages.
+func draft(run *search.Run, m *manifest.Manifest, records []capture.Record) *assembly.Draft {
+	found := shapes.Find(run, calls.Read(run, m, records))
+	before := *run
+	past := history.Learn(run, schema.Learn(run, found, nil))
+	selected := lists.Select(run, past)
+	if len(selected.Unexplained) > 0 {
+		*run = before // the lists need columns of their own, so the schema is decided again
+		past = history.Learn(run, schema.Learn(run, found, selected.Unexplained))
+		selected = lists.Select(run, past)
+	}
+	computed := formulas.Learn(run, past)
+	shown := answers.Learn(run, computed, lists.Order(run, selected, computed.History))
+	read, written := reads.Learn(run, shown), writes.Learn(run, shown)
+	return assembly.New(run, shown, read, written, refusals.Learn(run, shown, slices.Concat(read.Operations, written.Operations)))
 }

@@ -7,7 +7,8 @@ type Next struct {
 	Within     string `json:"within,omitzero"`      // if set, each value of this column has its own sequence
 	SharedWith string `json:"shared_with,omitzero"` // if set, that table's key counts on the same sequence
 	// Reuses means that only rows which still exist count, so the last number is free again once its row is deleted.
-	Reuses bool `json:"reuses,omitzero"`
+	Reuses bool  `json:"reuses,omitzero"`
+	Shift  int64 `json:"shift,omitzero"` // with Within: how far from 1 each sequence starts
 	// Floors holds the numbers taken by rows that the recording never showed, by the text of Within.
 	Floors map[string]int64 `json:"floors,omitempty"`
 }

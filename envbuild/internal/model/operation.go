@@ -15,8 +15,11 @@ type Operation struct {
 	Effects  []*Effect          `json:"effects,omitzero"`
 	Response *Response          `json:"response"`
 	Document string             `json:"document,omitzero"` // GraphQL: the recorded text that Response was learned from
-	// Misses holds the arguments of recorded calls that the operation does not reproduce.
-	Misses []*jsontree.Value `json:"misses,omitzero"`
+	Observed []*Observation     `json:"observed,omitzero"`
+	// Misses holds the arguments of recorded calls that the rules never reproduce, and Unreliable the pointers to
+	// arguments that they never get right, or "" if they get no call right. Such a call is declined unless an observation answers it.
+	Misses     []*jsontree.Value `json:"misses,omitzero"`
+	Unreliable []string          `json:"unreliable,omitzero"`
 }
 
 // Accept says which values of an argument an operation can honour.
@@ -48,6 +51,7 @@ type Check struct {
 type Response struct {
 	Ordinal     int     `json:"record_ordinal"` // the record that it is modelled on
 	Status      int     `json:"status"`
+	StatusBy    Expr    `json:"status_by,omitzero"` // if it gives a number, that is the status instead
 	ContentType string  `json:"content_type,omitzero"`
 	Headers     []Field `json:"headers,omitzero"`
 	Body        Expr    `json:"body,omitzero"`
@@ -75,4 +79,6 @@ type Effect struct {
 	For  Expr   `json:"for,omitzero"`
 	When Expr   `json:"when,omitzero"` // nil means always
 	As   string `json:"as,omitzero"`   // if set, Bound(As) is the rows written
+	// Observed means that no rule explains it: it is what one recorded call did, for the same call again.
+	Observed bool `json:"observed,omitzero"`
 }

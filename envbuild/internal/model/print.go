@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rea-env/rea/internal/jsontree"
+
 	"github.com/rea-env/rea/internal/display"
 )
 
@@ -121,6 +123,16 @@ func (p *printer) operation(tool string, op *Operation) {
 		p.query(at, i, q)
 	}
 	p.line(1, "return %s", at.response(op.Response))
+	for _, o := range op.Observed {
+		p.line(1, "# while its data is unchanged, the call of record %d gets its recorded answer (%s)", o.Ordinal,
+			display.Count(len(o.Body)+len(o.Headers), "edit"))
+	}
+	for _, pointer := range op.Unreliable {
+		p.line(1, "# otherwise declined: any call%s", either(pointer == "", "", " with "+argument(cmp.Or(pointer, "/body"))))
+	}
+	for _, args := range op.Misses {
+		p.line(1, "# otherwise declined: the call with %s", literal(args))
+	}
 }
 
 // String says which values are accepted, unless all are.
@@ -152,6 +164,9 @@ func (s scope) refusal(r *Response, otherwise string) string {
 
 func (s scope) response(r *Response) string {
 	text := strconv.Itoa(r.Status)
+	if r.StatusBy != nil {
+		text = s.expr(Coalesce{r.StatusBy, Const{jsontree.NewInt(r.Status)}})
+	}
 	if r.Body != nil {
 		text += ", " + s.expr(r.Body)
 	}
@@ -168,7 +183,7 @@ func (p *printer) effect(at scope, f *Effect) {
 		depth++
 	}
 	if f.When != nil {
-		p.line(depth, "if %s:", at.expr(f.When))
+		p.line(depth, "if %s:%s", at.expr(f.When), either(f.Observed, "  # as one recorded call did", ""))
 		depth++
 	}
 	head, inner := either(f.As != "", word(f.As)+" = ", ""), at
@@ -221,6 +236,9 @@ func (p *printer) decisions(m *Model, wanted func(*Decision) bool) {
 		}
 		subject := word(cmp.Or(d.Subject, d.Table, d.Tool))
 		text := fmt.Sprintf("# d%d, %s: %s of %s", n, word(string(d.Basis)), word(d.Kind), subject)
+		if d.Chosen.Says != "" {
+			text += ": " + cutCode(Option{Says: d.Chosen.Says}.String(), 200)
+		}
 		if len(d.Against) > 0 {
 			text += "; it misses records " + joined(d.Against, strconv.Itoa)
 		}
@@ -233,7 +251,8 @@ func (p *printer) decisions(m *Model, wanted func(*Decision) bool) {
 
 // String spells an option on one line.
 func (o Option) String() string {
-	at := scope{printer: &printer{shown: map[*Object]string{}, definitions: map[string]string{}, taken: map[string]int{}}, row: "row"}
+	at := scope{printer: &printer{shown: map[*Object]string{}, definitions: map[string]string{},
+		taken: map[string]int{}}, row: "row"}
 	switch {
 	case o.Says != "":
 		return display.Line(o.Says)

@@ -167,6 +167,7 @@ func (s scope) generated(x Expr) string {
 	case Next:
 		return "next_number(" + member(cmp.Or(word(x.Table), "counters"), x.Column) +
 			either(x.Within != "", ", within="+member(s.row, x.Within), "") +
+			either(x.Shift != 0, fmt.Sprintf(", first=%d", x.Shift+1), "") +
 			either(x.SharedWith != "", ", shared_with="+word(x.SharedWith), "") + either(x.Reuses, ", reusing=true", "") + ")"
 	case Serial:
 		return fmt.Sprintf("next_serial(%s, prefix=%q, digits=%d)", member(word(x.Table), x.Column), x.Prefix, x.Width)

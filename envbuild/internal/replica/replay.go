@@ -3,7 +3,6 @@ package replica
 import (
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +27,13 @@ func (r *Replica) replay(call *manifest.Call, reason, message string) Reply {
 	for _, candidate := range r.Exchanges(call.Tool) {
 		c := r.compare(call, candidate)
 		// Plain replay promises manifest order on a tie. Beside a model, the very same request is the better stand-in.
-		rank := [5]int{c.path, c.values, c.asWritten, count(candidate.Status != http.StatusNotModified), count(c.identical && r.Model != nil)}
+		rank := [5]int{
+			c.path,
+			c.values,
+			c.asWritten,
+			count(candidate.Status != http.StatusNotModified),
+			count(c.identical && r.Model != nil),
+		}
 		if best == nil || slices.Compare(rank[:], bestRank[:]) > 0 {
 			best, bestRank, exact = candidate, rank, c.exact
 		}
@@ -93,13 +98,22 @@ func unescaped(value string) string {
 	return value
 }
 
-var dataHeader = regexp.MustCompile(`(?i)^(link|location|allow|content-range)$|(^|-)(total|count|pages?|perpage|pagecount|totalcount|totalpages|pagination|cursor|offset|next|prev|hasmore|more)(-|$)`)
+var (
+	dataHeaderNames = []string{"link", "location", "allow", "content-range"}
+	dataHeaderWords = strings.Fields("total count page pages perpage pagecount totalcount totalpages pagination cursor offset next prev hasmore more")
+)
+
+func carriesData(name string) bool {
+	name = strings.ToLower(name)
+	return slices.Contains(dataHeaderNames, name) ||
+		slices.ContainsFunc(strings.Split(name, "-"), func(word string) bool { return slices.Contains(dataHeaderWords, word) })
+}
 
 // DataHeaders picks the headers that are part of the answer, such as totals and links, from those about the transfer.
 func DataHeaders(response *capture.Message) []interp.Header {
 	var headers []interp.Header
 	for _, header := range response.Headers {
-		if dataHeader.MatchString(header.Name) {
+		if carriesData(header.Name) {
 			headers = append(headers, interp.Header(header))
 		}
 	}

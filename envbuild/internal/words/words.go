@@ -41,7 +41,7 @@ func opensWord(rest []rune) bool {
 // analysis is a name taken apart.
 type analysis struct {
 	stems, telling []string
-	folded         string
+	folded, plain  string
 }
 
 // The same few names are compared over and over. Requests can bring any number of new ones, so the cache is capped.
@@ -61,7 +61,7 @@ func analyse(name string) *analysis {
 			a.telling = append(a.telling, a.stems[i])
 		}
 	}
-	a.folded = strings.Join(a.stems, "")
+	a.folded, a.plain = strings.Join(a.stems, ""), strings.Join(Split(name), "")
 	if len(name) <= longestName && analysed.Load() < mostNames {
 		analysed.Add(1)
 		analyses.Store(strings.Clone(name), a)
@@ -76,7 +76,8 @@ func unglue(words []string) []string {
 	}
 	end := len(words) - 1
 	noun, glued := strings.CutSuffix(strings.TrimSuffix(words[end], "s"), "id")
-	if !glued || len(noun) < 3 || strings.Contains(" val inval unpa prepa andro liqu sol rap hybr flu avo squ pyram ", " "+noun+" ") {
+	if !glued || len(noun) < 3 ||
+		strings.Contains(" val inval unpa prepa andro liqu sol rap hybr flu avo squ pyram ", " "+noun+" ") {
 		return words
 	}
 	return append(words[:end], noun, "id")
@@ -87,6 +88,14 @@ func Stems(name string) []string { return analyse(name).stems }
 
 // Fold returns a spelling that is equal for "leadIds", "lead_id" and "LEAD-ID".
 func Fold(name string) string { return analyse(name).folded }
+
+// Plain returns a spelling that is equal for "leadId" and "lead_id", but not for their plurals, or for "_lead_id".
+func Plain(name string) string {
+	if strings.HasPrefix(name, "_") {
+		return name
+	}
+	return analyse(name).plain
+}
 
 var irregular = map[string]string{"people": "person", "children": "child", "indices": "index"}
 
@@ -166,5 +175,7 @@ func Akin(a, b string) bool {
 		n++
 	}
 	shorter := min(len(a), len(b))
-	return a == b || shorter >= 5 && (strings.HasSuffix(a, b) || strings.HasSuffix(b, a)) || n == shorter && n >= 3 && (n >= 4 || max(len(a), len(b)) > 7) || n >= 5 && n >= shorter-3
+	return a == b || shorter >= 5 && (strings.HasSuffix(a, b) || strings.HasSuffix(b, a)) ||
+		n == shorter && n >= 3 && (n >= 4 || max(len(a), len(b)) > 7) ||
+		n >= 5 && n >= shorter-3
 }
