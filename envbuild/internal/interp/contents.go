@@ -76,6 +76,9 @@ func (p *Program) Diff(before, after *World) []Change {
 		t := p.schema.Table(table.Name)
 		for _, n := range touched(before.store(table.Name), after.store(table.Name)) {
 			was, is := before.Row(table.Name, n), after.Row(table.Name, n)
+			if was == is {
+				continue
+			}
 			change := Change{Type: table.Collection}
 			if is != nil {
 				change.ID, change.After = is.Values[table.Key].Text(), t.Fields(is)
@@ -83,7 +86,7 @@ func (p *Program) Diff(before, after *World) []Change {
 			if was != nil {
 				change.ID, change.Before = was.Values[table.Key].Text(), t.Fields(was)
 			}
-			if was != is && !jsontree.Equal(change.Before, change.After) {
+			if !jsontree.Equal(change.Before, change.After) {
 				changes = append(changes, change)
 			}
 		}
@@ -93,6 +96,9 @@ func (p *Program) Diff(before, after *World) []Change {
 
 // touched returns, in order, the numbers of the rows that two stores may disagree on.
 func touched(a, b store) []int {
+	if a.base == b.base && slices.Equal(a.changed, b.changed) {
+		return nil
+	}
 	rows := slices.Concat(a.changed, b.changed)
 	if a.base != b.base {
 		rows = slices.Concat(rows, a.base.rows, b.base.rows)

@@ -16,9 +16,9 @@ func (c *Call) During(v *data.Value) bool {
 	if !ok || c.Record.Started.IsZero() {
 		return false
 	}
-	start, slack := c.Record.Started, 50*time.Millisecond
+	start, slack := c.Received(), 50*time.Millisecond
 	if c.skew != 0 {
-		start, slack = start.Add(c.skew), 2*time.Second
+		slack = 2 * time.Second
 	}
 	earliest := start.Add(-slack)
 	if format.Layout == time.DateOnly {
@@ -28,6 +28,9 @@ func (c *Call) During(v *data.Value) bool {
 	}
 	return !t.Before(earliest) && !t.After(start.Add(c.Record.Elapsed+slack))
 }
+
+// Received returns when the call began, by the server's clock.
+func (c *Call) Received() time.Time { return c.Record.Started.Add(c.skew) }
 
 // clockSkew returns how far the server's clock is from the recorder's, or 0 if they agree to a few seconds.
 func clockSkew(r *capture.Record) time.Duration {

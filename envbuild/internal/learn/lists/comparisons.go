@@ -110,7 +110,7 @@ func (q question) comparisons() (all []comparison) {
 	c := comparison{question: q, name: interp.ArgumentName(q.pointer), terms: seq.FlatMap(q.sent, interp.List)}
 	c.ordered = seq.Every(c.terms, data.IsTime) ||
 		seq.Every(c.terms, func(v *data.Value) bool { return interp.Call("form", v).Text() == "number" })
-	for _, c.field = range q.fieldsOf(q.List.Table) {
+	for _, c.field = range q.fieldsOf(q.Table) {
 		c.akin = c.field.affinity(data.LastName(c.name))
 		if c.akin >= lexicon.Related || c.ordered || seq.Some(c.terms, c.field.holds) || c.field.column.Is(jsontree.Array) {
 			all = append(all, c)
@@ -160,7 +160,7 @@ func (c comparison) withOperator() []candidate {
 	if c.akin < lexicon.Related {
 		return nil
 	}
-	matches := model.Matches{Table: c.List.Table.Name, Arg: c.pointer, Field: c.field.expr,
+	matches := model.Matches{Table: c.Table.Name, Arg: c.pointer, Field: c.field.expr,
 		Dialects: []model.Dialect{model.FilterText}}
 	return c.by(matches, "matches this, which may start with an operator", 6*weight.Nuance)
 }
@@ -243,7 +243,7 @@ func (l *learner) wildcardsAnswered(pointer string) []string {
 }
 
 func named(q question) []candidate {
-	if f := q.asNamed(q.List.Table, q.pointer); f != nil && q.plain() {
+	if f := q.asNamed(q.Table, q.pointer); f != nil && q.plain() {
 		return search.Offer(f, weight.Faint)
 	}
 	return nil
@@ -262,7 +262,7 @@ func (l *learner) asNamed(t *schema.Table, pointer string) *Filter {
 }
 
 func objects(q question) (all []candidate) {
-	for _, col := range q.List.Table.Data() {
+	for _, col := range q.Table.Data() {
 		if len(q.sent) > 0 && q.sent[0].Index(0).Kind() == jsontree.Object &&
 			col.Affinity(data.LastName(q.pointer)) > lexicon.Alike {
 			cond := model.Compare{Op: model.HasAll, Left: col.Expr(), Right: model.Arg(q.pointer)}

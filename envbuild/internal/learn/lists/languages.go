@@ -20,7 +20,7 @@ func init() {
 
 func languages(q question) (all []candidate) {
 	const says = "a filter on the fields, such as the recorded ones"
-	t, name, dialects := q.List.Table, data.LastName(q.pointer), dialectsOf(q.sent)
+	t, name, dialects := q.Table, data.LastName(q.pointer), dialectsOf(q.sent)
 	if !seq.Some(q.sent, func(v *data.Value) bool { return isObjects(v) || strings.ContainsAny(v.Text(), "=<>~: {") }) {
 		return nil
 	}

@@ -25,7 +25,7 @@ func searches(q question) (all []candidate) {
 	if len(q.sent) == 0 || !seq.Every(q.sent, data.Is(jsontree.String)) {
 		return nil
 	}
-	texts := seq.Keep(q.List.Table.Data(), func(col *schema.Column) bool {
+	texts := seq.Keep(q.Table.Data(), func(col *schema.Column) bool {
 		return col.Member != nil && !col.Variant && (col.Ref == nil || !col.IsInteger()) && !col.IsTime()
 	})
 	usual := seq.Keep(texts, func(col *schema.Column) bool {

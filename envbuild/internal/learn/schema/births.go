@@ -203,9 +203,19 @@ func (l *learner) madeAlong(e *Entity) (latest *Call) {
 	if stamp == nil || l.Calls[0].During(stamp) {
 		return latest
 	}
-	return cmp.Or(seq.First(l.Writes[:e.FirstSeen().Epoch+1], func(c *Call) bool {
-		return c != nil && (latest == nil || c.Index >= latest.Index) && c.During(stamp)
+	return cmp.Or(seq.First(l.writesAround(timeOf(stamp)), func(c *Call) bool {
+		return c.Epoch <= e.FirstSeen().Epoch && (latest == nil || c.Index >= latest.Index) && c.During(stamp)
 	}), latest)
+}
+
+// writesAround returns the few writes that began nearest to a time, by the server's clock.
+func (l *learner) writesAround(t time.Time) []*Call {
+	const few = 32
+	if l.byTime == nil {
+		l.byTime = seq.SortedBy(l.AllWrites(), func(c *Call) int64 { return c.Received().UnixNano() })
+	}
+	at := sort.Search(len(l.byTime), func(i int) bool { return l.byTime[i].Received().After(t) })
+	return l.byTime[max(at-few, 0):min(at+few, len(l.byTime))]
 }
 
 func timeOf(v *data.Value) time.Time {

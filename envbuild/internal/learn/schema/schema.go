@@ -103,7 +103,8 @@ type learner struct {
 	tableOf map[*shapes.Type]*Table
 	written map[string]bool // the canonical text of each nested object that some write carried
 
-	addressable []*Column // those that an argument may name a row by; built on first use, like byText
+	addressable []*Column // those that an argument may name a row by; built on first use, like the rest
+	byTime      []*Call   // the writes
 	byText      map[string][]*Column
 }
 
