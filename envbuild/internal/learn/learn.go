@@ -29,15 +29,7 @@ import (
 
 // Learn derives a model from the records that the manifest cites. Equal input gives an equal model.
 func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record) (*interp.Program, error) {
-	return Without(ctx, m, records)
-}
-
-// Without is Learn with some abilities switched off, to measure what they are worth. See [search.Abilities].
-func Without(ctx context.Context, m *manifest.Manifest, records []capture.Record, abilities ...string) (*interp.Program, error) {
-	run := search.Run{Context: ctx, Without: map[string]bool{}}
-	for _, name := range abilities {
-		run.Without[name] = true
-	}
+	run := search.Run{Context: ctx}
 	first, err := try(run, m, records)
 	if err != nil {
 		return nil, err
@@ -45,7 +37,7 @@ func Without(ctx context.Context, m *manifest.Manifest, records []capture.Record
 	// Each pass takes as long as the first, so all the retries go into one, and those that helped into one more.
 	best := first
 	run.Retried = first.verdict.WorthRetrying(first.run.Retries)
-	for tries := 0; tries < 2 && len(run.Retried) > 0 && run.Uses(retry); tries++ {
+	for tries := 0; tries < 2 && len(run.Retried) > 0 && retry.On(); tries++ {
 		next, err := try(run, m, records)
 		if err != nil {
 			return nil, err

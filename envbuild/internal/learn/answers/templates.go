@@ -98,7 +98,7 @@ func (b *templating) member(s *schema.Site, m *schema.Member) model.Expr {
 	}
 	x := b.shown(s, m, ways[0].way)
 	for _, other := range s.Table.Sites {
-		lends := other.Top && s.Top && other.Endpoint.Tool.Method == s.Endpoint.Tool.Method && b.run.Uses(lendMode)
+		lends := other.Top && s.Top && other.Endpoint.Tool.Method == s.Endpoint.Tool.Method && lendMode.On()
 		if other != s && !lends || len(other.Groups) < 2 {
 			continue
 		}

@@ -78,7 +78,7 @@ var fillGaps = search.NewAbility("fill-gaps",
 
 func (d *Draft) fillGaps(run *search.Run, col *schema.Column, filled map[*schema.Column]history.Timelines) {
 	f := d.Answers
-	if len(col.Series) == 0 || len(col.Series) == len(col.Table.Entities) || !run.Uses(fillGaps) {
+	if len(col.Series) == 0 || len(col.Series) == len(col.Table.Entities) || !fillGaps.On() {
 		return
 	}
 	twin, usual := col.Twin(), seq.Most(col.Distinct(), col.Frequency)

@@ -26,7 +26,7 @@ type collections map[string]map[string]string
 func findCollections(run *search.Run, tools []*manifest.Tool, byTool map[*manifest.Tool][]*Call) collections {
 	found := collections{}
 	for _, tool := range seq.Keep(tools,
-		func(tool *manifest.Tool) bool { return tool.ReadOnly() && run.Uses(splitCollections) }) {
+		func(tool *manifest.Tool) bool { return tool.ReadOnly() && splitCollections.On() }) {
 		for position, param := range tool.Params {
 			if param.Index == strings.Count(strings.Trim(tool.PathTemplate, "/"), "/") || found[Prefix(tool, position)] != nil {
 				continue

@@ -168,7 +168,7 @@ func (l *learner) noteIfUnexplained(li *List, trials []*trial, chosen []outcome)
 		}
 	}
 	if m.Usually = 2*shown > all; (2*wrong > len(m.Calls) || wrong > 0 && li.unrelated) &&
-		li.Membership == nil && li.Place != nil && !li.Endpoint.Write && l.run.Uses(recordMembers) {
+		li.Membership == nil && li.Place != nil && !li.Endpoint.Write && recordMembers.On() {
 		l.lists.Unexplained = append(l.lists.Unexplained, m)
 	}
 }
@@ -201,7 +201,7 @@ func (l *learner) proposeDefaults(li *List, trials []*trial) (all []candidate) {
 		col := r.Column
 		status := lexicon.Status.In(col.Label()) || lexicon.Hidden.In(col.Label())
 		if col.Member == nil || lexicon.Total.In(col.Label()) || col.Is(jsontree.Number) && !status && len(col.Options()) > 2 ||
-			!l.run.Uses(hideByDefault) {
+			!hideByDefault.On() {
 			continue
 		}
 		hinted := status || words.Affinity(r.Name, li.Endpoint.Verb) > lexicon.Related || l.changedByDelete(col)

@@ -57,7 +57,7 @@ func (l *learner) borrowFilters(li *List) {
 					f.try(trials()) == nil):
 				continue
 			}
-			if f != nil && l.run.Uses(by) {
+			if f != nil && by.On() {
 				li.Filters = append(li.Filters, f)
 				search.Assume(l.run, li.decision(contest.Kind, interp.ArgumentName(f.Pointer), nil), by, f.option())
 			}
@@ -80,7 +80,7 @@ func (l *learner) respelled(f *Filter, from, to *List) *Filter {
 
 // donor returns the list whose argument of some kind a list that has none most likely takes too, or nil.
 func (l *learner) donor(li *List, by search.Ability, argument func(*model.Query) string) *List {
-	if argument(&li.Query) != "" || li.Endpoint.Write || li.Place == nil || !l.run.Uses(by) {
+	if argument(&li.Query) != "" || li.Endpoint.Write || li.Place == nil || !by.On() {
 		return nil
 	}
 	having := seq.Keep(l.lists.all, func(other *List) bool {

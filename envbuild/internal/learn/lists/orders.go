@@ -74,7 +74,7 @@ func (li *List) pairsIn(trials ...*trial) []rules.Pair {
 var orderByOption = search.NewAbility("list/order-by-option", "an argument that is not named for it changes the order")
 
 func (l *learner) orderByOption(li *List, trials []*trial) (found bool) {
-	return l.run.Uses(orderByOption) && seq.Some(li.free(), func(pointer string) bool {
+	return orderByOption.On() && seq.Some(li.free(), func(pointer string) bool {
 		s := &model.Sorting{Arg: pointer, Named: map[string][]model.SortKey{}}
 		word := func(t *trial) string { return t.call.Args.At(pointer).Text() }
 		for _, alike := range seq.GroupBy(trials, word) {

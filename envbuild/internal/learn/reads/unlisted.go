@@ -24,7 +24,7 @@ var declineUnlisted = search.NewAbility("read/unlisted", "a list is declined und
 func (l *learner) declineUnlisted(li *lists.List, op *answers.Operation) {
 	parent := li.Parent()
 	siblings := seq.Keep(l.Lists, func(other *schema.List) bool { return other.Table == li.Table })
-	if parent == nil || !l.run.Uses(declineUnlisted) ||
+	if parent == nil || !declineUnlisted.On() ||
 		seq.Some(siblings, func(other *schema.List) bool { return other.Parent() == nil && !other.Endpoint.Write }) {
 		return
 	}

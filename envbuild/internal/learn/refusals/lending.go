@@ -95,7 +95,7 @@ func (l *learner) findPortable() {
 
 // distance is what it costs for another guard's refusal to stand for this one's.
 func (l *learner) distance(g, other *guard) weight.Bits {
-	if !l.run.Uses(lendRefusal) || !g.mayBorrow(other) {
+	if !lendRefusal.On() || !g.mayBorrow(other) {
 		return weight.Impossible
 	}
 	mine, theirs := g.op.Endpoint, other.op.Endpoint

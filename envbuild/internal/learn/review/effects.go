@@ -29,7 +29,7 @@ const mostObserved = 200
 func KeepEffects(run *search.Run, draft *assembly.Draft) *assembly.Draft {
 	d, program := draft.Clone(), interp.New(draft.Model(run))
 	for _, op := range seq.Keep(d.Operations,
-		func(op *answers.Operation) bool { return op.Writes && d.Serves(op) && run.Uses(keepEffects) }) {
+		func(op *answers.Operation) bool { return op.Writes && d.Serves(op) && keepEffects.On() }) {
 		run.Attempt(op.Endpoint.Tool.Name, func() {
 			var observed []*model.Effect
 			for _, same := range seq.GroupBy(op.Calls, func(c *schema.Call) string { return c.Args.String() }) {

@@ -77,7 +77,7 @@ func callKey(call *manifest.Call) string {
 func (v *Verdict) Amended(run *search.Run) *assembly.Draft {
 	d := v.draft.Clone()
 	for _, op := range seq.Keep(d.Operations, d.Serves) {
-		if run.Uses(keepAnswers) {
+		if keepAnswers.On() {
 			op.Observed = v.observedBy(op)
 		}
 		if op.Writes {

@@ -140,7 +140,7 @@ func (p *Problem) withFixedItems(plain []conversion) []conversion {
 	always := seq.Keep(p.Examples[0].Want.Items(), func(item *data.Value) bool {
 		return item.IsScalar() && seq.Every(p.Column.Distinct(), func(v *data.Value) bool { return data.Holds(v, item.Text()) })
 	})
-	if len(always) == 0 || !p.Column.Is(jsontree.Array) || len(p.Column.Distinct()) < 2 || !p.Run.Uses(addFixed) {
+	if len(always) == 0 || !p.Column.Is(jsontree.Array) || len(p.Column.Distinct()) < 2 || !addFixed.On() {
 		return nil
 	}
 	return seq.Map(plain, func(c conversion) conversion {

@@ -68,7 +68,7 @@ func (l *learner) shareProjections() {
 		return s.Top && !s.Endpoint.Write
 	})
 	l.ExpandsByDots = seq.Some(tops, (*Site).expandsByDots)
-	for _, s := range seq.Keep(tops, func(s *Site) bool { return s.Projection == nil && l.run.Uses(lendProjection) }) {
+	for _, s := range seq.Keep(tops, func(s *Site) bool { return s.Projection == nil && lendProjection.On() }) {
 		donor := seq.First(tops, func(donor *Site) bool {
 			return donor.Projection != nil && donor.Endpoint.Tool.Method == s.Endpoint.Tool.Method &&
 				seq.Every(Sent(s.Endpoint.OK, donor.Projection.Pointer), func(v *data.Value) bool {

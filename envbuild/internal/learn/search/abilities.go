@@ -2,19 +2,22 @@ package search
 
 import "maps"
 
-// Ability names a proposer, or a way of carrying what one route shows over to another. A run can do without any one.
+// Ability names a proposer, or a way of carrying what one route shows over to another. The learner can do without any one.
 type Ability string
 
-var abilities = map[string]string{}
+var abilities = map[Ability]string{}
+
+// off is an ability that the linker has switched off, to measure what it is worth. See fieldtrials/ablate.py.
+var off string
 
 // NewAbility registers an ability while the program starts.
 func NewAbility(name, doc string) Ability {
-	abilities[name] = doc
+	abilities[Ability(name)] = doc
 	return Ability(name)
 }
 
-// Abilities returns what each ability learns, by its name.
-func Abilities() map[string]string { return maps.Clone(abilities) }
+// Abilities returns what each ability learns.
+func Abilities() map[Ability]string { return maps.Clone(abilities) }
 
-// Uses reports whether the run has an ability.
-func (r *Run) Uses(a Ability) bool { return !r.Without[string(a)] }
+// On reports whether the learner has the ability.
+func (a Ability) On() bool { return string(a) != off }

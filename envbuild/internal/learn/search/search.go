@@ -50,7 +50,7 @@ func (c *Contest[Q, T]) Rank(r *Run, question Q, given ...Candidate[T]) Ranking[
 	r.StopIfCancelled()
 	all := slices.Clip(given)
 	for _, p := range c.proposers {
-		if best := cheapest(all); r.Without[p.Name] ||
+		if best := cheapest(all); !Ability(p.Name).On() ||
 			best != nil && (p.Patches && best.Misses == 0 || p.Least > best.Cost+weight.Rival) {
 			continue
 		}
@@ -66,7 +66,7 @@ func (c *Contest[Q, T]) Rank(r *Run, question Q, given ...Candidate[T]) Ranking[
 func (c *Contest[Q, T]) All(r *Run, question Q) []Candidate[T] {
 	r.StopIfCancelled()
 	return seq.FlatMap(c.proposers, func(p Proposer[Q, T]) []Candidate[T] {
-		if r.Without[p.Name] {
+		if !Ability(p.Name).On() {
 			return nil
 		}
 		candidates := p.Propose(question)

@@ -55,7 +55,7 @@ func (l *learner) generalise(b *branch) {
 			}
 		}
 	}
-	if b.Main.Action == model.Update && l.run.Uses(stampStatus) {
+	if b.Main.Action == model.Update && stampStatus.On() {
 		l.followStatus(b)
 	}
 }
@@ -71,7 +71,7 @@ func prefixOf(s *rules.Setter) string {
 
 // store makes the branch's main effect store an argument, of the types of the samples, when it is sent.
 func (l *learner) store(b *branch, by search.Ability, s *rules.Setter, samples []*data.Value) {
-	if !l.run.Uses(by) {
+	if !by.On() {
 		return
 	}
 	col, arg := s.Column, model.Arg(s.Pointer)

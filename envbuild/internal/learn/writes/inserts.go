@@ -149,7 +149,7 @@ func (l *learner) ruleForNew(b *branch, p rules.Problem, examples []rules.Exampl
 		return rules.Decide(l.run, b.decision(col), l.withSiblings(p, p.Solve(examples), examples), examples)
 	case l.SharedBy(col) != nil:
 		return rules.Candidate{Rule: rules.Rule{Expr: ofSibling(col, l.SharedBy(col))}}
-	case len(col.Series) == 0 || !l.run.Uses(assumeNew):
+	case len(col.Series) == 0 || !assumeNew.On():
 		return rules.Candidate{}
 	}
 	rule := byConvention(p)
@@ -195,7 +195,7 @@ func byConvention(p rules.Problem) rules.Rule {
 func (l *learner) withSiblings(p rules.Problem, ranking search.Ranking[rules.Rule],
 	examples []rules.Example) search.Ranking[rules.Rule] {
 	col := p.Column
-	if col == col.Table.Key || !data.Varied(rules.Wants(examples)) || !l.run.Uses(likeSiblings) {
+	if col == col.Table.Key || !data.Varied(rules.Wants(examples)) || !likeSiblings.On() {
 		return ranking
 	}
 	for _, parent := range seq.Drop(p.Parents, func(parent *schema.Column) bool { return parent == col }) {

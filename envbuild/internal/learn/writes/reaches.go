@@ -36,7 +36,7 @@ var changeAlong = search.NewAbility("write/side-update", "a write changes rows b
 // learnSideUpdates explains the changes that remain, by the nearest set of rows that has a rule for them.
 func (l *learner) learnSideUpdates(b *branch) {
 	open := l.uncovered(b)
-	if len(open) == 0 || !l.run.Uses(changeAlong) {
+	if len(open) == 0 || !changeAlong.On() {
 		return
 	}
 	for _, r := range l.reaches(b) {

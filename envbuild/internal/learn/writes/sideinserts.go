@@ -37,7 +37,7 @@ func (l *learner) learnSideInserts(b *branch, parents bool) {
 		isParent := b.View == "create" && t != b.Subject &&
 			seq.Some(l.RoutesBetween(b.Subject, t), func(r schema.Route) bool { return len(r) == 1 && r.Upward() })
 		if l.whenNamed[t] != nil || l.learnMadeByNaming(b, t, makers, made) || b.Subject == nil || parents != isParent ||
-			!l.run.Uses(makeAlong) {
+			!makeAlong.On() {
 			continue
 		}
 		effect := l.learnInsert(b, b.Calls, t, made)
@@ -60,7 +60,7 @@ func (l *learner) learnSideInserts(b *branch, parents bool) {
 
 func (l *learner) learnMadeByNaming(b *branch, t *schema.Table, makers []*schema.Call,
 	made func(*schema.Call) []*schema.Entity) bool {
-	return t != b.Subject && l.run.Uses(makeByName) && seq.Some(schema.Pointers(makers), func(pointer string) bool {
+	return t != b.Subject && makeByName.On() && seq.Some(schema.Pointers(makers), func(pointer string) bool {
 		name := seq.First(l.Stored(t), func(col *schema.Column) bool {
 			return lexicon.Identifying(col.Label()) && seq.Every(makers, func(c *schema.Call) bool {
 				sent := c.Args.At(pointer)

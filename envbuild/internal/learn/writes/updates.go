@@ -184,7 +184,7 @@ func (u *updating) narrowly(p rules.Problem, examples []rules.Example, wide rule
 		holds := func(x rules.Example) bool { return x.Value(by).IsTrue() }
 		return seq.Every(changed, holds) && !seq.Every(examples, holds)
 	})
-	if len(narrowing) < 2 || !u.run.Uses(narrowChange) {
+	if len(narrowing) < 2 || !narrowChange.On() {
 		return wide
 	}
 	to := p.Fit(changed)
@@ -209,7 +209,7 @@ func (l *learner) replaceOrMerge(b *branch, effect *model.Effect) {
 			})
 		})
 	}
-	b.replaces = l.run.Uses(replaceAll) && seq.Some(b.Setters, func(s *rules.Setter) bool {
+	b.replaces = replaceAll.On() && seq.Some(b.Setters, func(s *rules.Setter) bool {
 		return s.Column.Options() == nil && whenOmitted(s, func(c *schema.Call, e *schema.Entity, left *data.Value) bool {
 			return data.Blank(left) && l.Changed(c, e, s.Column)
 		})
