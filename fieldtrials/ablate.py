@@ -1,7 +1,7 @@
 """Switches each of the learner's abilities off in turn, and prints the cases whose scores that changes.
 
-A case is a folder with record.har, and either probes or second.har. After each name come the points of faithful steps, of
-wrong steps, and of its own recording's calls that rules reproduce, which the case gains by having the ability.
+A case is a folder with record.har, and either probes or second.har. After each name come the points that the case
+gains by having the ability: in faithful steps, in wrong steps, and in calls of its own recording that rules reproduce.
 """
 
 import argparse
