@@ -21,6 +21,7 @@ type Record struct {
 	Elapsed   time.Duration
 	Request   Message
 	Response  Message
+	StandIns  []string // the values that its recording holds in place of stored secrets
 }
 
 // Message is the headers and body of a request or a response.

@@ -28,8 +28,12 @@ func (e *Evidence) Records() ([]Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	var standIns []string
+	for _, standIn := range pairs(e.NormalizedResult.Get(standInsMember)) {
+		standIns = append(standIns, standIn.Value)
+	}
 	for i := range records {
-		records[i].Query = withoutCredentials(records[i].Query)
+		records[i].Query, records[i].StandIns = withoutCredentials(records[i].Query), standIns
 		for _, m := range []*Message{&records[i].Request, &records[i].Response} {
 			m.Headers = slices.DeleteFunc(m.Headers, describesTransfer)
 		}
@@ -69,7 +73,8 @@ func harRecords(e *Evidence) ([]Record, error) {
 	for i, record := range stored.Items() {
 		ordinal, ok := record.Get("ordinal").Int()
 		if !ok || ordinal <= previous || ordinal >= total {
-			return nil, notEvidence("invalid_value", "its records' ordinals must rise and stay below total_records", "normalized_result", "records", i, "ordinal")
+			return nil, notEvidence("invalid_value", "its records' ordinals must rise and stay below total_records",
+				"normalized_result", "records", i, "ordinal")
 		}
 		previous = ordinal
 		if r, skip := entryRecord(record.Get("reported")); skip == "" {

@@ -74,3 +74,22 @@ func store(t *testing.T, release string) {
 		check(t, os.WriteFile(filepath.Join(release, name), []byte(text), 0o644))
 	}
 }
+
+// testdata/retyped holds what 0.1.0 wrote for an application whose three tables it took for one type: the state after a
+// row was renamed and another made.
+func TestAStateWhoseTypesHaveChangedOpensWhole(t *testing.T) {
+	t.Parallel()
+	stored := testkit.Root("e2e", "testdata", "retyped")
+	e := serveEnvironment(t, stored+"/manifest.json", "--evidence", stored+"/evidence.json")
+	saved := parse(t, []byte(readTree(t, stored)["state.json"]))
+	load := func(state *jsontree.Value) *jsontree.Value {
+		return e.data(t, "data/add", `{"parts": [{"kind": "data", "data": `+state.String()+`}]}`)
+	}
+	expect(t, load(saved), "/result", "{}")
+	expect(t, request(t, "GET", e.app+"/sheets/71/rows", ""), "/body/rows/1", `{"id":"g5m3x8q1","name":"Teasel","horns":0,"breed":"Boer"}`)
+	expect(t, request(t, "GET", e.app+"/sheets/72/rows", ""), "/body/rows/0/name", `"North"`, "/body/rows/2/name", `"Orchard"`)
+
+	withoutFirst := jsontree.NewArray(saved.At("/rea_state/entities").Items()[1:]...)
+	expect(t, load(saved.WithAt("/rea_state/entities", withoutFirst)), "/result", "{}")
+	expect(t, request(t, "GET", e.app+"/sheets/71/rows", ""), "/body/rows", `[{"id":"g5m3x8q1","name":"Teasel","horns":0,"breed":"Boer"}]`)
+}

@@ -249,3 +249,38 @@ func TestCorpusAgainstItsOwnCalls(t *testing.T) {
 		})
 	}
 }
+
+func TestAStandInMatchesWhateverTheCopyHoldsInItsPlace(t *testing.T) {
+	r := learned(t, firstRecording())
+	start := altered(r, "token", jsontree.NewString("kept as it was"))
+	records := firstRecording()[:3]
+	if report := compared(t, r, start, records); report.Wrong != 2 {
+		t.Fatalf("another value is wrong in %d calls, want 2", report.Wrong)
+	}
+	for i := range records {
+		records[i].StandIns = []string{records[1].Response.JSON.Get("token").Text()}
+	}
+	if report := compared(t, r, start, records); report.Wrong != 0 {
+		t.Errorf("a stand-in is held against the copy: %+v", report.Misses)
+	}
+}
+
+func TestAHeaderThatCarriesDataIsJudged(t *testing.T) {
+	r, records := learned(t, firstRecording()), firstRecording()[:1]
+	records[0].Response.Headers = []capture.Header{{Name: "Server", Value: "depot"}, {Name: "X-Total-Count", Value: "3"}}
+	if report := compared(t, r, nil, records); report.Wrong != 1 || report.Misses[0].Difference.At != "X-Total-Count" {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestAPassingFailureIsNotJudged(t *testing.T) {
+	d := newDepot("https://depot.test", 4, "2031-05-04")
+	for _, status := range []int{429, 500} {
+		d.record("GET", "/api/parcels", nil, status, jsontree.MustParse(`{"error":"later"}`))
+	}
+	d.list()
+	d.record("GET", "/api/parcels/1", nil, 500, jsontree.MustParse(`{"error":"never got past"}`))
+	if report := compared(t, learned(t, firstRecording()), nil, d.records); report.Skipped != 2 || report.Faithful != 1 || report.Wrong != 1 {
+		t.Errorf("got %+v", report)
+	}
+}

@@ -98,6 +98,7 @@ func (c *run) step(record *capture.Record, call *manifest.Call) Step {
 			c.ledger.noteChanges(c.replica.Model.Diff(before, c.world))
 		}
 	}
+	c.ledger.standIns = record.StandIns
 	j := &matcher{c.ledger, record.Started}
 	want, got := bodyOf(record.Response.JSON, record.Response.Bytes), bodyOf(reply.Body, nil)
 	if got == nil || reply.Plain {

@@ -20,6 +20,7 @@ type ledger struct {
 	moments  map[int64]bool  // the times among them, however they are spelled
 	startIDs map[string]bool
 	drifting map[string]bool // members whose numbers change by themselves
+	standIns []string        // the application's side has these in place of secrets
 
 	types    []model.TypeInfo
 	made     map[string][]*serial // integer ids that the environment's writes gave out

@@ -46,7 +46,8 @@ func (j *matcher) learn(want, got *jsontree.Value, field string, trusted bool) {
 func (j *matcher) mostlyAgree(want, got *jsontree.Value) bool {
 	balance := 0
 	for name, member := range want.Members() {
-		if member.Kind() != jsontree.String || isIDField(name) || random(member.Text()) {
+		if member.Kind() != jsontree.String || isIDField(name) || random(member.Text()) ||
+			slices.Contains(j.standIns, member.Text()) {
 			continue
 		}
 		if _, isClock := readClock(member.Text()); isClock {
@@ -63,6 +64,11 @@ func (j *matcher) mostlyAgree(want, got *jsontree.Value) bool {
 }
 
 func (j *matcher) learnText(want, got, field string) {
+	// Another copy of the data has another stand-in for the secret, or the secret itself.
+	if _, paired := j.texts[want]; want != got && !paired && slices.Contains(j.standIns, want) {
+		j.pairText(want, got)
+		return
+	}
 	integers := isInteger(want) && isInteger(got)
 	if integers {
 		j.pairSerial(want, got, field)

@@ -51,7 +51,7 @@ func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record) 
 		}
 		run.Retried = helped
 	}
-	return interp.New(best.verdict.Amended(best.run).Model(best.run)), nil
+	return interp.New(best.verdict.Amended().Model(best.run)), nil
 }
 
 var retry = search.NewAbility("retry",

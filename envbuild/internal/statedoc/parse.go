@@ -41,18 +41,24 @@ func (c *Codec) ParseText(text []byte) (*interp.World, *Problem) {
 }
 
 // Parse checks a document and builds its world, with the clock and sequences restarted.
-// One that another release wrote for the same capture loads if it fits the types; its citations are then recomputed unchecked.
+// One that another release wrote for the same capture is migrated to the served types, and its citations are recomputed.
 func (c *Codec) Parse(document *jsontree.Value) (*interp.World, *Problem) {
 	state := document.Get("rea_state")
 	if problem := cmp.Or(
 		object(document, "", []string{"rea_state"}),
-		object(state, "/rea_state", []string{"version", "entities", "documents"}, "state_evidence_id", "capture_evidence_id", "types"),
+		object(state, "/rea_state", []string{"version", "entities", "documents"}, "state_evidence_id",
+			"capture_evidence_id", "types"),
 	); problem != nil {
 		return nil, problem
 	}
 	sameRelease, problem := c.checkOrigin(state)
 	if problem = cmp.Or(problem, kind(state, "/rea_state", jsontree.Array, "entities", "documents")); problem != nil {
 		return nil, problem
+	}
+	if !sameRelease {
+		if state, problem = c.migrate(state); problem != nil {
+			return nil, problem
+		}
 	}
 	entities, problem := readAll(state, "entities", "repeats the type and id of an earlier entity", keyOf,
 		func(item *jsontree.Value, at string) (interp.Entity, *Problem) {
@@ -83,13 +89,15 @@ func (c *Codec) checkOrigin(state *jsontree.Value) (sameRelease bool, _ *Problem
 	case !sameRelease && (capture == nil || stateID.Kind() != jsontree.String):
 		return false, &Problem{"/rea_state/state_evidence_id", "names another state than the served one, " + c.stateID}
 	case sameRelease && types != nil && !jsontree.Equal(types, c.types):
-		return false, &Problem{"/rea_state/types", "differs from the served types; copy them from data/get, or leave the member out"}
+		return false, &Problem{"/rea_state/types",
+			"differs from the served types; copy them from data/get, or leave the member out"}
 	}
 	return sameRelease, nil
 }
 
 // readAll reads each item of an array, and refuses the second with any one key.
-func readAll[T any, K comparable](state *jsontree.Value, name, repeated string, key func(T) K, read func(*jsontree.Value, string) (T, *Problem)) ([]T, *Problem) {
+func readAll[T any, K comparable](state *jsontree.Value, name, repeated string, key func(T) K,
+	read func(*jsontree.Value, string) (T, *Problem)) ([]T, *Problem) {
 	items := state.Get(name).Items()
 	all, seen := make([]T, len(items)), make(map[K]bool, len(items))
 	for i, item := range items {
@@ -107,7 +115,8 @@ func readAll[T any, K comparable](state *jsontree.Value, name, repeated string, 
 }
 
 func (c *Codec) entity(item *jsontree.Value, at string, sameRelease bool) (interp.Entity, *Problem) {
-	entity := interp.Entity{Type: item.Get("type").Text(), Collection: item.Get("collection").Text(), ID: item.Get("id").Text(), Fields: item.Get("fields")}
+	entity := interp.Entity{Type: item.Get("type").Text(), Collection: item.Get("collection").Text(), ID: item.Get("id").Text(),
+		Fields: item.Get("fields")}
 	if problem := cmp.Or(
 		object(item, at, []string{"type", "collection", "id", "fields"}, "record_ordinals", "view_fields"),
 		kind(item, at, jsontree.String, "type", "collection", "id"),
@@ -130,7 +139,8 @@ func (c *Codec) entity(item *jsontree.Value, at string, sameRelease bool) (inter
 	if entity.Fields, problem = c.mergeViews(entity.Fields, item.Get("view_fields"), info, at+"/view_fields"); problem != nil {
 		return entity, problem
 	}
-	if cited := item.Get("record_ordinals"); sameRelease && cited.Len() > 0 && !jsontree.Equal(cited, numbers(recorded.Ordinals)) {
+	if cited := item.Get("record_ordinals"); sameRelease && cited.Len() > 0 &&
+		!jsontree.Equal(cited, numbers(recorded.Ordinals)) {
 		return entity, &Problem{at + "/record_ordinals", "must be the records that show this entity, or be left out"}
 	}
 	entity.Fields, problem = callerData(entity.Fields, recorded.Fields, at+"/fields")
@@ -167,7 +177,8 @@ func (c *Codec) mergeViews(fields, views *jsontree.Value, info *model.TypeInfo, 
 
 func (c *Codec) document(item *jsontree.Value, at string, sameRelease bool) (interp.Document, *Problem) {
 	document := interp.Document{Tool: item.Get("tool").Text(), Path: item.Get("path").Text(), Value: item.Get("value")}
-	if problem := cmp.Or(object(item, at, []string{"tool", "path", "value"}, "record_ordinal"), kind(item, at, jsontree.String, "tool", "path")); problem != nil {
+	if problem := cmp.Or(object(item, at, []string{"tool", "path", "value"}, "record_ordinal"),
+		kind(item, at, jsontree.String, "tool", "path")); problem != nil {
 		return document, problem
 	}
 	recorded, known := c.startDocuments[documentKey{document.Tool, document.Path}]
@@ -182,7 +193,8 @@ func (c *Codec) document(item *jsontree.Value, at string, sameRelease bool) (int
 	if problem := kind(item, at, recorded.Value.Kind(), "value"); problem != nil {
 		return document, problem
 	}
-	if cited := item.Get("record_ordinal"); sameRelease && cited != nil && !jsontree.Equal(cited, numbers(recorded.Ordinals).Index(0)) {
+	if cited := item.Get("record_ordinal"); sameRelease && cited != nil &&
+		!jsontree.Equal(cited, numbers(recorded.Ordinals).Index(0)) {
 		return document, &Problem{at + "/record_ordinal", "must be the record that shows this document, or be left out"}
 	}
 	var problem *Problem

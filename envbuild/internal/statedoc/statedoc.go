@@ -2,6 +2,7 @@
 package statedoc
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
@@ -70,15 +71,20 @@ func (c *Codec) Render(w *interp.World) *jsontree.Value {
 
 var entityMembers = []string{"type", "collection", "id", "fields", "record_ordinals"}
 
+func renderEntity(e interp.Entity) *jsontree.Value {
+	return jsontree.ObjectOf(entityMembers, []*jsontree.Value{
+		jsontree.NewString(e.Type), jsontree.NewString(cmp.Or(e.Collection, e.Type)), jsontree.NewString(e.ID), e.Fields,
+		numbers(e.Ordinals),
+	})
+}
+
 // Contents returns the document's two arrays. A value cites records only while it equals what they showed.
 func (c *Codec) Contents(w *interp.World) (entities, documents *jsontree.Value) {
 	held, heldDocuments := c.model.Contents(w)
 	items := make([]*jsontree.Value, len(held))
 	for i, entity := range held {
-		items[i] = jsontree.ObjectOf(entityMembers, []*jsontree.Value{
-			jsontree.NewString(entity.Type), jsontree.NewString(entity.Collection), jsontree.NewString(entity.ID),
-			entity.Fields, numbers(c.entityCitations(entity)),
-		})
+		entity.Ordinals = c.entityCitations(entity)
+		items[i] = renderEntity(entity)
 	}
 	documentItems := make([]*jsontree.Value, len(heldDocuments))
 	for i, document := range heldDocuments {

@@ -90,8 +90,8 @@ func NewOperation(ep *schema.Endpoint, calls []*schema.Call, except ...*schema.B
 		op.Accepts[flag] = &model.Accept{}
 	}
 	for _, b := range ep.Bindings {
-		if b.Pointer != "" && !b.Optional {
-			op.Accepts[b.Pointer] = &model.Accept{}
+		for _, pointer := range b.Pointers() {
+			op.Accepts[pointer] = &model.Accept{}
 		}
 		if !slices.Contains(except, b) {
 			op.Bindings = append(op.Bindings, &model.Binding{Name: b.Name, Rows: b.Rows(), Optional: b.Many})

@@ -2,7 +2,6 @@ package calls
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
@@ -31,19 +30,21 @@ func findCollections(run *search.Run, tools []*manifest.Tool, byTool map[*manife
 			if param.Index == strings.Count(strings.Trim(tool.PathTemplate, "/"), "/") || found[Prefix(tool, position)] != nil {
 				continue
 			}
-			groups := seq.GroupBy(seq.Drop(byTool[tool], func(c *Call) bool { return c.Failed || c.mainObject() == nil }),
-				func(c *Call) string { return c.Request.Path[position] })
+			listing := seq.Drop(byTool[tool], func(c *Call) bool { return c.Failed || c.listed() == nil })
+			groups := seq.GroupBy(listing, func(c *Call) string { return c.Request.Path[position] })
 			fullest := seq.Map(groups, func(same []*Call) *Call {
-				return seq.Most(same, func(c *Call) int { return c.mainObject().Len() })
+				return seq.Most(same, func(c *Call) int { return c.listed()[0].Len() })
 			})
-			if len(fullest) < 2 || !unlikeEachOther(fullest) ||
-				seq.Some(fullest, func(c *Call) bool { return isMade(c.Request.Path[position], tools, byTool) }) {
+			made := func(c *Call) bool { return isMade(c.Request.Path[position], tools, byTool) }
+			if len(fullest) < 2 || !unlikeEachOther(fullest) || seq.Some(fullest, made) {
 				continue
 			}
 			nouns := map[string]string{}
 			for _, c := range fullest {
-				nouns[c.Request.Path[position]] = c.tableName(c.Request.Path[position],
-					data.LastToken(data.Above(Prefix(tool, position))))
+				value := c.Request.Path[position]
+				name := cmp.Or(c.ownTable(data.LastToken(data.Above(Prefix(tool, position)))),
+					titleOf(value, tools, byTool), value)
+				nouns[value] = cmp.Or(lexicon.Noun(name), "row")
 			}
 			found[Prefix(tool, position)] = nouns
 		}
@@ -51,21 +52,25 @@ func findCollections(run *search.Run, tools []*manifest.Tool, byTool map[*manife
 	return found
 }
 
-// mainObject returns the first object in the first list of a response, or nil.
-func (c *Call) mainObject() *data.Value {
+// listed returns the objects in the first list of a response, or nil.
+func (c *Call) listed() []*data.Value {
 	lists := append([]*data.Value{c.Body}, seq.Map(data.Leaves(c.Body), func(a data.Leaf) *data.Value { return a.Value })...)
-	return seq.First(lists, func(list *data.Value) bool { return list.Index(0).Kind() == jsontree.Object }).Index(0)
+	return seq.First(lists, func(list *data.Value) bool { return list.Index(0).Kind() == jsontree.Object }).Items()
 }
 
-// unlikeEachOther reports whether most pairs of the calls show objects that each have members which the other lacks.
+// unlikeEachOther reports whether, in most pairs of the calls, each lists several objects that all have a member which
+// none of the other's has.
 func unlikeEachOther(calls []*Call) bool {
-	calls = seq.Thin(calls, 12)
-	balance := 0
-	for i, c := range calls {
-		for _, other := range calls[:i] {
-			a, b := c.mainObject().Names(), other.mainObject().Names()
-			shared := seq.Count(a, func(name string) bool { return slices.Contains(b, name) })
-			balance += 2*seq.OneIf(data.Overlap(a, b) < data.Alike && shared < min(len(a), len(b))) - 1
+	hasOwn := func(mine, theirs []*data.Value) bool {
+		return len(mine) > 1 && seq.Some(mine[0].Names(), func(name string) bool {
+			has := func(object *data.Value) bool { return object.Get(name) != nil }
+			return seq.Every(mine, has) && !seq.Some(theirs, has)
+		})
+	}
+	lists, balance := seq.Map(seq.Thin(calls, 12), (*Call).listed), 0
+	for i, a := range lists {
+		for _, b := range lists[:i] {
+			balance += 2*seq.OneIf(hasOwn(a, b) && hasOwn(b, a) && data.Overlap(a[0].Names(), b[0].Names()) < data.Alike) - 1
 		}
 	}
 	return balance > 0
@@ -79,15 +84,20 @@ func isMade(text string, tools []*manifest.Tool, byTool map[*manifest.Tool][]*Ca
 	return seq.Most(seq.Keep(firsts, func(c *Call) bool { return c != nil }), func(c *Call) int { return -c.Index }).Writes
 }
 
-// tableName returns what a call's rows say that their table is called, as in "collectionName", or else the path's value.
-func (c *Call) tableName(value, segment string) string {
-	for name, v := range c.mainObject().Members() {
-		if v.Kind() == jsontree.String &&
-			(lexicon.TypeTags.Has(name) || lexicon.Title.In(name) && words.Affinity(name, segment) > lexicon.Related) {
-			value = v.Text()
-		}
-	}
-	return cmp.Or(lexicon.Noun(value), lexicon.Noun(segment))
+// ownTable returns what a call's rows say that their table is called, as in "collectionName", or "".
+func (c *Call) ownTable(segment string) string {
+	object := c.listed()[0]
+	return object.Get(seq.First(object.Names(), func(name string) bool {
+		return lexicon.TypeTags.Has(name) || lexicon.Title.In(name) && words.Affinity(name, segment) > lexicon.Related
+	})).Text()
+}
+
+// titleOf returns the name of the object with an id in some tool's first list, or "".
+func titleOf(id string, tools []*manifest.Tool, byTool map[*manifest.Tool][]*Call) string {
+	objects := seq.FlatMap(tools,
+		func(tool *manifest.Tool) []*data.Value { return seq.FlatMap(seq.Head(byTool[tool], 1), (*Call).listed) })
+	object := seq.First(objects, func(object *data.Value) bool { return object.Get("id").Text() == id })
+	return object.Get(seq.First(object.Names(), lexicon.Title.Has)).Text()
 }
 
 // divide returns a part of an endpoint for each table that its calls choose.
@@ -105,9 +115,10 @@ func (found collections) divide(ep *Endpoint) []*Endpoint {
 		}
 		return seq.Map(values, func(value string) *Endpoint {
 			part := ep.part(model.Same{Left: model.Arg(pointer), Right: model.Text(value)}, pointer)
-			part.Collection, part.template = cmp.Or(nouns[value], lexicon.Noun(value), ep.Noun()),
-				strings.Replace(ep.Tool.PathTemplate, "{"+param.Name+"}", value, 1)
-			part.Nouns = []string{part.Collection}
+			segments := strings.Split(ep.Tool.PathTemplate, "/")
+			segments[param.Index+1] = value
+			part.Collection, part.template = value, strings.Join(segments, "/")
+			part.Nouns = []string{cmp.Or(nouns[value], lexicon.Noun(value), ep.Noun())}
 			return part
 		})
 	}

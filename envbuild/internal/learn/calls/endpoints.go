@@ -24,7 +24,7 @@ type Endpoint struct {
 	When  model.And // which of the tool's calls it takes; nil for all
 	Flags []string  // the arguments that When tests
 	Nouns []string  // what its route calls things, the nearest first
-	// Collection is set when one route serves several tables, and names the one that this part is about.
+	// Collection is set when one route serves several tables, to the path value that chooses this part's.
 	Collection string
 	Verb       string
 	Write      bool

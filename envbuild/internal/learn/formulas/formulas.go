@@ -70,7 +70,8 @@ func Learn(run *search.Run, h *history.History) *Formulas {
 	}
 	l.History = h.Using(l.tables) // so that each formula takes effect as it is found
 	columns := seq.Keep(seq.FlatMap(h.Tables, (*schema.Table).Stored), func(col *schema.Column) bool {
-		return col != col.Table.Key && col.Member != nil && !col.Noisy && !seq.Every(col.Distinct(), data.Blank)
+		return col != col.Table.Key && col.Member != nil && (!slices.Contains(col.Table.Keys, col.Name) || !col.IsInteger()) &&
+			!col.Noisy && !seq.Every(col.Distinct(), data.Blank)
 	})
 	// Of two lists that mirror each other the less seen one is computed, and of two texts the longer.
 	lists, others := seq.Keep(columns, isList), seq.Drop(columns, isList)

@@ -133,6 +133,9 @@ func (h *History) replay(stores func(*schema.Column, *schema.Entity) bool) []*in
 			}
 			slices.Sort(epochs)
 			for _, epoch := range slices.Compact(epochs) {
+				if epoch < e.Arrives || e.Born != nil && epoch < e.Born.Epoch {
+					continue // so that a write which makes it gives it its number
+				}
 				row := &interp.Row{Table: t.Name, N: e.N}
 				if e.AliveIn(epoch) {
 					row.Values = make(map[string]*data.Value, len(stored))

@@ -1,6 +1,8 @@
 package lists
 
 import (
+	"strings"
+
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/history"
 	"github.com/rea-env/rea/envbuild/internal/learn/rules"
@@ -79,7 +81,7 @@ func (l *learner) orderByOption(li *List, trials []*trial) (found bool) {
 		word := func(t *trial) string { return t.call.Args.At(pointer).Text() }
 		for _, alike := range seq.GroupBy(trials, word) {
 			best := l.orders(li, li.pairsIn(alike...)).Best()
-			if s.Named[word(alike[0])] = best.Rule; best.Misses > 0 {
+			if s.Named[word(alike[0])] = best.Rule; best.Misses > 0 || strings.Contains(word(alike[0]), ",") {
 				return false
 			}
 		}

@@ -25,26 +25,50 @@ var keepEffects = search.NewAbility("observed/effect",
 // mostObserved is how many effects one operation keeps as observed.
 const mostObserved = 200
 
-// KeepEffects returns the draft with what each recorded write did beyond its rules.
+// KeepEffects returns the draft with what each recorded write did beyond its rules. A write that has no rule, and changed
+// something all the same, is then served for just the recorded calls.
 func KeepEffects(run *search.Run, draft *assembly.Draft) *assembly.Draft {
-	d, program := draft.Clone(), interp.New(draft.Model(run))
-	for _, op := range seq.Keep(d.Operations,
-		func(op *answers.Operation) bool { return op.Writes && d.Serves(op) && keepEffects.On() }) {
-		run.Attempt(op.Endpoint.Tool.Name, func() {
-			var observed []*model.Effect
-			for _, same := range seq.GroupBy(op.Calls, func(c *schema.Call) string { return c.Args.String() }) {
-				c := same[0]
-				if answer, after := program.Run(d.World(c.Before()), c.Request); answer.View == op.View &&
-					len(observed) < mostObserved {
-					if effects := (&residue{Draft: d, op: op, call: c, after: after}).effects(); effects != nil {
-						observed, op.AsObserved = append(observed, effects...), append(op.AsObserved, c)
-					}
-				}
-			}
-			op.Effects = append(op.Effects, observed...)
-		})
+	d, ruleless := draft.Clone(), map[*schema.Endpoint]bool{}
+	for ep, why := range draft.Withheld {
+		if ruleless[ep] = why.Reason == "no-state-target" || why.Reason == "unexplained-change"; ruleless[ep] {
+			delete(d.Withheld, ep)
+		}
+	}
+	program := interp.New(d.Clone().Model(run))
+	for _, op := range seq.Keep(d.Operations, func(op *answers.Operation) bool { return op.Writes && d.Serves(op) }) {
+		var calls model.Or
+		if op.Main != nil || op.View != "create" {
+			run.Attempt(op.Endpoint.Tool.Name, func() { calls = keepFor(d, op, program) })
+		}
+		if ep := op.Endpoint; ruleless[ep] && calls == nil {
+			d.Withheld[ep] = draft.Withheld[ep]
+		} else if ruleless[ep] {
+			op.Checks = append(op.Checks, &model.Check{
+				Fails: model.Not{Cond: calls}, Reason: "unrecorded-request",
+				Message: "no rule explains what this write does, so it is served only with the arguments that were recorded",
+			})
+		}
 	}
 	return d
+}
+
+// keepFor adds an operation's observed effects, and returns the conditions for the calls that have any.
+func keepFor(d *assembly.Draft, op *answers.Operation, program *interp.Program) (calls model.Or) {
+	var observed []*model.Effect
+	for _, same := range seq.GroupBy(op.Calls, func(c *schema.Call) string { return c.Args.String() }) {
+		if len(observed) >= mostObserved || !keepEffects.On() {
+			break
+		}
+		c := same[0]
+		if answer, after := program.Run(d.World(c.Before()), c.Request); answer.View == op.View {
+			if effects := (&residue{Draft: d, op: op, call: c, after: after}).effects(); effects != nil {
+				observed, op.AsObserved, calls = append(observed, effects...), append(op.AsObserved, c),
+					append(calls, effects[0].When)
+			}
+		}
+	}
+	op.Effects = append(op.Effects, observed...)
+	return calls
 }
 
 // residue is what is left of one write once the rules have run.

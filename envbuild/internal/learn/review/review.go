@@ -74,7 +74,7 @@ func callKey(call *manifest.Call) string {
 }
 
 // Amended returns the draft with its observed answers, and without what the rules never get right.
-func (v *Verdict) Amended(run *search.Run) *assembly.Draft {
+func (v *Verdict) Amended() *assembly.Draft {
 	d := v.draft.Clone()
 	for _, op := range seq.Keep(d.Operations, d.Serves) {
 		if keepAnswers.On() {

@@ -30,7 +30,11 @@ func (l *learner) bindArguments() {
 		}) {
 			ep := family[0]
 			if pointer := calls.PathPointer(ep.Tool.Params[position]); !slices.Contains(ep.Flags, pointer) {
-				l.bind(family, pointer, cmp.Or(ep.Collection, lexicon.Noun(data.LastToken(data.Above(prefix(ep))))))
+				noun := lexicon.Noun(data.LastToken(data.Above(prefix(ep))))
+				if ep.Collection != "" {
+					noun = ep.Noun()
+				}
+				l.bind(family, pointer, noun)
 			}
 		}
 	}
@@ -51,6 +55,32 @@ func (l *learner) bindArguments() {
 			}
 			l.bind([]*Endpoint{ep}, pointer, noun)
 			l.bindItems(ep, pointer)
+		}
+		l.bindWholeKey(ep, pointers)
+	}
+}
+
+var wholeKey = search.NewAbility("argument/whole-key", "several arguments together are a row's key")
+
+// bindWholeKey recognises a call that sends each member of a key under its own name.
+func (l *learner) bindWholeKey(ep *Endpoint, pointers []string) {
+	for _, t := range seq.Keep(l.Tables,
+		func(t *Table) bool { return len(t.Keys) > 1 && len(pointers) >= len(t.Keys) && wholeKey.On() }) {
+		parts := seq.Map(t.Keys, func(name string) sameAs {
+			return sameAs{t.named[name],
+				seq.First(pointers, func(pointer string) bool { return words.Affinity(name, data.LastName(pointer)) == 1 })}
+		})
+		if seq.Some(parts, func(a sameAs) bool { return a.Column == nil || a.pointer == "" }) ||
+			seq.Some(ep.Bindings, func(b *Binding) bool { return b.Table == t }) {
+			continue
+		}
+		b := &Binding{Table: t, Column: parts[0].Column, Pointer: parts[0].pointer, alike: parts[1:]}
+		if seq.Every(ep.OK, func(c *Call) bool {
+			found, _ := b.locate(c)
+			return len(found) == 1 && (found[0].FirstSeen().Index < c.Index || !ep.Write)
+		}) {
+			ep.addBinding(b, func(*Call) *Entity { return nil })
+			ep.locateAll(b)
 		}
 	}
 }
@@ -276,7 +306,7 @@ func (ep *Endpoint) bindExisting() {
 				col.Affinity(data.LastName(a.Pointer)) > lexicon.Alike
 		})
 		if col != nil && col.Target != nil {
-			b.alike = append(b.alike, model.Compare{Op: model.Equal, Left: col.Expr(), Right: model.Arg(a.Pointer)})
+			b.alike = append(b.alike, sameAs{col, a.Pointer})
 		} else if col != nil && b.Column == nil && lexicon.Identifying(col.Label()) {
 			b.Column, b.Pointer = col, a.Pointer
 		}

@@ -27,7 +27,21 @@ type Binding struct {
 
 	other  *Column     // what else the argument may be compared with, as where a path takes an id or a slug
 	always *data.Value // with no Pointer or Parent: the key of the entity
-	alike  model.And   // what else the entity must have as sent
+	alike  []sameAs    // what else the entity must have as sent
+}
+
+// sameAs is a column that must equal an argument.
+type sameAs struct {
+	*Column
+	pointer string
+}
+
+// Pointers returns the arguments that must be sent to name the entity.
+func (b *Binding) Pointers() []string {
+	if b.Pointer == "" || b.Optional {
+		return nil
+	}
+	return append(seq.Map(b.alike, func(a sameAs) string { return a.pointer }), b.Pointer)
 }
 
 // InPath reports whether the binding's argument travels in the path.
@@ -51,7 +65,9 @@ func (b *Binding) Rows() model.RowSet {
 		rows = model.Either{rows, b.other.Find(named)}
 	}
 	if b.alike != nil {
-		rows = model.Where{Of: rows, Cond: b.alike}
+		rows = model.Where{Of: rows, Cond: model.And(seq.Map(b.alike, func(a sameAs) model.Expr {
+			return model.Compare{Op: model.Equal, Left: a.Expr(), Right: model.Arg(a.pointer)}
+		}))}
 	}
 	if b.Link != nil {
 		key := b.Parent.Table.Key.Expr()
@@ -105,6 +121,9 @@ func (b *Binding) locate(c *Call) (found []*Entity, clear bool) {
 			by = b.other
 		}
 		holders := by.Holding(v.Text())
+		for _, a := range b.alike {
+			holders = seq.Keep(holders, func(e *Entity) bool { return a.At(e, c.Before()).Text() == c.Args.At(a.pointer).Text() })
+		}
 		if parent := c.Found(b.Parent); b.Link != nil && parent != nil {
 			holders = seq.Keep(holders, func(e *Entity) bool { return slices.Contains(b.Link.Reach(e, c.Epoch), parent) })
 		}
@@ -149,7 +168,7 @@ func (ep *Endpoint) Subject() *Binding {
 
 // Binds reports whether an argument names an entity that must be there.
 func (ep *Endpoint) Binds(pointer string) bool {
-	return seq.Some(ep.Bindings, func(b *Binding) bool { return b.Pointer == pointer && !b.Optional })
+	return seq.Some(ep.Bindings, func(b *Binding) bool { return slices.Contains(b.Pointers(), pointer) })
 }
 
 func (ep *Endpoint) hasBinding(name string) bool {

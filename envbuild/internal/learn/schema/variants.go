@@ -78,12 +78,22 @@ func (l *learner) splitMember(t *Table, m *Member, outer bool) {
 		col.ReplyOnly = seq.Every(v.groups, func(g *Group) bool { return g.Site.Endpoint.Write && g.Site.Top })
 		if values := col.Distinct(); len(values) == 1 {
 			col.Fixed = values[0] == Opened ||
-				(i > 0 || outer) && !col.ReplyOnly && len(m.Embeds) == 0 && (len(col.Series) > 2 || !data.Distinctive(values[0]))
+				(i > 0 || outer) && !col.ReplyOnly && len(m.Embeds) == 0 && !v.respells(variants[0]) &&
+					(len(col.Series) > 2 || !data.Distinctive(values[0]))
 		}
 		for _, g := range v.groups {
 			m.Columns[g] = col
 		}
 	}
+}
+
+// respells reports whether a variant shows another's values, in another JSON type.
+func (v *variant) respells(main *variant) bool {
+	return v != main && seq.Every(v.Table.Entities, func(e *Entity) bool {
+		return seq.Every(v.Series[e], func(o Observation) bool {
+			return !data.Blank(o.Value) && o.Value.Text() == main.At(e, o.Epoch).Text() && o.Value.IsScalar()
+		})
+	})
 }
 
 func (g *Group) overGraphQL() bool { return g.Sightings[0].Call.Request.Document != "" }

@@ -15,7 +15,7 @@ import (
 // Run is one pass of the learner: what it was told, and what its stages have decided. Stages only add to it.
 type Run struct {
 	Context context.Context
-	Retried []Retry         // the early choices that take their runner-up
+	Retried []Retry // the early choices that take their runner-up
 
 	Decisions []*model.Decision
 	Retries   []Retry
