@@ -33,8 +33,8 @@ type Env struct {
 	depth      int
 	work       *int64 // what the call may still spend; nil for no limit
 
-	parsed    map[[2]string]model.Expr // filters, by table and argument
-	memo      *memo                    // nil outside a Program
+	parsed    []parsedFilter
+	memo      *memo // nil outside a Program
 	refreshed map[showingIn]*jsontree.Value
 }
 

@@ -3,6 +3,7 @@ package interp
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,18 +97,27 @@ func (t *Table) NamedFilter(name string) (field model.Expr, operator Operator, e
 
 var filterNames = words.NewSet("filter where q query conditions search")
 
+// parsedFilter is a filter's condition for one value of its argument.
+type parsedFilter struct {
+	filter model.Matches
+	value  *jsontree.Value
+	cond   model.Expr
+}
+
 func (e *Env) evalMatches(x model.Matches) *jsontree.Value {
-	cond := e.parsed[[2]string{x.Table, x.Arg}]
-	if cond == nil {
-		var err error
-		if cond, err = e.Schema.Condition(x, e.Args.At(x.Arg)); err != nil {
-			cond = model.Unknown{Reason: "unrecorded-request", Message: "cannot apply " + strconv.Quote(ArgumentName(x.Arg)) + ": " + err.Error()}
+	value := e.Args.At(x.Arg)
+	for _, p := range e.parsed {
+		if p.value == value && p.filter.Table == x.Table && slices.Equal(p.filter.Dialects, x.Dialects) &&
+			reflect.DeepEqual(p.filter.Field, x.Field) {
+			return e.Eval(p.cond)
 		}
-		if e.parsed == nil {
-			e.parsed = map[[2]string]model.Expr{}
-		}
-		e.parsed[[2]string{x.Table, x.Arg}] = cond
 	}
+	cond, err := e.Schema.Condition(x, value)
+	if err != nil {
+		cond = model.Unknown{Reason: "unrecorded-request",
+			Message: "cannot apply " + strconv.Quote(ArgumentName(x.Arg)) + ": " + err.Error()}
+	}
+	e.parsed = append(e.parsed, parsedFilter{x, value, cond})
 	return e.Eval(cond)
 }
 

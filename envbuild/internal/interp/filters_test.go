@@ -163,3 +163,14 @@ func FuzzFilters(f *testing.F) {
 		}
 	})
 }
+
+func TestOneArgumentFiltersTwoFieldsApart(t *testing.T) {
+	s := newShop()
+	on := func(field string) model.Expr {
+		return model.Matches{Table: s.item, Arg: "/filter", Field: model.Col(field), Dialects: []model.Dialect{model.FilterText}}
+	}
+	e := &Env{Schema: s.schema, World: s.start, Args: jsontree.NewObject(jsontree.M("filter", jsontree.NewString(">3")))}
+	if got := columnOf(e.Rows(model.Where{Of: model.All{Table: s.item}, Cond: model.Or{on("id"), on("price")}}), "id"); got != "1 2 4" {
+		t.Errorf("the items whose id or price is above 3 are %q, want 1 2 4", got)
+	}
+}
