@@ -128,7 +128,7 @@ func (e *Env) compute(x model.Expr) *jsontree.Value {
 	case model.Count:
 		return jsontree.NewInt(len(e.Rows(x.Of)))
 	case model.Now:
-		return WriteTime(x.Format, e.Now.Add(time.Duration(x.Plus)*time.Second))
+		return WriteTime(x.Format, e.Now)
 	case model.UnknownFilterField:
 		return e.unknownFilterField(x.Filter)
 	case model.UnknownSortField:

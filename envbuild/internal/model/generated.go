@@ -45,10 +45,9 @@ type TimeFormat struct {
 	Quoted bool   `json:"quoted,omitzero"` // without Layout: the count is a string
 }
 
-// Now is the time of the call, plus a fixed delay such as a token's lifetime.
+// Now is the time of the call.
 type Now struct {
 	Format TimeFormat `json:"format"`
-	Plus   int64      `json:"plus,omitzero"` // in seconds
 }
 
 // AsTime respells a time. Any other value passes through.

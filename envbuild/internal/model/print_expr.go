@@ -176,7 +176,7 @@ func (s scope) generated(x Expr) string {
 	case Unused:
 		return "numbered_if_taken(" + s.expr(x.Name) + ", among=" + member(word(x.Table), x.Column) + ")"
 	case Now:
-		return "now()" + either(x.Plus != 0, fmt.Sprintf(".plus(seconds=%d)", x.Plus), "")
+		return "now()"
 	case AsTime:
 		unit := "count of " + time.Duration(x.Format.Unit).String()
 		return fmt.Sprintf("as_time(%s, like=%q)", s.expr(x.Of), cmp.Or(x.Format.Layout, unit))

@@ -28,7 +28,6 @@ func init() {
 	add("copy", "a copy or conversion of another column, or of a parent's", derivation.copies)
 	add("template", "fixed text around other columns and those of parents", derivation.templates)
 	add("arithmetic", "the product, sum or difference of two numbers", derivation.arithmetic)
-	add("table", "a table from the few values of another column, such as a status and its label", derivation.tables)
 	add("links", "links that come in objects and lists, or take another form by status or parent", derivation.links)
 }
 
@@ -240,50 +239,4 @@ func (d derivation) links() []rules.Candidate {
 	}
 	c.Cost = weight.Tie + min(c.Cost, d.stored/2) // its parts have each paid for themselves
 	return []rules.Candidate{c}
-}
-
-func (d derivation) tables() []rules.Candidate {
-	if d.col.Options() == nil {
-		return nil
-	}
-	return seq.FlatMap(d.Sources, func(src *rules.Source) []rules.Candidate {
-		on, counts := src.Expr, lexicon.Total.In(src.Name)
-		switch from := src.Column; {
-		case from.Table != d.col.Table:
-			return nil
-		case counts && src.Far == 0 && d.col.Is(jsontree.Bool):
-			on = model.Compare{Op: model.Equal, Left: src.Expr, Right: model.Text("0")}
-		case (counts || !src.Common) && (!from.RefersToOne() || src.Far > 0 || from.Is(jsontree.String)):
-			return nil
-		}
-		table := model.Switch{On: on, Cases: map[string]model.Expr{}, Default: model.Unknown{
-			Reason: "incomplete-entities", Message: "the recording does not show the " + d.Name + " of such a " + src.Name,
-		}}
-		for _, x := range d.Examples {
-			key := model.CaseOf(x.Env.Eval(on))
-			if earlier, known := table.Cases[key]; known && !jsontree.Equal(earlier.(model.Const).Value, x.Want) {
-				return nil
-			}
-			table.Cases[key] = model.Const{Value: x.Want}
-		}
-		if len(table.Cases) < 2 || !counts && len(d.col.Series) < 2*len(table.Cases) {
-			return nil
-		}
-		// The values are spelled out either way, so a table saves only which row has which. Chance often does as much.
-		size := storing(data.Distinct(rules.Wants(d.Examples))) - weight.Choice(len(table.Cases)).Each(len(table.Cases))
-		return search.Offer(rules.Rule{Expr: table, Uses: []*rules.Source{src}},
-			size-weight.Formula+weight.Certain.If(!d.movesWith(src.Column))+weight.Hint)
-	})
-}
-
-// movesWith reports whether the column has a kindred name to another, lies beside it, or was seen to change along with it.
-func (d derivation) movesWith(other *schema.Column) bool {
-	col := d.col
-	return col.Affinity(other.Name) >= lexicon.Similar ||
-		other.Member != nil && col.Member.Parent == other.Member.Parent && col.Member.Nested() ||
-		seq.Some(col.Table.Entities, func(e *schema.Entity) bool {
-			own := d.Timeline(col, e)
-			return len(own) > 1 && seq.Some(d.Timeline(other, e),
-				func(o schema.Observation) bool { return o.Epoch == own[1].Epoch })
-		})
 }

@@ -1,20 +1,15 @@
 package rules
 
 import (
-	"time"
-
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/envbuild/internal/learn/weight"
 	"github.com/rea-env/rea/envbuild/internal/model"
-	"github.com/rea-env/rea/internal/seq"
 )
 
 func init() {
 	contest.Add(proposer{Name: "clock", Doc: "the time of the call", Least: -weight.Slight, Propose: clock})
-	contest.Add(proposer{Name: "delay", Doc: "a fixed time after the call, such as an expiry", Least: weight.Delay,
-		Propose: delay})
 }
 
 // timeFormat returns the fullest form that the examples write a time in.
@@ -44,21 +39,4 @@ func clock(p *Problem) []Candidate {
 		return nil
 	}
 	return []Candidate{c}
-}
-
-func delay(p *Problem) []Candidate {
-	format, ok := p.timeFormat()
-	if !ok || p.Examples[0].Call.Record.Started.IsZero() || seq.Every(p.Examples, p.Unchanged) {
-		return nil
-	}
-	after := func(x Example) time.Duration {
-		t, _, _ := interp.ReadTime(x.Want)
-		return t.Sub(x.Call.Record.Started)
-	}
-	wait := after(p.Examples[0]).Round(time.Minute)
-	if wait == 0 || !data.Varied(p.wants()) && (wait%time.Hour != 0 || !p.Creating) ||
-		!seq.Every(p.Examples, func(x Example) bool { return data.IsTime(x.Want) && (after(x)-wait).Abs() < 2*time.Second }) {
-		return nil
-	}
-	return offer(model.Now{Format: format, Plus: int64(wait / time.Second)}, weight.Delay)
 }

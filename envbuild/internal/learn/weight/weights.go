@@ -77,7 +77,6 @@ const (
 	Adding     Bits = 2.5 // the route speaks of adding to a list
 	Piece      Bits = 1.2 // of a text template
 	Clock      Bits = 6.5
-	Delay      Bits = 12
 	Stepping   Bits = 7
 	Sequence   Bits = 8
 	Sibling    Bits = 8
