@@ -22,6 +22,7 @@ type Comparing struct {
 	capture.HAROptions
 	Origin   string  // of the recording's calls; by default the one that the environment knows best
 	Min      float64 // the percentage of faithful calls that passes
+	Strict   bool    // as the setting; a strict bundle is compared so in any case
 	HTMLPath string  // where to write the page, if anywhere; only an earlier page is replaced
 }
 
@@ -53,7 +54,7 @@ func Compare(ctx context.Context, environment string, recording Capture, options
 	if err != nil {
 		return nil, err
 	}
-	e, err := Open(ctx, environment, Options{})
+	e, err := Open(ctx, environment, Options{Settings: Settings{Strict: options.Strict}})
 	if err != nil {
 		return nil, err
 	}

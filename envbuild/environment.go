@@ -156,7 +156,7 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 		if err != nil {
 			return nil, err
 		}
-		serving.StateEvidenceID = state.EvidenceID
+		r.Strict, serving.StateEvidenceID = options.Strict, state.EvidenceID
 		served, err := serve.New(r, serving)
 		if err != nil {
 			return nil, err

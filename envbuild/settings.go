@@ -18,6 +18,7 @@ import (
 // Settings shape what an environment offers. A bundle stores them for its server. The zero value is the defaults.
 type Settings struct {
 	ReplayOnly      bool     `json:"replay_only,omitempty" jsonschema_description:"Replay the recorded responses and learn no state."`
+	Strict          bool     `json:"strict,omitempty" jsonschema_description:"Refuse each answer that is a guess, and replay only an equal request on unchanged data."`
 	IncludeTools    []string `json:"include_tools,omitempty" jsonschema_description:"Offer only the tools that match one of these patterns, such as get_*."`
 	ExcludeTools    []string `json:"exclude_tools,omitempty" jsonschema_description:"Leave out the tools that match one of these patterns."`
 	MaxResultBytes  int      `json:"max_result_bytes,omitempty" jsonschema_description:"The largest response body in one tool result."`

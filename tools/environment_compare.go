@@ -27,6 +27,7 @@ type compareInput struct {
 	Keep            []string `json:"keep,omitempty" jsonschema_description:"Members that only seem secret."`
 	AllowTruncated  bool     `json:"allow_truncated,omitempty" jsonschema_description:"Use the whole entries of a HAR file whose end is cut off."`
 	Min             float64  `json:"min,omitempty" jsonschema:"minimum=0,maximum=100" jsonschema_description:"The percentage of faithful calls at which passed is true."`
+	Strict          bool     `json:"strict,omitempty" jsonschema_description:"Compare as a strict server answers: each guess is refused."`
 	HTMLPath        string   `json:"html_path,omitempty" jsonschema_description:"The absolute path of a page to write for people, with the learned model and each miss side by side."`
 	Offset          int      `json:"offset,omitempty" jsonschema:"minimum=0" jsonschema_description:"The first miss to return, counting from 0."`
 	Limit           int      `json:"limit,omitempty" jsonschema:"minimum=1,maximum=100" jsonschema_description:"How many misses to return; 20 by default."`
@@ -52,7 +53,7 @@ func compareEnvironment(ctx context.Context, c call, in compareInput) (*compareO
 	}
 	result, err := envbuild.Compare(ctx, in.BundleDirectory, recording, envbuild.Comparing{
 		HAROptions: capture.HAROptions{Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated},
-		Origin:     in.Origin, Min: in.Min, HTMLPath: in.HTMLPath,
+		Origin:     in.Origin, Min: in.Min, Strict: in.Strict, HTMLPath: in.HTMLPath,
 	})
 	if err != nil {
 		return nil, err

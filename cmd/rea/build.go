@@ -111,10 +111,13 @@ func tarballFlag(command *cobra.Command, out *envbuild.Output) {
 		"a .tar.gz `file` of rea's source for the image to build, in place of this version's")
 }
 
+const strictUsage = "refuse each answer that is a guess, and replay only an equal request on unchanged data"
+
 // settingsFlags adds the flags that a server takes and a bundle stores for its server.
 func settingsFlags(command *cobra.Command, s *envbuild.Settings) {
 	flags := command.Flags()
 	flags.BoolVar(&s.ReplayOnly, "replay-only", false, "replay the recorded responses and learn no state")
+	flags.BoolVar(&s.Strict, "strict", false, strictUsage)
 	flags.StringSliceVar(&s.IncludeTools, "include-tool", nil, "offer only the tools that match a `pattern` such as 'get_*' (repeatable)")
 	flags.StringSliceVar(&s.ExcludeTools, "exclude-tool", nil, "leave out the tools that match a `pattern` (repeatable)")
 	flags.IntVar(&s.MaxResultBytes, "max-result-bytes", 0, "the largest response body in one tool result")

@@ -38,6 +38,7 @@ from its state, and wrong otherwise. A HAR file or capture Evidence may stand in
 	flags.StringVar(&options.Origin, "origin", "", "the `origin` of the capture's calls (default the one that the bundle knows best)")
 	flags.Float64Var(&options.Min, "min", 0, "exit 2 when less than this `percent` of the calls is faithful")
 	flags.StringVar(&options.HTMLPath, "html", "", "write one page with the learned model and each miss side by side to this `file`")
+	flags.BoolVar(&options.Strict, "strict", false, strictUsage)
 	all := flags.Bool("all", false, "list every tool and every miss")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		c.progress("Comparing")

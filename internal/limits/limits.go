@@ -56,6 +56,10 @@ const (
 	ModelNesting = 4096
 	// CallWork is the most that one call may compute: the sum of all its values, and a few bytes for each step.
 	CallWork = 1 << 30
+	// RivalWorlds is how many rival states an episode keeps apart. Further ones share the last, and so are doubted together.
+	RivalWorlds = 8
+	// DoubtPointers is how many places one doubt names in an answer.
+	DoubtPointers = 10
 )
 
 // Limits of a served environment.

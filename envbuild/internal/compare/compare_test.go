@@ -210,8 +210,8 @@ func TestReplayIsNeverWrong(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The three reads before any write, and the empty answer to the delete, are as recorded.
-	if report := compared(t, r, nil, secondRecording()); report.Wrong != 0 || report.Faithful != 4 || report.Declined != report.Calls-4 {
+	// The three reads before any write are as recorded.
+	if report := compared(t, r, nil, secondRecording()); report.Wrong != 0 || report.Faithful != 3 || report.Declined != report.Calls-3 {
 		t.Errorf("%+v", report)
 	}
 }

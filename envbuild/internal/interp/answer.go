@@ -27,6 +27,7 @@ type Answer struct {
 	Headers     []Header        // those that carry data, such as totals and links
 	Body        *jsontree.Value // nil when the body is empty
 	AsObserved  bool            // an observed value stood in for a rule
+	Doubts      []Doubt         // also set on a refusal that is for want of evidence
 	Plain       bool            // Body is a string to send as it is, not as JSON
 }
 

@@ -16,7 +16,7 @@ import (
 
 // Check reports the first thing in a model that the interpreter could not run. A model from a file needs it before [New].
 func Check(m *model.Model) error {
-	c := &checker{sizes: map[*model.Object]int{}}
+	c := &checker{sizes: map[*model.Object]int{}, decisions: len(m.Decisions)}
 	if slices.Contains(m.Tables, nil) {
 		return errors.New("its list of tables has a gap")
 	}
@@ -40,19 +40,22 @@ func Check(m *model.Model) error {
 		}
 	}
 	for n, decision := range m.Decisions {
+		c.within = model.DecisionID(n + 1)
 		c.require(decision != nil, "nothing is decided")
 		if model.Walk(decision, c.visit); c.problem != nil {
-			return fmt.Errorf("in the decision d%d, %w", n, c.problem)
+			return fmt.Errorf("in the decision d%d, %w", n+1, c.problem)
 		}
 	}
 	return nil
 }
 
 type checker struct {
-	schema  *Schema
-	sizes   map[*model.Object]int // of each template, with those that it uses written out
-	size    int
-	problem error
+	schema    *Schema
+	sizes     map[*model.Object]int // of each template, with those that it uses written out
+	decisions int
+	within    model.DecisionID // the decision being checked, if any
+	size      int
+	problem   error
 }
 
 func (c *checker) require(holds bool, format string, args ...any) {
@@ -86,6 +89,18 @@ func (c *checker) visit(part any) bool {
 		return false
 	case *model.Table:
 		c.require(c.schema.Table(x.Name).Column(x.Key) != nil, "its key is none of its columns")
+		for _, row := range x.Rows {
+			c.require(row.Unseen == nil || len(row.Unseen) > 0 && slices.Min(row.Unseen) >= 0 && slices.Max(row.Unseen) < len(x.Columns),
+				"a row names a column that is not there")
+		}
+	case model.DecisionID:
+		c.require(x >= 0 && int(x) <= c.decisions, "there is no decision %s", x)
+	case model.Decided:
+		c.require(x.Decision != 0 && (c.within == 0 || x.Decision < c.within), "a rule rests on no earlier decision")
+	case model.Option:
+		c.require(x.Ignores == "" || x.Ignores[0] == '/' && strings.Count(x.Ignores, "/") <= limits.Nesting,
+			"%.40q is no JSON pointer", x.Ignores)
+		c.require(x.Rule == nil || !holdsTemplate(x.Rule), "a rival shows a whole row")
 	case model.Row:
 		c.require(x.Values.Kind() == jsontree.Object, "a row is not an object")
 	case *model.Effect:
@@ -108,7 +123,8 @@ func (c *checker) visit(part any) bool {
 	case model.Action:
 		c.require(x == model.Insert || x == model.Update || x == model.Delete, "%.40q is no action", x)
 	case model.OnDelete:
-		c.require(x == model.Dangle || x == model.Clear || x == model.Cascade, "%.40q is no rule for a delete", x)
+		c.require(x == model.Dangle || x == model.Clear || x == model.Cascade || x == model.Refuse || x == "" && c.within != 0,
+			"%.40q is no rule for a delete", x)
 	case model.Op:
 		c.require(x.Phrase() != "", "%.40q is no operator", x)
 	case model.Apply:
@@ -188,4 +204,14 @@ func membersOfType(t reflect.Type) []taggedMember {
 	}
 	taggedMembers.Store(t, members)
 	return members
+}
+
+// holdsTemplate keeps a rival from leading back to the template that it stands in.
+func holdsTemplate(x model.Expr) (holds bool) {
+	model.Walk(x, func(part any) bool {
+		object, is := part.(*model.Object)
+		holds = holds || is && object.Table != ""
+		return !holds
+	})
+	return holds
 }

@@ -66,7 +66,9 @@ func (p *Program) Load(entities []Entity, documents []Document) *World {
 			}
 		}
 	}
-	return NewWorld(rows)
+	w := NewWorld(rows)
+	w.loaded = true
+	return w
 }
 
 // Diff lists what differs between two worlds, one of which came from the other by writes.

@@ -66,12 +66,12 @@ func (e *Env) assign(f *model.Effect, from, old *Row) *Row {
 			delete(row.Values, field.Name)
 		}
 	}
-	e.Old = nil
+	e.Old, row.unseen = nil, stillUnseen(old, row)
 	return row
 }
 
 func (row *Row) with(column string, value *jsontree.Value) *Row {
-	next := &Row{Table: row.Table, N: row.N, Values: maps.Clone(row.Values)}
+	next := &Row{Table: row.Table, N: row.N, Values: maps.Clone(row.Values), unseen: row.unseen}
 	if next.Values[column] = value; value == nil {
 		delete(next.Values, column)
 	}
@@ -96,8 +96,11 @@ func (e *Env) referrers(to *Row, by func(column string) *jsontree.Value,
 
 // replace stores an updated row. References to a value that changed follow it, as do the paths below a renamed path.
 func (e *Env) replace(old, row *Row) {
-	if maps.EqualFunc(old.Values, row.Values, jsontree.Equal) || !e.spend(writeCost) {
+	if old.holdsSame(row) && len(old.unseen) == len(row.unseen) || !e.spend(writeCost) {
 		return
+	}
+	if key := e.Schema.Table(row.Table).Key; !jsontree.Equal(old.Values[key], row.Values[key]) {
+		e.World = e.World.withFormer(old)
 	}
 	e.World = e.World.Put(row)
 	changedFrom := func(column string) *jsontree.Value {
@@ -132,19 +135,21 @@ func (e *Env) replace(old, row *Row) {
 // remove deletes a row and applies the rule of each reference to it.
 func (e *Env) remove(row *Row) {
 	before := *e
-	e.World = e.World.Put(&Row{Table: row.Table, N: row.N})
+	e.World = e.World.withFormer(row).Put(&Row{Table: row.Table, N: row.N})
 	e.referrers(row, func(column string) *jsontree.Value {
 		return before.Value(row, column)
 	}, func(from *Row, column *model.Column, was *jsontree.Value) {
-		switch ref := column.Ref; {
-		case ref.OnDelete == model.Dangle:
+		switch ref, rule := column.Ref, e.onDelete(column.Ref); {
+		case rule == model.Dangle:
+		case rule == model.Refuse:
+			e.unknown("unrecorded-request", "a "+from.Table+" still refers to that "+row.Table)
 		case ref.Many:
 			kept := slices.DeleteFunc(slices.Clone(Items(from.Values[column.Name])), func(v *jsontree.Value) bool {
 				return v.Text() == was.Text()
 			})
 			e.replace(from, from.with(column.Name,
 				e.Eval(model.WhenEmpty{Of: model.Const{Value: jsontree.NewArray(kept...)}, Is: ref.Cleared})))
-		case ref.OnDelete == model.Cascade:
+		case rule == model.Cascade:
 			e.remove(from)
 		default:
 			e.replace(from, from.with(column.Name, ref.Cleared))

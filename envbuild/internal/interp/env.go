@@ -27,6 +27,7 @@ type Env struct {
 	// Unknown is set by an expression that cannot know its value. The call is then declined.
 	Unknown *model.Unknown
 
+	start      *World
 	seed       string
 	draws      int
 	asObserved bool // an observed effect has been applied
@@ -34,7 +35,8 @@ type Env struct {
 	work       *int64 // what the call may still spend; nil for no limit
 
 	parsed    []parsedFilter
-	memo      *memo // nil outside a Program
+	memo      *memo   // nil outside a Program
+	scales    *scales // likewise
 	refreshed map[showingIn]*jsontree.Value
 }
 
@@ -69,7 +71,11 @@ func (e *Env) Value(row *Row, name string) *jsontree.Value {
 	if row == nil {
 		return nil
 	}
-	if v := row.Values[name]; v != nil {
+	v := row.Values[name]
+	if row.unseen[name] {
+		v = e.guessed(row, name)
+	}
+	if v != nil {
 		return v
 	}
 	switch column := e.Schema.Table(row.Table).Column(name); {
@@ -109,6 +115,14 @@ func (e *Env) compute(x model.Expr) *jsontree.Value {
 		return e.Args.At(string(x))
 	case model.Col:
 		return e.Value(e.Row, string(x))
+	case model.Decided:
+		return e.evalDecided(x)
+	case model.Initially:
+		return e.evalInitially(x)
+	case model.Among:
+		return e.evalAmong(x)
+	case model.Removed:
+		return e.evalRemoved(x)
 	case model.At:
 		return e.Eval(x.Of).At(x.Pointer)
 	case model.Apply:

@@ -39,11 +39,13 @@ func (s *columnSet) addChange(old, row *Row) {
 type inputs struct {
 	columns columnSet
 	args    []model.Arg
-	opaque  bool // it may also read something else, such as a binding or the clock
+	rests   []model.DecisionID // the decisions that it may rest on
+	opaque  bool               // it may also read something else, such as a binding or the clock
 
-	schema   *Schema
-	formulas map[*model.Column]bool // those being followed
-	visited  int
+	schema    *Schema
+	decisions []*model.Decision
+	formulas  map[*model.Column]bool // those being followed
+	visited   int
 }
 
 // objectInputs are the inputs of a whole object, and of each of its fields.
@@ -52,13 +54,13 @@ type objectInputs struct {
 	fields []*inputs
 }
 
-func inputsOf(schema *Schema, x *model.Object) *objectInputs {
+func inputsOf(schema *Schema, decisions []*model.Decision, x *model.Object) *objectInputs {
 	all := &objectInputs{inputs: &inputs{}}
 	for _, field := range x.Fields {
-		in := &inputs{schema: schema, formulas: map[*model.Column]bool{}}
+		in := &inputs{schema: schema, decisions: decisions, formulas: map[*model.Column]bool{}}
 		in.read(place{x.Table, true}, field.Value)
 		all.fields, all.opaque = append(all.fields, in), all.opaque || in.opaque
-		all.args = append(all.args, in.args...)
+		all.args, all.rests = append(all.args, in.args...), append(all.rests, in.rests...)
 		for i, bits := range in.columns {
 			all.columns[i] |= bits
 		}
@@ -117,6 +119,15 @@ func (in *inputs) read(at place, exprs ...model.Expr) {
 		case nil, model.Const, model.Unknown:
 		case model.Arg:
 			in.args = append(in.args, x)
+		case model.Decided:
+			if in.read(at, x.Value); in.decisions != nil {
+				in.rests = append(in.rests, x.Decision)
+				for _, option := range in.decisions[x.Decision-1].Rivals {
+					in.read(at, option.Rule)
+				}
+			}
+		case model.Initially:
+			in.readColumn(at, string(x))
 		case model.Col:
 			in.readColumn(at, string(x))
 		case *model.Object:
@@ -196,7 +207,11 @@ func (in *inputs) readColumn(at place, name string) {
 	if !at.start {
 		in.columns.add(at.table, name)
 	}
-	if column := in.schema.Table(at.table).Column(name); column != nil && column.Formula != nil {
+	column := in.schema.Table(at.table).Column(name)
+	if column != nil && column.Guess != 0 {
+		in.rests = append(in.rests, column.Guess)
+	}
+	if column != nil && column.Formula != nil {
 		in.opaque = in.formulas[column] // where a cycle is cut depends on where it was entered
 		in.formulas[column] = true
 		in.read(at, column.Formula)

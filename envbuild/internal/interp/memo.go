@@ -40,9 +40,12 @@ func (m *memo) show(e *Env, x *model.Object) *jsontree.Value {
 	}
 	held, known := m.inputs.Load(x)
 	if !known {
-		held, _ = m.inputs.LoadOrStore(x, inputsOf(e.Schema, x))
+		held, _ = m.inputs.LoadOrStore(x, inputsOf(e.Schema, e.scales.decisions, x))
 	}
 	in := held.(*objectInputs)
+	if id := e.scales.as.decision; id != 0 && (in.opaque || slices.Contains(in.rests, id)) {
+		return e.build(x)
+	}
 	key := showing{e.World.lineage, x, e.Row, in.given(e.Args)}
 	if held, known = m.shown.Load(key); !known {
 		return m.keep(e, key)
@@ -64,7 +67,8 @@ func (m *memo) show(e *Env, x *model.Object) *jsontree.Value {
 	}
 	v := e.refreshed[here]
 	if v == nil {
-		if v = was.refreshed(e, x, in); e.Unknown == nil {
+		wavers := e.scales.wavers
+		if v = was.refreshed(e, x, in); e.Unknown == nil && e.scales.wavers == wavers {
 			e.refreshed[here] = v
 		}
 	}
@@ -76,17 +80,19 @@ type showingIn struct {
 	world *World
 }
 
-// keep builds an object and remembers it. When the memo is full, all of it is dropped.
+// keep builds an object and remembers it, unless it may be in doubt. When the memo is full, all of it is dropped.
 func (m *memo) keep(e *Env, key showing) *jsontree.Value {
 	const overhead = 256
+	wavers := e.scales.wavers
 	now := &shown{fields: make([]*jsontree.Value, len(key.object.Fields)), altered: e.World.altered}
 	for i, field := range key.object.Fields {
 		now.fields[i] = e.Eval(field.Value)
 	}
-	object, size := objectOf(key.object, now.fields).Prerendered()
-	if now.object = object; e.Unknown != nil {
-		return object
+	if e.Unknown != nil || e.scales.wavers != wavers || e.scales.as.decision != 0 {
+		return objectOf(key.object, now.fields)
 	}
+	object, size := objectOf(key.object, now.fields).Prerendered()
+	now.object = object
 	if m.size.Add(int64(size+len(key.args)+overhead)) > limits.ShownRows {
 		m.size.Store(0)
 		m.shown.Clear()

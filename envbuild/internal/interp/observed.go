@@ -14,7 +14,7 @@ import (
 
 // Digest identifies what the rules answer to a call in a world and, with rows, all the rows of the table that it is about.
 func (p *Program) Digest(w *World, call *manifest.Call, withRows bool) string {
-	e := p.env(w, call)
+	e := p.env(w, call, &scales{work: p.work})
 	op := e.choose(p.Operations[call.Tool.Name])
 	return e.digest(op, e.run(op), withRows)
 }
@@ -34,6 +34,7 @@ func (e *Env) digest(op *model.Operation, answer Answer, withRows bool) string {
 func (e *Env) review(op *model.Operation, answer Answer) Answer {
 	for _, o := range op.Observed {
 		if jsontree.Equal(o.Args, e.Args) && o.Digest == e.digest(op, answer, o.WithRows) {
+			e.scales.observed = true
 			return observed(answer, o)
 		}
 	}

@@ -17,6 +17,7 @@ type Program struct {
 	schema    *Schema
 	start     *World
 	memo      *memo
+	confirmed map[string]bool
 	work      int64 // what one call may spend
 	documents documentCache
 	index     func() *selectionIndex
@@ -24,11 +25,14 @@ type Program struct {
 
 // New prepares a model, which must not change afterwards.
 func New(m *model.Model) *Program {
-	p := &Program{Model: m, schema: NewSchema(m.Tables), memo: &memo{}, work: limits.CallWork}
+	p := &Program{Model: m, schema: NewSchema(m.Tables), memo: &memo{}, work: limits.CallWork, confirmed: map[string]bool{}}
+	for _, fingerprint := range m.Confirmed {
+		p.confirmed[fingerprint] = true
+	}
 	var rows []*Row
 	for _, table := range m.Tables {
 		for n, row := range table.Rows {
-			rows = append(rows, &Row{table.Name, n, maps.Collect(row.Values.Members()), row.Ordinals})
+			rows = append(rows, &Row{table.Name, n, maps.Collect(row.Values.Members()), row.Ordinals, unseenIn(table, row)})
 		}
 	}
 	p.start, p.index = NewWorld(rows), sync.OnceValue(p.indexSelections)
@@ -37,3 +41,14 @@ func New(m *model.Model) *Program {
 
 // Start returns the state that the recording began in.
 func (p *Program) Start() *World { return p.start }
+
+func unseenIn(table *model.Table, row model.Row) map[string]bool {
+	if row.Unseen == nil {
+		return nil
+	}
+	unseen := make(map[string]bool, len(row.Unseen))
+	for _, i := range row.Unseen {
+		unseen[table.Columns[i].Name] = true
+	}
+	return unseen
+}

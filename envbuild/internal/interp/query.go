@@ -24,11 +24,7 @@ type Page struct {
 
 // Query evaluates a query.
 func (e *Env) Query(q *model.Query) *Page {
-	keys := q.Order
-	if q.Sorting != nil {
-		keys = e.SortKeys(q.Sorting, q.Table, keys)
-	}
-	page := &Page{Query: q, All: e.sort(e.Rows(q.From), keys)}
+	page := &Page{Query: q, All: e.ordered(q, e.Rows(q.From))}
 	page.Offset, page.Limit = e.Window(&q.Paging)
 	if token := e.Args.At(q.Paging.Cursor); q.Paging.Cursor != "" && !IsEmpty(token) {
 		page.Offset += page.seek(e, token.Text())

@@ -12,8 +12,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// Run answers one call and returns the next world, which is w itself unless the call changed something.
-func (p *Program) Run(w *World, call *manifest.Call) (Answer, *World) {
+// answer runs a call once.
+func (p *Program) answer(w *World, call *manifest.Call, s *scales) (Answer, *World) {
 	operations := p.Operations[call.Tool.Name]
 	if len(operations) == 0 {
 		if why, known := p.Declined[call.Tool.Name]; known {
@@ -22,9 +22,9 @@ func (p *Program) Run(w *World, call *manifest.Call) (Answer, *World) {
 		return Answer{Source: Refused, Reason: "no-view", Message: "the model does not know this tool"}, w
 	}
 	if call.Document != "" && call.Document != operations[0].Document {
-		return p.runSelection(w, call)
+		return p.runSelection(w, call, s)
 	}
-	answer, next := p.run(w, call, operations)
+	answer, next := p.run(w, call, operations, s)
 	answer.Body = p.relocate(answer.Body, call)
 	if call.ID != nil && answer.Body.Kind() == jsontree.Object && answer.Body.Get("id") != nil {
 		answer.Body = answer.Body.With("id", call.ID)
@@ -32,9 +32,13 @@ func (p *Program) Run(w *World, call *manifest.Call) (Answer, *World) {
 	return answer, next
 }
 
-func (p *Program) env(w *World, call *manifest.Call) *Env {
-	e := &Env{World: w, Call: call, Args: Arguments(call), Schema: p.schema, seed: p.Seed, memo: p.memo}
-	e.Now, e.work = p.Clock.Add(time.Duration(w.writes)*time.Second), new(p.work)
+func (p *Program) env(w *World, call *manifest.Call, s *scales) *Env {
+	e := &Env{World: w, Call: call, Args: Arguments(call), Schema: p.schema, seed: p.Seed, memo: p.memo, scales: s,
+		start: p.start}
+	e.Now, e.work = p.Clock.Add(time.Duration(w.writes)*time.Second), &s.work
+	if s.as.decision != 0 && s.option(s.as).Ignores != "" {
+		e.Args = e.Args.WithAt(s.option(s.as).Ignores, nil)
+	}
 	return e
 }
 
@@ -43,8 +47,8 @@ func (e *Env) choose(operations []*model.Operation) *model.Operation {
 	return seq.First(operations, func(op *model.Operation) bool { return op.When == nil || e.Eval(op.When).IsTrue() })
 }
 
-func (p *Program) run(w *World, call *manifest.Call, operations []*model.Operation) (Answer, *World) {
-	e := p.env(w, call)
+func (p *Program) run(w *World, call *manifest.Call, operations []*model.Operation, s *scales) (Answer, *World) {
+	e := p.env(w, call, s)
 	op := e.choose(operations)
 	if op == nil {
 		return decline(operations[0].Writes,
@@ -106,7 +110,12 @@ func (e *Env) run(op *model.Operation) Answer {
 // admit vets the arguments, finds the rows that they name and runs the checks.
 func (e *Env) admit(op *model.Operation) (answer Answer, stopped bool) {
 	check := func(early bool) bool {
-		i := slices.IndexFunc(op.Checks, func(c *model.Check) bool { return c.Early == early && e.Eval(c.Fails).IsTrue() })
+		i := slices.IndexFunc(op.Checks, func(c *model.Check) bool {
+			if c.Suspected != 0 && c.Early == early {
+				e.heed([]*model.Caveat{{Decision: c.Suspected, When: c.Fails}})
+			}
+			return c.Early == early && c.Suspected == 0 && e.Eval(c.Fails).IsTrue()
+		})
 		if i >= 0 {
 			answer = e.refuse(op, op.Checks[i].Response, "rejected",
 				&model.Unknown{Reason: op.Checks[i].Reason, Message: op.Checks[i].Message})
@@ -155,6 +164,7 @@ func (e *Env) respond(op *model.Operation, response *model.Response, view string
 	if table := e.Schema.Table(op.Table); table != nil {
 		answer.Type = table.Collection
 	}
+	e.heed(response.Caveats)
 	if response.StatusBy != nil {
 		if status, _ := e.Eval(response.StatusBy).Int(); http.StatusText(int(status)) != "" && status >= http.StatusOK {
 			answer.Status = int(status)

@@ -27,6 +27,7 @@ type selectionRun struct {
 	kind    ast.Operation
 	roots   selection
 	ledger  *ledger
+	scales  *scales
 
 	world  *World
 	answer Answer // of the first root field, with the others' data and errors added
@@ -40,8 +41,8 @@ type declined model.Unknown
 
 func (d declined) Error() string { return d.Message }
 
-func (p *Program) runSelection(w *World, call *manifest.Call) (Answer, *World) {
-	r := &selectionRun{program: p, index: p.index(), call: call, world: w, data: jsontree.NewObject(),
+func (p *Program) runSelection(w *World, call *manifest.Call, s *scales) (Answer, *World) {
+	r := &selectionRun{program: p, scales: s, index: p.index(), call: call, world: w, data: jsontree.NewObject(),
 		ledger: &ledger{objections: map[string]error{}, reached: map[string]bool{}}}
 	if err := r.run(); err != nil {
 		own, _ := errors.AsType[declined](err)
@@ -242,7 +243,7 @@ func (r *selectionRun) attempt(own assignment, wanted selection) (result attempt
 		return result, nil
 	}
 	op.Response, call.Body = &response, t.own.variables()
-	result.answer, result.world = r.program.run(r.world, &call, []*model.Operation{&op})
+	result.answer, result.world = r.program.run(r.world, &call, []*model.Operation{&op}, r.scales)
 	switch answer := &result.answer; {
 	case answer.Source != FromState:
 		return result, declined{answer.Reason, fmt.Sprintf("for %q, %s", wanted[0].path, answer.Message)}

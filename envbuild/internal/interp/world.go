@@ -16,6 +16,12 @@ type Row struct {
 	N        int // its place in the table's order, kept through updates and never reused
 	Values   map[string]*jsontree.Value
 	Ordinals []int // the records that show it, until it is changed
+
+	unseen map[string]bool // the columns whose values are guesses, since no response showed them
+}
+
+func (row *Row) holdsSame(other *Row) bool {
+	return maps.EqualFunc(row.Values, other.Values, jsontree.Equal)
 }
 
 // World is one state of a model. It never changes: a write returns another that shares most of it.
@@ -25,6 +31,21 @@ type World struct {
 	counters map[string]int64 // the last value of each sequence that has been used
 	lineage  uint64           // shared by the worlds that writes have made from one NewWorld
 	altered  columnSet        // what those writes have changed on the way to this one
+	gone     *formerRow       // what they have deleted or renamed
+	rivals   []rivalWorld
+	loaded   bool // a caller gave the rows, so there are no others
+}
+
+// formerRow is a row as it was before it was deleted or renamed, in a list with the latest first.
+type formerRow struct {
+	row     *Row
+	earlier *formerRow
+}
+
+func (w *World) withFormer(row *Row) *World {
+	next := *w
+	next.gone = &formerRow{row, w.gone}
+	return &next
 }
 
 // store is a table's rows: a base that many worlds share, and this world's few changes to it.
@@ -195,3 +216,9 @@ func (w *World) withCounter(name string, value int64) *World {
 	next.counters[name] = value
 	return &next
 }
+
+// Loaded reports whether the world descends from a state that a caller gave.
+func (w *World) Loaded() bool { return w.loaded }
+
+// Untouched reports whether the world is the recording's starting state.
+func (w *World) Untouched() bool { return !w.loaded && w.writes == 0 }

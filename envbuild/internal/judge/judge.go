@@ -15,13 +15,11 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/replica"
-	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 )
-
-var signInWords = words.NewSet("login logout signin signout auth authenticate oauth")
 
 // Options adjust a replay. The zero value replays a replica's own recording.
 type Options struct {
@@ -116,6 +114,9 @@ func (c *run) step(record *capture.Record, call *manifest.Call) Step {
 	}
 	step := Step{Record: record, Call: call, Before: before, Reply: reply, matcher: j, want: want, got: got}
 	difference := j.firstDifference(record, &reply, want, got)
+	if reply.Source == interp.FromState && c.parted == nil {
+		c.report.Doubt.add(len(reply.Doubts) > 0, difference == nil)
+	}
 	if difference == nil {
 		c.report.count(tool, Faithful)
 		if reply.Source != interp.FromState || reply.AsObserved {
@@ -131,7 +132,7 @@ func (c *run) step(record *capture.Record, call *manifest.Call) Step {
 	}
 	c.report.count(tool, miss.Verdict)
 	c.report.Misses = append(c.report.Misses, miss)
-	if c.parted == nil && writes && reply.Source == interp.Refused && record.Status < 400 && !signInWords.In(record.Path) {
+	if c.parted == nil && writes && reply.Source == interp.Refused && record.Status < 400 && !replica.SignsIn(record.Path) {
 		c.parted = record
 	}
 	step.Miss = &miss
@@ -172,8 +173,9 @@ func (c *run) explain(record *capture.Record, reply *replica.Reply) Miss {
 		Ordinal: record.Ordinal, Request: display.Cut(record.Method+" "+record.Path+record.Query, 300),
 		Verdict: Declined, Source: string(reply.Source), Reason: reply.Reason, Message: reply.Message,
 	}
+	miss.Doubts = seq.Map(reply.Doubts, func(d interp.Doubt) string { return d.Decision.String() })
 	switch {
-	case reply.Source != interp.FromState:
+	case reply.Source == interp.Refused || reply.Source == interp.FromRecording && !c.replica.Strict:
 	case c.parted != nil:
 		miss.Reason = "after-refused-write"
 		miss.Message = fmt.Sprintf("The write of record %d was refused, so the two sides no longer hold the same data.",

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Verdict says how an answer stands to the application's.
@@ -28,6 +30,7 @@ type Report struct {
 	StatusOnly      int         `json:"status_only" jsonschema_description:"Calls whose body was not recorded, judged by status alone."`
 	AsObserved      int         `json:"as_observed" jsonschema_description:"Faithful calls whose answer came, whole or in part, from a record and not from a rule."`
 	MappedValues    int         `json:"mapped_values" jsonschema_description:"Generated ids and tokens that differ between the two sides."`
+	Doubt           DoubtTally  `json:"doubt" jsonschema_description:"The answers from the state, up to the first refused write, by whether they were marked as guesses."`
 	Tools           []ToolTally `json:"tools" jsonschema_description:"The tools that were called, the least faithful first."`
 	Misses          []Miss      `json:"misses" jsonschema_description:"The calls that were not faithful, in the recording's order."`
 }
@@ -38,6 +41,21 @@ type Tally struct {
 	Faithful int `json:"faithful"`
 	Declined int `json:"declined"`
 	Wrong    int `json:"wrong"`
+}
+
+// DoubtTally says how well doubt told the wrong answers from the faithful ones.
+type DoubtTally struct {
+	SureFaithful    int `json:"sure_faithful"`
+	SureWrong       int `json:"sure_wrong"`
+	DoubtedFaithful int `json:"doubted_faithful"`
+	DoubtedWrong    int `json:"doubted_wrong"`
+}
+
+func (t *DoubtTally) add(doubted, faithful bool) {
+	t.SureFaithful += seq.OneIf(!doubted && faithful)
+	t.SureWrong += seq.OneIf(!doubted && !faithful)
+	t.DoubtedFaithful += seq.OneIf(doubted && faithful)
+	t.DoubtedWrong += seq.OneIf(doubted && !faithful)
 }
 
 // ToolTally counts the calls of one tool.
@@ -55,6 +73,7 @@ type Miss struct {
 	Source     string     `json:"source" jsonschema:"enum=state,enum=recording,enum=refused"`
 	Reason     string     `json:"reason,omitempty" jsonschema_description:"Why it was declined."`
 	Message    string     `json:"message,omitempty"`
+	Doubts     []string   `json:"doubts,omitempty" jsonschema_description:"The decisions that the answer was doubted for; environment-explain describes them."`
 	Difference Difference `json:"first_difference"`
 
 	// With Options.SideBySide:

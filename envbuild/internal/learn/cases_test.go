@@ -30,6 +30,8 @@ import (
 //	--                                           the rest is run in order, from the start of the recording
 //	POST /trees {name:Elm} => 201 {id:<x>,at:@+0}   <x> is a new random id; @+n is the time of write n, from 0
 //	POST /trees name=Elm => refused no-view      a form; "refused" or "recording", with the reason if it matters
+//	GET /trees/1 => 200 $a ?? sure               the answer has no doubt
+//	GET /trees/1 => 200 $a ?? value /name        or has one, for this kind of decision and at this pointer, if it matters
 //	withheld POST /trees => no-observation       the summary's reason for not serving a write
 //
 // What stands before a file's first case is part of each.
@@ -232,6 +234,7 @@ func (run *caseRun) check(t *testing.T, text string) {
 		text = strings.ReplaceAll(text, placeholder, id)
 	}
 	text, withheld := strings.CutPrefix(text, "withheld ")
+	text, doubt, _ := strings.Cut(text, " ?? ")
 	line := parseCaseLine(t, text)
 	path, query, _ := strings.Cut(line.target, "?")
 	call, found := run.tools.Resolve(line.method, path, query, capture.NewRequest(line.contentType, []byte(line.body)).JSON)
@@ -259,6 +262,7 @@ func (run *caseRun) check(t *testing.T, text string) {
 		}
 		return
 	}
+	run.checkDoubt(t, text, doubt, answer.Doubts)
 	var body string
 	if answer.Body != nil {
 		body = answer.Body.String()
@@ -269,6 +273,20 @@ func (run *caseRun) check(t *testing.T, text string) {
 	}
 	if line.outcome != strconv.Itoa(answer.Status) || !run.matches(line.response, body) || !strings.EqualFold(fmt.Sprint(headers), fmt.Sprint(line.headers)) {
 		t.Errorf("%s\n got %d %s %s", text, answer.Status, body, strings.Join(headers, " | "))
+	}
+}
+
+func (run *caseRun) checkDoubt(t *testing.T, text, want string, doubts []interp.Doubt) {
+	kind, pointer, placed := strings.Cut(want, " /")
+	var got []string
+	found := want == "" || want == "sure" && len(doubts) == 0
+	for _, doubt := range doubts {
+		d := run.model.Decision(doubt.Decision)
+		got = append(got, fmt.Sprint(doubt.At, d.Reason(doubt.Rival)))
+		found = found || d.Kind == kind && (!placed || slices.Contains(doubt.At, "/"+pointer))
+	}
+	if !found {
+		t.Errorf("%s ?? %s\n got the doubts %q", text, want, got)
 	}
 }
 

@@ -24,7 +24,7 @@ func TestAFaultInOneToolLeavesTheOthersServed(t *testing.T) {
 			t.Fatal(err)
 		}
 		var tools []string
-		learned := p.verdict.Amended().Model(p.run)
+		learned := p.verdict.Amended(p.run).Model(p.run)
 		for _, tool := range m.Tools {
 			if learned.Operations[tool.Name] != nil {
 				tools = append(tools, tool.Name)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/interp"
+	"github.com/rea-env/rea/envbuild/internal/learn/absence"
 	"github.com/rea-env/rea/envbuild/internal/learn/answers"
 	"github.com/rea-env/rea/envbuild/internal/learn/assembly"
 	"github.com/rea-env/rea/envbuild/internal/learn/calls"
@@ -51,7 +52,7 @@ func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record) 
 		}
 		run.Retried = helped
 	}
-	return interp.New(best.verdict.Amended().Model(best.run)), nil
+	return interp.New(best.verdict.Amended(best.run).Model(best.run)), nil
 }
 
 var retry = search.NewAbility("retry",
@@ -84,6 +85,7 @@ func draft(run *search.Run, m *manifest.Manifest, records []capture.Record) *ass
 	}
 	computed := formulas.Learn(run, past)
 	shown := answers.Learn(run, computed, lists.Order(run, selected, computed.History))
-	read, written := reads.Learn(run, shown), writes.Learn(run, shown)
-	return assembly.New(run, shown, read, written, refusals.Learn(run, shown, slices.Concat(read.Operations, written.Operations)))
+	seen := absence.Learn(run, shown)
+	read, written := reads.Learn(run, seen), writes.Learn(run, shown)
+	return assembly.New(run, seen, read, written, refusals.Learn(run, seen, slices.Concat(read.Operations, written.Operations)))
 }

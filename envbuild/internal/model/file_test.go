@@ -143,7 +143,7 @@ func TestAModelThatCannotRunIsRefusedWhateverItsDigest(t *testing.T) {
 		{body, `{"random": {"form": "?", "alphabet": ""}}`, "no alphabet"},
 		{body, `{"now": {"format": {}}}`, "neither a layout nor a unit"},
 		{"/templates/0/fields/0/is", `{"template": 0}`, "no template 0 comes before"},
-		{"/content/model/decisions", `[null]`, "in the decision d0"},
+		{"/content/model/decisions", `[null]`, "in the decision d1"},
 		{"/content/model/decisions", `[{"rivals": [{"rule": {"past_last_page": {}}}]}]`, `has no "query"`},
 	} {
 		if _, err := load(reseal(put(file, c[0], parse(c[1])))); err == nil || !strings.Contains(err.Error(), c[2]) {

@@ -24,7 +24,9 @@ type Model struct {
 	// Restarts lists the later recordings that begin from the first one's data, not from where the one before ended.
 	Restarts  []int       `json:"restarts,omitempty"`
 	Decisions []*Decision `json:"decisions,omitempty"`
-	Summary   Summary     `json:"summary"`
+	// Confirmed holds the fingerprints of the recorded calls, with their answers, that the rules reproduce.
+	Confirmed []string `json:"confirmed,omitempty"`
+	Summary   Summary  `json:"summary"`
 }
 
 // Declined is why the model does not answer a tool.
@@ -48,6 +50,7 @@ type Table struct {
 type Row struct {
 	Values   *jsontree.Value `json:"values"`                   // an object, by column
 	Ordinals []int           `json:"record_ordinals,omitzero"` // the records that show it
+	Unseen   []int           `json:"unseen,omitempty"`         // the positions of the columns whose starting value no response shows
 }
 
 // Column is one value that a table's rows hold or compute.
@@ -57,8 +60,9 @@ type Column struct {
 	// Required means that every real entity has a value, so a row without one is incompletely known.
 	Required bool `json:"required,omitzero"`
 	// Formula computes the value for rows that store none.
-	Formula Expr `json:"formula,omitzero"`
-	Ref     *Ref `json:"ref,omitzero"`
+	Formula Expr       `json:"formula,omitzero"`
+	Ref     *Ref       `json:"ref,omitzero"`
+	Guess   DecisionID `json:"guess,omitzero"` // what a row is taken to hold where that is unseen
 	// Default is what a loaded row without this column gets. Only bookkeeping columns have one.
 	Default *jsontree.Value `json:"default,omitzero"`
 }
@@ -69,7 +73,8 @@ type Ref struct {
 	Column   string          `json:"column"`
 	Many     bool            `json:"many,omitzero"` // an array of them
 	OnDelete OnDelete        `json:"on_delete"`
-	Cleared  *jsontree.Value `json:"cleared,omitzero"` // what Clear leaves behind
+	Cleared  *jsontree.Value `json:"cleared,omitzero"`  // what Clear leaves behind
+	Decision DecisionID      `json:"decision,omitzero"` // of OnDelete
 }
 
 // OnDelete says what happens to a row when the row that it refers to is deleted.
@@ -80,4 +85,5 @@ const (
 	Dangle  OnDelete = "dangle"
 	Clear   OnDelete = "clear"
 	Cascade OnDelete = "cascade"
+	Refuse  OnDelete = "refuse" // the call is declined; the application's own refusal is a Check
 )

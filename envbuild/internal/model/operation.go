@@ -45,17 +45,20 @@ type Check struct {
 	Message  string    `json:"message,omitzero"`
 	// About names the offending argument if the application reports faults together. Such refusals are merged.
 	About string `json:"about,omitzero"`
+	// Suspected, if set, means that the application may or may not make this check. The call goes on, in doubt.
+	Suspected DecisionID `json:"suspected,omitzero"`
 }
 
 // Response is the template of one HTTP response.
 type Response struct {
-	Ordinal     int     `json:"record_ordinal"` // the record that it is modelled on
-	Status      int     `json:"status"`
-	StatusBy    Expr    `json:"status_by,omitzero"` // if it gives a number, that is the status instead
-	ContentType string  `json:"content_type,omitzero"`
-	Headers     []Field `json:"headers,omitzero"`
-	Body        Expr    `json:"body,omitzero"`
-	Plain       bool    `json:"plain,omitzero"` // Body gives a string to send as it is, not as JSON
+	Ordinal     int       `json:"record_ordinal"` // the record that it is modelled on
+	Status      int       `json:"status"`
+	StatusBy    Expr      `json:"status_by,omitzero"` // if it gives a number, that is the status instead
+	ContentType string    `json:"content_type,omitzero"`
+	Headers     []Field   `json:"headers,omitzero"`
+	Body        Expr      `json:"body,omitzero"`
+	Plain       bool      `json:"plain,omitzero"` // Body gives a string to send as it is, not as JSON
+	Caveats     []*Caveat `json:"caveats,omitempty"`
 }
 
 // Action is what an effect does to rows.

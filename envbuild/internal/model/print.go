@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -148,7 +147,7 @@ func (a *Accept) String() string {
 
 func (p *printer) checks(at scope, early bool) {
 	for _, c := range at.op.Checks {
-		if c.Early == early {
+		if c.Early == early && c.Suspected == 0 {
 			p.line(1, "if %s:", at.expr(c.Fails))
 			p.line(2, "%s", at.refusal(c.Response, c.Message))
 		}
@@ -227,39 +226,3 @@ func (p *printer) query(at scope, i int, q *Query) {
 		p.line(2, "%s", strings.Join(paging, ", "))
 	}
 }
-
-// decisions notes the choices that the evidence did not settle.
-func (p *printer) decisions(m *Model, wanted func(*Decision) bool) {
-	for n, d := range m.Decisions {
-		if d.Basis == Observed || !wanted(d) {
-			continue
-		}
-		subject := word(cmp.Or(d.Subject, d.Table, d.Tool))
-		text := fmt.Sprintf("# d%d, %s: %s of %s", n, word(string(d.Basis)), word(d.Kind), subject)
-		if d.Chosen.Says != "" {
-			text += ": " + cutCode(Option{Says: d.Chosen.Says}.String(), 200)
-		}
-		if len(d.Against) > 0 {
-			text += "; it misses records " + joined(d.Against, strconv.Itoa)
-		}
-		if len(d.Rivals) > 0 {
-			text += "; or else " + cutCode(d.Rivals[0].String(), 200)
-		}
-		p.line(1, "%s", text)
-	}
-}
-
-// String spells an option on one line.
-func (o Option) String() string {
-	at := scope{printer: &printer{shown: map[*Object]string{}, definitions: map[string]string{},
-		taken: map[string]int{}}, row: "row"}
-	switch {
-	case o.Says != "":
-		return display.Line(o.Says)
-	case o.Rule != nil:
-		return lineBreaks.ReplaceAllString(at.expr(o.Rule), " ")
-	}
-	return "order by " + lineBreaks.ReplaceAllString(at.order(o.Order), " ")
-}
-
-var lineBreaks = regexp.MustCompile(`\n *`)

@@ -44,12 +44,16 @@ func (s scope) expr(x Expr) string {
 		return "…"
 	}
 	switch x := x.(type) {
+	case Decided:
+		return s.expr(x.Value)
 	case Const:
 		return literal(x.Value)
 	case Arg:
 		return argument(string(x))
 	case Col:
 		return member(s.row, string(x))
+	case Initially:
+		return "at_start(" + member(s.row, string(x)) + ")"
 	case Old:
 		return member("old", string(x))
 	case *Object:
@@ -128,6 +132,10 @@ func (s scope) condition(x Expr) string {
 		return s.call("given", x.Of)
 	case Empty:
 		return s.call("empty", x.Of)
+	case Among:
+		return "among(" + s.rows(x.Of) + ", " + display.Count(len(x.Numbers), "starting row") + either(x.New, ", or new", "") + ")"
+	case Removed:
+		return "removed(" + word(x.Table) + ", " + word(x.Column) + "=" + s.expr(x.Value) + ")"
 	case Resolves:
 		return "exists(" + joined(x, func(b *Binding) string { return s.rows(b.Rows) }) + ")"
 	case Matches:
@@ -336,7 +344,7 @@ func (s scope) infix(operator, none string, operands []Expr) string {
 	}
 	texts := make([]string, len(operands))
 	for i, x := range operands {
-		switch x.(type) {
+		switch Undecided(x).(type) {
 		case Compare, Same, Not:
 			texts[i] = s.expr(x)
 		case Or:
@@ -351,7 +359,7 @@ func (s scope) infix(operator, none string, operands []Expr) string {
 // operand brackets an expression that has an operator at its top.
 func (s scope) operand(x Expr) string {
 	text := s.expr(x)
-	switch x := x.(type) {
+	switch x := Undecided(x).(type) {
 	case If, Add, Product, Same, And, Or, Not:
 		return either(strings.Contains(text, " "), "("+text+")", text)
 	case Compare:

@@ -2,11 +2,12 @@ package model
 
 // Query selects, orders and pages the rows of a list.
 type Query struct {
-	Table   string    `json:"table"`
-	From    RowSet    `json:"from"`
-	Order   []SortKey `json:"order,omitzero"`
-	Sorting *Sorting  `json:"sorting,omitzero"` // nil if requests cannot choose
-	Paging  Paging    `json:"paging,omitzero"`
+	Table    string     `json:"table"`
+	From     RowSet     `json:"from"`
+	Order    []SortKey  `json:"order,omitzero"`
+	Ordering DecisionID `json:"ordering,omitzero"` // of Order
+	Sorting  *Sorting   `json:"sorting,omitzero"`  // nil if requests cannot choose
+	Paging   Paging     `json:"paging,omitzero"`
 }
 
 // Paging names the arguments that choose a page. An empty name is a style that the API does not use.

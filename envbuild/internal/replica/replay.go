@@ -20,11 +20,39 @@ type closeness struct {
 	identical    bool // and the record has no others
 }
 
-func (r *Replica) replay(call *manifest.Call, reason, message string) Reply {
+// fromRecords answers a read that the state cannot, for the reason that why gives.
+func (r *Replica) fromRecords(w *interp.World, call *manifest.Call, why interp.Answer, closest bool) Reply {
+	if closest {
+		// A JSON-RPC answer carries the caller's id, so another call's answer would pass for this one's.
+		if reply := r.replay(call, r.Exchanges(call.Tool), why); reply.Exact || call.ID == nil {
+			return reply
+		}
+	}
+	if r.Model == nil {
+		why.Message = "this environment holds no state"
+	}
+	facts := r.recording()
+	equal := facts.byRequest[facts.request(call)]
+	switch {
+	case len(equal) == 0:
+		why.Message += "; and no recorded call has these arguments"
+	case w != nil && w.Loaded() && why.Reason == "incomplete-entities":
+	case !r.Strict:
+		return r.replay(call, equal, why)
+	case (w == nil || w.Untouched()) && facts.showStart(equal):
+		return r.replay(call, equal[:1], why)
+	default:
+		why.Message += "; and its recorded answer may not be that of this data"
+	}
+	return Refusal(why.Reason, why.Message)
+}
+
+// replay answers with the closest of some records.
+func (r *Replica) replay(call *manifest.Call, records []*Exchange, why interp.Answer) Reply {
 	var best *Exchange
 	var bestRank [5]int
 	var exact bool
-	for _, candidate := range r.Exchanges(call.Tool) {
+	for _, candidate := range records {
 		c := r.compare(call, candidate)
 		// Plain replay promises manifest order on a tie. Beside a model, the very same request is the better stand-in.
 		rank := [5]int{
@@ -40,7 +68,7 @@ func (r *Replica) replay(call *manifest.Call, reason, message string) Reply {
 	}
 	response := &best.Response
 	reply := Reply{Record: best, Exact: exact, Answer: interp.Answer{
-		Source: interp.FromRecording, Reason: reason, Message: message, Ordinal: best.Ordinal,
+		Source: interp.FromRecording, Reason: why.Reason, Message: why.Message, Ordinal: best.Ordinal,
 		Status: best.Status, ContentType: response.ContentType, Headers: best.dataHeaders, Body: response.JSON,
 	}}
 	// A JSON-RPC client drops an answer that carries another request's id.

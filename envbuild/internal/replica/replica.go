@@ -4,6 +4,7 @@ package replica
 import (
 	"fmt"
 	"net/http"
+	"sync"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/interp"
@@ -16,10 +17,13 @@ import (
 type Replica struct {
 	Manifest *manifest.Manifest
 	Model    *interp.Program // nil for replay
+	// Strict refuses what is doubted, and replays only an equal request on unchanged data. Set it before the first call.
+	Strict bool
 
 	start     *interp.World
 	tools     map[string]*toolFacts
 	byOrdinal map[int]*Exchange
+	recording func() *recordingFacts
 }
 
 // Exchange is a record with the call that its request was.
@@ -63,6 +67,7 @@ func New(m *manifest.Manifest, records []capture.Record, learned *interp.Program
 	if learned != nil {
 		r.adopt(learned)
 	}
+	r.recording = sync.OnceValue(r.studyRecording)
 	return r, nil
 }
 
@@ -104,17 +109,35 @@ func (r *Replica) Offers(tool *manifest.Tool) bool {
 	return r.Model == nil || r.Reads(tool) || write != nil && write.Served
 }
 
-// Answer runs one call and returns the next world, which is w itself unless the call changed something.
-// With a model, only a read is ever answered from a recording.
+// Answer runs one call as the application port does, and returns the next world, which is w itself unless the call changed
+// something. A client believes any answer, so a record stands in only for an equal request.
 func (r *Replica) Answer(w *interp.World, call *manifest.Call) (Reply, *interp.World) {
-	if r.Model == nil {
-		return r.replay(call, "replay", "This environment holds no state, so it replays the closest recorded call."), w
-	}
-	if !r.Offers(call.Tool) {
-		return r.withheld(call.Tool), w
-	}
-	answer, next := r.Model.Run(w, call)
+	return r.answer(w, call, false)
+}
+
+// AnswerTool is Answer for a caller who is told what was replayed, and so may be given the closest record.
+func (r *Replica) AnswerTool(w *interp.World, call *manifest.Call) (Reply, *interp.World) {
+	return r.answer(w, call, !r.Strict && (w == nil || !w.Loaded()))
+}
+
+func (r *Replica) answer(w *interp.World, call *manifest.Call, closest bool) (Reply, *interp.World) {
+	answer, next := interp.Answer{Source: interp.FromRecording, Reason: "replay",
+		Message: "This environment holds no state, so it replays the closest recorded call."}, w
 	switch {
+	case r.Model == nil && closest:
+		return r.replay(call, r.Exchanges(call.Tool), answer), w
+	case r.Model == nil && !r.Reads(call.Tool):
+		// A client that ignores Rea-Source would take a replayed 201 for a write that happened.
+		answer.Message = "This environment replays a recording and holds no state, so it cannot write."
+	case r.Model == nil:
+	case !r.Offers(call.Tool):
+		return r.withheld(call.Tool), w
+	default:
+		answer, next = r.Model.Run(w, call)
+	}
+	switch {
+	case answer.Source == interp.FromState && r.Strict && len(answer.Doubts) > 0:
+		answer.Reason, answer.Message = "doubted", "The answer would be a guess: "+r.Reason(answer.Doubts[0])+"."
 	case answer.Source == interp.FromState:
 		reply := Reply{Answer: answer, Record: r.byOrdinal[answer.Ordinal]}
 		if reply.Record == nil {
@@ -123,13 +146,15 @@ func (r *Replica) Answer(w *interp.World, call *manifest.Call) (Reply, *interp.W
 		reply.Exact = reply.Record.Call.Tool == call.Tool && r.compare(call, reply.Record).exact
 		return reply, next
 	case answer.Source == interp.FromRecording && r.Reads(call.Tool):
-		// A JSON-RPC answer carries the caller's id, so another call's answer would pass for this one's.
-		if reply := r.replay(call, answer.Reason, answer.Message); reply.Exact || call.ID == nil {
-			return reply, w
-		}
+		return r.fromRecords(w, call, answer, closest), w
 	}
-	return Refusal(answer.Reason, answer.Message), w
+	refusal := Refusal(answer.Reason, answer.Message)
+	refusal.Doubts = answer.Doubts
+	return refusal, w
 }
+
+// Reason says why a doubt is one.
+func (r *Replica) Reason(d interp.Doubt) string { return r.Model.Decision(d.Decision).Reason(d.Rival) }
 
 func (r *Replica) withheld(tool *manifest.Tool) Reply {
 	reason := "no-state-target"

@@ -15,9 +15,10 @@ import (
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
-const sourceHeader, reasonHeader = "Rea-Source", "Rea-Reason"
+const sourceHeader, reasonHeader, doubtHeader = "Rea-Source", "Rea-Reason", "Rea-Doubt"
 
 // response is an answer of the application port, ready to send any number of times.
 type response struct {
@@ -103,9 +104,6 @@ func (e *Environment) resolve(r *http.Request, body []byte) (*manifest.Call, rep
 		return nil, replica.Refusal("body-unusable", "The request body is neither valid JSON nor a form.")
 	case !found:
 		return nil, replica.Refusal("unknown-route", fmt.Sprintf("The recording holds no such route or operation: %s %s.", display.Cut(r.Method, 20), display.Cut(path, 200)))
-	case e.replica.Model == nil && !e.replica.Reads(call.Tool):
-		// A client that ignores Rea-Source would take a replayed 201 for a write that happened.
-		return nil, replica.Refusal("replay", "This environment replays a recording and holds no state, so it cannot write.")
 	}
 	return call, replica.Reply{}
 }
@@ -127,7 +125,7 @@ func (e *Environment) responseOf(reply *replica.Reply) *response {
 		*reply = replica.Refusal("body-unusable", "The recording lacks the response to this call.")
 	}
 	if reply.Source == interp.Refused {
-		return refusedResponse(http.StatusNotImplemented, reply.Reason, refusalError(reply))
+		return refusedResponse(http.StatusNotImplemented, reply.Reason, e.refusalError(reply)).naming(reply.Doubts)
 	}
 	status := reply.Status
 	if status == http.StatusNotModified { // the browser had the body cached; this client has not
@@ -143,7 +141,15 @@ func (e *Environment) responseOf(reply *replica.Reply) *response {
 		line := &answer.header[i]
 		line.values, line.links = append(line.values, header.Value), line.links || strings.Contains(header.Value, e.replica.Manifest.Origin+"/")
 	}
-	return answer
+	return answer.naming(reply.Doubts)
+}
+
+func (r *response) naming(doubts []interp.Doubt) *response {
+	if len(doubts) > 0 {
+		names := seq.Map(doubts, func(d interp.Doubt) string { return d.Decision.String() })
+		r.header = append(r.header, headerLine{name: doubtHeader, values: []string{strings.Join(names, ", ")}})
+	}
+	return r
 }
 
 func newResponse(status int, source interp.Source, reason, contentType string, body []byte) *response {

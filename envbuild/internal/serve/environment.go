@@ -135,7 +135,7 @@ func (e *Environment) Try(w *interp.World, tool string, arguments *jsontree.Valu
 		failure = e.contain(func() { reply, next = e.answer(w, call, viaTool) })
 	}
 	if failure == nil && reply.Source == interp.Refused {
-		failure = refusalError(&reply)
+		failure = e.refusalError(&reply)
 	}
 	if failure != nil {
 		return reply, w, failure

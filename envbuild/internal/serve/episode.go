@@ -136,10 +136,10 @@ func callSize(call *manifest.Call) int {
 // answer adds the two rules of tool calls to the replica's answer: a path value may be percent-encoded or not,
 // and an answer from the state that is too large is refused, never cut.
 func (e *Environment) answer(w *interp.World, call *manifest.Call, way via) (replica.Reply, *interp.World) {
-	reply, next := e.replica.Answer(w, call)
 	if way != viaTool {
-		return reply, next
+		return e.replica.Answer(w, call)
 	}
+	reply, next := e.replica.AnswerTool(w, call)
 	if decoded := percentDecoded(call); decoded != nil {
 		if other, otherNext := e.replica.Answer(w, decoded); other.Source == interp.FromState && other.Status < 400 && other.View != "missing" {
 			reply, next = other, otherNext
@@ -186,7 +186,9 @@ func (e *Environment) adopt(w *interp.World) (_ *snapshot, digest string, _ erro
 		return nil, "", fmt.Errorf("the state takes %d bytes as data/get writes it, past the limit of %d", size, limit)
 	}
 	state := &snapshot{world: w, version: e.versions.Add(1), size: size}
-	if digest != e.originDigest {
+	if digest == e.originDigest {
+		state.world = e.origin.world // with what is known of the recording's gaps
+	} else {
 		state.loaded = digest
 	}
 	return state, digest, nil

@@ -151,7 +151,7 @@ func TestVariablesAndParamsAreArguments(t *testing.T) {
 	expect(t, s.tool(s.toolFor("loan.get"), `{"loan":2}`), "/body/result/loan", "2")
 	expect(t, s.tool(s.toolFor("fine.get"), `{"params":[2]}`), "/body/result", "20")
 	expect(t, s.app("POST /rpc", `{"jsonrpc":"2.0","id":"mine","method":"loan.get","params":{"loan":2}}`).json, "/id", `"mine"`, "/result/loan", "2")
-	expect(t, s.app("POST /rpc", `{"jsonrpc":"2.0","id":8,"method":"loan.get","params":{"loan":77}}`).json, "/id", "8")
+	expect(t, s.app("POST /rpc", `{"jsonrpc":"2.0","id":8,"method":"loan.get","params":{"loan":77}}`).json, "/error/details/reason", `"replay"`)
 
 	signature := s.environment.offered[s.toolFor("Find")]
 	call, _ := signature.decode(jsontree.MustParse(`{"id":1,"note":{"a":1},"where":"{\"b\":2}","param_model_year":null}`))

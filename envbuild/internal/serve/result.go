@@ -14,6 +14,7 @@ import (
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Result is what a tool call returns.
@@ -66,7 +67,7 @@ func (e *Environment) callTool(ep *episode, s *signature, arguments *jsontree.Va
 		}
 		reply, unchanged := e.perform(ep, call, viaTool)
 		if reply.Source == interp.Refused {
-			answer = toolError(refusalError(&reply))
+			answer = toolError(e.refusalError(&reply))
 			return
 		}
 		body := e.resultOf(s, call, &reply)
@@ -84,7 +85,7 @@ func (e *Environment) callTool(ep *episode, s *signature, arguments *jsontree.Va
 // The refusals that are about size, not about what the model knows.
 const resultTooLarge, stateTooLarge = "result-too-large", "state-too-large"
 
-func refusalError(reply *replica.Reply) *fault.Error {
+func (e *Environment) refusalError(reply *replica.Reply) *fault.Error {
 	code, action := fault.UnsupportedTarget, "Change the call as the message says, or reach the goal with other calls. Nothing changed."
 	switch reply.Reason {
 	case resultTooLarge:
@@ -92,7 +93,22 @@ func refusalError(reply *replica.Reply) *fault.Error {
 	case stateTooLarge:
 		code, action = fault.ResourceConstraint, "Delete some data, or start again with data/reset. Nothing changed."
 	}
-	return fault.New(code, cmp.Or(reply.Message, "The environment cannot honour this call."), action).With("reason", reply.Reason)
+	failure := fault.New(code, cmp.Or(reply.Message, "The environment cannot honour this call."), action).With("reason", reply.Reason)
+	if len(reply.Doubts) > 0 {
+		return failure.With("doubts", e.doubtsOf(reply))
+	}
+	return failure
+}
+
+// doubtsOf describes why an answer is a guess. It is absent for one that is not.
+func (e *Environment) doubtsOf(reply *replica.Reply) *jsontree.Value {
+	if len(reply.Doubts) == 0 {
+		return nil
+	}
+	return jsontree.NewArray(seq.Map(reply.Doubts, func(d interp.Doubt) *jsontree.Value {
+		return object(member("decision", text(d.Decision.String())), member("pointers", jsontree.NewArray(seq.Map(d.At, text)...)),
+			member("reason", text(e.replica.Reason(d))))
+	})...)
 }
 
 func (e *Environment) resultOf(s *signature, call *manifest.Call, reply *replica.Reply) *jsontree.Value {
@@ -117,7 +133,8 @@ func (e *Environment) resultOf(s *signature, call *manifest.Call, reply *replica
 	if reply.Source == interp.FromState {
 		target, _ := call.Line()
 		target, _ = cutText(target, limits.DisplaySample)
-		state = object(member("source", text("state")), member("view", text(reply.View)), member("type", optional(reply.Type)), member("path", text(target)))
+		state = object(member("source", text("state")), member("view", text(reply.View)), member("type", optional(reply.Type)), member("path", text(target)),
+			member("doubts", e.doubtsOf(reply)))
 	} else if e.replica.Model != nil {
 		state = object(member("source", text("recording")), member("reason", text(reply.Reason)), member("message", optional(reply.Message)))
 	}

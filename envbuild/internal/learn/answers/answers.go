@@ -4,6 +4,7 @@ package answers
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
@@ -45,6 +46,32 @@ type Operation struct {
 	Main       *model.Effect   // what a write does to its subject
 	Setters    []*rules.Setter // the arguments that Main stores
 	Needs      []string        // the arguments that it has no default for
+
+	Caveats []*model.Caveat // of its response
+	// Doubtful holds the updates that change nothing unless a rival is true. They run after those of Effects.
+	Doubtful []*model.Effect
+}
+
+// MayChange notes that a rival of a rule which keeps a column as it is would change it in some rows.
+func (op *Operation) MayChange(rows model.RowSet, each model.Expr, col *schema.Column, rule model.Expr) {
+	effect := seq.First(op.Doubtful, func(f *model.Effect) bool { return reflect.DeepEqual(f.Rows, rows) && f.For == each })
+	if effect == nil {
+		effect = &model.Effect{Action: model.Update, Table: col.Table.Name, Rows: rows, For: each}
+		op.Doubtful = append(op.Doubtful, effect)
+	}
+	effect.Set = append(effect.Set, model.Field{Name: col.Name, Value: rule})
+}
+
+// Model returns the operation as a model holds it.
+func (op *Operation) Model() *model.Operation {
+	whole, response := *op.Operation, *op.Response
+	whole.Response, response.Caveats = &response, op.Caveats
+	at := slices.IndexFunc(op.Effects, func(f *model.Effect) bool { return f.Action == model.Delete })
+	if at < 0 {
+		at = len(op.Effects)
+	}
+	whole.Effects = slices.Insert(slices.Clone(op.Effects), at, op.Doubtful...)
+	return &whole
 }
 
 // Learn finds the template of each site.
@@ -106,6 +133,7 @@ func (op *Operation) Clone() *Operation {
 	next.Operation, next.Needs, next.Unexplained, next.Says = new(*op.Operation), slices.Clip(op.Needs),
 		slices.Clip(op.Unexplained), maps.Clone(op.Says)
 	next.Checks, next.Effects, next.Accepts = slices.Clip(op.Checks), slices.Clone(op.Effects), maps.Clone(op.Accepts)
+	next.Caveats = slices.Clip(op.Caveats)
 	next.Bindings = seq.Map(op.Bindings, func(b *model.Binding) *model.Binding { return new(*b) })
 	return &next
 }
@@ -131,6 +159,7 @@ func (op *Operation) Takes(pointer string) bool {
 
 // AcceptFor accepts the arguments of a list.
 func (op *Operation) AcceptFor(li *lists.List) {
+	op.Caveats = append(op.Caveats, li.Caveats...)
 	for _, a := range li.Arguments() {
 		if op.Accepts[a.Pointer] == nil {
 			op.Accepts[a.Pointer], op.Says[a.Pointer] = &model.Accept{Only: a.Only}, a.Says

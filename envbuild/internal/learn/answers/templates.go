@@ -152,7 +152,7 @@ func (b *templating) stored(s *schema.Site, m *schema.Member, w way) model.Expr 
 		inner = m.Embeds[seq.Prefer(embedding, func(other *schema.Site) bool { return other.Top == s.Top })]
 	}
 	if w.bare || inner == nil || col.Target == nil || inner.Table != col.Target.Table || b.underWay(inner) {
-		return col.Expr()
+		return search.Resting(b.StoredBy(col), col.Expr())
 	}
 	if !m.Many {
 		return model.One{Of: col.Follow(), Value: b.template(inner), Else: m.None}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/learn/absence"
 	"github.com/rea-env/rea/envbuild/internal/learn/answers"
 	"github.com/rea-env/rea/envbuild/internal/learn/history"
 	"github.com/rea-env/rea/envbuild/internal/learn/reads"
@@ -27,6 +28,9 @@ type Draft struct {
 	Operations []*answers.Operation
 	Withheld   map[*schema.Endpoint]Withholding
 
+	Reproduced []string // the model's Confirmed
+
+	seen   *absence.Coverage
 	tables []*model.Table
 }
 
@@ -37,8 +41,9 @@ type Withholding struct {
 }
 
 // New settles what is stored and which operations are served.
-func New(run *search.Run, a *answers.Answers, r *reads.Reads, w *writes.Writes, operations []*answers.Operation) *Draft {
-	d := &Draft{Answers: a, Withheld: map[*schema.Endpoint]Withholding{}}
+func New(run *search.Run, seen *absence.Coverage, r *reads.Reads, w *writes.Writes, operations []*answers.Operation) *Draft {
+	a := seen.Answers
+	d := &Draft{Answers: a, seen: seen, Withheld: map[*schema.Endpoint]Withholding{}}
 	d.Operations = seq.SortedBy(operations, func(op *answers.Operation) int { return op.Endpoint.Index })
 	for _, ep := range a.Endpoints {
 		if slices.Contains(run.Faults, ep.Tool.Name) {
@@ -47,7 +52,7 @@ func New(run *search.Run, a *answers.Answers, r *reads.Reads, w *writes.Writes, 
 			d.Withheld[ep] = Withholding{Reason: reason}
 		}
 	}
-	d.store(run, r.Unlisted)
+	d.store(run)
 	return d
 }
 
@@ -55,12 +60,12 @@ func New(run *search.Run, a *answers.Answers, r *reads.Reads, w *writes.Writes, 
 func (d *Draft) Model(run *search.Run) *model.Model {
 	m := &model.Model{
 		Tables: d.tables, Operations: map[string][]*model.Operation{}, Declined: map[string]model.Declined{},
-		Clock: d.Recording.End(), Seed: d.seed(), Decisions: run.Decisions,
+		Clock: d.Recording.End(), Seed: d.seed(), Decisions: run.Decisions, Confirmed: d.Reproduced,
 		Restarts: seq.Map(d.Restarts, func(c *schema.Call) int { return c.Record.Recording }),
 	}
 	for _, op := range seq.Keep(d.Operations,
 		func(op *answers.Operation) bool { return d.Serves(op) || !op.Writes && op.Observed != nil }) {
-		m.Operations[op.Endpoint.Tool.Name] = append(m.Operations[op.Endpoint.Tool.Name], op.Operation)
+		m.Operations[op.Endpoint.Tool.Name] = append(m.Operations[op.Endpoint.Tool.Name], op.Model())
 	}
 	d.summarise(m, run.Notes)
 	return m

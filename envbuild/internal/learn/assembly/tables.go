@@ -8,7 +8,6 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/history"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
-	"github.com/rea-env/rea/envbuild/internal/learn/reads"
 	"github.com/rea-env/rea/envbuild/internal/learn/schema"
 	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -24,14 +23,8 @@ type cell struct {
 
 // store settles what the rows hold: computed values are left out unless they are exceptions to their formula, and values
 // that were never seen are filled in where all the evidence points one way.
-func (d *Draft) store(run *search.Run, unlisted []*reads.Unlisted) {
+func (d *Draft) store(run *search.Run) {
 	f, added := d.Answers, map[*schema.Column]history.Timelines{}
-	for _, u := range unlisted {
-		added[u.Column] = history.Timelines{}
-		for _, e := range u.Parents {
-			added[u.Column][e] = []schema.Observation{{Value: jsontree.NewBool(true)}}
-		}
-	}
 	exceptions, excepted := map[cell]bool{}, map[*schema.Column]bool{}
 	for _, col := range seq.FlatMap(f.Tables, (*schema.Table).Stored) {
 		run.StopIfCancelled()
@@ -46,8 +39,7 @@ func (d *Draft) store(run *search.Run, unlisted []*reads.Unlisted) {
 		}
 	}
 	h := f.History
-	for _, col := range append(seq.FlatMap(f.Tables, (*schema.Table).Stored),
-		seq.Map(unlisted, func(u *reads.Unlisted) *schema.Column { return u.Column })...) {
+	for _, col := range seq.FlatMap(f.Tables, (*schema.Table).Stored) {
 		if added[col] != nil {
 			h = h.Extend(col, added[col])
 		}
@@ -57,16 +49,15 @@ func (d *Draft) store(run *search.Run, unlisted []*reads.Unlisted) {
 	for i, t := range d.Tables {
 		for j, col := range d.Columns(t) {
 			column := d.tables[i].Columns[j]
-			if column.Required = col.Member != nil && col.Frequency(nil) == 0 &&
-				alwaysThere(col.Member.Parent); f.Of(col) != nil {
-				column.Formula = f.Of(col).Expr
-			}
+			column.Required = col.Member != nil && col.Frequency(nil) == 0 && alwaysThere(col.Member.Parent)
+			column.Formula = f.Final(col)
 		}
 		d.tables[i].Collection = d.collectionOf(t)
 	}
 	d.History = d.Using(d.tables)
 	for i, t := range d.Tables {
 		d.tables[i].Rows = d.startingRows(t)
+		d.markUnseen(run, t, d.tables[i])
 	}
 	for i, op := range d.Operations {
 		d.Operations[i] = d.expiring(op, excepted)

@@ -190,16 +190,21 @@ func (l *learner) addUnseen(col *schema.Column, f *Formula) {
 		}
 		l.History, f.Expr = l.Extend(unseen, offsets), model.Add{f.Expr, unseen.Expr()}
 	}
+	f.Expr = spelledAsCount(col, f.Expr)
+}
+
+func spelledAsCount(col *schema.Column, count model.Expr) model.Expr {
 	if col.Is(jsontree.String) {
-		f.Expr = model.Apply{Func: "text", Of: f.Expr}
+		count = model.Apply{Func: "text", Of: count}
 	}
 	if none := seq.Keep(col.Distinct(), (*data.Value).IsNil); none != nil {
-		f.Expr = model.If{
-			Cond: model.Compare{Op: model.Equal, Left: f.Expr, Right: model.Text("0")},
+		return model.If{
+			Cond: model.Compare{Op: model.Equal, Left: count, Right: model.Text("0")},
 			Then: model.Const{Value: none[0]},
-			Else: f.Expr,
+			Else: count,
 		}
 	}
+	return count
 }
 
 func counterMaps(q question) (all []candidate) {
@@ -233,4 +238,12 @@ func counterMaps(q question) (all []candidate) {
 		}
 	}
 	return all
+}
+
+// asRival returns a formula as a decision holds it.
+func (l *learner) asRival(col *schema.Column, f *Formula) model.Expr {
+	if !f.counts {
+		return f.Expr
+	}
+	return spelledAsCount(col, f.Expr)
 }

@@ -23,6 +23,7 @@ type Formulas struct {
 	of       map[*schema.Column]*Formula
 	sent     map[*schema.Column]bool
 	sharedBy map[*schema.Column]*schema.Column
+	decided  map[*schema.Column]model.DecisionID
 }
 
 // Formula computes a column.
@@ -63,8 +64,9 @@ type learner struct {
 // Learn finds the formulas.
 func Learn(run *search.Run, h *history.History) *Formulas {
 	l := &learner{
-		Formulas: &Formulas{h, map[*schema.Column]*Formula{}, sentColumns(h), map[*schema.Column]*schema.Column{}},
-		run:      run, tables: h.ModelTables(), sources: map[*schema.Table][]routedSource{},
+		Formulas: &Formulas{h, map[*schema.Column]*Formula{}, sentColumns(h), map[*schema.Column]*schema.Column{},
+			map[*schema.Column]model.DecisionID{}},
+		run: run, tables: h.ModelTables(), sources: map[*schema.Table][]routedSource{},
 		situations:   map[sample]*rules.Situation{},
 		restrictions: map[*schema.Table][]schema.Restriction{},
 	}
@@ -98,11 +100,14 @@ func (l *learner) explain(col *schema.Column) {
 		return
 	}
 	d := model.Decision{Kind: contest.Kind, Table: col.Table.Name, Subject: col.Name, Support: col.Ordinals()}
-	search.Decide(l.run, d, ranking, func(f *Formula) model.Option {
-		if f == nil {
+	l.decided[col] = search.Decide(l.run, d, ranking, func(option *Formula) model.Option {
+		switch {
+		case option == nil && f == nil:
 			return model.Option{Says: "stored"}
+		case option == nil:
+			return model.Option{Says: "stored", Rule: model.Initially(col.Name)}
 		}
-		return model.Option{Rule: f.Expr}
+		return model.Option{Rule: l.asRival(col, option)}
 	})
 	if f != nil {
 		if l.of[col] = f; f.counts {
@@ -143,6 +148,22 @@ func (f *Formulas) Sent(col *schema.Column) bool { return f.sent[col] }
 
 // Of returns a column's formula, or nil.
 func (f *Formulas) Of(col *schema.Column) *Formula { return f.of[col] }
+
+// Final returns a column's formula as a model holds it, or nil.
+func (f *Formulas) Final(col *schema.Column) model.Expr {
+	if f.of[col] == nil {
+		return col.Derived
+	}
+	return search.Resting(f.decided[col], f.of[col].Expr)
+}
+
+// StoredBy returns the decision that a column is stored, if a formula would do as well.
+func (f *Formulas) StoredBy(col *schema.Column) model.DecisionID {
+	if f.of[col] != nil {
+		return 0
+	}
+	return f.decided[col]
+}
 
 // Computed reports whether a column has a formula, or is made from the key.
 func (f *Formulas) Computed(col *schema.Column) bool { return f.of[col] != nil || col.Derived != nil }

@@ -22,9 +22,10 @@ type Filter struct {
 	Cond   model.Expr     // nil for an argument that does nothing
 	Column *schema.Column // what it tests, if that is one column
 
-	lifter string // for a default: the argument that replaces it
-	hinted bool   // for a default: a name or a delete speaks for it
-	named  bool   // its argument's name spells an operator
+	lifter   string // for a default: the argument that replaces it
+	hinted   bool   // for a default: a name or a delete speaks for it
+	named    bool   // its argument's name spells an operator
+	decision model.DecisionID
 }
 
 // applied returns the condition as it stands in a query, holding when its argument is not given.
@@ -40,6 +41,42 @@ func (f *Filter) applied() model.Expr {
 		return model.Or{model.Empty{Of: arg}, f.Cond}
 	}
 	return f.Cond
+}
+
+// decided returns the condition, marked with its decision if that is open to doubt.
+func (f *Filter) decided() model.Expr {
+	if f.decision == 0 || f.Pointer == "" {
+		return search.Resting(f.decision, f.applied())
+	}
+	return model.Or{model.Not{Cond: model.Present{Of: model.Arg(f.Pointer)}}, search.Resting(f.decision, f.applied())}
+}
+
+// Hides reports whether the filter may have kept rows out of the answer to a call.
+func (f *Filter) Hides(c *schema.Call) bool {
+	sent := c.Args.At(f.Pointer)
+	if f.Pointer == "" {
+		return f.lifter == "" || data.Empty(c.Args.At(f.lifter))
+	}
+	cond := f.Cond
+	if or, is := cond.(model.Or); is && len(or) == 2 && slices.Contains(lexicon.Wildcards, strings.ToLower(sent.Text())) {
+		return false
+	}
+	if choice, is := cond.(model.Switch); is {
+		all, is := choice.Cases[model.CaseOf(sent)].(model.And)
+		return !data.Empty(sent) && (!is || len(all) > 0)
+	}
+	return !data.Empty(sent)
+}
+
+// AsIn holds for a call in which the filter hides at least the rows that it did in a recorded one.
+func (f *Filter) AsIn(c *schema.Call) model.Expr {
+	switch {
+	case f.Pointer != "":
+		return model.Same{Left: model.Arg(f.Pointer), Right: model.Const{Value: c.Args.At(f.Pointer)}}
+	case f.lifter != "":
+		return model.Empty{Of: model.Arg(f.lifter)}
+	}
+	return model.And{}
 }
 
 func (f *Filter) option() model.Option { return model.Option{Rule: f.applied(), Says: f.Says} }
@@ -122,12 +159,15 @@ func (l *learner) chooseFilters(li *List) {
 		}
 	}
 	for i, s := range slots {
-		if f := s.best().Rule; f.Cond != nil {
-			li.Filters = append(li.Filters, f)
-		} else if s.pointer == "" {
+		f := s.best().Rule
+		if f.Cond == nil && s.pointer == "" {
 			continue
 		}
-		l.decideFilter(li, s.pointer, rankings[i], trials, seq.Map(slots, slot.outcome))
+		if f.decision = l.decideFilter(li, s.pointer, rankings[i], trials, seq.Map(slots, slot.outcome)); f.Cond != nil {
+			li.Filters = append(li.Filters, f)
+		} else if f.decision != 0 {
+			f.Pointer, li.idle = s.pointer, append(li.idle, f)
+		}
 	}
 	for _, f := range seq.Keep(li.Filters, func(f *Filter) bool { return f.Pointer == "" && f.lifter == "" }) {
 		if by := seq.First(li.Filters, func(by *Filter) bool { return by.Pointer != "" && by.Column == f.Column }); by != nil {
@@ -137,11 +177,13 @@ func (l *learner) chooseFilters(li *List) {
 	l.noteIfUnexplained(li, trials, seq.Map(slots, slot.outcome))
 }
 
-func (l *learner) decideFilter(li *List, pointer string, ranking search.Ranking[*Filter], trials []*trial, chosen []outcome) {
+func (l *learner) decideFilter(li *List, pointer string, ranking search.Ranking[*Filter], trials []*trial,
+	chosen []outcome) model.DecisionID {
 	d := li.decision(contest.Kind, interp.ArgumentName(pointer), nil)
 	for i, t := range trials {
 		switch {
 		case pointer != "" && !t.sends(pointer):
+		case pointer == "" && missIn(trials, i, chosen) > 0 && seq.Some(li.free(), t.sends): // the argument's filter answers for it
 		case missIn(trials, i, chosen) > 0:
 			d.Against = append(d.Against, t.call.Ordinal())
 		default:
@@ -152,7 +194,10 @@ func (l *learner) decideFilter(li *List, pointer string, ranking search.Ranking[
 	for i := range ranking {
 		ranking[i].Misses -= fewest
 	}
-	search.Decide(l.run, d, ranking, (*Filter).option)
+	if ranking.Best().Rule.Cond == nil { // an argument that does nothing may only be a filter that is nearly as cheap
+		ranking = seq.Keep(ranking, func(c candidate) bool { return c.Cost < ranking.Best().Cost+weight.Faint })
+	}
+	return search.Decide(l.run, d, ranking, (*Filter).option)
 }
 
 var recordMembers = search.NewAbility("list/members", "a list that no relation or filter explains keeps its members in a column")

@@ -58,8 +58,10 @@ func (l *learner) borrowFilters(li *List) {
 				continue
 			}
 			if f != nil && by.On() {
-				li.Filters = append(li.Filters, f)
-				search.Assume(l.run, li.decision(contest.Kind, interp.ArgumentName(f.Pointer), nil), by, f.option())
+				own := *f
+				own.decision = search.Assume(l.run, li.decision(contest.Kind, interp.ArgumentName(f.Pointer), nil), by, f.option(),
+					model.Option{Proposer: "nothing", Rule: model.And{}, Says: "no filter"})
+				li.Filters = append(li.Filters, &own)
 			}
 		}
 	}
@@ -98,8 +100,10 @@ func (l *learner) donor(li *List, by search.Ability, argument func(*model.Query)
 			seq.OneIf(li.spellsOperators() && other.spellsOperators()) - seq.OneIf(li.wrappedLike(other)))
 	}).Best().Rule
 	if donor != nil {
-		says := model.Option{Says: "works as it does for " + donor.Endpoint.Tool.Name}
-		search.Assume(l.run, li.decision("paging", interp.ArgumentName(argument(&donor.Query)), nil), by, says)
+		pointer := argument(&donor.Query)
+		id := search.Assume(l.run, li.decision("paging", interp.ArgumentName(pointer), nil), by,
+			model.Option{Says: "as in " + donor.Endpoint.Tool.Name}, model.Option{Proposer: "nothing", Ignores: pointer})
+		li.Caveats = append(slices.Clip(li.Caveats), &model.Caveat{Decision: id, When: model.Present{Of: model.Arg(pointer)}})
 	}
 	return donor
 }

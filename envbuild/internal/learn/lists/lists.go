@@ -30,9 +30,12 @@ type List struct {
 	Scope   model.RowSet // its rows before any filter
 	Filters []*Filter
 	Query   model.Query
+	Route   schema.Route    // from its parent to its scope, if it has one
+	Caveats []*model.Caveat // for the arguments that it borrows
 
-	total     string // where a response says how many rows there are on all pages; see envelope
-	unrelated bool   // no relation leads to it from its parent
+	idle      []*Filter // the arguments that do nothing, but may
+	total     string    // where a response says how many rows there are on all pages; see envelope
+	unrelated bool      // no relation leads to it from its parent
 }
 
 // Of returns an endpoint's lists that have a query.
@@ -73,8 +76,8 @@ func Select(run *search.Run, h *history.History) *Lists {
 	})
 	l.each(l.borrowFilters)
 	l.each(func(li *List) {
-		if li.Query.From = li.Scope; len(li.Filters) > 0 {
-			li.Query.From = model.Where{Of: li.Scope, Cond: model.And(seq.Map(li.Filters, (*Filter).applied))}
+		if li.Query.From = li.Scope; len(li.Filters)+len(li.idle) > 0 {
+			li.Query.From = model.Where{Of: li.Scope, Cond: model.And(seq.Map(slices.Concat(li.Filters, li.idle), (*Filter).decided))}
 		}
 	})
 	return l.lists
@@ -113,7 +116,7 @@ func (l *learner) chooseScope(li *List) {
 		return cost
 	})
 	if li.unrelated = r == nil && parent.InPath(); r != nil {
-		li.Scope = from(r)
+		li.Scope, li.Route = from(r), r
 	}
 }
 

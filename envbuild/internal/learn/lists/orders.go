@@ -40,12 +40,13 @@ func (l *learner) learnOrder(li *List) {
 	fits := ranking.Best().Misses == 0
 	if s != nil {
 		l.learnSorting(li, seq.Keep(trials, asks))
+		l.doubtRankedFields(li)
 	}
 	if fits || s != nil || !l.orderByOption(li, plain) {
 		telling := seq.Keep(plain, func(t *trial) bool { return len(t.shown) > 1 })
-		search.Decide(l.run, li.decision("order", "", telling), ranking, func(keys []model.SortKey) model.Option {
+		li.Query.Ordering = search.Decide(l.run, li.decision("order", "", telling), ranking, func(keys []model.SortKey) model.Option {
 			if len(keys) == 0 {
-				return model.Option{Says: "as stored"}
+				return model.Option{Says: "as stored", Order: []model.SortKey{{}}}
 			}
 			return model.Option{Order: keys}
 		})

@@ -149,3 +149,21 @@ func (l *learner) keysFor(li *List, term string, pairs []rules.Pair, alone bool)
 	}
 	return nil
 }
+
+// doubtRankedFields doubts an order that was never recorded, by a reference or a status. Those may go by a key, a name or a rank.
+func (l *learner) doubtRankedFields(li *List) {
+	s := li.Query.Sorting
+	recorded := seq.FlatMap(li.filled(s.Arg), interp.SortTerms)
+	var asked model.Or
+	for _, col := range li.Table.Data() {
+		if (col.Target != nil || len(col.Options()) > 2 && col.Is(jsontree.String)) && col.Member != nil &&
+			!seq.Some(recorded, func(term interp.SortTerm) bool { return col.Affinity(term.Name) > lexicon.Alike }) {
+			asked = append(asked, model.Compare{Op: model.HasWords, Left: model.Arg(s.Arg), Right: model.Text(col.Label())})
+		}
+	}
+	if s.Arg != "" && asked != nil {
+		id := search.Assume(l.run, li.decision("order", interp.ArgumentName(s.Arg), nil), "field",
+			model.Option{Says: "by the stored value of the field that it names"})
+		li.Caveats = append(slices.Clip(li.Caveats), &model.Caveat{Decision: id, When: asked})
+	}
+}

@@ -5,8 +5,10 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
+	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/envbuild/internal/learn/schema"
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
 
@@ -127,4 +129,35 @@ func misses(trials []*trial, filters ...outcome) (rows int) {
 		rows += missIn(trials, i, filters)
 	}
 	return rows
+}
+
+// Matching returns how many rows the answer to a call shows its list to have on all pages, if it does show that.
+func (li *List) Matching(c *schema.Call, env *interp.Env) (rows int, shown bool) {
+	p := &li.Query.Paging
+	offset, limit := env.Window(p)
+	if total, said := li.totalIn(c); said {
+		return total, true
+	}
+	switch n := li.shownIn(c); {
+	case li.Place == nil || env.Unknown != nil:
+		return 0, false
+	case p.Cursor != "" && !data.Empty(c.Args.At(p.Cursor)):
+		offset = env.Query(&li.Query).Offset
+		fallthrough
+	default:
+		// A round number of rows may be a page of the application's own choosing.
+		cut := n == limit || n >= smallestPage && n%5 == 0 && (limit < 0 || n >= 2*smallestPage) &&
+			!seq.Some(li.Endpoint.OK, func(other *schema.Call) bool {
+				return li.shownIn(other) > n && jsontree.Equal(other.Args, c.Args)
+			})
+		return offset + n, (n > 0 || offset == 0) && (!cut || li.saysItEnds(c))
+	}
+}
+
+// saysItEnds reports whether a response has a member for what comes next, and that is empty.
+func (li *List) saysItEnds(c *schema.Call) bool {
+	return seq.Some(data.Leaves(c.Body), func(a data.Leaf) bool {
+		return !data.Within(a.Pointer, li.Pointer()) && lexicon.More.In(data.LastName(a.Pointer)) &&
+			(data.Blank(a.Value) || a.Value.Text() == "false")
+	})
 }

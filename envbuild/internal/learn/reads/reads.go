@@ -5,31 +5,32 @@ import (
 	"slices"
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
+	"github.com/rea-env/rea/envbuild/internal/learn/absence"
 	"github.com/rea-env/rea/envbuild/internal/learn/answers"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/schema"
 	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
 
 // Reads is the operations of the reads that can be answered from state.
 type Reads struct {
 	Operations []*answers.Operation
-	Unlisted   []*Unlisted
 	// Unusable says why each of the other reads cannot.
 	Unusable map[*schema.Endpoint]string
 }
 
 // learner is reads under way.
 type learner struct {
-	*answers.Answers
+	*absence.Coverage
 	*Reads
 	run *search.Run
 }
 
 // Learn finds the operations.
-func Learn(run *search.Run, a *answers.Answers) *Reads {
+func Learn(run *search.Run, a *absence.Coverage) *Reads {
 	l := &learner{a, &Reads{Unusable: map[*schema.Endpoint]string{}}, run}
 	for _, ep := range seq.Drop(a.Endpoints, func(ep *schema.Endpoint) bool { return ep.Write }) {
 		run.Attempt(ep.Tool.Name, func() {
@@ -67,9 +68,9 @@ func (l *learner) learn(ep *schema.Endpoint) *answers.Operation {
 	default:
 		op.Is("item", ep.Item.Table)
 	}
-	for _, li := range l.Queries.Of(ep) {
+	for i, li := range l.Queries.Of(ep) {
 		op.AcceptFor(li)
-		l.declineUnlisted(li, op)
+		op.Caveats = append(op.Caveats, l.OfList(li, i)...)
 	}
 	l.Respond(op)
 	l.acceptOptions(op)
@@ -91,6 +92,7 @@ func (l *learner) acceptOptions(op *answers.Operation) {
 		if op.Accepts[pointer] = (&model.Accept{}); seq.Some(sent, data.IsSecret) {
 			continue
 		}
+		l.doubtOption(op, pointer)
 		for _, from := range seq.Unique(seq.Map(seq.Keep(modes, func(m answers.Mode) bool { return m.Pointer == pointer }),
 			func(m answers.Mode) *schema.Endpoint { return m.From })) {
 			sent, op.Says[pointer] = append(sent, schema.Sent(from.OK, pointer)...), "changes which members are shown"
@@ -103,4 +105,26 @@ func (l *learner) acceptOptions(op *answers.Operation) {
 		}
 		op.Accepts[pointer].Only = data.Distinct(only)
 	}
+}
+
+// doubtOption doubts a call that gives an unexplained argument as no recorded call did: with a value that only another
+// read was seen with, or not at all. One that was always given, and varied, may choose the data in some way.
+func (l *learner) doubtOption(op *answers.Operation, pointer string) {
+	ep, arg := op.Endpoint, model.Arg(pointer)
+	sent := schema.Sent(ep.OK, pointer)
+	values := data.Distinct(sent)
+	var unseen model.Expr = model.Not{Cond: model.Compare{Op: model.HasAll,
+		Left: model.Const{Value: jsontree.NewArray(seq.FlatMap(values, interp.List)...)}, Right: arg}}
+	always := len(sent) == len(ep.OK)
+	switch isMode := seq.Some(l.Modes(ep), func(m answers.Mode) bool { return m.Pointer == pointer }); {
+	case always && !isMode && len(values) > 1:
+		unseen = nil
+	case always:
+		unseen = model.Or{model.Not{Cond: model.Present{Of: arg}}, unseen}
+	case !isMode:
+		return
+	}
+	d := model.Decision{Kind: "meaning", Tool: ep.Tool.Name, Subject: interp.ArgumentName(pointer)}
+	id := search.Assume(l.run, d, "option", model.Option{Says: "no more than the recorded calls show"})
+	op.Caveats = append(op.Caveats, &model.Caveat{Decision: id, When: unseen})
 }

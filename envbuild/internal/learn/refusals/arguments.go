@@ -72,6 +72,7 @@ func (v vetting) absence() []guard {
 	if slices.Contains(op.Needs, v.pointer) || op.Endpoint.Binds(v.pointer) {
 		required.assumed = quoted(v.pointer) + " is missing or empty"
 	}
+	required.likely = op.Writes && v.column != nil && len(schema.Sent(op.Calls, v.pointer)) == len(op.Calls) && op.View == "create"
 	empty := required
 	required.cause, required.cost, required.fails = requiredMember,
 		weight.Required-weight.Hint.If(required.assumed != ""), model.Not{
@@ -86,6 +87,7 @@ func (v vetting) absence() []guard {
 func (v vetting) breaks(rule string, cost weight.Bits, broken model.Expr) guard {
 	g := v.guard
 	g.cause, g.rule, g.cost, g.fails = invalidValue, rule, cost, model.And{model.Not{Cond: model.Empty{Of: v.arg}}, broken}
+	g.likely = v.question.op.Writes && (rule == wrongForm && g.column != nil || rule == notListed && lexicon.Status.In(v.pointer))
 	return g
 }
 

@@ -3,6 +3,7 @@ package refusals
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/learn/answers"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
@@ -21,7 +22,7 @@ var lendRefusal = search.NewAbility("lend/refusal", "an operation refuses as ano
 
 // responseFor returns a guard's own recorded refusal, or the nearest one of another reworded for it, with a sample of its body.
 func (l *learner) responseFor(g *guard) (*model.Response, *data.Value) {
-	donor := g
+	donor, caveats := g, l.absences(g)
 	if len(g.calls) == 0 {
 		if donor = search.Cheapest(l.shown, func(other *guard) weight.Bits { return l.distance(g, other) }); donor == nil {
 			return nil, nil
@@ -29,10 +30,28 @@ func (l *learner) responseFor(g *guard) (*model.Response, *data.Value) {
 		if g.pointer == donor.pointer && g.rule != "" && g.rule != unknownField && g.rule != pastLastPage {
 			g.fails = donor.fails
 		}
-		search.Assume(l.run, g.decision(), lendRefusal,
+		id := search.Assume(l.run, g.decision(), lendRefusal,
 			model.Option{Rule: g.fails, Says: string(g.cause) + ", as in " + donor.op.Endpoint.Tool.Name})
+		// A row is missing in the same way on all of its routes, and a text that two tables share is no one table's.
+		if g.cause != missingTarget || donor.table != g.table && !l.shared(donor) || g.op.View == "list" && !l.listsRefuse() {
+			caveats = append(caveats, &model.Caveat{Decision: id})
+		}
 	} else if g.ranking != nil {
-		search.Decide(l.run, g.decision(), g.ranking, (*guard).option)
+		others := seq.Keep(g.ranking[1:], func(c search.Candidate[*guard]) bool {
+			return c.Rule.cause == g.cause && c.Rule.fails != nil && c.Cost <= g.ranking[0].Cost+weight.Doubt
+		})
+		id := search.Decide(l.run, g.decision(), append(g.ranking[:1:1], others...), func(g *guard) model.Option {
+			return model.Option{Says: string(g.cause) + " if " + model.Option{Rule: g.fails}.String()}
+		})
+		if all := seq.Map(others, func(c search.Candidate[*guard]) model.Expr { return c.Rule.fails }); id != 0 && g.fails != nil {
+			caveats = append(caveats, &model.Caveat{Decision: id, When: model.Not{Cond: model.And(all)}})
+			g.op.Checks = append(g.op.Checks, &model.Check{Fails: model.And{model.Or(all), model.Not{Cond: g.fails}}, Suspected: id})
+		}
+	}
+	if donor == g && g.guessed != nil {
+		id := search.Assume(l.run, g.decision(), search.Ability(g.proposer), g.option(),
+			model.Option{Proposer: "nothing", Says: "one that lets this call pass"})
+		caveats = append(caveats, &model.Caveat{Decision: id, When: g.guessed})
 	}
 	const mostQuoted = 12
 	alike := seq.Thin(seq.GroupBy(donor.calls, func(r refusal) int { return r.Record.Status })[0], mostQuoted)
@@ -41,15 +60,49 @@ func (l *learner) responseFor(g *guard) (*model.Response, *data.Value) {
 			Want: g.reword(donor, r.body)}
 	})
 	response := answers.NewResponse(alike[0].Call)
-	if alike[0].body != nil {
+	if response.Caveats = caveats; alike[0].body != nil {
 		p := rules.Problem{Run: l.run, Quoting: true, Sources: g.rolesLike(donor)}
 		c := p.Fit(examples)
 		if c.Misses > 0 {
 			c = p.Fit(examples[:1])
+			d := g.decision()
+			d.Kind, d.Against = "wording", seq.Map(alike[1:], refusal.Ordinal)
+			c.Rule.Expr = search.Resting(search.Assume(l.run, d, search.Ability(c.Proposer), c.Rule.Option()), c.Rule.Expr)
 		}
 		response.Body = c.Rule.Expr
 	}
 	return response, examples[0].Want
+}
+
+// absences returns the caveats of a refusal that is for want of a row.
+func (l *learner) absences(g *guard) []*model.Caveat {
+	if g.sought == nil || g.pointer == "" {
+		return nil
+	}
+	named := seq.First(g.op.Bound(), func(b *schema.Binding) bool { return g.binding != nil && b.Name == g.binding.Name })
+	return l.OfMissing(g.sought, model.Arg(g.pointer), named)
+}
+
+// listsRefuse reports whether some list was refused for want of its parent. Many applications just answer with no rows.
+func (l *learner) listsRefuse() bool {
+	return seq.Some(l.shown, func(g *guard) bool { return g.cause == missingTarget && g.op.View == "list" })
+}
+
+// shared reports whether the recording shows a refusal, but for names, for two tables.
+func (l *learner) shared(g *guard) bool {
+	return seq.Some(l.shown, func(other *guard) bool {
+		return other.table != g.table && other.cause == g.cause && other.calls[0].Record.Status == g.calls[0].Record.Status &&
+			skeleton(g.reword(other, other.calls[0].body), other.calls[0].Call) == skeleton(g.calls[0].body, g.calls[0].Call)
+	})
+}
+
+// skeleton returns a refusal without what it quotes from its call.
+func skeleton(body *data.Value, c *schema.Call) string {
+	text := body.String()
+	for _, a := range c.Leaves {
+		text = strings.ReplaceAll(text, a.Value.Text(), "")
+	}
+	return text
 }
 
 // mayBorrow reports whether another guard's refusal can stand for this one's.

@@ -47,7 +47,14 @@ func (v vetting) ranges() []guard {
 			return []guard{minimum, v.breaks("range", weight.OutOfRange, outside)}
 		}
 	}
-	return []guard{minimum, v.breaks("maximum", weight.OutOfRange+weight.Faint, beyond(v.arg, model.Greater, high))}
+	maximum := v.breaks("maximum", weight.OutOfRange+weight.Faint, beyond(v.arg, model.Greater, high))
+	minimum.guessed = model.And{beyond(v.arg, model.AtLeast, jsontree.NewInt(0)), v.neverRefused()}
+	if tooLarge := seq.Keep(schema.Sent(v.failed, v.pointer), func(sent *data.Value) bool { return less(high, sent) }); tooLarge != nil &&
+		!seq.Some(v.failed, func(c *schema.Call) bool { return data.Holds(jsontree.NewArray(numbersIn(c.Body)...), high.Text()) }) {
+		smallest, _ := extremes(tooLarge)
+		maximum.guessed = beyond(v.arg, model.Less, smallest)
+	}
+	return []guard{minimum, maximum}
 }
 
 // highest returns a limit that a refusal states, between the largest value that passed and the refused one. Failing
@@ -103,7 +110,18 @@ func (v vetting) options() guard {
 		}
 	}
 	known := model.Const{Value: jsontree.NewArray(data.Distinct(allowed)...)}
-	return v.breaks(notListed, weight.NotListed, model.Not{Cond: model.Compare{Op: model.HasAll, Left: known, Right: v.arg}})
+	g := v.breaks(notListed, weight.NotListed, model.Not{Cond: model.Compare{Op: model.HasAll, Left: known, Right: v.arg}})
+	if !seq.Some(v.failed, func(c *schema.Call) bool {
+		return seq.Count(data.Distinct(allowed), func(option *data.Value) bool { return hasWords(c.Body, option) }) > 1
+	}) {
+		g.guessed = v.neverRefused()
+	}
+	return g
+}
+
+// neverRefused holds for a value that no failed call sent.
+func (v vetting) neverRefused() model.Expr {
+	return model.Not{Cond: beyond(v.arg, model.In, jsontree.NewArray(data.Distinct(schema.Sent(v.failed, v.pointer))...))}
 }
 
 // listedOptions returns the words of a list in a refusal, such as "one of a, b or c", that has a value known to be good.

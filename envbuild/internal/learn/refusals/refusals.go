@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
+	"github.com/rea-env/rea/envbuild/internal/learn/absence"
 	"github.com/rea-env/rea/envbuild/internal/learn/answers"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
@@ -55,6 +56,10 @@ type guard struct {
 	unlent  bool        // it neither lends its refusal nor borrows one
 	assumed string      // if set, the guard applies even if no call shows it, and this says why we decline
 
+	sought  *schema.Column // if it is about a row that is not there: where the argument was looked for
+	guessed model.Expr     // if set, when the recording does not show that the application refuses
+	likely  bool           // applications often make this check, so a call that trips it is doubted even if none shows it
+
 	cost     weight.Bits
 	proposer string
 	calls    []refusal
@@ -98,7 +103,7 @@ func propose(name, doc string, turn weight.Bits, guards func(question) []guard) 
 
 // learner is refusals under way.
 type learner struct {
-	*answers.Answers
+	*absence.Coverage
 	run         *search.Run
 	operations  []*answers.Operation
 	bindings    map[attempt]bound // filled on first use
@@ -108,8 +113,8 @@ type learner struct {
 }
 
 // Learn returns the operations with their checks.
-func Learn(run *search.Run, a *answers.Answers, operations []*answers.Operation) []*answers.Operation {
-	l := &learner{Answers: a, run: run, operations: seq.Map(operations, (*answers.Operation).Clone),
+func Learn(run *search.Run, a *absence.Coverage, operations []*answers.Operation) []*answers.Operation {
+	l := &learner{Coverage: a, run: run, operations: seq.Map(operations, (*answers.Operation).Clone),
 		bindings: map[attempt]bound{}}
 	var all []*guard
 	for _, ops := range seq.GroupBy(l.operations, func(op *answers.Operation) *schema.Endpoint { return op.Endpoint }) {
@@ -150,13 +155,14 @@ func (l *learner) explain(ops []*answers.Operation) (all []*guard) {
 				guards = append(
 					guards,
 					&guard{
-						op:     op,
-						table:  op.Subject,
-						cause:  wrongState,
-						fails:  exact,
-						early:  true,
-						unlent: true,
-						calls:  []refusal{{c, c.Body}},
+						op:      op,
+						table:   op.Subject,
+						cause:   wrongState,
+						fails:   exact,
+						early:   true,
+						unlent:  true,
+						guessed: model.And{},
+						calls:   []refusal{{c, c.Body}},
 					},
 				)
 			}
@@ -259,6 +265,10 @@ func (l *learner) install(g *guard) {
 			Fails: g.fails, Early: g.early, Reason: "unrecorded-request",
 			Message: g.assumed + ", and the recording does not show what the application does then",
 		})
+	case g.likely:
+		id := search.Assume(l.run, g.decision(), "nothing", model.Option{Says: "not made"},
+			model.Option{Proposer: g.proposer, Says: "one that refuses this call (" + string(g.cause) + ")"})
+		op.Checks = append(op.Checks, &model.Check{Fails: g.fails, Early: g.early, Suspected: id})
 	}
 }
 

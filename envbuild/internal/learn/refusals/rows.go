@@ -42,6 +42,7 @@ func (q question) lateReferences() []guard {
 		q.bindingOf(b).Optional = true
 		return guard{
 			cause:   danglingReference,
+			sought:  b.Column,
 			table:   b.Table,
 			pointer: b.Pointer,
 			cost:    weight.MissingOthers,
@@ -65,6 +66,7 @@ func (q question) missingRows() (all []guard) {
 			guard{
 				cause:   missingTarget,
 				binding: q.bindingOf(b),
+				sought:  b.Column,
 				table:   b.Table,
 				pointer: b.Pointer,
 				cost:    weight.MissingRow,
@@ -73,7 +75,7 @@ func (q question) missingRows() (all []guard) {
 		)
 		if b.Many {
 			fails := someMissing(b.Column, model.Apply{Func: "list", Of: model.Arg(b.Pointer)})
-			all = append(all, guard{cause: missingTarget, fails: fails, table: b.Table, pointer: b.Pointer,
+			all = append(all, guard{cause: missingTarget, fails: fails, sought: b.Column, table: b.Table, pointer: b.Pointer,
 				cost: weight.MissingOthers, unlent: true})
 		}
 	}
@@ -112,6 +114,7 @@ func (q question) danglingReferences() (all []guard) {
 			cause:   danglingReference,
 			fails:   someMissing(by, arg),
 			table:   by.Table,
+			sought:  by,
 			column:  s.Column,
 			pointer: s.Pointer,
 			cost:    weight.UnknownRow,
@@ -124,6 +127,7 @@ func (q question) danglingReferences() (all []guard) {
 				cause:   danglingReference,
 				fails:   someMissing(f.Column.Target, model.Arg(f.Pointer)),
 				table:   f.Column.Target.Table,
+				sought:  f.Column.Target,
 				column:  f.Column,
 				pointer: f.Pointer,
 				cost:    weight.Required,
@@ -162,6 +166,7 @@ func (q question) duplicates() (all []guard) {
 			clash = model.Where{Of: clash, Cond: model.Compare{Op: model.Equal, Left: parent.Expr(), Right: q.ownValue(parent)}}
 		}
 		g.fails, g.held = model.Exists(clash), model.One{Of: clash, Value: t.Key.Expr()}
+		g.likely = lexicon.Identifying(col.Label()) && col.IsUnique()
 		if g.cost -= weight.Slight.Times(col.Affinity(data.LastName(s.Pointer))) +
 			weight.Hint.If(col.IsUnique()); q.Addresses(col) ||
 			col == t.Key {

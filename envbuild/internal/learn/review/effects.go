@@ -34,7 +34,7 @@ func KeepEffects(run *search.Run, draft *assembly.Draft) *assembly.Draft {
 			delete(d.Withheld, ep)
 		}
 	}
-	program := interp.New(d.Clone().Model(run))
+	program := withoutDoubt(d.Clone().Model(run))
 	for _, op := range seq.Keep(d.Operations, func(op *answers.Operation) bool { return op.Writes && d.Serves(op) }) {
 		var calls model.Or
 		if op.Main != nil || op.View != "create" {

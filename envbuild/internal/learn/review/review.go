@@ -36,14 +36,15 @@ type Verdict struct {
 	confirmed map[string][]judge.Step
 	keys      map[*model.Observation]string // the same for each observation
 	program   *interp.Program
+	wrong     map[*schema.Call]*judge.Miss // every wrong answer of the replay
 }
 
 // Replay judges a draft on its own recording.
 func Replay(run *search.Run, d *assembly.Draft, records []capture.Record) (*Verdict, error) {
 	v := &Verdict{
-		draft: d, program: interp.New(d.Model(run)), faults: map[*schema.Call]*judge.Miss{},
+		draft: d, program: withoutDoubt(d.Model(run)), faults: map[*schema.Call]*judge.Miss{},
 		observations: map[*schema.Call]*model.Observation{}, confirmed: map[string][]judge.Step{},
-		keys: map[*model.Observation]string{},
+		keys: map[*model.Observation]string{}, wrong: map[*schema.Call]*judge.Miss{},
 	}
 	r, err := replica.New(d.Recording.Manifest, records, v.program)
 	if err != nil {
@@ -61,6 +62,7 @@ func Replay(run *search.Run, d *assembly.Draft, records []capture.Record) (*Verd
 			case step.Miss == nil:
 				v.confirmed[callKey(step.Call)] = append(v.confirmed[callKey(step.Call)], step)
 			default:
+				v.wrong[c] = step.Miss
 				if miss := bench().Try(d.World(c.Before()), c.Record).Miss; miss != nil {
 					v.faults[c], v.observations[c] = miss, v.observe(step)
 				}
@@ -69,13 +71,25 @@ func Replay(run *search.Run, d *assembly.Draft, records []capture.Record) (*Verd
 	return v, err
 }
 
+// withoutDoubt prepares a model to give its best guesses, which is what the judge has to see.
+func withoutDoubt(m *model.Model) *interp.Program {
+	m.Decisions = nil
+	return interp.New(m)
+}
+
 func callKey(call *manifest.Call) string {
 	return call.Tool.Name + " " + string(interp.Arguments(call).Canonical())
 }
 
 // Amended returns the draft with its observed answers, and without what the rules never get right.
-func (v *Verdict) Amended() *assembly.Draft {
+func (v *Verdict) Amended(run *search.Run) *assembly.Draft {
 	d := v.draft.Clone()
+	for _, steps := range v.confirmed {
+		for _, step := range steps {
+			d.Reproduced = append(d.Reproduced, interp.Fingerprint(step.Before, step.Call, step.Reply.Answer))
+		}
+	}
+	d.Reproduced = slices.Compact(slices.Sorted(slices.Values(d.Reproduced)))
 	for _, op := range seq.Keep(d.Operations, d.Serves) {
 		if keepAnswers.On() {
 			op.Observed = v.observedBy(op)
@@ -85,6 +99,7 @@ func (v *Verdict) Amended() *assembly.Draft {
 		} else {
 			v.vetRead(d, op)
 		}
+		v.doubtMisses(run, op)
 	}
 	return d
 }

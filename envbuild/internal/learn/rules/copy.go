@@ -203,7 +203,7 @@ func (p *Problem) rest(others []Example) Candidate {
 
 func (p *Problem) copyOf(m match, rest *Candidate) Candidate {
 	x, otherwise := p.emptied(m), p.Otherwise
-	c := Candidate{Rule: Rule{Uses: []*Source{m.Source}}, Cost: m.cost, Misses: m.misses}
+	c := Candidate{Rule: Rule{Uses: []*Source{m.Source}, edits: m.edits}, Cost: m.cost, Misses: m.misses}
 	if rest != nil {
 		otherwise = include(&c, *rest)
 		c.Cost += weight.Optional

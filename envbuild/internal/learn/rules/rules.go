@@ -51,6 +51,8 @@ type Rule struct {
 	Expr   model.Expr
 	Uses   []*Source // what it reads
 	Setter *Setter   // set if it is an argument stored as sent, or nearly
+
+	edits bool // it changes the old value rather than replacing it
 }
 
 // Setter is an argument that a write stores in a column.
@@ -213,18 +215,4 @@ func offer(x model.Expr, cost weight.Bits, uses ...*Source) []Candidate {
 func include(c *Candidate, part Candidate) model.Expr {
 	c.Cost, c.Misses, c.Rule.Uses = c.Cost+part.Cost, c.Misses+part.Misses, append(slices.Clip(c.Rule.Uses), part.Rule.Uses...)
 	return part.Rule.Expr
-}
-
-// Decide records the choice among a problem's explanations, citing the calls of its examples, and returns the winner.
-func Decide(run *search.Run, d model.Decision, ranking search.Ranking[Rule], examples []Example) Candidate {
-	best := ranking.Best()
-	for _, x := range seq.Keep(examples, func(x Example) bool { return x.Call != nil && !x.Inferred }) {
-		if best.Misses > 0 && !jsontree.Equal(x.Env.WithRow(x.Env.Row).Eval(best.Rule.Expr), x.Want) {
-			d.Against = append(d.Against, x.Call.Ordinal())
-		} else {
-			d.Support = append(d.Support, x.Call.Ordinal())
-		}
-	}
-	search.Decide(run, d, ranking, Rule.Option)
-	return best
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"maps"
 	"regexp"
+	"strconv"
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
@@ -61,11 +62,30 @@ func sequences(p *Problem) (all []Candidate) {
 		}
 		if exact := p.follows(next); exact || isID {
 			cost := weight.Sequence - weight.Name.If(isID || lexicon.Counter.In(col.Label())) + weight.Hint.If(!exact) +
-				weight.Faint.If(col.IsUnique() != (within == nil))
+				weight.Faint.If(col.IsUnique() != (within == nil)) + weight.Implausible.If(within != nil && countsOn(col))
 			all = append(all, offer(spelledLike(p.Examples[0].Want, next), cost)...)
+			if isKey && within == nil && !next.Reuses && !seq.Some(p.Tables, skipsKeys) {
+				next.Reuses = true
+				all = append(all, offer(spelledLike(p.Examples[0].Want, next), cost+weight.Hint)...)
+			}
 		}
 	}
 	return all
+}
+
+// countsOn reports whether a column's numbers never start again, as they would within each parent.
+func countsOn(col *schema.Column) bool {
+	const telling = 4
+	return col.IsUnique() && len(col.Series) >= telling
+}
+
+// skipsKeys reports whether the last number was passed over for a new entity after its own had been deleted.
+func skipsKeys(t *schema.Table) bool {
+	return t.Key.IsInteger() && !t.Surrogate() && seq.Some(t.Entities, func(e *schema.Entity) bool {
+		n, _ := interp.Integer(t.Key.At(e, 0))
+		return e.Born != nil && seq.Some(t.Key.Holding(strconv.FormatInt(n-1, 10)),
+			func(last *schema.Entity) bool { return len(last.Deaths) > 0 && !last.AliveIn(e.Born.Epoch) })
+	})
 }
 
 // smallest returns the number that a column's sequences start at: its smallest value if that recurs, and otherwise 1.

@@ -117,15 +117,15 @@ func (l *learner) chooseDeleteRule(col *Column) {
 	}
 	rules := []model.OnDelete{ref.OnDelete}
 	if d.Support == nil {
-		rules = seq.Unique(append(rules, model.Cascade, model.Clear, refuses))
+		rules = seq.Unique(append(rules, model.Dangle))
 	}
-	search.Decide(l.run, d, seq.Map(rules, func(rule model.OnDelete) search.Candidate[model.OnDelete] {
+	if d.Support == nil && !ref.Many {
+		rules = seq.Unique([]model.OnDelete{ref.OnDelete, model.Refuse, model.Cascade, model.Clear, model.Dangle})
+	}
+	ref.Decision = search.Decide(l.run, d, seq.Map(rules, func(rule model.OnDelete) search.Candidate[model.OnDelete] {
 		return search.Candidate[model.OnDelete]{Rule: rule}
-	}), func(rule model.OnDelete) model.Option { return model.Option{Says: "on delete " + string(rule)} })
+	}), func(rule model.OnDelete) model.Option { return model.Option{OnDelete: rule} })
 }
-
-// refuses is the rival that only a recorded refusal can establish, as a check.
-const refuses model.OnDelete = "refuse"
 
 // showsDeleteRule sets a reference's rule by what became of the rows that referred to a deleted entity, if that was seen.
 func (l *learner) showsDeleteRule(col *Column, e *Entity) bool {

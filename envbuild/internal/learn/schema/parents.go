@@ -72,13 +72,13 @@ func (l *learner) explained(placed []placement) bool {
 	placed = seq.Thin(placed, 200)
 	return seq.Some(l.RoutesBetween(placed[0].parent.Table, placed[0].child.Table), func(r Route) bool {
 		along := seq.Count(placed, func(p placement) bool { return p.along(r) })
-		return along == len(placed) || 5*along >= 4*len(placed) && (len(r) == 1 || r.reversed().Upward())
+		return along == len(placed) || 5*along >= 4*len(placed) && (len(r) == 1 || r.Reversed().Upward())
 	})
 }
 
 // along reports whether a route from the parent reaches the child.
 func (p placement) along(r Route) bool {
-	if back := r.reversed(); back.Upward() {
+	if back := r.Reversed(); back.Upward() {
 		return slices.Contains(back.Reach(p.child, p.epoch), p.parent)
 	}
 	return slices.Contains(r.Reach(p.parent, p.epoch), p.child)

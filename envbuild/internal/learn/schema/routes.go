@@ -52,7 +52,8 @@ func (r Route) Upward() bool {
 // Turns reports whether the route goes up and then down, or down and then up.
 func (r Route) Turns() bool { return len(r) == 2 && r[0].Back != r[1].Back }
 
-func (r Route) reversed() Route {
+// Reversed returns the way back.
+func (r Route) Reversed() Route {
 	back := seq.Map(r, func(s Step) Step { return Step{s.Column, !s.Back} })
 	slices.Reverse(back)
 	return back

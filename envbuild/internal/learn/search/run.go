@@ -85,9 +85,9 @@ func Reopen[T any](r *Run, key string, rk Ranking[T], ordinals func() []int) Ran
 
 const mostRivals, mostRecords = 3, 8
 
-// Decide records a choice and returns its number. The decision says what it is about and cites its records; one that
-// cites no support, or has a rival, is only assumed.
-func Decide[T any](r *Run, d model.Decision, rk Ranking[T], spell func(T) model.Option) int {
+// Decide records a choice. The decision says what it is about and cites its records; one that cites no support, or has
+// a rival, is only assumed. It returns the decision's name if that is open to doubt, and otherwise zero.
+func Decide[T any](r *Run, d model.Decision, rk Ranking[T], spell func(T) model.Option) model.DecisionID {
 	option := func(c Candidate[T]) model.Option {
 		o := spell(c.Rule)
 		o.Proposer = cmp.Or(c.Proposer, d.Kind)
@@ -108,14 +108,29 @@ func Decide[T any](r *Run, d model.Decision, rk Ranking[T], spell func(T) model.
 	}
 	switch d.Support, d.Against = cite(d.Support), cite(d.Against); {
 	case rk.Best().Misses > 0 || len(d.Against) > 0:
-		d.Basis = model.Contradicted
+		d.Basis, d.Rivals = model.Contradicted, []model.Option{Unknown}
 	case len(d.Rivals) > 0 || len(d.Support) == 0:
 		d.Basis = model.Assumed
 	default:
 		d.Basis = model.Observed
 	}
-	r.Decisions = append(r.Decisions, &d)
-	return len(r.Decisions) - 1
+	if r.Decisions = append(r.Decisions, &d); d.Basis == model.Observed {
+		return 0
+	} else if d.Rivals == nil {
+		d.Rivals = []model.Option{Unknown}
+	}
+	return model.DecisionID(len(r.Decisions))
+}
+
+// Unknown is the rival that stands for whatever no proposer thought of.
+var Unknown = model.Option{Proposer: "unknown", Says: "something else"}
+
+// Resting returns a rule as it stands in a model: marked with its decision, if that is open to doubt.
+func Resting(on model.DecisionID, x model.Expr) model.Expr {
+	if on == 0 {
+		return x
+	}
+	return model.Decided{Decision: on, Value: x}
 }
 
 func same(a, b model.Option) bool {
@@ -124,7 +139,8 @@ func same(a, b model.Option) bool {
 }
 
 // Assume records a choice that no contest made, because the recording says nothing about it.
-func Assume(r *Run, d model.Decision, by Ability, chosen model.Option) int {
+func Assume(r *Run, d model.Decision, by Ability, chosen model.Option, rivals ...model.Option) model.DecisionID {
+	d.Rivals = rivals
 	return Decide(r, d, Ranking[model.Option]{{Rule: chosen, Proposer: string(by)}},
 		func(o model.Option) model.Option { return o })
 }

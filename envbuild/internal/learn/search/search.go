@@ -129,6 +129,6 @@ func (rk Ranking[T]) Best() (best Candidate[T]) {
 // Rivals returns the other candidates that fit as well as the winner and cost little more.
 func (rk Ranking[T]) Rivals() []Candidate[T] {
 	return seq.Keep(rk[min(1, len(rk)):], func(c Candidate[T]) bool {
-		return c.Misses <= rk[0].Misses && c.Cost <= rk[0].Cost+weight.Rival
+		return c.Misses <= rk[0].Misses && c.Cost <= rk[0].Cost+weight.Doubt
 	})
 }

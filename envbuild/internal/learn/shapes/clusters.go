@@ -51,6 +51,7 @@ func cluster(run *search.Run, places []*Place) ([][]*Place, []join) {
 		c.index(p)
 	}
 	c.joinByObjects(places)
+	c.joinByRoute(places)
 	c.joinByShape(places)
 	return seq.GroupBy(places, func(p *Place) *Place { return c.leader[p] }), c.joins
 }
@@ -181,6 +182,28 @@ func (c *clustering) sameObject(p, q *Place, key string, a, b *data.Value) (same
 	cost := weight.Differing.Times(float64(differ-agree-seq.OneIf(shape >= data.NearlyAll && p.noun == q.noun))) -
 		weight.WeakAgreement.Each(weak).If(shape >= data.Most)
 	return agree > 0 && convincing && cost < 0, differ > 0
+}
+
+// joinByRoute joins what an update answers to what a read of the same address shows, if both repeat the id in the path
+// and the update's has hardly any members of its own. A replacement may leave little else the same.
+func (c *clustering) joinByRoute(places []*Place) {
+	addressed := seq.Keep(places, func(p *Place) bool { return !p.inList() && p.Depth() < 2 && !p.Endpoint.Deletes() && p.echoesPath() })
+	for _, same := range seq.GroupBy(addressed, func(p *Place) string { return p.Endpoint.Template() }) {
+		read := seq.First(same, func(p *Place) bool { return !p.Endpoint.Write })
+		for _, p := range same {
+			if read != nil && c.leader[p] != c.leader[read] && len(p.members) > 2 &&
+				seq.Count(p.members, func(name string) bool { return read.Child(name) == nil }) <= 1 {
+				c.unite(p, read)
+			}
+		}
+	}
+}
+
+func (p *Place) echoesPath() bool {
+	id := seq.First(p.members, lexicon.IDs.Has)
+	return id != "" && seq.Every(p.Objects, func(n Node) bool {
+		return strings.HasSuffix(p.Endpoint.Template(), "}") && n.Value.Get(id).Text() == seq.Last(n.Call.Request.Path)
+	})
 }
 
 // joinByShape joins places that never show the same entity, such as a create's answer that is not read again.

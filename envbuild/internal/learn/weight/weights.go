@@ -22,8 +22,9 @@ const (
 	Certain       Bits = 200
 	Unreachable   Bits = 1e6 // a list showed a row that its scope lacks, which no filter can mend
 
-	Rival Bits = 4 // how much more than the winner a candidate may cost and still be its rival
-	Retry Bits = 6 // the same, for being tried when the replay fails
+	Rival Bits = 4   // how much more than the best so far a candidate may cost and still be looked at
+	Doubt Bits = 2.5 // the same, for being the winner's rival
+	Retry Bits = 6   // the same, for being tried when the replay fails
 )
 
 // What it takes to spell a value out.

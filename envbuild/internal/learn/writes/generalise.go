@@ -77,14 +77,14 @@ func (l *learner) store(b *branch, by search.Ability, s *rules.Setter, samples [
 	col, arg := s.Column, model.Arg(s.Pointer)
 	i := slices.IndexFunc(b.Main.Set, func(f model.Field) bool { return f.Name == col.Name })
 	if i < 0 {
-		if i, b.Main.Set = 0, slices.Insert(b.Main.Set, 0, model.Field{Name: col.Name, Value: model.Old(col.Name)}); b.replaces &&
-			reset(col) != nil {
-			b.Main.Set[0].Value = reset(col)
-		}
+		i, b.Main.Set = 0, slices.Insert(b.Main.Set, 0, model.Field{Name: col.Name, Value: model.Old(col.Name)})
 	}
-	b.Main.Set[i].Value = model.If{Cond: model.Present{Of: arg}, Then: tidied(col, s.Convert(arg)), Else: b.Main.Set[i].Value}
+	without := b.Main.Set[i].Value
+	id := search.Assume(l.run, b.decision(col), by, model.Option{Rule: s.Convert(arg)},
+		model.Option{Proposer: "nothing", Ignores: s.Pointer})
+	b.Main.Set[i].Value = model.If{Cond: model.Present{Of: arg}, Then: tidied(col, s.Convert(arg)), Else: without}
+	b.Caveats = append(b.Caveats, &model.Caveat{Decision: id, When: model.Present{Of: arg}})
 	b.Setters, b.Accepts[s.Pointer] = append(b.Setters, s), &model.Accept{Kinds: kindsOf(samples)}
-	search.Assume(l.run, b.decision(col), by, model.Option{Says: "stores " + interp.ArgumentName(s.Pointer) + " when it is sent"})
 }
 
 // storeByName stores a member under the column of its name where no read could have shown otherwise: one that was sent
@@ -126,9 +126,10 @@ func (l *learner) followStatus(b *branch) {
 			if choice, holds := l.byStatus(stamp, s.Column); holds {
 				same := model.Same{Left: model.Old(s.Column.Name), Right: s.Column.Expr()}
 				rule := model.If{Cond: same, Then: model.Old(stamp.Name), Else: choice}
+				id := search.Assume(l.run, b.decision(stamp), stampStatus, model.Option{Rule: rule},
+					model.Option{Proposer: "kept", Rule: model.Old(stamp.Name)})
 				b.Main.Set = append(seq.Drop(b.Main.Set, func(f model.Field) bool { return f.Name == stamp.Name }),
-					model.Field{Name: stamp.Name, Value: rule})
-				search.Assume(l.run, b.decision(stamp), stampStatus, model.Option{Rule: rule})
+					model.Field{Name: stamp.Name, Value: search.Resting(id, rule)})
 			}
 		}
 	}

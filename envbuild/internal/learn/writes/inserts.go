@@ -146,7 +146,9 @@ func (l *learner) ruleForNew(b *branch, p rules.Problem, examples []rules.Exampl
 	case col == t.Key && t.Surrogate():
 		return rules.Candidate{Rule: rules.Rule{Expr: model.Next{Table: t.Name, Column: col.Name}}}
 	case len(examples) > 0:
-		return rules.Decide(l.run, b.decision(col), l.withSiblings(p, p.Solve(examples), examples), examples)
+		c := rules.Decide(l.run, b.decision(col), l.withSiblings(p, p.Solve(examples), examples), examples)
+		c.Rule.Expr = p.DoubtBorrowed(b.decision(col), c.Rule.Expr, examples)
+		return c
 	case l.SharedBy(col) != nil:
 		return rules.Candidate{Rule: rules.Rule{Expr: ofSibling(col, l.SharedBy(col))}}
 	case len(col.Series) == 0 || !assumeNew.On():
@@ -154,7 +156,7 @@ func (l *learner) ruleForNew(b *branch, p rules.Problem, examples []rules.Exampl
 	}
 	rule := byConvention(p)
 	if rule.Expr != nil {
-		search.Assume(l.run, b.decision(col), assumeNew, rule.Option())
+		rule.Expr = search.Resting(search.Assume(l.run, b.decision(col), assumeNew, rule.Option()), rule.Expr)
 	}
 	return rules.Candidate{Rule: rule}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rea-env/rea/envbuild/internal/learn/answers"
+	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/history"
 	"github.com/rea-env/rea/envbuild/internal/learn/schema"
 	"github.com/rea-env/rea/envbuild/internal/learn/search"
@@ -94,4 +95,28 @@ func (start reach) along(r schema.Route, before bool) reach {
 
 func without(entities, others []*schema.Entity) []*schema.Entity {
 	return seq.Drop(entities, func(e *schema.Entity) bool { return slices.Contains(others, e) })
+}
+
+// doubtChanges makes a column doubtful after the write, in the nearest set of rows that has the changes which no rule explains.
+func (l *learner) doubtChanges(b *branch, changes []history.Change) {
+	col := changes[0].Column
+	if seq.Every(changes, func(ch history.Change) bool {
+		was, _ := l.ValueIn(col, ch.Entity, ch.Call.Epoch-1)
+		is, _ := l.ValueIn(col, ch.Entity, ch.Call.Epoch)
+		return data.IsTime(was) && ch.Call.During(is)
+	}) {
+		return // no copy has the application's clock, so one reading of it is as good as another
+	}
+	d := b.decision(col)
+	d.Against = seq.Map(changes, func(ch history.Change) int { return ch.Call.Ordinal() })
+	kept := model.Old(col.Name)
+	id := search.Assume(l.run, d, "kept", model.Option{Rule: kept})
+	r := seq.First(l.reaches(b), func(r reach) bool {
+		return r.table == col.Table && seq.Every(seq.Thin(changes, mostExamples),
+			func(ch history.Change) bool { return slices.Contains(r.entities(ch.Call), ch.Entity) })
+	})
+	if r.rows == nil {
+		r.rows = model.All{Table: col.Table.Name}
+	}
+	b.MayChange(r.rows, nil, col, search.Resting(id, kept))
 }

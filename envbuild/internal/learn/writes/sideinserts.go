@@ -52,6 +52,9 @@ func (l *learner) learnSideInserts(b *branch, parents bool) {
 		}
 		if effect == nil {
 			b.Unexplained = append(b.Unexplained, "new "+t.Name+" entities")
+			d := model.Decision{Kind: "effect", Table: t.Name, Tool: b.Endpoint.Tool.Name, Against: schema.Ordinals(makers)}
+			id := search.Assume(l.run, d, makeAlong, model.Option{Says: "no new row"})
+			b.Caveats = append(b.Caveats, &model.Caveat{Decision: id})
 		} else {
 			effect.As, b.Effects = string(answers.New(t)), append(b.Effects, effect)
 		}

@@ -75,10 +75,9 @@ func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 			for _, ch := range own {
 				b.covered[ch] = true
 			}
+		} else if _, doubted := c.Rule.Expr.(model.Decided); doubted && main && c.Misses == 0 {
+			b.MayChange(effect.Rows, effect.For, col, c.Rule.Expr)
 		}
-	}
-	if main {
-		l.replaceOrMerge(b, effect)
 	}
 	return effect
 }
@@ -138,13 +137,15 @@ func (u *updating) ruleFor(col *schema.Column) (rules.Candidate, bool) {
 		saving = min(saving, weight.Miss.Each(unexplained.Misses))
 	}
 	worthwhile := best.Misses == 0 && saving > weight.Source.Each(u.steps)
-	if !u.main && !worthwhile || keeps && best.Misses == 0 && len(ranking.Rivals()) == 0 {
+	if !u.main && !worthwhile || keeps && best.Misses == 0 && (len(ranking.Rivals()) == 0 || col == u.table.Key) {
 		return best, false
 	}
 	if _, conditional := best.Rule.Expr.(model.Switch); conditional && !u.main && !col.IsTime() {
 		ranking[0] = u.narrowly(p, examples, best)
 	}
-	return rules.Decide(u.run, u.decision(col), ranking, examples), !keeps
+	best = rules.Decide(u.run, u.decision(col), ranking, examples)
+	best.Rule.Expr = p.DoubtBorrowed(u.decision(col), best.Rule.Expr, examples)
+	return best, !keeps
 }
 
 func keepsOld(c rules.Candidate) bool {
@@ -195,32 +196,4 @@ func (u *updating) narrowly(p rules.Problem, examples []rules.Example, wide rule
 	wide.Rule = rules.Rule{Expr: model.If{Cond: all, Then: to.Rule.Expr, Else: p.Otherwise},
 		Uses: slices.Concat(to.Rule.Uses, narrowing)}
 	return wide
-}
-
-var replaceAll = search.NewAbility("write/replaces", "if one member that an update leaves out gets reset, they all do")
-
-func (l *learner) replaceOrMerge(b *branch, effect *model.Effect) {
-	subject := b.Endpoint.Subject()
-	whenOmitted := func(s *rules.Setter, holds func(c *schema.Call, e *schema.Entity, left *data.Value) bool) bool {
-		return seq.Some(b.Calls, func(c *schema.Call) bool {
-			return c.Args.At(s.Pointer) == nil && seq.Some(c.Bound[subject], func(e *schema.Entity) bool {
-				left, _ := l.ValueIn(s.Column, e, c.Epoch)
-				return l.Confirmed(s.Column, e, c) && holds(c, e, left)
-			})
-		})
-	}
-	b.replaces = replaceAll.On() && seq.Some(b.Setters, func(s *rules.Setter) bool {
-		return s.Column.Options() == nil && whenOmitted(s, func(c *schema.Call, e *schema.Entity, left *data.Value) bool {
-			return data.Blank(left) && l.Changed(c, e, s.Column)
-		})
-	})
-	for _, s := range seq.Keep(b.Setters,
-		func(s *rules.Setter) bool { return b.replaces && reset(s.Column) != nil && !s.Edits }) {
-		if !whenOmitted(s, func(_ *schema.Call, _ *schema.Entity, left *data.Value) bool {
-			return !data.Blank(left) && left.Text() != "false"
-		}) {
-			set := &effect.Set[slices.IndexFunc(effect.Set, func(f model.Field) bool { return f.Name == s.Column.Name })]
-			set.Value = model.If{Cond: model.Present{Of: model.Arg(s.Pointer)}, Then: set.Value, Else: reset(s.Column)}
-		}
-	}
 }

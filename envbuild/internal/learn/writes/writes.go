@@ -36,10 +36,9 @@ type learner struct {
 // branch is the calls of an endpoint that do one thing, such as the creating half of an upsert.
 type branch struct {
 	*answers.Operation
-	used     []string // every argument that some rule reads
-	covered  map[history.Change]bool
-	replaces bool // a member that is left out is reset
-	stuck    bool // it makes rows, and nothing says how many
+	used    []string // every argument that some rule reads
+	covered map[history.Change]bool
+	stuck   bool // it makes rows, and nothing says how many
 }
 
 // Learn finds the operations.
@@ -57,7 +56,7 @@ func Learn(run *search.Run, a *answers.Answers) *Writes {
 			run.Attempt(ep.Tool.Name, func() { l.branches = append(l.branches, l.divide(ep)...) })
 		}
 	}
-	for _, step := range []func(*branch){l.learnEffects, l.generalise, l.makeWhenNamed, l.acceptArguments, func(b *branch) {
+	for _, step := range []func(*branch){l.learnEffects, l.generalise, l.replaceOrMerge, l.doubtDependents, l.makeWhenNamed, l.acceptArguments, func(b *branch) {
 		l.Respond(b.Operation)
 		w.Operations, w.Withheld[b.Endpoint] = append(w.Operations, b.Operation), l.whyWithheld(b)
 	}} {
@@ -135,8 +134,9 @@ func (l *learner) learnEffects(b *branch) {
 	if b.View == "delete" {
 		b.Effects = append(b.Effects, b.Main) // last, so that the other effects can still read what goes
 	}
-	for _, ch := range l.uncovered(b) {
-		b.Unexplained = append(b.Unexplained, fullName(ch.Column))
+	for _, same := range seq.GroupBy(l.uncovered(b), func(ch history.Change) *schema.Column { return ch.Column }) {
+		b.Unexplained = append(b.Unexplained, fullName(same[0].Column))
+		l.doubtChanges(b, same)
 	}
 }
 
