@@ -25,6 +25,7 @@ type Output struct {
 	Name           string
 	PackageTarball string // an archive of rea's source for the image to build, in place of this program's own
 	DryRun         bool
+	EditsFile      string // corrections to learn under, which the bundle keeps
 	Settings       Settings
 	Tasks          Tasks
 	Progress       func(doing string) // may be nil
@@ -42,6 +43,9 @@ func (o Output) tell(doing string) {
 // prepare makes the checks that need no capture, so that a slip does not wait for a long read.
 func (o *Output) prepare(operation string) (_ bundle.Source, err error) {
 	if o.ownTasks, err = o.Tasks.read(operation, o.Settings); err != nil {
+		return bundle.Source{}, err
+	}
+	if _, err := readEdits(operation, o.EditsFile, o.Settings); err != nil {
 		return bundle.Source{}, err
 	}
 	if o.Name != "" {
@@ -151,7 +155,7 @@ func (s *subject) write(ctx context.Context, operation string, out Output, b *bu
 			"Record a shorter session, or an instance with less data.")
 	}
 	out.tell("Learning the application")
-	e, err := s.environment(ctx, operation, Options{Name: out.Name, Settings: out.Settings})
+	e, err := s.environment(ctx, operation, Options{Name: out.Name, Settings: out.Settings, EditsFile: out.EditsFile})
 	if err != nil {
 		return nil, err
 	}
@@ -196,6 +200,9 @@ func (s *subject) describe(b *bundle.Bundle, e *Environment) (err error) {
 	}
 	if learned := e.replica.Model; learned != nil {
 		b.Model, b.State = s.stored.data, &bundle.State{Summary: learned.Summary, Held: map[string]int{}}
+		if s.edits != nil {
+			b.Edits = []byte(s.edits.Source)
+		}
 		entities, _ := learned.Contents(learned.Start())
 		for _, entity := range entities {
 			b.State.Held[entity.Type]++

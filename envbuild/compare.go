@@ -20,10 +20,11 @@ const operationCompare = "environment_compare"
 // Comparing says how a recording is compared with an environment. The zero value suits most.
 type Comparing struct {
 	capture.HAROptions
-	Origin   string  // of the recording's calls; by default the one that the environment knows best
-	Min      float64 // the percentage of faithful calls that passes
-	Strict   bool    // as the setting; a strict bundle is compared so in any case
-	HTMLPath string  // where to write the page, if anywhere; only an earlier page is replaced
+	Origin    string  // of the recording's calls; by default the one that the environment knows best
+	Min       float64 // the percentage of faithful calls that passes
+	Strict    bool    // as the setting; a strict bundle is compared so in any case
+	EditsFile string  // as for serving
+	HTMLPath  string  // where to write the page, if anywhere; only an earlier page is replaced
 }
 
 // Comparison says how faithfully an environment answered the calls of a recording.
@@ -54,7 +55,7 @@ func Compare(ctx context.Context, environment string, recording Capture, options
 	if err != nil {
 		return nil, err
 	}
-	e, err := Open(ctx, environment, Options{Settings: Settings{Strict: options.Strict}})
+	e, err := Open(ctx, environment, Options{Settings: Settings{Strict: options.Strict}, EditsFile: options.EditsFile})
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/edit"
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/serve"
@@ -25,6 +26,7 @@ type Environment struct {
 	settings    Settings
 	replica     *replica.Replica
 	served      *serve.Environment
+	records     []capture.Record
 }
 
 // Description says what an environment serves, and from which Evidence.
@@ -51,6 +53,7 @@ type Options struct {
 	Settings
 	Name         string // in place of the bundle's or the manifest's
 	SettingsFile string // stored settings, which Settings override; a bundle's own by default
+	EditsFile    string // edits to learn under, in place of a bundle's own; its model is then learned again
 	StateFile    string // a state view, which must be the one that the capture gives
 	Log          zerolog.Logger
 
@@ -84,7 +87,7 @@ func openBundle(ctx context.Context, directory string, options Options) (*Enviro
 		return nil, err
 	}
 	options.Name, options.SettingsFile = cmp.Or(options.Name, found.Name), cmp.Or(options.SettingsFile, found.Settings)
-	if options.ReplayOnly {
+	if options.ReplayOnly || options.EditsFile != "" {
 		found.Model = ""
 	}
 	s, err := readBundle(ctx, found, options)
@@ -93,6 +96,7 @@ func openBundle(ctx context.Context, directory string, options Options) (*Enviro
 	}
 	e, err := s.environment(ctx, operationServe, options)
 	if err == nil {
+		e.warnOfChangedEdits(found, options)
 		e.warnOfOldVerifiers(found, options)
 	}
 	return e, err
@@ -150,9 +154,16 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 	if err != nil {
 		return nil, err
 	}
+	if s.edits, err = readEdits(operation, options.EditsFile, options.Settings); err != nil {
+		return nil, err
+	}
 	serving.Name, serving.EvidenceID, serving.Log = options.Name, s.capture.ID, options.Log
 	admit := func(program *interp.Program, state State) (*Environment, error) {
-		r, err := replica.New(s.manifest, s.records, program)
+		tools := s.manifest
+		if program != nil {
+			tools = edit.Manifest(tools, program.Edits)
+		}
+		r, err := replica.New(tools, s.records, program)
 		if err != nil {
 			return nil, err
 		}
@@ -162,7 +173,7 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 			return nil, err
 		}
 		description := Description{served.Name(), len(served.Tools()), s.capture.ID, s.manifestEvidence.ID, state, ""}
-		return &Environment{description, options.Settings, r, served}, ctx.Err()
+		return &Environment{description, options.Settings, r, served, s.records}, ctx.Err()
 	}
 	if options.ReplayOnly {
 		if options.StateFile != "" {
@@ -178,6 +189,9 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	if unavailable != nil && s.edits != nil {
+		return nil, editsFault(operation, unavailable)
+	}
 	if options.StateFile != "" {
 		if err := s.checkState(ctx, options.StateFile, s.stored); err != nil {
 			return nil, err
@@ -190,7 +204,7 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 		}
 		unavailable = err
 	}
-	if options.StateFile != "" {
+	if options.StateFile != "" || s.edits != nil {
 		return nil, unavailable
 	}
 	cause := fault.From(unavailable)

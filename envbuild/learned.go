@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/edit"
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -20,6 +21,7 @@ type learned struct {
 	program *interp.Program
 	data    []byte            // the file; nil once it has been read from one
 	view    *capture.Evidence // the state view; likewise
+	edits   *EditsReport      // likewise
 }
 
 // learn derives the model, and the state view that describes it.
@@ -40,7 +42,13 @@ func (s *subject) learn(ctx context.Context) (l *learned, err error) {
 		return nil, fault.New(fault.UnsupportedTarget, "the capture holds no response bodies, so it shows no state",
 			"Export the HAR with its content, or set capture.network.response_body in the scenario.")
 	}
-	p, err := s.learner(ctx, s.manifest, s.records)
+	var p *interp.Program
+	var edits *EditsReport
+	if s.edits == nil {
+		p, err = s.learner(ctx, s.manifest, s.records)
+	} else {
+		p, edits, err = edit.Learn(ctx, s.manifest, s.records, *s.edits)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +64,7 @@ func (s *subject) learn(ctx context.Context) (l *learned, err error) {
 	if err != nil {
 		return nil, learnerFault(err)
 	}
-	l.data, l.view = data, view
+	l.data, l.view, l.edits = data, view, edits
 	return l, nil
 }
 

@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/edit"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/display"
 )
@@ -41,7 +39,7 @@ func ProjectModel(ctx context.Context, source Capture, view View) (*capture.Evid
 	for _, table := range s.stored.Model.Tables {
 		types = append(types, table.Name)
 	}
-	for _, tool := range s.manifest.Tools {
+	for _, tool := range edit.Manifest(s.manifest, s.stored.Model.Edits).Tools {
 		tools = append(tools, tool.Name)
 	}
 	if err := cmp.Or(checkAmong("type", view.Type, types), checkAmong("tool", view.Tool, tools)); err != nil {
@@ -91,22 +89,9 @@ func checkAmong(member, name string, known []string) error {
 	if name == "" || slices.Contains(known, name) {
 		return nil
 	}
-	name = display.Cut(name, 80)
-	wanted, distances := strings.ToLower(name), map[string]int{}
-	for _, other := range known {
-		folded := strings.ToLower(display.Cut(other, 200))
-		if distances[other] = levenshtein.ComputeDistance(wanted, folded); !strings.Contains(folded, wanted) {
-			distances[other] += len(wanted)
-		}
-	}
-	near := slices.SortedStableFunc(slices.Values(known), func(a, b string) int { return distances[a] - distances[b] })
-	near = near[:min(len(near), 8)]
-	for i, other := range near {
-		near[i] = strconv.Quote(display.Cut(other, 200))
-	}
-	action := "The nearest are " + strings.Join(near, ", ") + "."
-	if len(near) == 0 {
+	action := "T" + display.Nearest(name, known)[1:] + "."
+	if len(known) == 0 {
 		action = "Leave it out, since the model has none."
 	}
-	return invalidView(member, fmt.Sprintf("the model has no %s %q", member, name), action)
+	return invalidView(member, fmt.Sprintf("the model has no %s %q", member, display.Cut(name, 80)), action)
 }

@@ -7,8 +7,10 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/explain"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/internal/display"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Report says what a build or an export wrote, and what the bundle serves.
@@ -17,6 +19,8 @@ type Report struct {
 	Directory     *string           `json:"directory" jsonschema:"nullable"`
 	Name          string            `json:"name"`
 	Replay        ReplayReport      `json:"replay" jsonschema_description:"How the copy answers the calls of its own recording, replayed in order."`
+	Edits         *EditsReport      `json:"edits,omitempty"` // nil when there are none
+	Doubts        []Doubt           `json:"doubts,omitempty" jsonschema_description:"The few guesses that matter most. environment_explain lists them all."`
 	Capture       CaptureReport     `json:"capture"`
 	Manifest      ManifestReport    `json:"manifest"`
 	State         State             `json:"state"`
@@ -54,6 +58,8 @@ type FileReport struct {
 	Bytes int    `json:"bytes"`
 }
 
+const doubtsReported = 5
+
 // AgentEnv makes ids of a bundle's whole path, and refuses other characters in them.
 var refusedInPath = regexp.MustCompile(`[^\p{L}\p{M}\p{N} /._~@()+,&-]`)
 
@@ -73,7 +79,8 @@ func (s *subject) report(ctx context.Context, e *Environment, b *bundle.Bundle, 
 		return nil, err
 	}
 	if b.State != nil {
-		r.Coverage = coverageOf(&b.State.Summary)
+		r.Coverage, r.Edits = coverageOf(&b.State.Summary), s.stored.edits
+		r.Doubts = seq.Head(explain.Doubts(ctx, e.replica), doubtsReported)
 	}
 	for _, file := range files {
 		r.Files = append(r.Files, FileReport{file.Path, len(file.Data)})

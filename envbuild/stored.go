@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/edit"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
@@ -33,6 +34,11 @@ func readBundle(ctx context.Context, found bundle.Environment, options Options) 
 	s.stored = stored
 	if stored != nil && (stored.CaptureID != s.capture.ID || stored.ManifestID != s.manifestEvidence.ID) {
 		return nil, badModel(restoreModel, "%q was learned from another capture or manifest than this one", found.Model)
+	}
+	if stored != nil {
+		if err := edit.CheckNames(s.manifest, stored.Model.Edits); err != nil {
+			return nil, badModel(restoreModel, "%q is damaged: %s", found.Model, err)
+		}
 	}
 	return s, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/edit"
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
@@ -22,7 +23,8 @@ type subject struct {
 	manifest                  *manifest.Manifest
 	rules                     []string // as the manifest's view gave them
 	origin                    string
-	stored                    *learned // the model, once it has been read from a bundle or learned
+	stored                    *learned   // the model, once it has been read from a bundle or learned
+	edits                     *edit.File // that it is to be learned under, if any
 	learner                   func(context.Context, *manifest.Manifest, []capture.Record) (*interp.Program, error)
 }
 

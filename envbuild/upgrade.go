@@ -19,9 +19,9 @@ const operationUpgrade = "environment_upgrade"
 
 // Upgrade writes a bundle again with this release's learner, and leaves the old one as it is. It keeps the capture, the
 // manifest and so the tools' names, and each task that can be proven again. It does not read the old model.
-// The name, settings and tasks are the old bundle's, whatever out says.
+// The name, settings, edits and tasks are the old bundle's, whatever out says.
 func Upgrade(ctx context.Context, old string, out Output) (*Report, error) {
-	out.Name, out.Settings, out.Tasks = "", Settings{}, Tasks{}
+	out.Name, out.Settings, out.Tasks, out.EditsFile = "", Settings{}, Tasks{}, ""
 	found, err := bundle.Locate(old)
 	if err != nil {
 		return nil, err
@@ -35,6 +35,7 @@ func Upgrade(ctx context.Context, old string, out Output) (*Report, error) {
 			return nil, err
 		}
 	}
+	out.EditsFile = found.Edits
 	var held []string
 	if found.Root != "" {
 		if out.storedTasks, err = task.ReadStored(found.Root, out.Name); err != nil {

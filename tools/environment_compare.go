@@ -28,6 +28,7 @@ type compareInput struct {
 	AllowTruncated  bool     `json:"allow_truncated,omitempty" jsonschema_description:"Use the whole entries of a HAR file whose end is cut off."`
 	Min             float64  `json:"min,omitempty" jsonschema:"minimum=0,maximum=100" jsonschema_description:"The percentage of faithful calls at which passed is true."`
 	Strict          bool     `json:"strict,omitempty" jsonschema_description:"Compare as a strict server answers: each guess is refused."`
+	EditsFile       string   `json:"edits_file,omitempty" jsonschema_description:"The absolute path of a Starlark file of facts and code that correct what is learned."`
 	HTMLPath        string   `json:"html_path,omitempty" jsonschema_description:"The absolute path of a page to write for people, with the learned model and each miss side by side."`
 	Offset          int      `json:"offset,omitempty" jsonschema:"minimum=0" jsonschema_description:"The first miss to return, counting from 0."`
 	Limit           int      `json:"limit,omitempty" jsonschema:"minimum=1,maximum=100" jsonschema_description:"How many misses to return; 20 by default."`
@@ -47,20 +48,21 @@ func compareEnvironment(ctx context.Context, c call, in compareInput) (*compareO
 			return nil, err
 		}
 	}
+	if err := checkEditsFile(in.EditsFile, operationCompare); err != nil {
+		return nil, err
+	}
 	recording, err := c.find(in.Source, operationCompare, "source")
 	if err != nil {
 		return nil, err
 	}
 	result, err := envbuild.Compare(ctx, in.BundleDirectory, recording, envbuild.Comparing{
 		HAROptions: capture.HAROptions{Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated},
-		Origin:     in.Origin, Min: in.Min, Strict: in.Strict, HTMLPath: in.HTMLPath,
+		Origin:     in.Origin, Min: in.Min, Strict: in.Strict, EditsFile: in.EditsFile, HTMLPath: in.HTMLPath,
 	})
 	if err != nil {
 		return nil, err
 	}
-	out, limit := &compareOutput{Comparison: *result}, cmp.Or(in.Limit, 20)
-	if out.Misses = out.Misses[min(in.Offset, len(out.Misses)):]; len(out.Misses) > limit {
-		out.Misses, out.NextOffset = out.Misses[:limit], new(in.Offset+limit)
-	}
+	out := &compareOutput{Comparison: *result}
+	out.Misses, out.NextOffset = pageOf(out.Misses, in.Offset, cmp.Or(in.Limit, 20))
 	return out, nil
 }

@@ -28,6 +28,7 @@ type serveInput struct {
 	Manifest        *source           `json:"manifest,omitempty" jsonschema_description:"To start without a bundle: an environment-manifest view."`
 	Evidence        *source           `json:"evidence,omitempty" jsonschema_description:"With manifest: the capture that it was projected from."`
 	Settings        envbuild.Settings `json:"settings,omitempty" jsonschema_description:"To start: what to offer, over the bundle's own settings."`
+	EditsFile       string            `json:"edits_file,omitempty" jsonschema_description:"The absolute path of a Starlark file of facts and code that correct what is learned."`
 	ID              string            `json:"id,omitempty" jsonschema_description:"To stop: the id that starting returned."`
 }
 
@@ -72,7 +73,10 @@ func serveEnvironment(ctx context.Context, c call, in serveInput) (serveOutput, 
 
 func (s *Server) load(ctx context.Context, in serveInput) (*envbuild.Environment, error) {
 	// The environment logs nothing: its listening line would be mistaken for the toolserver's.
-	options := envbuild.Options{Settings: in.Settings}
+	options := envbuild.Options{Settings: in.Settings, EditsFile: in.EditsFile}
+	if err := checkEditsFile(in.EditsFile, operationServe); err != nil {
+		return nil, err
+	}
 	if in.BundleDirectory != "" {
 		if err := requireAbsolute(in.BundleDirectory, operationServe, "bundle_directory"); err != nil {
 			return nil, err

@@ -33,6 +33,7 @@ type exportInput struct {
 	AllowTruncated  bool              `json:"allow_truncated,omitempty" jsonschema_description:"Use the whole entries of a HAR file whose end is cut off."`
 	PackageTarball  string            `json:"package_tarball,omitempty" jsonschema_description:"The absolute path of a .tar.gz of rea's source for the image to build, in place of this version's."`
 	Settings        envbuild.Settings `json:"settings,omitempty" jsonschema_description:"What the bundle's server offers."`
+	EditsFile       string            `json:"edits_file,omitempty" jsonschema_description:"The absolute path of a Starlark file of facts and code that correct what is learned."`
 	Tasks           int               `json:"tasks,omitempty" jsonschema_description:"How many tasks for agents to derive, each with a proven verifier."`
 	Seed            int               `json:"seed,omitempty" jsonschema_description:"Another seed derives other tasks."`
 	TaskFile        string            `json:"task_file,omitempty" jsonschema_description:"The absolute path of a JSON array of your own tasks, each {name, prompt, calls: [{tool, arguments}], answer?}."`
@@ -52,6 +53,9 @@ func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report
 		if err := requireAbsolute(in.TaskFile, operationExport, "task_file"); err != nil {
 			return nil, err
 		}
+	}
+	if err := checkEditsFile(in.EditsFile, operationExport); err != nil {
+		return nil, err
 	}
 	first, err := c.find(in.Source, operationExport, "source")
 	if err != nil {
@@ -73,8 +77,9 @@ func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report
 		},
 		envbuild.Output{
 			Directory: in.OutputDirectory, Name: in.Name, PackageTarball: in.PackageTarball, DryRun: in.DryRun, Settings: in.Settings,
-			Tasks:    envbuild.Tasks{Count: in.Tasks, Seed: in.Seed, File: in.TaskFile},
-			Progress: func(doing string) { steps++; c.progress(steps, 0, doing) },
+			EditsFile: in.EditsFile,
+			Tasks:     envbuild.Tasks{Count: in.Tasks, Seed: in.Seed, File: in.TaskFile},
+			Progress:  func(doing string) { steps++; c.progress(steps, 0, doing) },
 		})
 	if err != nil && fault.From(err).Details["operation"] != nil {
 		return nil, fault.From(err).With("operation", operationExport)

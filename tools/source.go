@@ -112,3 +112,10 @@ func (r *retained) drop(i int) {
 	r.bytes -= r.items[i].bytes
 	r.items = slices.Delete(r.items, i, i+1)
 }
+
+func checkEditsFile(path, operation string) error {
+	if path == "" {
+		return nil
+	}
+	return requireAbsolute(path, operation, "edits_file")
+}

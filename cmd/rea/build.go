@@ -99,6 +99,7 @@ func outputFlags(c *console, command *cobra.Command) *envbuild.Output {
 	out := &envbuild.Output{Progress: c.progress}
 	command.Flags().StringVar(&out.Name, "name", "", "the environment's kebab-case `name` (default from the origin)")
 	tarballFlag(command, out)
+	command.Flags().StringVar(&out.EditsFile, "edits", "", editsUsage)
 	command.Flags().IntVar(&out.Tasks.Count, "tasks", 0, "derive this `number` of tasks for agents, each with a proven verifier")
 	command.Flags().IntVar(&out.Tasks.Seed, "seed", 0, "another `number` derives other tasks")
 	command.Flags().StringVar(&out.Tasks.File, "task-file", "", "a JSON `file` of your own tasks, as prompts with reference calls")
@@ -112,6 +113,8 @@ func tarballFlag(command *cobra.Command, out *envbuild.Output) {
 }
 
 const strictUsage = "refuse each answer that is a guess, and replay only an equal request on unchanged data"
+
+const editsUsage = "learn under the facts and code in this `file`"
 
 // settingsFlags adds the flags that a server takes and a bundle stores for its server.
 func settingsFlags(command *cobra.Command, s *envbuild.Settings) {
@@ -136,10 +139,24 @@ func (p *page) report(r *envbuild.Report, directory string) {
 	}
 	p.line("%s %s: %s for %s, from %s.", verb, r.Name, display.Count(r.ToolCount, "tool"), r.Manifest.Origin, records)
 	p.replay(&r.Replay)
+	if e := r.Edits; e != nil {
+		p.line("With %s in %s, rules reproduce %s; without them, %d.", display.Count(e.Edits, "edit"), e.File,
+			display.Count(e.ByRules, "recorded call"), e.ByRulesBefore)
+		if len(e.Lost) > 0 {
+			p.line("They answer these records less well: %v.", e.Lost)
+		}
+		if len(e.Departures) > 0 {
+			p.line("They depart on purpose from these records: %v.", e.Departures)
+		}
+	}
 	if r.Coverage != nil {
 		p.coverage(r.Coverage)
 	} else {
 		p.line("\n%s", replayNotice(r.State))
+	}
+	for i, d := range r.Doubts {
+		p.heading(i, "Guesses that matter most; rea environment-explain lists them all")
+		p.line("  %s\t%s", d.ID, display.Cut(d.Reason, 200))
 	}
 	if t := r.Tasks; t != nil {
 		p.line("\n%s proven: %s, %s, %s and %d of your own. Dropped by the proof: %d.", display.Count(len(t.Names), "task"),

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +40,7 @@ from its state, and wrong otherwise. A HAR file or capture Evidence may stand in
 	flags.Float64Var(&options.Min, "min", 0, "exit 2 when less than this `percent` of the calls is faithful")
 	flags.StringVar(&options.HTMLPath, "html", "", "write one page with the learned model and each miss side by side to this `file`")
 	flags.BoolVar(&options.Strict, "strict", false, strictUsage)
+	flags.StringVar(&options.EditsFile, "edits", "", editsUsage)
 	all := flags.Bool("all", false, "list every tool and every miss")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		c.progress("Comparing")
@@ -59,6 +61,9 @@ func (p *page) comparison(r *envbuild.Comparison, all bool) {
 	p.line("  faithful\t%5.1f%%\t%d", r.FaithfulPercent, r.Faithful)
 	p.line("  declined\t%5.1f%%\t%d", r.DeclinedPercent, r.Declined)
 	p.line("  wrong\t%5.1f%%\t%d", r.WrongPercent, r.Wrong)
+	if d := r.Doubt; d.DoubtedFaithful+d.DoubtedWrong > 0 {
+		p.line("\nMarked as guesses: %d of the faithful answers, and %d of the wrong.", d.DoubtedFaithful, d.DoubtedWrong)
+	}
 	if r.StatusOnly > 0 {
 		p.line("\n%s had no recorded body, so only the status was compared.", display.Count(r.StatusOnly, "call"))
 	}
@@ -102,6 +107,9 @@ func (p *page) misses(r *envbuild.Comparison, all bool) {
 			p.line("  %-8s  record %d  %s  (%s)", verdict, miss.Ordinal, display.Cut(miss.Request, 100), cmp.Or(miss.Tool, "no tool"))
 			if d := miss.Difference; miss.Source != "refused" {
 				p.line("            %s: want %s, got %s", d.At, d.Want, d.Got)
+			}
+			if len(miss.Doubts) > 0 {
+				p.line("            doubted: %s", strings.Join(miss.Doubts, ", "))
 			}
 			if miss.Reason != "" {
 				p.line("            %s: %s", miss.Reason, display.Cut(miss.Message, 160))

@@ -46,6 +46,7 @@ ENVIRONMENT_NAME renames the environment. AGENTENV_CONTROL_TOKEN, if set, guards
 	evidence := flags.String("evidence", "", "the capture Evidence `file` that the manifest was projected from")
 	appPort := flags.Int("app-port", 0, "also serve the application's own HTTP API on this `port` (0 for a free one)")
 	flags.StringVar(&options.StateFile, "state", "", "refuse to start unless the capture gives the state view in this `file`")
+	flags.StringVar(&options.EditsFile, "edits", "", editsUsage)
 	flags.StringVar(&options.SettingsFile, "settings", "", "a bundle's settings `file`")
 	flags.StringArrayVar(&network.DataDirs, "data-dir", nil, "beyond loopback, let data/add read files in this `directory` as well as /data (repeatable)")
 	flags.BoolVar(&network.AllowPrivateDownloads, "allow-private-downloads", false, "beyond loopback, let data/add download from private addresses")

@@ -62,6 +62,20 @@ const (
 	DoubtPointers = 10
 )
 
+// Limits of an edits file and its code.
+const (
+	// EditsFile is the largest edits file.
+	EditsFile = 256 << 10
+	// CodeSteps is how many steps the code of edits may take in one call, or while its file is read.
+	CodeSteps = 5_000_000
+	// CodeBytes is how much that code may make or compare in that time: about the sizes of its values, added up.
+	CodeBytes = 64 << 20
+	// CodeDepth is how deeply its functions may call each other.
+	CodeDepth = 100
+	// CodeIntegerBits is the size of its largest integer.
+	CodeIntegerBits = 512
+)
+
 // Limits of a served environment.
 const (
 	// Request is the largest request body on any HTTP listener.

@@ -23,6 +23,8 @@ const (
 	evidenceFile = "evidence.json"
 	settingsFile = "settings.json"
 	modelFile    = "model.json"
+	// EditsFile is the copy of the edits that the model was learned under.
+	EditsFile = "edits.star"
 )
 
 // Bundle is everything that goes into the folder. Equal values give equal bytes.
@@ -30,6 +32,7 @@ type Bundle struct {
 	Name               string // has passed CheckName, so it needs no quoting anywhere
 	Manifest, Evidence []byte
 	Model              []byte // nil when the bundle serves replay
+	Edits              []byte // nil when there are none
 	Settings           []byte // for the server's --settings; nil when all are defaults
 	Source             Source
 	Provenance         Provenance
@@ -95,6 +98,9 @@ func (b *Bundle) Files() ([]File, error) {
 	if b.Model != nil {
 		files = append(files, File{path.Join(env, modelFile), b.Model})
 	}
+	if b.Edits != nil {
+		files = append(files, File{path.Join(env, EditsFile), b.Edits})
+	}
 	if b.Settings != nil {
 		files = append(files, File{path.Join(env, settingsFile), b.Settings})
 	}
@@ -114,10 +120,10 @@ func pythonString(s string) string { return string(jsontree.AppendString(nil, s)
 
 // Environment is where a bundle keeps what its server reads.
 type Environment struct {
-	Name               string
-	Root               string // the bundle's directory; empty for a folder on its own, as in the image
-	Manifest, Evidence string
-	Settings, Model    string // empty when there is no such file
+	Name                   string
+	Root                   string // the bundle's directory; empty for a folder on its own, as in the image
+	Manifest, Evidence     string
+	Settings, Model, Edits string // empty when there is no such file
 }
 
 // Locate finds the environment of a bundle, given the bundle's directory or the environment's own.
@@ -155,6 +161,9 @@ func Locate(directory string) (Environment, error) {
 	}
 	if model := filepath.Join(folder, modelFile); exists(model) {
 		found.Model = model
+	}
+	if edits := filepath.Join(folder, EditsFile); exists(edits) {
+		found.Edits = edits
 	}
 	return found, nil
 }

@@ -1,6 +1,9 @@
 package interp
 
-import "github.com/rea-env/rea/internal/jsontree"
+import (
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
+)
 
 // Source says how far an answer can be trusted.
 type Source string
@@ -24,11 +27,14 @@ type Answer struct {
 	Ordinal     int    // the record that the answer is modelled on
 	Status      int
 	ContentType string
-	Headers     []Header        // those that carry data, such as totals and links
-	Body        *jsontree.Value // nil when the body is empty
-	AsObserved  bool            // an observed value stood in for a rule
-	Doubts      []Doubt         // also set on a refusal that is for want of evidence
-	Plain       bool            // Body is a string to send as it is, not as JSON
+	Headers     []Header           // those that carry data, such as totals and links
+	Body        *jsontree.Value    // nil when the body is empty
+	AsObserved  bool               // an observed value stood in for a rule
+	Doubts      []Doubt            // also set on a refusal that is for want of evidence
+	Leaves      []model.DecisionID // those under whose rivals a write would have stored something else
+	Response    *model.Response    // the template, unless an edit's code made the answer
+	Edit        model.EditID       // that edit
+	Plain       bool               // Body is a string to send as it is, not as JSON
 }
 
 // Header is one response header.

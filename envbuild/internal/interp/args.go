@@ -11,6 +11,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Arguments gathers a call's values into one object, {path, query, body}, so that a JSON pointer names any of them.
@@ -100,4 +101,44 @@ func valueObjection(a *model.Accept, pointer string, value *jsontree.Value) stri
 		return ""
 	}
 	return fmt.Sprintf("%q is %s, and the recording shows only %s", ArgumentName(pointer), value.Kind(), a.Kinds)
+}
+
+// WithArgument returns the call with another value at a pointer into its [Arguments], or without that for nil.
+func WithArgument(call *manifest.Call, pointer string, value *jsontree.Value) *manifest.Call {
+	next, args := *call, Arguments(call).WithAt(pointer, value)
+	switch part, _ := firstStep(pointer); part {
+	case "/path":
+		next.Path = seq.Map(call.Tool.Params, func(param manifest.Param) string { return args.Get("path", param.Name).Text() })
+	case "/query":
+		next.Query = nil
+		for name, values := range args.Get("query").Members() {
+			for _, v := range Items(values) {
+				next.Query = append(next.Query, manifest.QueryValue{Name: name, Value: v.Text()})
+			}
+		}
+	default:
+		next.Body = args.Get("body")
+	}
+	return &next
+}
+
+// Without returns a call's arguments without those at some pointers.
+func Without(args *jsontree.Value, pointers []string) *jsontree.Value {
+	for _, pointer := range pointers {
+		if args.At(pointer) != nil {
+			args = args.WithAt(pointer, nil)
+		}
+	}
+	if pointers != nil && args.Get("query").Len() == 0 {
+		return args.With("query", nil)
+	}
+	return args
+}
+
+// Arguments returns those of a call's arguments that the model's rules see.
+func (p *Program) Arguments(call *manifest.Call) *jsontree.Value {
+	if p.Edits == nil {
+		return Arguments(call)
+	}
+	return Without(Arguments(call), p.Edits.Ignored[call.Tool.Name])
 }

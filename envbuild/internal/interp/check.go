@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/sandbox"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
 )
@@ -17,6 +19,10 @@ import (
 // Check reports the first thing in a model that the interpreter could not run. A model from a file needs it before [New].
 func Check(m *model.Model) error {
 	c := &checker{sizes: map[*model.Object]int{}, decisions: len(m.Decisions)}
+	var err error
+	if c.script, err = loadScript(m); err != nil {
+		return err
+	}
 	if slices.Contains(m.Tables, nil) {
 		return errors.New("its list of tables has a gap")
 	}
@@ -39,6 +45,11 @@ func Check(m *model.Model) error {
 			return fmt.Errorf("in the tool %.80q, %w", tool, c.problem)
 		}
 	}
+	for _, pointer := range slices.Concat(slices.Collect(maps.Values(cmp.Or(m.Edits, &model.Edits{}).Ignored))...) {
+		if c.visit(model.Option{Ignores: pointer}); c.problem != nil {
+			return c.problem
+		}
+	}
 	for n, decision := range m.Decisions {
 		c.within = model.DecisionID(n + 1)
 		c.require(decision != nil, "nothing is decided")
@@ -51,6 +62,7 @@ func Check(m *model.Model) error {
 
 type checker struct {
 	schema    *Schema
+	script    *sandbox.Script
 	sizes     map[*model.Object]int // of each template, with those that it uses written out
 	decisions int
 	within    model.DecisionID // the decision being checked, if any
@@ -93,6 +105,13 @@ func (c *checker) visit(part any) bool {
 			c.require(row.Unseen == nil || len(row.Unseen) > 0 && slices.Min(row.Unseen) >= 0 && slices.Max(row.Unseen) < len(x.Columns),
 				"a row names a column that is not there")
 		}
+	case model.EditID:
+		c.require(x == 0 || c.script != nil && x > 0 && int(x) <= len(c.script.Edits) && c.script.Edits[x-1].Function() != nil,
+			"edit %d has no code", x)
+	case model.Code:
+		c.require(x.Edit != 0, "some code names no edit")
+	case model.Hooks:
+		c.require(!slices.Contains(x.Checks, 0) && !slices.Contains(x.After, 0), "some code names no edit")
 	case model.DecisionID:
 		c.require(x >= 0 && int(x) <= c.decisions, "there is no decision %s", x)
 	case model.Decided:

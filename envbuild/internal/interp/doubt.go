@@ -56,7 +56,7 @@ func (p *Program) Run(w *World, call *manifest.Call) (Answer, *World) {
 		}
 	}
 	slices.SortStableFunc(t.doubts, func(a, b Doubt) int { return cmp.Compare(a.Decision, b.Decision) })
-	if answer.Doubts = t.doubts; next == w {
+	if answer.Doubts, answer.Leaves = t.doubts, seq.Unique(t.leaves); next == w {
 		return answer, w
 	}
 	with := *next
@@ -75,6 +75,7 @@ type trial struct {
 
 	doubts []Doubt
 	rivals []rivalWorld
+	leaves []model.DecisionID
 }
 
 // under runs the call as the first of some rivals has it, notes where the answer parts from ours, and returns the next world.
@@ -114,12 +115,14 @@ func (t *trial) keep(r rival, w *World) {
 	}
 	switch rows := t.rowsThatDiffer(t.after, w); {
 	case rows == nil:
+		return
 	case len(t.rivals) < limits.RivalWorlds:
 		t.rivals = append(t.rivals, rivalWorld{[]rival{r}, w})
 	default:
 		last := &t.rivals[len(t.rivals)-1]
 		last.rivals, last.world = seq.Unique(append(slices.Clip(last.rivals), r)), last.world.Put(rows...)
 	}
+	t.leaves = append(t.leaves, r.decision)
 }
 
 // rowsThatDiffer returns what [World.Put] needs to turn one world into another.

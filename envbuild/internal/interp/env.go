@@ -37,6 +37,7 @@ type Env struct {
 	parsed    []parsedFilter
 	memo      *memo   // nil outside a Program
 	scales    *scales // likewise
+	code      *coding // nil unless the model has edits
 	refreshed map[showingIn]*jsontree.Value
 }
 
@@ -119,6 +120,8 @@ func (e *Env) compute(x model.Expr) *jsontree.Value {
 		return e.evalDecided(x)
 	case model.Initially:
 		return e.evalInitially(x)
+	case model.Code:
+		return e.evalCode(x)
 	case model.Among:
 		return e.evalAmong(x)
 	case model.Removed:

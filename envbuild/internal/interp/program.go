@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/sandbox"
 	"github.com/rea-env/rea/internal/limits"
 )
 
@@ -21,9 +22,11 @@ type Program struct {
 	work      int64 // what one call may spend
 	documents documentCache
 	index     func() *selectionIndex
+	script    *sandbox.Script
+	templates sync.Map // see templateOf
 }
 
-// New prepares a model, which must not change afterwards.
+// New prepares a model, which must not change afterwards. Its edits, if any, must be known to load.
 func New(m *model.Model) *Program {
 	p := &Program{Model: m, schema: NewSchema(m.Tables), memo: &memo{}, work: limits.CallWork, confirmed: map[string]bool{}}
 	for _, fingerprint := range m.Confirmed {
@@ -36,6 +39,7 @@ func New(m *model.Model) *Program {
 		}
 	}
 	p.start, p.index = NewWorld(rows), sync.OnceValue(p.indexSelections)
+	p.script, _ = loadScript(m)
 	return p
 }
 

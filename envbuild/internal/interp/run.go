@@ -13,7 +13,19 @@ import (
 )
 
 // answer runs a call once.
-func (p *Program) answer(w *World, call *manifest.Call, s *scales) (Answer, *World) {
+func (p *Program) answer(w *World, call *manifest.Call, s *scales) (answer Answer, next *World) {
+	if len(p.Operations[call.Tool.Name]) > 0 && p.Operations[call.Tool.Name][0].Hooks.Instead != 0 {
+		answer, next = p.answerByCode(w, call, p.Operations[call.Tool.Name][0], s)
+	} else {
+		answer, next = p.answerByRules(w, call, s)
+	}
+	if call.ID != nil && answer.Body.Kind() == jsontree.Object && answer.Body.Get("id") != nil {
+		answer.Body = answer.Body.With("id", call.ID)
+	}
+	return answer, next
+}
+
+func (p *Program) answerByRules(w *World, call *manifest.Call, s *scales) (Answer, *World) {
 	operations := p.Operations[call.Tool.Name]
 	if len(operations) == 0 {
 		if why, known := p.Declined[call.Tool.Name]; known {
@@ -26,16 +38,16 @@ func (p *Program) answer(w *World, call *manifest.Call, s *scales) (Answer, *Wor
 	}
 	answer, next := p.run(w, call, operations, s)
 	answer.Body = p.relocate(answer.Body, call)
-	if call.ID != nil && answer.Body.Kind() == jsontree.Object && answer.Body.Get("id") != nil {
-		answer.Body = answer.Body.With("id", call.ID)
-	}
 	return answer, next
 }
 
 func (p *Program) env(w *World, call *manifest.Call, s *scales) *Env {
-	e := &Env{World: w, Call: call, Args: Arguments(call), Schema: p.schema, seed: p.Seed, memo: p.memo, scales: s,
+	e := &Env{World: w, Call: call, Args: p.Arguments(call), Schema: p.schema, seed: p.Seed, memo: p.memo, scales: s,
 		start: p.start}
 	e.Now, e.work = p.Clock.Add(time.Duration(w.writes)*time.Second), &s.work
+	if p.Edits != nil {
+		s.code.program, e.code = p, &s.code
+	}
 	if s.as.decision != 0 && s.option(s.as).Ignores != "" {
 		e.Args = e.Args.WithAt(s.option(s.as).Ignores, nil)
 	}
@@ -72,13 +84,18 @@ func (p *Program) run(w *World, call *manifest.Call, operations []*model.Operati
 // decline refuses a write, and leaves a read to the recording.
 func decline(writes bool, unknown *model.Unknown) Answer {
 	answer := Answer{Source: FromRecording, Reason: unknown.Reason, Message: unknown.Message}
-	if writes {
+	if writes || unknown.Reason == EditFailed {
 		answer.Source = Refused
 	}
 	return answer
 }
 
 func (e *Env) run(op *model.Operation) Answer {
+	if op.Hooks.Instead == 0 {
+		if answer, stopped := e.checkByCode(op); stopped {
+			return answer
+		}
+	}
 	if answer, stopped := e.admit(op); stopped {
 		return answer
 	}
@@ -87,6 +104,7 @@ func (e *Env) run(op *model.Operation) Answer {
 	for _, effect := range op.Effects {
 		e.apply(effect)
 	}
+	e.runAfter(op)
 	after := e.World
 	if op.View == "delete" {
 		e.World = before // so that the answer can still show what is gone
@@ -158,7 +176,7 @@ func (e *Env) refuse(op *model.Operation, response *model.Response, view string,
 
 func (e *Env) respond(op *model.Operation, response *model.Response, view string) Answer {
 	answer := Answer{
-		Source: FromState, View: view, Ordinal: response.Ordinal,
+		Source: FromState, View: view, Ordinal: response.Ordinal, Response: response,
 		Status: response.Status, ContentType: response.ContentType, Plain: response.Plain,
 	}
 	if table := e.Schema.Table(op.Table); table != nil {

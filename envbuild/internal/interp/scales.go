@@ -20,6 +20,7 @@ type scales struct {
 	decisions []*model.Decision
 	as        rival // if set, the run takes this rival to be true, and weighs nothing
 	work      int64 // what the run may still spend
+	code      coding
 
 	wavered  []rival // those that differ from a rule which the run used
 	wavers   int     // how often one did

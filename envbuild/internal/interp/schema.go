@@ -41,3 +41,13 @@ func (s *Schema) Table(name string) *Table { return s.tables[name] }
 
 // Column returns the named column, or nil.
 func (t *Table) Column(name string) *model.Column { return t.columns[name] }
+
+// Named returns the table that an edit means by a type's name or by its collection's route, or nil.
+func (s *Schema) Named(name string) *Table {
+	for _, t := range s.tables {
+		if t.Collection == name && s.tables[name] == nil {
+			return t
+		}
+	}
+	return s.tables[name]
+}

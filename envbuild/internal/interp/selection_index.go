@@ -39,7 +39,7 @@ func (p *Program) indexSelections() *selectionIndex {
 	x := &selectionIndex{views: map[string][]view{}, schema: p.schema}
 	for _, tool := range slices.Sorted(maps.Keys(p.Operations)) {
 		operations := p.Operations[tool]
-		if len(operations) == 0 {
+		if len(operations) == 0 || operations[0].Hooks.Instead != 0 {
 			continue
 		}
 		if document, err := p.documents.parse(operations[0].Document); err == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/learn/answers"
 	"github.com/rea-env/rea/envbuild/internal/learn/assembly"
 	"github.com/rea-env/rea/envbuild/internal/learn/calls"
+	"github.com/rea-env/rea/envbuild/internal/learn/facts"
 	"github.com/rea-env/rea/envbuild/internal/learn/formulas"
 	"github.com/rea-env/rea/envbuild/internal/learn/history"
 	"github.com/rea-env/rea/envbuild/internal/learn/lists"
@@ -30,7 +31,12 @@ import (
 
 // Learn derives a model from the records that the manifest cites. Equal input gives an equal model.
 func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record) (*interp.Program, error) {
-	run := search.Run{Context: ctx}
+	return Steered(ctx, m, records, &facts.Steering{})
+}
+
+// Steered is Learn under what a user has said.
+func Steered(ctx context.Context, m *manifest.Manifest, records []capture.Record, told *facts.Steering) (*interp.Program, error) {
+	run := search.Run{Context: ctx, Told: told}
 	first, err := try(run, m, records)
 	if err != nil {
 		return nil, err

@@ -122,3 +122,9 @@ type Call struct {
 
 // QueryValue is one name and value of a query string.
 type QueryValue struct{ Name, Value string }
+
+// WithTools returns a copy of the manifest that has other tools.
+func (m *Manifest) WithTools(tools []*Tool) *Manifest {
+	return &Manifest{Origin: m.Origin, Name: m.Name, Tools: tools, Records: m.Records, Excluded: m.Excluded,
+		OtherOrigins: m.OtherOrigins, Unknowns: m.Unknowns, TemplatedGroups: m.TemplatedGroups}
+}

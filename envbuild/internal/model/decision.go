@@ -20,6 +20,7 @@ type Decision struct {
 	Chosen  Option   `json:"chosen"`
 	Rivals  []Option `json:"rivals,omitempty"`  // the others that may be true, likeliest first
 	Support []int    `json:"support,omitempty"` // the first records that bear it out
+	Line    int      `json:"line,omitzero"`     // of the edit that states it
 	Against []int    `json:"against,omitempty"` // the first records that it does not reproduce
 }
 

@@ -121,3 +121,16 @@ func (w *writer) template(object *Object) (int, error) {
 	w.byObject[object], w.byText[string(text)] = n, n
 	return n, err
 }
+
+// Copy returns a model that shares nothing which can change with this one.
+func (m *Model) Copy() (*Model, error) {
+	data, err := (&File{Model: m}).Encode()
+	if err != nil {
+		return nil, err
+	}
+	f, err := Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	return f.Model, nil
+}

@@ -26,6 +26,7 @@ type Model struct {
 	Decisions []*Decision `json:"decisions,omitempty"`
 	// Confirmed holds the fingerprints of the recorded calls, with their answers, that the rules reproduce.
 	Confirmed []string `json:"confirmed,omitempty"`
+	Edits     *Edits   `json:"edits,omitzero"`
 	Summary   Summary  `json:"summary"`
 }
 
@@ -43,7 +44,8 @@ type Table struct {
 	Key        string    `json:"key"`           // the column that identifies a row
 	Tool       string    `json:"tool,omitzero"` // set when the table is a document: one row, read by that tool at Collection
 	Columns    []*Column `json:"columns"`
-	Rows       []Row     `json:"rows"` // what it starts with, in order
+	Rows       []Row     `json:"rows"`          // what it starts with, in order
+	Open       bool      `json:"open,omitzero"` // an edit made it, and code may store any field in it
 }
 
 // Row is one row of the starting state.

@@ -11,7 +11,7 @@ var (
 		"present": Present{}, "empty": Empty{}, "resolves": Resolves{}, "one": One{}, "each": Each{}, "count": Count{},
 		"lookup": Lookup{}, "next": Next{}, "serial": Serial{}, "random": Random{}, "unused": Unused{}, "now": Now{},
 		"as_time": AsTime{}, "page_fact": PageFact{}, "page_link": PageLink{}, "past_last_page": PastLastPage{},
-		"decided": Decided{}, "among": Among{}, "removed": Removed{}, "initially": Initially(""),
+		"code": Code{}, "decided": Decided{}, "among": Among{}, "removed": Removed{}, "initially": Initially(""),
 		"matches": Matches{}, "unknown_filter_field": UnknownFilterField{}, "unknown_sort_field": UnknownSortField{},
 	}
 	rowSetTags = map[string]RowSet{
@@ -70,6 +70,7 @@ func (AsTime) isExpr()             {}
 func (PageFact) isExpr()           {}
 func (PageLink) isExpr()           {}
 func (PastLastPage) isExpr()       {}
+func (Code) isExpr()               {}
 func (Decided) isExpr()            {}
 func (Among) isExpr()              {}
 func (Removed) isExpr()            {}

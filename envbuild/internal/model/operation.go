@@ -20,6 +20,7 @@ type Operation struct {
 	// arguments that they never get right, or "" if they get no call right. Such a call is declined unless an observation answers it.
 	Misses     []*jsontree.Value `json:"misses,omitzero"`
 	Unreliable []string          `json:"unreliable,omitzero"`
+	Hooks      Hooks             `json:"hooks,omitzero"`
 }
 
 // Accept says which values of an argument an operation can honour.

@@ -106,6 +106,12 @@ func (p *printer) operation(tool string, op *Operation) {
 		}
 		p.line(1, "takes %s", block("(", accepted, ")"))
 	}
+	for _, id := range op.Hooks.Checks {
+		p.line(1, "code_of_edit_%d(call)  # may refuse the call", id)
+	}
+	if op.Hooks.Instead != 0 {
+		p.line(1, "return code_of_edit_%d(call)  # which may use what follows", op.Hooks.Instead)
+	}
 	p.checks(at, true)
 	for _, b := range op.Bindings {
 		if b.Optional {
@@ -117,6 +123,9 @@ func (p *printer) operation(tool string, op *Operation) {
 	p.checks(at, false)
 	for _, effect := range op.Effects {
 		p.effect(at, effect)
+	}
+	for _, id := range op.Hooks.After {
+		p.line(1, "code_of_edit_%d(call, written)", id)
 	}
 	for i, q := range op.Queries {
 		p.query(at, i, q)

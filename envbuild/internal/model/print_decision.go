@@ -12,6 +12,11 @@ import (
 // longestOption is where an option is cut, in a sentence about its decision.
 const longestOption = 200
 
+var kindPhrases = map[string]string{
+	"delete": "rule on delete for", "starting value": "starting value of", "check": "check on", "filter": "filter for",
+	"formula": "formula for", "answer": "answer for", "effect": "effect on", "credit": "cause of a change in",
+}
+
 // About says what a decision is about, as in "the value of ticket.status".
 func (d *Decision) About() string {
 	about := word(cmp.Or(d.Table, d.Tool))
@@ -23,7 +28,7 @@ func (d *Decision) About() string {
 	if d.Tool != "" && (d.Table != "" || d.Subject != "") {
 		about += " in " + word(d.Tool)
 	}
-	return "the " + word(d.Kind) + " of " + about
+	return "the " + cmp.Or(kindPhrases[d.Kind], word(d.Kind)+" of") + " " + about
 }
 
 // Reason says in one sentence why a decision is in doubt, given the rival that would answer differently.
@@ -46,6 +51,9 @@ func (p *printer) decisions(m *Model, wanted func(*Decision) bool) {
 		if d.Chosen.Says != "" {
 			text += ": " + cutCode(Option{Says: d.Chosen.Says}.String(), 200)
 		}
+		if d.Line > 0 {
+			text += fmt.Sprintf("; by line %d of the edits", d.Line)
+		}
 		if len(d.Against) > 0 {
 			text += "; it misses records " + joined(d.Against, strconv.Itoa)
 		}
@@ -58,19 +66,26 @@ func (p *printer) decisions(m *Model, wanted func(*Decision) bool) {
 
 // String spells an option on one line.
 func (o Option) String() string {
-	at := scope{printer: &printer{shown: map[*Object]string{}, definitions: map[string]string{},
-		taken: map[string]int{}}, row: "row"}
+	at := alone()
 	switch {
 	case o.Says != "":
 		return display.Line(o.Says)
 	case o.OnDelete != "":
-		return "on delete " + word(string(o.OnDelete))
+		return word(string(o.OnDelete))
 	case o.Ignores != "":
 		return argument(o.Ignores) + " is ignored"
 	case o.Rule != nil:
 		return lineBreaks.ReplaceAllString(at.expr(o.Rule), " ")
 	}
 	return "order by " + lineBreaks.ReplaceAllString(at.order(o.Order), " ")
+}
+
+// Rows spells a set of rows on one line.
+func Rows(set RowSet) string { return lineBreaks.ReplaceAllString(alone().rows(set), " ") }
+
+// alone returns the scope of a rule that is printed on its own.
+func alone() scope {
+	return scope{printer: &printer{shown: map[*Object]string{}, definitions: map[string]string{}, taken: map[string]int{}}, row: "row"}
 }
 
 var lineBreaks = regexp.MustCompile(`\n *`)

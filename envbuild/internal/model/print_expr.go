@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rea-env/rea/internal/display"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // scope is where an expression is printed.
@@ -52,6 +53,8 @@ func (s scope) expr(x Expr) string {
 		return argument(string(x))
 	case Col:
 		return member(s.row, string(x))
+	case Code:
+		return fmt.Sprintf("code_of_edit_%d(%s)", x.Edit, strings.Join(append([]string{s.row}, s.all(seq.Drop([]Expr{x.With}, isNone))...), ", "))
 	case Initially:
 		return "at_start(" + member(s.row, string(x)) + ")"
 	case Old:
@@ -367,3 +370,5 @@ func (s scope) operand(x Expr) string {
 	}
 	return text
 }
+
+func isNone(x Expr) bool { return x == nil }

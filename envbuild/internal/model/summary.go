@@ -10,14 +10,17 @@ type Summary struct {
 	Types      []TypeInfo  `json:"types"`
 	Views      []ViewInfo  `json:"views"`
 	Writes     []WriteInfo `json:"writes"`
-	Notes      []string    `json:"notes,omitempty"` // such as where several recordings disagree
+	// Descriptions holds what edits say of tools, by name.
+	Descriptions map[string]string `json:"descriptions,omitempty"`
+	Notes        []string          `json:"notes,omitempty"` // such as where several recordings disagree
 }
 
 // TypeInfo describes one type of entity.
 type TypeInfo struct {
 	CollectionTemplate string         `json:"collection_template"` // unique among the types
 	IDField            string         `json:"id_field"`
-	Name               string         `json:"name"` // a singular noun, unique among the types
+	Name               string         `json:"name"`                  // a singular noun, unique among the types
+	Description        string         `json:"description,omitempty"` // from an edit
 	Fields             []string       `json:"fields"`
 	Relations          []RelationInfo `json:"relations,omitempty"`
 }

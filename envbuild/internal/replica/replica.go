@@ -188,3 +188,6 @@ func (r *Reply) AppendBody(dst []byte) []byte {
 	}
 	return r.Body.Append(append(dst, r.Record.Response.Prefix...))
 }
+
+// Exchange returns the cited record with an ordinal, or nil.
+func (r *Replica) Exchange(ordinal int) *Exchange { return r.byOrdinal[ordinal] }

@@ -16,7 +16,8 @@ import (
 
 // recordingFacts says which records answer equal requests, and which of them show the starting data.
 type recordingFacts struct {
-	idle       map[string]bool // the query names that mean nothing
+	idle       map[string]bool     // the query names that mean nothing
+	ignored    map[string][]string // by tool, the arguments that an edit says the same of
 	byRequest  map[string][]*Exchange
 	firstWrite int // the ordinal of the first write that succeeded
 }
@@ -24,6 +25,9 @@ type recordingFacts struct {
 func (r *Replica) studyRecording() *recordingFacts {
 	all := slices.SortedFunc(maps.Values(r.byOrdinal), func(a, b *Exchange) int { return a.Ordinal - b.Ordinal })
 	f := &recordingFacts{idle: map[string]bool{}, byRequest: map[string][]*Exchange{}, firstWrite: math.MaxInt}
+	if r.Model != nil && r.Model.Edits != nil {
+		f.ignored = r.Model.Edits.Ignored
+	}
 	if write := seq.First(all, func(x *Exchange) bool {
 		return !r.Reads(x.Call.Tool) && x.Status < http.StatusBadRequest && !SignsIn(x.Path)
 	}); write != nil {
@@ -79,7 +83,7 @@ func (f *recordingFacts) request(call *manifest.Call) string {
 	plain := *call
 	plain.Query = slices.Clone(call.Query)
 	plain.Query = slices.DeleteFunc(plain.Query, func(q manifest.QueryValue) bool { return f.idle[q.Name] })
-	return call.Tool.Name + "\n" + call.Document + "\n" + string(interp.Arguments(&plain).Canonical())
+	return call.Tool.Name + "\n" + call.Document + "\n" + string(interp.Without(interp.Arguments(&plain), f.ignored[call.Tool.Name]).Canonical())
 }
 
 // showStart reports whether the records of one request tell its answer on the starting data.

@@ -15,6 +15,7 @@ import (
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // catalogWarning opens every description, because cards and gateways drop a server's instructions.
@@ -42,7 +43,24 @@ func (e *Environment) describe(tool *manifest.Tool) string {
 	} else if e.replica.Model != nil {
 		parts = []string{route, reading(e.replica.View(tool)), returns(exchanges, shortSample), recorded}
 	}
+	parts = slices.Insert(parts, 1, e.stated(tool)...)
 	return catalogWarning + " " + strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
+}
+
+// stated returns what edits say of a tool and of its type.
+func (e *Environment) stated(tool *manifest.Tool) (said []string) {
+	if e.replica.Model == nil {
+		return nil
+	}
+	summary, about := &e.replica.Model.Summary, cmp.Or(e.replica.View(tool), &model.ViewInfo{}).Type
+	if write := e.replica.Write(tool); write != nil {
+		about = write.Type
+	}
+	said = append(said, display.Line(summary.Descriptions[tool.Name]))
+	if t := seq.First(summary.Types, func(t model.TypeInfo) bool { return t.Name == about }); t.Description != "" {
+		said = append(said, noun(t.Name)+": "+display.Line(t.Description))
+	}
+	return said
 }
 
 func decimals(values []int) []string {

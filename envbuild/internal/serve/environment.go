@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -16,9 +17,11 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/statedoc"
+	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 	"github.com/rea-env/rea/internal/textfile"
 )
 
@@ -172,4 +175,20 @@ func (e *Environment) contain(run func()) (failure *fault.Error) {
 	}()
 	run()
 	return nil
+}
+
+// Decode reads the arguments of any of the tools, offered or not, as a call.
+func (e *Environment) Decode(tool string, arguments *jsontree.Value) (*manifest.Call, error) {
+	names := seq.Map(e.replica.Manifest.Tools, func(t *manifest.Tool) string { return t.Name })
+	i := slices.Index(names, tool)
+	if i < 0 {
+		return nil, fault.Invalid("environment_explain", "Name a tool, or give a method and a path.", fault.Issue{
+			Path: []any{"call"}, Reason: "invalid_value", Message: fmt.Sprintf("there is no tool %.80q; %s", tool, display.Nearest(tool, names)),
+		})
+	}
+	call, failure := e.signatures[e.replica.Manifest.Tools[i]].decode(arguments)
+	if failure != nil {
+		return nil, failure
+	}
+	return call, nil
 }

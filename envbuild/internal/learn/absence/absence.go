@@ -8,6 +8,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn/answers"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
+	"github.com/rea-env/rea/envbuild/internal/learn/facts"
 	"github.com/rea-env/rea/envbuild/internal/learn/formulas"
 	"github.com/rea-env/rea/envbuild/internal/learn/lists"
 	"github.com/rea-env/rea/envbuild/internal/learn/schema"
@@ -57,6 +58,12 @@ func Learn(run *search.Run, a *answers.Answers) *Coverage {
 					c.examine(li, call)
 				}
 			})
+		}
+	}
+	for _, f := range run.Told.Of(facts.Whole) {
+		if t := a.TableOf(f.Types[0]); t != nil {
+			c.whole[t] = true
+			search.State(run, model.Decision{Kind: "extent", Table: t.Name}, f, "the rows that the recording shows")
 		}
 	}
 	for _, t := range a.Tables {

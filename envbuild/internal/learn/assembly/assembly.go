@@ -67,7 +67,9 @@ func (d *Draft) Model(run *search.Run) *model.Model {
 		func(op *answers.Operation) bool { return d.Serves(op) || !op.Writes && op.Observed != nil }) {
 		m.Operations[op.Endpoint.Tool.Name] = append(m.Operations[op.Endpoint.Tool.Name], op.Model())
 	}
-	d.summarise(m, run.Notes)
+	if d.summarise(m, run.Notes); run.Told.Amend != nil {
+		return run.Told.Amend(m)
+	}
 	return m
 }
 

@@ -59,7 +59,7 @@ func Read(run *search.Run, m *manifest.Manifest, records []capture.Record) *Reco
 	r, passing := &Recording{Manifest: m}, judge.Passing(records)
 	for i := range records {
 		if record := &records[i]; toolOf[record.Ordinal] != nil && !passing[record.Ordinal] && usable(record) {
-			r.Calls = append(r.Calls, newCall(toolOf[record.Ordinal], record))
+			r.Calls = append(r.Calls, newCall(toolOf[record.Ordinal], record, run.Told.Ignored))
 		}
 	}
 	r.Calls = withoutRacingReads(seq.SortedBy(r.Calls, func(c *Call) int { return c.Record.Recording }))
@@ -93,7 +93,7 @@ func OnlyReplayed(method string) bool {
 	return method == http.MethodHead || method == http.MethodOptions || method == http.MethodTrace
 }
 
-func newCall(tool *manifest.Tool, r *capture.Record) *Call {
+func newCall(tool *manifest.Tool, r *capture.Record, ignored map[string][]string) *Call {
 	c := &Call{
 		Record:  r,
 		Request: tool.CallOf(r),
@@ -102,7 +102,7 @@ func newCall(tool *manifest.Tool, r *capture.Record) *Call {
 		Writes:  !tool.ReadOnly(),
 		skew:    clockSkew(r),
 	}
-	c.setArguments(interp.Arguments(c.Request))
+	c.setArguments(interp.Without(interp.Arguments(c.Request), ignored[tool.Name]))
 	if c.Body == nil && len(r.Response.Bytes) > 0 {
 		if parsed, err := jsontree.Parse(r.Response.Bytes); err == nil && strings.Contains(r.Response.ContentType, "json") {
 			c.Body = parsed

@@ -95,6 +95,12 @@ func isList(col *schema.Column) bool { return col.Is(jsontree.Array) }
 
 func (l *learner) explain(col *schema.Column) {
 	ranking := contest.Rank(l.run, question{l, col}, candidate{Proposer: "stored"})
+	// The same columns under another conversion are no rival.
+	ranking = seq.Keep(ranking, func(c candidate) bool {
+		best := ranking.Best()
+		return c.Rule == best.Rule || c.Rule == nil || c.Rule.counts || c.Proposer != best.Proposer ||
+			!slices.Equal(c.Rule.Reads, best.Rule.Reads)
+	})
 	f := ranking.Best().Rule
 	if f == nil && len(ranking.Rivals()) == 0 {
 		return

@@ -22,12 +22,15 @@ var lendRefusal = search.NewAbility("lend/refusal", "an operation refuses as ano
 
 // responseFor returns a guard's own recorded refusal, or the nearest one of another reworded for it, with a sample of its body.
 func (l *learner) responseFor(g *guard) (*model.Response, *data.Value) {
+	if g.fact != nil && g.fact.Refusal != nil {
+		return g.statedRefusal(), nil
+	}
 	donor, caveats := g, l.absences(g)
 	if len(g.calls) == 0 {
 		if donor = search.Cheapest(l.shown, func(other *guard) weight.Bits { return l.distance(g, other) }); donor == nil {
 			return nil, nil
 		}
-		if g.pointer == donor.pointer && g.rule != "" && g.rule != unknownField && g.rule != pastLastPage {
+		if g.fact == nil && g.pointer == donor.pointer && g.rule != "" && g.rule != unknownField && g.rule != pastLastPage {
 			g.fails = donor.fails
 		}
 		id := search.Assume(l.run, g.decision(), lendRefusal,
@@ -36,7 +39,7 @@ func (l *learner) responseFor(g *guard) (*model.Response, *data.Value) {
 		if g.cause != missingTarget || donor.table != g.table && !l.shared(donor) || g.op.View == "list" && !l.listsRefuse() {
 			caveats = append(caveats, &model.Caveat{Decision: id})
 		}
-	} else if g.ranking != nil {
+	} else if g.ranking != nil && g.fact == nil {
 		others := seq.Keep(g.ranking[1:], func(c search.Candidate[*guard]) bool {
 			return c.Rule.cause == g.cause && c.Rule.fails != nil && c.Cost <= g.ranking[0].Cost+weight.Doubt
 		})

@@ -11,6 +11,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/learn/absence"
 	"github.com/rea-env/rea/envbuild/internal/learn/answers"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
+	"github.com/rea-env/rea/envbuild/internal/learn/facts"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/envbuild/internal/learn/schema"
 	"github.com/rea-env/rea/envbuild/internal/learn/search"
@@ -60,6 +61,7 @@ type guard struct {
 	guessed model.Expr     // if set, when the recording does not show that the application refuses
 	likely  bool           // applications often make this check, so a call that trips it is doubted even if none shows it
 
+	fact     *facts.Fact // that states it, if one does
 	cost     weight.Bits
 	proposer string
 	calls    []refusal
@@ -142,6 +144,7 @@ func (l *learner) explain(ops []*answers.Operation) (all []*guard) {
 				guards = append(guards, c.Rule)
 			}
 		}
+		guards = question{l, op, failed}.withStated(guards)
 		for _, c := range failed {
 			if op != seq.First(ops, func(op *answers.Operation) bool {
 				return op.When == nil || l.Env(c, c.Epoch).Eval(op.When).IsTrue()

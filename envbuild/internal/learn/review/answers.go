@@ -29,7 +29,7 @@ func (v *Verdict) observe(step judge.Step) *model.Observation {
 		reply.Plain != (step.Record.Response.JSON == nil && len(step.Record.Response.Bytes) > 0) {
 		return nil
 	}
-	o := &model.Observation{Ordinal: step.Record.Ordinal, Args: interp.Arguments(step.Call), Status: status}
+	o := &model.Observation{Ordinal: step.Record.Ordinal, Args: v.program.Arguments(step.Call), Status: status}
 	o.Body, o.Headers = step.Edits()
 	o.WithRows = status != reply.Status || seq.Some(o.Body, func(edit model.Edit) bool {
 		return edit.Is.Len() > 0 || reply.Body.At(edit.At).Len() > 0 || lexicon.IDs.Has(data.LastToken(edit.At))

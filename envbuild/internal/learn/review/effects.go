@@ -38,7 +38,7 @@ func KeepEffects(run *search.Run, draft *assembly.Draft) *assembly.Draft {
 	for _, op := range seq.Keep(d.Operations, func(op *answers.Operation) bool { return op.Writes && d.Serves(op) }) {
 		var calls model.Or
 		if op.Main != nil || op.View != "create" {
-			run.Attempt(op.Endpoint.Tool.Name, func() { calls = keepFor(d, op, program) })
+			run.Attempt(op.Endpoint.Tool.Name, func() { calls = keepFor(run, d, op, program) })
 		}
 		if ep := op.Endpoint; ruleless[ep] && calls == nil {
 			d.Withheld[ep] = draft.Withheld[ep]
@@ -53,14 +53,14 @@ func KeepEffects(run *search.Run, draft *assembly.Draft) *assembly.Draft {
 }
 
 // keepFor adds an operation's observed effects, and returns the conditions for the calls that have any.
-func keepFor(d *assembly.Draft, op *answers.Operation, program *interp.Program) (calls model.Or) {
+func keepFor(run *search.Run, d *assembly.Draft, op *answers.Operation, program *interp.Program) (calls model.Or) {
 	var observed []*model.Effect
 	for _, same := range seq.GroupBy(op.Calls, func(c *schema.Call) string { return c.Args.String() }) {
 		if len(observed) >= mostObserved || !keepEffects.On() {
 			break
 		}
 		c := same[0]
-		if answer, after := program.Run(d.World(c.Before()), c.Request); answer.View == op.View {
+		if answer, after := program.Run(d.World(c.Before()), c.Request); answer.View == op.View && !run.Told.Departs[c.Ordinal()] {
 			if effects := (&residue{Draft: d, op: op, call: c, after: after}).effects(); effects != nil {
 				observed, op.AsObserved, calls = append(observed, effects...), append(op.AsObserved, c),
 					append(calls, effects[0].When)

@@ -58,7 +58,8 @@ func Replay(run *search.Run, d *assembly.Draft, records []capture.Record) (*Verd
 	v.Report, err = judge.Replay(run.Context, r, records,
 		judge.Options{Restarts: v.program.Restarts, Watch: func(step judge.Step) {
 			switch c := learnedFrom[step.Record.Ordinal]; {
-			case c == nil || d.Withheld[c.Endpoint].Reason != "":
+			case c == nil || d.Withheld[c.Endpoint].Reason != "" || run.Told.Departs[c.Ordinal()] && step.Miss != nil:
+			case step.Reply.Reason == interp.EditFailed: // that is for the edit's author to hear of, and not to be mended
 			case step.Miss == nil:
 				v.confirmed[callKey(step.Call)] = append(v.confirmed[callKey(step.Call)], step)
 			default:

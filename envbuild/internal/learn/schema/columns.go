@@ -30,8 +30,8 @@ type Column struct {
 	Noisy     bool // it changes with no write
 	ReplyOnly bool // only the answers to writes show it
 
-	holders map[string][]*Entity // built on first use, like facts
-	facts   *facts
+	holders map[string][]*Entity // built on first use, like traits
+	traits  *traits
 }
 
 // Observation is a value in an epoch. A nil value is a member seen to be absent.
@@ -147,7 +147,7 @@ func (col *Column) infer(e *Entity, epoch int, v *data.Value) {
 func (col *Column) note(e *Entity, o Observation) {
 	series := col.Series[e]
 	if i := From(series, o.Epoch); i == len(series) || series[i].Epoch != o.Epoch {
-		col.Series[e], col.facts = slices.Insert(series, i, o), nil
+		col.Series[e], col.traits = slices.Insert(series, i, o), nil
 		for _, v := range interp.Items(o.Value) {
 			if col.holders != nil && v.IsScalar() && !slices.Contains(col.holders[v.Text()], e) {
 				col.holders[v.Text()] = append(col.holders[v.Text()], e)

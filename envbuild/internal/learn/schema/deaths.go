@@ -6,6 +6,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn/calls"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
+	"github.com/rea-env/rea/envbuild/internal/learn/facts"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -112,6 +113,11 @@ func (l *learner) chooseDeleteRule(col *Column) {
 	}
 	deleted := seq.Keep(col.Target.Table.Entities, func(e *Entity) bool { return len(e.Deaths) > 0 })
 	d := model.Decision{Kind: "delete", Table: col.Table.Name, Subject: col.Name}
+	if f, stated := l.stated(facts.OnDelete, col); stated {
+		ref.OnDelete = f.Rule
+		search.State(l.run, d, f, string(f.Rule))
+		return
+	}
 	if shown := seq.First(deleted, func(e *Entity) bool { return l.showsDeleteRule(col, e) }); shown != nil {
 		d.Support = []int{shown.Deaths[0].Ordinal()}
 	}

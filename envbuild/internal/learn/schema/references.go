@@ -25,7 +25,7 @@ func (l *learner) findReferences() {
 		t.findTree()
 		t.findShortKey()
 		for _, col := range t.Stored() {
-			if col.Ref == nil && col != t.Key && col.Member != nil && !col.IsTime() && !col.Is(jsontree.Bool) {
+			if col.Ref == nil && !l.takeStatedReference(col) && col != t.Key && col.Member != nil && !col.IsTime() && !col.Is(jsontree.Bool) {
 				l.findReference(col, targets)
 			}
 		}

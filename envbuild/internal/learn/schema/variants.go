@@ -74,7 +74,7 @@ func (l *learner) splitMember(t *Table, m *Member, outer bool) {
 	variants = seq.SortedBy(variants, func(v *variant) int { return -min(len(seq.Drop(v.Distinct(), data.Empty)), 2) })
 	for i, v := range variants {
 		col := t.addColumn(m.Name)
-		col.Member, col.Series, col.facts, col.Variant, col.Noisy = m, v.Series, v.facts, i > 0, noisy
+		col.Member, col.Series, col.traits, col.Variant, col.Noisy = m, v.Series, v.traits, i > 0, noisy
 		col.ReplyOnly = seq.Every(v.groups, func(g *Group) bool { return g.Site.Endpoint.Write && g.Site.Top })
 		if values := col.Distinct(); len(values) == 1 {
 			col.Fixed = values[0] == Opened ||

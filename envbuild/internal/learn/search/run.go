@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/learn/facts"
 	"github.com/rea-env/rea/envbuild/internal/learn/weight"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/seq"
@@ -15,6 +16,7 @@ import (
 // Run is one pass of the learner: what it was told, and what its stages have decided. Stages only add to it.
 type Run struct {
 	Context context.Context
+	Told    *facts.Steering
 	Retried []Retry // the early choices that take their runner-up
 
 	Decisions []*model.Decision
@@ -143,4 +145,10 @@ func Assume(r *Run, d model.Decision, by Ability, chosen model.Option, rivals ..
 	d.Rivals = rivals
 	return Decide(r, d, Ranking[model.Option]{{Rule: chosen, Proposer: string(by)}},
 		func(o model.Option) model.Option { return o })
+}
+
+// State records a choice that a fact has made.
+func State(r *Run, d model.Decision, by facts.Fact, says string) {
+	d.Basis, d.Line, d.Chosen = model.Stated, by.Line, model.Option{Proposer: string(by.Kind), Says: says}
+	r.Decisions = append(r.Decisions, &d)
 }

@@ -48,9 +48,10 @@ func (t *Type) Affinity(name string) (score float64) {
 func Find(run *search.Run, r *calls.Recording) *Shapes {
 	s := &Shapes{Recording: r, Roots: seq.Map(r.Endpoints, rootOf)}
 	var places []*Place
-	for _, root := range seq.Drop(s.Roots, isSettings) {
+	for _, root := range s.Roots {
+		settings := isSettings(root)
 		root.Walk(func(p *Place) {
-			if mayHoldEntities(p) {
+			if !settings && mayHoldEntities(p) || isStated(run, p) {
 				places = append(places, p)
 			}
 		})
@@ -58,9 +59,12 @@ func Find(run *search.Run, r *calls.Recording) *Shapes {
 	var types []*Type
 	keys := map[*Type]search.Ranking[key]{}
 	clusters, joins := cluster(run, places)
-	for _, places := range clusters {
+	for _, places := range regroup(run, clusters) {
 		t := &Type{Places: places, Nouns: nounsOf(places)}
-		if keys[t] = t.chooseKeys(run); t.Keys != nil {
+		if _, stated := t.takeStatedKey(run); !stated {
+			keys[t] = t.chooseKeys(run)
+		}
+		if t.Keys != nil {
 			types = append(types, t)
 			for _, p := range places {
 				p.Type = t
@@ -69,19 +73,25 @@ func Find(run *search.Run, r *calls.Recording) *Shapes {
 	}
 	// Dropping a type can uncover what it held, so those with the shallowest places go first.
 	for _, t := range seq.SortedBy(types, func(t *Type) int { return slices.Min(seq.Map(t.Places, (*Place).Depth)) }) {
-		real := s.isReal(t)
+		fact, stated := t.takeStatedKey(run)
+		real := stated || s.isReal(t)
 		for _, p := range t.Places {
 			if !real || (t.weak || t.Scoped) && !p.onTop() {
 				p.Type = nil
 			}
 		}
-		if real {
-			t.Name, s.Types = FreeName(t.Nouns[0], seq.Map(s.Types, func(t *Type) string { return t.Name })), append(s.Types, t)
-			search.Decide(run, model.Decision{Kind: keyContest.Kind, Table: t.Name, Support: ordinals(t.Places...)},
-				keys[t], key.option)
+		if !real {
+			continue
+		}
+		s.name(run, t)
+		d := model.Decision{Kind: keyContest.Kind, Table: t.Name, Support: ordinals(t.Places...)}
+		if s.Types = append(s.Types, t); stated {
+			search.State(run, model.Decision{Kind: d.Kind, Table: t.Name}, fact, strings.Join(t.Keys, " and "))
+		} else {
+			search.Decide(run, d, keys[t], key.option)
 		}
 	}
-	for _, j := range seq.Keep(joins, func(j join) bool { return j.p.Type != nil }) {
+	for _, j := range seq.Keep(joins, func(j join) bool { return j.p.Type != nil && j.p.Type == j.q.Type }) {
 		j.decide(run)
 	}
 	return s

@@ -11,8 +11,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// facts is what holds for all of a column's values.
-type facts struct {
+// traits is what holds for all of a column's values.
+type traits struct {
 	values, distinct      []*data.Value
 	counts                map[data.Identity]int
 	kind                  jsontree.Kind // of all that are not empty; Absent if they differ or there are none
@@ -26,11 +26,11 @@ type facts struct {
 // The most values that a column of options has, and the longest that one is.
 const mostOptions, longestOption = 8, 32
 
-func (col *Column) known() *facts {
-	if col.facts != nil {
-		return col.facts
+func (col *Column) known() *traits {
+	if col.traits != nil {
+		return col.traits
 	}
-	f := &facts{counts: map[data.Identity]int{}}
+	f := &traits{counts: map[data.Identity]int{}}
 	for _, e := range col.Table.Entities {
 		series := col.Series[e]
 		for i, o := range series {
@@ -53,7 +53,7 @@ func (col *Column) known() *facts {
 	}
 	f.few = len(f.distinct) <= mostOptions && !f.time && (len(f.distinct) <= 2 || len(f.distinct) < len(f.values)) &&
 		!seq.Some(f.distinct, func(v *data.Value) bool { return v.Len() > 0 || len(v.Text()) > longestOption })
-	col.facts = f
+	col.traits = f
 	return f
 }
 

@@ -1,0 +1,66 @@
+package envbuild
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/edit"
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/sandbox"
+	"github.com/rea-env/rea/internal/display"
+	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/textfile"
+)
+
+// EditsReport says what an edits file did to the replay of the recording.
+type EditsReport = edit.Report
+
+// readEdits reads an edits file, and runs its top level so that a slip does not wait for the learner. With no path it returns nil.
+func readEdits(operation, path string, settings Settings) (*edit.File, error) {
+	if path == "" {
+		return nil, nil
+	}
+	if settings.ReplayOnly {
+		return nil, fault.New(fault.InvalidRequest, "replay learns nothing, so edits have no use with it", "Leave out --edits or --replay-only.")
+	}
+	source, err := textfile.Read(path, limits.EditsFile)
+	if err != nil {
+		return nil, err
+	}
+	file := &edit.File{Name: filepath.Base(path), Source: string(source)}
+	_, err = sandbox.Load(file.Name, file.Source)
+	return file, editsFault(operation, err)
+}
+
+// editsFault gives a fault in an edits file its next step.
+func editsFault(operation string, err error) error {
+	issue := func(message string) fault.Issue {
+		return fault.Issue{Path: []any{"edits"}, Reason: "invalid_value", Message: message}
+	}
+	if worse, is := errors.AsType[*edit.Worse](err); is {
+		return fault.Invalid(operation, "Correct the edit. To depart from the recording on purpose, give it deliberate=True.",
+			issue(worse.Where+": "+strings.Join(worse.Records, "; "))).With("records", worse.Records)
+	}
+	if bad, is := errors.AsType[*sandbox.Error](err); is {
+		return fault.Invalid(operation, "Correct that line. The model view lists the types, fields and tools.", issue(bad.Error())).
+			With("line", bad.Line)
+	}
+	return err
+}
+
+// warnOfChangedEdits tells of a bundle whose edits file was changed in place, which alters nothing that is served.
+func (e *Environment) warnOfChangedEdits(found bundle.Environment, options Options) {
+	if found.Edits == "" || options.EditsFile != "" || e.replica.Model == nil {
+		return
+	}
+	source, err := textfile.Read(found.Edits, limits.EditsFile)
+	if err == nil && string(source) != cmp.Or(e.replica.Model.Edits, &model.Edits{}).Source {
+		e.description.Warning = "This bundle's edits file is not the one that its model was learned under. To apply it, add --edits " +
+			display.ShellWord(found.Edits) + ", or build again."
+		options.Log.Warn().Str("code", "changed-edits").Msg(e.description.Warning)
+	}
+}
