@@ -61,6 +61,9 @@ func (a *Answers) Respond(op *Operation) {
 	})
 	op.Response = NewResponse(seq.Most(seq.GroupBy(sample, statusOf), func(same []*schema.Call) int { return len(same) })[0])
 	op.Response.StatusBy, op.Response.Body, op.Response.Headers = r.status(), r.body(), r.headers()
+	if op.Writes {
+		r.doubtEchoes()
+	}
 }
 
 func (r *responding) sources(sample []*schema.Call) []*rules.Source {
@@ -94,12 +97,32 @@ func (r *responding) solve(name string, examples []rules.Example) search.Ranking
 }
 
 func (r *responding) decide(subject string, ranking search.Ranking[rules.Rule], examples []rules.Example) model.Expr {
-	best := rules.Decide(r.run, model.Decision{Kind: "answer", Tool: r.op.Endpoint.Tool.Name, Subject: subject},
-		ranking, examples)
+	d := model.Decision{Kind: "answer", Tool: r.op.Endpoint.Tool.Name, Subject: subject}
+	best := rules.Decide(r.run, d, ranking, examples)
 	if best.Misses > 0 {
 		r.op.Unexplained = append(r.op.Unexplained, subject)
 	}
-	return best.Rule.Expr
+	if !r.op.Writes {
+		return best.Rule.Expr
+	}
+	return rules.Problem{Run: r.run, Name: data.LastName(subject)}.DoubtBorrowed(d, best.Rule.Expr, examples)
+}
+
+// doubtEchoes doubts a write's answer when the call lacks an argument that the answer repeats and that was always sent.
+func (r *responding) doubtEchoes() {
+	var lacking model.Or
+	model.Walk(r.op.Response.Body, func(part any) bool {
+		if arg, is := part.(model.Arg); is && !data.InPath(string(arg)) && len(schema.Sent(r.op.Calls, string(arg))) == len(r.op.Calls) {
+			lacking = append(lacking, model.Not{Cond: model.Present{Of: arg}})
+		}
+		object, is := part.(*model.Object)
+		return !is || object.Table == ""
+	})
+	if lacking != nil {
+		id := search.Assume(r.run, model.Decision{Kind: "answer", Tool: r.op.Endpoint.Tool.Name}, "echo",
+			model.Option{Says: "without the members that the call leaves out"})
+		r.op.Caveats = append(r.op.Caveats, &model.Caveat{Decision: id, When: lacking})
+	}
 }
 
 // status explains the status where calls that succeeded got several.

@@ -60,7 +60,7 @@ func (d *Draft) store(run *search.Run) {
 		d.markUnseen(run, t, d.tables[i])
 	}
 	for i, op := range d.Operations {
-		d.Operations[i] = d.expiring(op, excepted)
+		d.Operations[i] = d.expiring(run, op, excepted)
 	}
 }
 
@@ -111,7 +111,7 @@ func (d *Draft) startingRows(t *schema.Table) []model.Row {
 }
 
 // expiring returns an update that drops a stored exception to a formula when it changes what the formula reads.
-func (d *Draft) expiring(op *answers.Operation, excepted map[*schema.Column]bool) *answers.Operation {
+func (d *Draft) expiring(run *search.Run, op *answers.Operation, excepted map[*schema.Column]bool) *answers.Operation {
 	if op.Main == nil || op.Main.Action != model.Update {
 		return op
 	}
@@ -121,7 +121,11 @@ func (d *Draft) expiring(op *answers.Operation, excepted map[*schema.Column]bool
 			return model.Same{Left: model.Old(input.Name), Right: input.Expr()}
 		})
 		if len(same) > 0 {
-			kept := model.If{Cond: model.And(same), Then: model.Old(col.Name), Else: model.Absent}
+			// The formula was wrong for this row before, and may be again.
+			id := search.Assume(run, model.Decision{Kind: "value", Table: col.Table.Name, Tool: op.Endpoint.Tool.Name, Subject: col.Name},
+				"formula", model.Option{Says: "as its formula gives, though that did not hold for this row"})
+			dropped := model.If{Cond: model.Present{Of: model.Old(col.Name)}, Then: search.Resting(id, model.Absent), Else: model.Absent}
+			kept := model.If{Cond: model.And(same), Then: model.Old(col.Name), Else: dropped}
 			main.Set = append(slices.Clip(main.Set), model.Field{Name: col.Name, Value: kept})
 		}
 	}

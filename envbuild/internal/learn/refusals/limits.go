@@ -112,7 +112,7 @@ func (v vetting) options() guard {
 	known := model.Const{Value: jsontree.NewArray(data.Distinct(allowed)...)}
 	g := v.breaks(notListed, weight.NotListed, model.Not{Cond: model.Compare{Op: model.HasAll, Left: known, Right: v.arg}})
 	if !seq.Some(v.failed, func(c *schema.Call) bool {
-		return seq.Count(data.Distinct(allowed), func(option *data.Value) bool { return hasWords(c.Body, option) }) > 1
+		return listedOptions(c.Body, v.good) != nil || seq.Count(v.good, func(good *data.Value) bool { return hasWords(c.Body, good) }) > 1
 	}) {
 		g.guessed = v.neverRefused()
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
+	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/envbuild/internal/learn/schema"
 	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -57,8 +58,14 @@ func (p Problem) DoubtBorrowed(d model.Decision, x model.Expr, examples []Exampl
 			cases[key] = within(x.Cases[key])
 		}
 		return model.Switch{On: x.On, Cases: cases, Default: within(x.Default)}
+	case *model.Object:
+		return &model.Object{Fields: seq.Map(x.Fields, func(f model.Field) model.Field {
+			part := Problem{Run: p.Run, Name: f.Name}
+			return model.Field{Name: f.Name,
+				Value: part.DoubtBorrowed(d, f.Value, Parts(examples, func(v *data.Value) *data.Value { return v.Get(f.Name) }))}
+		})}
 	case model.Const:
-		shown := seq.Keep(examples, func(e Example) bool { return jsontree.Equal(e.Want, x.Value) })
+		shown := seq.Keep(examples, func(e Example) bool { return jsontree.Equal(e.Want, x.Value) && !p.Unchanged(e) })
 		if len(shown) > 0 && p.borrowed(x.Value, shown) {
 			d.Support = []int{shown[0].Call.Ordinal()}
 			return search.Resting(search.Assume(p.Run, d, "borrowed", model.Option{Rule: x}, search.Unknown), x)
@@ -73,6 +80,10 @@ func (p Problem) borrowed(v *data.Value, shown []Example) bool {
 	switch {
 	case data.Blank(v) || v.Kind() == jsontree.Bool || len(calls) > 1:
 		return false
+	case col == nil: // a part of something, such as an answer
+		return v.IsScalar() && lexicon.IDLike(p.Name) || v.Kind() == jsontree.Object && seq.Some(data.Leaves(v), func(a data.Leaf) bool {
+			return lexicon.IDLike(a.Pointer) && !data.Blank(a.Value)
+		})
 	case p.Creating:
 		// It is a default, and not the one call's own, if other rows have it too. Numbers agree by chance.
 		return seq.Count(col.Table.Entities, func(e *schema.Entity) bool {

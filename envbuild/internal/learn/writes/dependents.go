@@ -1,6 +1,8 @@
 package writes
 
 import (
+	"strings"
+
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn/answers"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
@@ -33,6 +35,34 @@ func (l *learner) doubtDependents(b *branch) {
 			model.Option{Proposer: "unknown", Says: "made anew from " + inputs[0].Column.Name})
 		b.MayChange(answers.Own, nil, col, model.If{Cond: same, Then: kept, Else: search.Resting(id, kept)})
 	}
+}
+
+// doubtFollowers doubts a slug or a hash once a write changes what it is made from, unless a response shows it to follow.
+// Applications often make those once, to keep addresses and identities as they are.
+func (l *learner) doubtFollowers(b *branch) {
+	subject := b.Endpoint.Subject()
+	if b.Main == nil || b.Main.Action != model.Update || subject.Many {
+		return
+	}
+	for _, col := range seq.Keep(b.Subject.Data(), func(col *schema.Column) bool { return l.Of(col) != nil && digests(l.Of(col).Expr) }) {
+		if inputs := seq.Keep(l.Of(col).Reads, b.Assigns); inputs != nil &&
+			!seq.Some(b.Subject.Entities, func(e *schema.Entity) bool { return len(l.Timeline(col, e)) > 1 }) {
+			was := model.One{Of: model.Bound(subject.Name), Value: col.Expr()}
+			rule := model.If{Cond: model.Same{Left: was, Right: col.Expr()}, Then: model.Old(col.Name), Else: was}
+			id := search.Assume(l.run, b.decision(col), "formula", model.Option{Says: "made anew from " + inputs[0].Name},
+				model.Option{Proposer: "kept", Rule: rule, Says: "kept as it was"})
+			b.MayChange(answers.Own, nil, col, search.Resting(id, model.Old(col.Name)))
+		}
+	}
+}
+
+func digests(formula model.Expr) (found bool) {
+	model.Walk(formula, func(part any) bool {
+		apply, _ := part.(model.Apply)
+		found = found || apply.Func == "md5" || strings.HasPrefix(apply.Func, "sha") || strings.HasPrefix(apply.Func, "slug")
+		return !found
+	})
+	return found
 }
 
 // contains reports whether one text column holds another's value in all of the several rows that show both.

@@ -56,10 +56,11 @@ func Learn(run *search.Run, a *answers.Answers) *Writes {
 			run.Attempt(ep.Tool.Name, func() { l.branches = append(l.branches, l.divide(ep)...) })
 		}
 	}
-	for _, step := range []func(*branch){l.learnEffects, l.generalise, l.replaceOrMerge, l.doubtDependents, l.makeWhenNamed, l.acceptArguments, func(b *branch) {
-		l.Respond(b.Operation)
-		w.Operations, w.Withheld[b.Endpoint] = append(w.Operations, b.Operation), l.whyWithheld(b)
-	}} {
+	for _, step := range []func(*branch){l.learnEffects, l.generalise, l.replaceOrMerge, l.doubtDependents, l.doubtFollowers,
+		l.makeWhenNamed, l.acceptArguments, func(b *branch) {
+			l.Respond(b.Operation)
+			w.Operations, w.Withheld[b.Endpoint] = append(w.Operations, b.Operation), l.whyWithheld(b)
+		}} {
 		for _, b := range l.branches {
 			run.Attempt(b.Endpoint.Tool.Name, func() { step(b) })
 		}
