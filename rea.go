@@ -16,7 +16,7 @@ const Version = "0.2.0"
 //go:embed tools/*[^t].go
 //go:embed capture/*[^t].go capture/*[^s]t.go capture/*[^_]??st.go
 //go:embed scenario/*[^t].go scenario/*[^_]??st.go scenario/*.js
-//go:embed internal/*/*[^t].go internal/fault/*[^s]t.go
+//go:embed internal/*/*[^t].go internal/fault/*[^s]t.go internal/display/*[^_]??st.go
 //go:embed envbuild/*[^t].go envbuild/*[^s]t.go
 //go:embed envbuild/internal/*/*[^t].go envbuild/internal/*/*[^s]t.go envbuild/internal/*/*[^_]??st.go
 //go:embed envbuild/internal/learn/*/*[^t].go envbuild/internal/learn/*/*[^s]t.go

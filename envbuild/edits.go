@@ -13,6 +13,7 @@ import (
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 	"github.com/rea-env/rea/internal/textfile"
 )
 
@@ -42,8 +43,12 @@ func editsFault(operation string, err error) error {
 		return fault.Issue{Path: []any{"edits"}, Reason: "invalid_value", Message: message}
 	}
 	if worse, is := errors.AsType[*edit.Worse](err); is {
-		return fault.Invalid(operation, "Correct the edit. To depart from the recording on purpose, give it deliberate=True.",
-			issue(worse.Where+": "+strings.Join(worse.Records, "; "))).With("records", worse.Records)
+		next := "Correct the edit, or one that it builds on. To depart from the recording on purpose, give it deliberate=True."
+		if worse.Fails {
+			next = "Correct that line."
+		}
+		return fault.Invalid(operation, next, issue(worse.Where+": "+strings.Join(seq.Head(worse.Records, 3), "; "))).
+			With("records", worse.Records)
 	}
 	if bad, is := errors.AsType[*sandbox.Error](err); is {
 		return fault.Invalid(operation, "Correct that line. The model view lists the types, fields and tools.", issue(bad.Error())).

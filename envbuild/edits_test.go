@@ -278,3 +278,19 @@ func TestABundleKeepsItsEdits(t *testing.T) {
 	p.expect(`POST /api/tickets {"title": "A"} → 201`)
 	serving(t, bundle, envbuild.Options{EditsFile: kept}).expect(`POST /api/tickets {"title": "A"} → 400`)
 }
+
+func TestCodeBorrowsTheLearnedRules(t *testing.T) {
+	p := servingEdited(t, `
+default("ticket", "_channel", "web")
+def copy(call, db):
+    made = db.insert("ticket", title="Copy of " + db.get("ticket", call.path["id"]).title)
+    return {"shown": db.show(made, tool="get_tickets_by_id"), "channel": made["_channel"], "assignee": made["assignee"],
+            "stored": ["title" in made, "_note" in made], "note": made["_note"], "next": db.next_number("ticket", field="id") - made.id}
+computed("ticket", "_note", lambda ticket: None)
+operation("POST /api/tickets/{id}/escalate", copy, deliberate=True)
+ignore("GET /api/tickets", "only")
+filter("GET /api/tickets", None, lambda ticket, arguments: arguments.get("only", str(ticket.id)) == str(ticket.id))`)
+	p.expect(`POST /api/tickets/102/escalate → 200 {"shown": {"status": "open"}, "channel": "web", "assignee": null, ` +
+		`"stored": [true, false], "note": null, "next": 1}`)
+	p.expect(`GET /api/tickets?only=102 → 200 {"total": 1}`)
+}

@@ -2,12 +2,14 @@ package main
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rea-env/rea/envbuild"
 	"github.com/rea-env/rea/internal/display"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // belowMinimum tells drift apart from an error, which exits 1.
@@ -63,6 +65,9 @@ func (p *page) comparison(r *envbuild.Comparison, all bool) {
 	p.line("  wrong\t%5.1f%%\t%d", r.WrongPercent, r.Wrong)
 	if d := r.Doubt; d.DoubtedFaithful+d.DoubtedWrong > 0 {
 		p.line("\nMarked as guesses: %d of the faithful answers, and %d of the wrong.", d.DoubtedFaithful, d.DoubtedWrong)
+		if all && len(d.Lucky) > 0 {
+			p.line("The faithful ones are of the records %s.", strings.Join(seq.Map(d.Lucky, strconv.Itoa), ", "))
+		}
 	}
 	if r.StatusOnly > 0 {
 		p.line("\n%s had no recorded body, so only the status was compared.", display.Count(r.StatusOnly, "call"))

@@ -111,7 +111,7 @@ func (p *page) explainedCall(c *envbuild.ExplainedCall, all bool) {
 	}
 	p.body(c.Body, all)
 	if r := c.Recorded; r != nil && r.Difference == nil {
-		p.line("\nThe application answered the same.")
+		p.line("\nThe application answered the same, ids and times that it makes up aside.")
 	} else if r != nil {
 		p.line("\nThe application answered %d. At %s it gave %s, and the copy gives %s.", r.Status, r.Difference.At,
 			r.Difference.Want, r.Difference.Got)

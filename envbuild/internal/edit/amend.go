@@ -133,11 +133,14 @@ func (m *amendment) addHook(tool *manifest.Tool, oneOfMany bool) error {
 // serve makes a tool one that the state answers. If nothing was learned for it, its rules take no call.
 func (m *amendment) serve(tool *manifest.Tool) {
 	writes := slices.IndexFunc(m.Summary.Writes, func(w model.WriteInfo) bool { return w.Tool == tool.Name })
-	if view := m.viewOf(tool); view != nil && view.Shape == "recorded" {
-		view.Shape, view.Reason = "document", ""
-	} else if writes >= 0 {
+	if view := m.viewOf(tool); view != nil {
+		if view.Unexplained = nil; view.Shape == "recorded" {
+			view.Shape, view.Reason = "document", ""
+		}
+	}
+	if writes >= 0 {
 		info := &m.Summary.Writes[writes]
-		info.Served, info.Reason, info.ContradictedBy, info.Requires = true, nil, nil, nil
+		info.Served, info.Reason, info.ContradictedBy, info.Requires, info.Unexplained = true, nil, nil, nil, nil
 	}
 	if delete(m.Declined, tool.Name); m.Operations[tool.Name] == nil {
 		m.Operations[tool.Name] = []*model.Operation{{

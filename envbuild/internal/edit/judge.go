@@ -43,7 +43,7 @@ func (s *session) judge(p *interp.Program) (*outcome, error) {
 		request := fmt.Sprintf("record %d, %s", n, display.Cut(step.Record.Method+" "+step.Record.Path+step.Record.Query, 120))
 		switch {
 		case step.Reply.Reason == interp.EditFailed && failure == nil:
-			failure = &Worse{Where: step.Reply.Message, Records: []string{request}}
+			failure = &Worse{Where: step.Reply.Message, Records: []string{request}, Fails: true}
 		case miss == nil && step.Reply.Source == interp.FromState && !step.Reply.AsObserved:
 			o.levels[n] = byRules
 		case miss == nil:
@@ -95,6 +95,7 @@ func (o *outcome) reproduced() map[int]bool {
 type Worse struct {
 	Where   string // the file and line, and what is wrong there
 	Records []string
+	Fails   bool // its code does
 }
 
 func (w *Worse) Error() string { return w.Where }

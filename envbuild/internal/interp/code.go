@@ -64,7 +64,12 @@ func (e *Env) fail(id model.EditID, err error) {
 func (e *Env) evalCode(x model.Code) *jsontree.Value {
 	args := []starlark.Value{e.rowValue(e.Row)}
 	if x.With != nil {
-		args = append(args, sandbox.FromJSON(e.Eval(x.With)))
+		// Code sees the arguments that the rules ignore.
+		heeded := e.Args
+		if e.code != nil && len(e.code.program.Edits.Ignored[e.Call.Tool.Name]) > 0 {
+			e.Args = Arguments(e.Call)
+		}
+		args, e.Args = append(args, sandbox.FromJSON(e.Eval(x.With))), heeded
 	}
 	v := e.callCode(x.Edit, append(args, &database{e, false})...)
 	if v == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"html"
 	"maps"
 	"math"
 	"slices"
@@ -109,6 +110,11 @@ func init() {
 		modules[module][strings.ReplaceAll(name, "-", "_")] = applying(name)
 	}
 	modules["text"]["media_type"] = applying("media-type")
+	for name, f := range map[string]func(string) string{"unaccent": unaccent, "html_escape": html.EscapeString} {
+		modules["text"][name] = sandbox.Func(name, func(args ...*jsontree.Value) (*jsontree.Value, error) {
+			return jsontree.NewString(f(args[0].Text())), nil
+		}, "text")
+	}
 	modules["json"] = starlark.StringDict{
 		"encode": sandbox.Func("encode", func(args ...*jsontree.Value) (*jsontree.Value, error) {
 			return jsontree.NewString(args[0].String()), nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -72,7 +71,13 @@ func (r *rowValue) AttrNames() []string {
 func (r *rowValue) Get(key starlark.Value) (starlark.Value, bool, error) {
 	name, _ := starlark.AsString(key)
 	v, err := r.Attr(name)
-	return v, err == nil && (v != starlark.None || r.row.Values[name] != nil), err
+	return v, err == nil, err
+}
+
+// Has reports whether the row stores a value in a field.
+func (r *rowValue) Has(key starlark.Value) (bool, error) {
+	name, _ := starlark.AsString(key)
+	return r.row.Values[name] != nil, nil
 }
 
 // Items returns the stored fields.
@@ -149,7 +154,12 @@ func (db *database) Attr(name string) (starlark.Value, error) {
 // read takes a type's name or a row, then perhaps a dict of fields or another value, then fields as keywords.
 func (db *database) read(name string, ofRow bool, args starlark.Tuple, keywords []starlark.Tuple) (a access, err error) {
 	var first, second starlark.Value
-	if err := starlark.UnpackPositionalArgs(name, args, nil, 1, &first, &second); err != nil {
+	if other := map[string]string{"db.show": "tool?", "db.next_number": "field?"}[name]; other != "" {
+		err, keywords = starlark.UnpackArgs(name, args, keywords, "of", &first, other, &second), nil
+	} else {
+		err = starlark.UnpackPositionalArgs(name, args, nil, 1, &first, &second)
+	}
+	if err != nil {
 		return a, err
 	}
 	a.Env = db.e
@@ -201,15 +211,24 @@ func (a access) get() (starlark.Value, error) {
 	return found.(*starlark.List).Index(0), err
 }
 
+// next takes a number from the sequence that the type's create draws a field from, if it has one.
 func (a access) next() (starlark.Value, error) {
-	return sandbox.FromJSON(a.Eval(model.Next{Table: a.table.Name, Column: cmp.Or(a.other.Text(), a.table.Key)})), nil
+	sequence := model.Next{Table: a.table.Name, Column: cmp.Or(a.other.Text(), a.table.Key)}
+	model.Walk(a.code.program.rulesForNew(a.table.Name), func(part any) bool {
+		if learned, is := part.(model.Next); is && learned.Table == sequence.Table && learned.Column == sequence.Column && learned.Within == "" {
+			sequence = learned
+		}
+		return true
+	})
+	return sandbox.FromJSON(a.Eval(sequence)), nil
 }
 
 // show gives a row as a tool shows it: the one named, or else the fullest read of its type.
 func (a access) show() (starlark.Value, error) {
 	template := a.code.program.templateOf(a.table.Name, a.other.Text())
 	if template == nil {
-		return nil, fmt.Errorf("no tool%s shows a %s", strings.TrimRight(" "+a.other.Text(), " "), a.table.Name)
+		return nil, fmt.Errorf("db.show: %s is not shown by %.120s; give the name of a tool that shows it, and not its route",
+			a.table.Name, cmp.Or(a.other.Text(), "any read"))
 	}
 	return sandbox.FromJSON(a.On(cmp.Or(a.World.Row(a.row.Table, a.row.N), a.row), template)), nil
 }
@@ -220,11 +239,18 @@ func (a access) effect(action model.Action) *model.Effect {
 	})}
 }
 
+// insert gives the fields that are left out what the type's create gives them when it is sent nothing.
 func (a access) insert() (starlark.Value, error) {
 	effect := a.effect(model.Insert)
-	if !seq.Some(a.fields, func(field jsontree.Member) bool { return field.Name == a.table.Key }) {
-		effect.Set = append(effect.Set, model.Field{Name: a.table.Key, Value: model.Next{Table: a.table.Name, Column: a.table.Key}})
+	key := model.Field{Name: a.table.Key, Value: model.Next{Table: a.table.Name, Column: a.table.Key}}
+	for _, rule := range append(slices.Clip(a.code.program.rulesForNew(a.table.Name)), key) {
+		if !seq.Some(effect.Set, func(set model.Field) bool { return set.Name == rule.Name }) {
+			effect.Set = append(effect.Set, rule)
+		}
 	}
+	sent := a.Args
+	defer func() { a.Args = sent }()
+	a.Args = jsontree.NewObject()
 	return a.rowValue(a.applyOnce(effect)[0]), nil
 }
 
@@ -242,28 +268,4 @@ func (a access) delete() (starlark.Value, error) {
 		a.remove(old)
 	}
 	return starlark.None, nil
-}
-
-// templateOf returns how a tool shows a table's rows or, with no tool, how the read that shows most of them does.
-func (p *Program) templateOf(table, tool string) *model.Object {
-	key := [2]string{table, tool}
-	if known, is := p.templates.Load(key); is {
-		return known.(*model.Object)
-	}
-	var fullest *model.Object
-	for _, name := range slices.Sorted(maps.Keys(p.Operations)) {
-		for _, op := range seq.Keep(p.Operations[name], func(op *model.Operation) bool { return tool == name || tool == "" && !op.Writes }) {
-			model.Walk(op.Response.Body, func(part any) bool {
-				object, is := part.(*model.Object)
-				if is && object.Table == table && (fullest == nil || len(object.Fields) > len(fullest.Fields)) {
-					fullest = object
-				}
-				return !is || object.Table != table
-			})
-		}
-	}
-	if fullest != nil {
-		p.templates.Store(key, fullest)
-	}
-	return fullest
 }

@@ -86,7 +86,8 @@ func (e *Env) Value(row *Row, name string) *jsontree.Value {
 		defer func() { e.depth-- }()
 		return e.On(row, column.Formula)
 	case column.Required:
-		return e.unknown("incomplete-entities", "the state holds no "+strconv.Quote(name)+" for one "+row.Table)
+		return e.unknown("incomplete-entities", "the state holds no "+strconv.Quote(name)+" for the "+row.Table+" "+
+			row.Values[e.Schema.Table(row.Table).Key].String())
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ type Program struct {
 	documents documentCache
 	index     func() *selectionIndex
 	script    *sandbox.Script
-	templates sync.Map // see templateOf
+	lent      sync.Map // see lent
 }
 
 // New prepares a model, which must not change afterwards. Its edits, if any, must be known to load.

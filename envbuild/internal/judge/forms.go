@@ -27,6 +27,8 @@ var (
 	hex      = regexp.MustCompile(`^[0-9a-f]+$`)
 	fraction = regexp.MustCompile(`\.\d+`)
 	zone     = regexp.MustCompile(`[+-]\d\d(:?)\d\d$`)
+	// measured matches a duration to a finer part of a second than anyone would set, as ISO 8601 or Go writes it.
+	measured = regexp.MustCompile(`^PT(\d+M)?\d+\.\d{4,}S$|^\d+\.\d{3,}[mµ]s$`)
 	letters  = regexp.MustCompile(`[A-Z][a-z]{2}|\d`)
 
 	idWords       = words.NewSet("id uuid uid guid pk iid number index key rev revision etag token")

@@ -115,7 +115,7 @@ func (c *run) step(record *capture.Record, call *manifest.Call) Step {
 	step := Step{Record: record, Call: call, Before: before, Reply: reply, matcher: j, want: want, got: got}
 	difference := j.firstDifference(record, &reply, want, got)
 	if reply.Source == interp.FromState && c.parted == nil {
-		c.report.Doubt.add(len(reply.Doubts) > 0, difference == nil)
+		c.report.Doubt.add(record.Ordinal, len(reply.Doubts) > 0, difference == nil)
 	}
 	if difference == nil {
 		c.report.count(tool, Faithful)

@@ -210,7 +210,8 @@ func spellApart(want, got *jsontree.Value) (string, string) {
 
 // sameText compares two scalars of one kind.
 func (j *matcher) sameText(want, got, field string) bool {
-	if want == got || strings.HasPrefix(want, "[REDACTED") || j.sameClock(want, got) {
+	if want == got || strings.HasPrefix(want, "[REDACTED") || j.sameClock(want, got) ||
+		measured.MatchString(want) && measured.MatchString(got) {
 		return true
 	}
 	a, errA := strconv.ParseFloat(want, 64)

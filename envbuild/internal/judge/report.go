@@ -45,13 +45,17 @@ type Tally struct {
 
 // DoubtTally says how well doubt told the wrong answers from the faithful ones.
 type DoubtTally struct {
-	SureFaithful    int `json:"sure_faithful"`
-	SureWrong       int `json:"sure_wrong"`
-	DoubtedFaithful int `json:"doubted_faithful"`
-	DoubtedWrong    int `json:"doubted_wrong"`
+	SureFaithful    int   `json:"sure_faithful"`
+	SureWrong       int   `json:"sure_wrong"`
+	DoubtedFaithful int   `json:"doubted_faithful"`
+	DoubtedWrong    int   `json:"doubted_wrong"`
+	Lucky           []int `json:"lucky,omitempty" jsonschema_description:"The records whose answers were faithful, but guesses."`
 }
 
-func (t *DoubtTally) add(doubted, faithful bool) {
+func (t *DoubtTally) add(ordinal int, doubted, faithful bool) {
+	if doubted && faithful {
+		t.Lucky = append(t.Lucky, ordinal)
+	}
 	t.SureFaithful += seq.OneIf(!doubted && faithful)
 	t.SureWrong += seq.OneIf(!doubted && !faithful)
 	t.DoubtedFaithful += seq.OneIf(doubted && faithful)

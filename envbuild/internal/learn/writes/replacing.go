@@ -9,6 +9,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/learn/schema"
 	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
 
@@ -42,7 +43,11 @@ func (l *learner) replaceOrMerge(b *branch) {
 	}
 	seen := l.omissions(b)
 	kept := func(o omission) bool { return !o.changed && !data.Blank(o.left) && o.left.Text() != "false" }
-	emptied := seq.First(seen, func(o omission) bool { return o.changed && data.Blank(o.left) && o.setter.Column.Options() == nil })
+	emptied := seq.First(seen, func(o omission) bool {
+		fresh := l.whenUnsent(o.setter.Column)
+		return o.changed && (data.Blank(o.left) && o.setter.Column.Options() == nil ||
+			b.Endpoint.Tool.Method == http.MethodPut && fresh != nil && jsontree.Equal(o.left, fresh))
+	})
 	replaces := emptied.changed && replaceAll.On() && seq.Count(seen, kept) <= len(seen)/4
 	if !replaces && (b.Endpoint.Tool.Method != http.MethodPut || seq.Some(seen, kept)) {
 		return
@@ -52,7 +57,9 @@ func (l *learner) replaceOrMerge(b *branch) {
 			seq.Some(seen, func(o omission) bool { return o.setter == s && (o.changed || kept(o)) })
 	}) {
 		empty, old := reset(s.Column), model.Old(s.Column.Name)
-		if replaces && emptied.left == nil {
+		if fresh := l.whenUnsent(s.Column); fresh != nil {
+			empty = model.Const{Value: fresh}
+		} else if replaces && emptied.left == nil {
 			empty = model.Absent
 		}
 		chosen, rival := model.Option{Rule: old}, model.Option{Proposer: string(replaceAll), Rule: empty, Says: "reset when left out"}
@@ -66,4 +73,15 @@ func (l *learner) replaceOrMerge(b *branch) {
 		}
 		set.Value = model.If{Cond: model.Present{Of: model.Arg(s.Pointer)}, Then: set.Value, Else: otherwise}
 	}
+}
+
+// whenUnsent returns the fixed value that a create gives a column if it is sent none, or nil.
+func (l *learner) whenUnsent(col *schema.Column) *data.Value {
+	for _, b := range seq.Keep(l.branches, func(b *branch) bool { return b.View == "create" && b.Main != nil && b.Subject == col.Table }) {
+		rule, _ := model.Undecided(seq.First(b.Main.Set, func(f model.Field) bool { return f.Name == col.Name }).Value).(model.If)
+		if fixed, is := model.Undecided(rule.Else).(model.Const); is {
+			return fixed.Value
+		}
+	}
+	return nil
 }
