@@ -13,10 +13,10 @@ func TestCompareCountsAndPagesItsMisses(t *testing.T) {
 	second := fmt.Sprintf(`{"kind": "evidence-file", "path": %q}`, testkit.Root("examples", "helpdesk-second.har"))
 	s.succeed("export_environment_bundle", `{"source": %s, "output_directory": %q, "settings": {"replay_only": true}}`, s.retain(exampleHAR), bundle)
 
-	const arguments = `{"bundle_directory": %q, "source": %s, "min": 90, "limit": 5, "offset": %d}`
-	first, last := s.succeed(operationCompare, arguments, bundle, second, 0), s.succeed(operationCompare, arguments, bundle, second, 5)
+	const arguments = `{"bundle_directory": %q, "source": %s, "min": 90, "limit": 6, "offset": %d}`
+	first, last := s.succeed(operationCompare, arguments, bundle, second, 0), s.succeed(operationCompare, arguments, bundle, second, 6)
 	declined, _ := first.Get("declined").Int()
-	if first.Get("passed").IsTrue() || first.Get("next_offset").Text() != "5" || !last.Get("next_offset").IsNil() ||
+	if first.Get("passed").IsTrue() || first.Get("next_offset").Text() != "6" || !last.Get("next_offset").IsNil() ||
 		first.Get("misses").Len()+last.Get("misses").Len() != int(declined) || first.At("/misses/0/first_difference/at").Text() == "" {
 		t.Errorf("first page %s\nlast page %s", first, last)
 	}

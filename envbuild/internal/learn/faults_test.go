@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/learn/facts"
 	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -19,7 +20,7 @@ func TestAFaultInOneToolLeavesTheOthersServed(t *testing.T) {
 	records, _ := evidence.Records()
 	m, _ := manifest.Build(records, manifest.Options{Rules: manifest.OptInRules()})
 	served := func(faults ...string) []string {
-		p, err := try(search.Run{Context: t.Context(), Faults: faults}, m, records)
+		p, err := try(search.Run{Context: t.Context(), Told: &facts.Steering{}, Faults: faults}, m, records)
 		if err != nil {
 			t.Fatal(err)
 		}

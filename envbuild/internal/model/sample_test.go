@@ -27,7 +27,7 @@ var validValues = map[string]any{
 	"Collation": model.ByLetters, "Nulls": model.NullsLast, "Dialect": model.FilterText, "Arg": model.Arg("/query/q"),
 	"Listed": model.Listed(0), "Matched": model.Matched(0), "Time": time.Date(2026, 5, 4, 3, 2, 1, 0, time.UTC),
 	"Apply.Func": "lower", "PageFact.Name": "total", "PageFact.Query": 0, "PageLink.Query": 0, "PageLink.Rel": "self",
-	"Response.Status": 200, "DecisionID": model.DecisionID(1),
+	"Response.Status": 200, "DecisionID": model.DecisionID(1), "EditID": model.EditID(1),
 }
 
 func (f filler) fill(v reflect.Value, member string) {
@@ -112,7 +112,8 @@ func answering(x model.Expr) *model.Model {
 		table.Rows = append(table.Rows, model.Row{Values: parse(fmt.Sprintf(`{"id":%d}`, id+1))})
 	}
 	decisions := []*model.Decision{{Kind: "value", Basis: model.Assumed, Rivals: []model.Option{{Says: "something else"}}}}
-	return &model.Model{Tables: []*model.Table{table}, Decisions: decisions, Operations: map[string][]*model.Operation{"get_items": {{
+	edits := &model.Edits{File: "edits.star", Source: `computed("item", "n", lambda item: 1)`}
+	return &model.Model{Tables: []*model.Table{table}, Decisions: decisions, Edits: edits, Operations: map[string][]*model.Operation{"get_items": {{
 		View: "list", Table: "item", Accepts: map[string]*model.Accept{"/query/q": {}, "/query/page": {}},
 		Queries:  []*model.Query{{Table: "item", From: model.All{Table: "item"}}},
 		Response: &model.Response{Status: 200, Body: model.Each{Of: model.Listed(0), Value: x}},

@@ -29,7 +29,7 @@ func TestCountingSizesLeavesTheLanguageAsItIs(t *testing.T) {
 		"d = {'k': [1]}\nk = 'k'\nd[k] += [2]\nd[k][0] *= 5\nreturn d":                  `{"k":[5,2]}`,
 		"(a, b), [c] = (1, 2), [3]\nreturn a - b * c":                                   `-5`,
 		"return [x for x, y in [(1, 2), (3, 3)] if x < y and x not in [7]]":             `[1]`,
-		"g = lambda a, b=2, *c, **d: [a, b, c, d]\nreturn g(1, *[3, 4], z=5)":           `[1,3,[4],{"z":5}]`,
+		"g = lambda a, b=2, *c, **d: [a, b, c, d]\nreturn g(1, z=5, *[3, 4])":           `[1,3,[4],{"z":5}]`,
 		"return '%s-%d' % ('a', 2) + '{}'.format(3) + 'xy'[::-1] * 2":                   `"a-23yxyx"`,
 		"return sorted(['bb', 'a'], key=len) + [max([1, 3], key=str)]":                  `["a","bb",3]`,
 		"return [1 == 1.0, None != 0, 2 >= 3, 'a' <= 'b', 1 in {1: 2}]":                 `[true,true,false,true,true]`,

@@ -53,6 +53,7 @@ func New(run *search.Run, seen *absence.Coverage, r *reads.Reads, w *writes.Writ
 		}
 	}
 	d.store(run)
+	d.doubtKeys(run)
 	return d
 }
 

@@ -59,3 +59,19 @@ func mayOverwrite(op *answers.Operation, c *schema.Call, col *schema.Column) boo
 	setters := seq.Keep(op.Setters, func(s *rules.Setter) bool { return s.Column == col })
 	return op.Assigns(col) && (setters == nil || seq.Some(setters, func(s *rules.Setter) bool { return c.Args.At(s.Pointer) != nil }))
 }
+
+// doubtKeys doubts the operations that pick a row by a key which has a rival. Two ids of one row are no rivals in effect.
+func (d *Draft) doubtKeys(run *search.Run) {
+	for n, decision := range run.Decisions {
+		if decision.Kind != "key" || decision.Basis != model.Assumed || decision.Chosen.Proposer == "key/id" ||
+			decision.Rivals[0].Proposer == search.Unknown.Proposer {
+			continue
+		}
+		for i, op := range d.Operations {
+			if seq.Some(op.Bound(), func(b *schema.Binding) bool { return b.Table.Name == decision.Table && b.Column == b.Table.Key }) {
+				d.Operations[i] = op.Clone()
+				d.Operations[i].Caveats = append(slices.Clip(op.Caveats), &model.Caveat{Decision: model.DecisionID(n + 1)})
+			}
+		}
+	}
+}

@@ -35,8 +35,9 @@ func (l *learner) responseFor(g *guard) (*model.Response, *data.Value) {
 		}
 		id := search.Assume(l.run, g.decision(), lendRefusal,
 			model.Option{Rule: g.fails, Says: string(g.cause) + ", as in " + donor.op.Endpoint.Tool.Name})
-		// A row is missing in the same way on all of its routes, and a text that two tables share is no one table's.
-		if g.cause != missingTarget || donor.table != g.table && !l.shared(donor) || g.op.View == "list" && !l.listsRefuse() {
+		// A row is missing in the same way for all of its reads, and a text that two tables share is no one table's.
+		alike := donor.sought == g.sought && (!donor.op.Writes || g.op.Writes)
+		if g.cause != missingTarget || !alike && !l.shared(donor) || g.op.View == "list" && !l.listsRefuse() {
 			caveats = append(caveats, &model.Caveat{Decision: id})
 		}
 	} else if g.ranking != nil && g.fact == nil {
@@ -73,6 +74,7 @@ func (l *learner) responseFor(g *guard) (*model.Response, *data.Value) {
 			c.Rule.Expr = search.Resting(search.Assume(l.run, d, search.Ability(c.Proposer), c.Rule.Option()), c.Rule.Expr)
 		}
 		response.Body = c.Rule.Expr
+		response.Caveats = append(response.Caveats, l.doubtQuotes(g, alike[0].Call, response.Body)...)
 	}
 	return response, examples[0].Want
 }

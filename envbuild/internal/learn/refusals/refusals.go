@@ -138,6 +138,7 @@ func (l *learner) explain(ops []*answers.Operation) (all []*guard) {
 	failed := schema.Varied(seq.Keep(ops[0].Endpoint.Calls, func(c *schema.Call) bool { return c.Failed }), mostFailures)
 	for _, op := range seq.Keep(ops, func(op *answers.Operation) bool { return op.Subject != nil }) {
 		var guards []*guard
+		var unexplained []*schema.Call
 		offered := contest.All(l.run, question{l, op, failed})
 		for _, c := range offered {
 			if c.Rule.proposer = c.Proposer; c.Rule.binding != nil || l.neverBroken(c.Rule, failed) {
@@ -154,22 +155,12 @@ func (l *learner) explain(ops []*answers.Operation) (all []*guard) {
 			if ranking := l.blame(c, guards); len(ranking) > 0 {
 				l.shareOut(c, ranking, guards)
 			} else {
-				exact := model.Same{Left: model.Arg(""), Right: model.Const{Value: c.Args}}
-				guards = append(
-					guards,
-					&guard{
-						op:      op,
-						table:   op.Subject,
-						cause:   wrongState,
-						fails:   exact,
-						early:   true,
-						unlent:  true,
-						guessed: model.And{},
-						calls:   []refusal{{c, c.Body}},
-					},
-				)
+				unexplained = append(unexplained, c)
+				guards = append(guards, &guard{op: op, table: op.Subject, cause: wrongState, fails: sameArguments(c), early: true,
+					unlent: true, guessed: model.And{}, calls: []refusal{{c, c.Body}}})
 			}
 		}
+		l.doubtPassing(op, unexplained)
 		all = append(all, guards...)
 	}
 	return all
