@@ -42,7 +42,8 @@ func TestTheSkillKeepsToTheAgentSkillsFormat(t *testing.T) {
 		t.Errorf("the front matter is %q", front)
 	}
 	links := matches(`\]\(([^#)]+)\)`, files["SKILL.md"])
-	if len(links) != 1 || !strings.HasPrefix(files[links[0][0]], "# From a running application") {
+	if len(links) != 2 || !strings.HasPrefix(files[links[0][0]], "# From a running application") ||
+		!strings.HasPrefix(files[links[1][0]], "# Edits") {
 		t.Errorf("the installed skill links to %v", links)
 	}
 	source, err := os.ReadFile(testkit.Root("skills", "rea", "SKILL.md"))
@@ -121,7 +122,8 @@ func TestTheSkillsExamplesRunInOrder(t *testing.T) {
 			captures, results["scenario"] = slices.Insert(captures, 0, result.Get("evidence_id").Text()), arguments
 		}
 	}
-	for tool, want := range map[string]string{"inspect_analysis_view": `textbox \"User\"`, "environment_call": `"title":"Amber valve sticks"`, "environment_compare": `"wrong":0,"faithful_percent":100`} {
+	for tool, want := range map[string]string{"inspect_analysis_view": `textbox \"User\"`, "environment_call": `"title":"Amber valve sticks"`, "environment_compare": `"wrong":0,"faithful_percent":100`,
+		"environment_explain": `"recorded":{`} {
 		if !strings.Contains(results[tool], want) {
 			t.Errorf("%s gave %s", tool, results[tool])
 		}
