@@ -105,8 +105,8 @@ func TestTheReferenceHasAnExampleOfEveryEditThatRuns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	examples := regexp.MustCompile("(?s)```python\n(.*?)```\n\n```text\n(.*?)\n```").FindAllStringSubmatch(string(text), -1)
-	if len(examples) != strings.Count(string(text), "```python") {
+	examples := regexp.MustCompile("(?s)```starlark\n(.*?)```\n\n```text\n(.*?)\n```").FindAllStringSubmatch(string(text), -1)
+	if len(examples) != strings.Count(string(text), "```starlark") {
 		t.Fatal("an example has no calls after it")
 	}
 	var all string

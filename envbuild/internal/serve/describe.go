@@ -47,7 +47,7 @@ func (e *Environment) describe(tool *manifest.Tool) string {
 	return catalogWarning + " " + strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }
 
-// stated returns what edits say of a tool and of its type.
+// stated returns what edits and documentation say of a tool and of its type.
 func (e *Environment) stated(tool *manifest.Tool) (said []string) {
 	if e.replica.Model == nil {
 		return nil

@@ -353,3 +353,12 @@ func TestStateSizeLimit(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAnotherCallsRecordIsNotReplayedOverALoadedState(t *testing.T) {
+	r := libraryRecording()
+	r.add("OPTIONS /api/export?year=2020", "", 200, "a,b\n").ContentType = "text/csv"
+	s := start(t, must(r.replica(true)), Options{}, Network{})
+	expect(t, s.tool("options_export", `{"year":2021}`), "/replay/exact_match", "false")
+	s.data("data/add", dataPart(s.state()))
+	expect(t, s.tool("options_export", `{"year":2021}`), "/error/code", `"unsupported_target"`)
+}

@@ -53,11 +53,11 @@ func (q question) stating(f facts.Fact, columns []*schema.Column) []guard {
 	v := vetting{question: q, guard: guard{pointer: pointer, column: col}, arg: model.Arg(pointer)}
 	switch f.Kind {
 	case facts.Required:
-		v.guard.assumed = quoted(pointer) + " is missing or empty"
+		v.assumed = quoted(pointer) + " is missing or empty"
 		return v.absence()[seq.OneIf(q.op.View != "create"):]
 	case facts.Enum:
 		allowed := jsontree.NewArray(f.Values...)
-		v.guard.assumed = quoted(pointer) + " is none of " + allowed.String()
+		v.assumed = quoted(pointer) + " is none of " + allowed.String()
 		return []guard{v.breaks(notListed, 0, model.Not{Cond: model.Compare{Op: model.HasAll, Left: model.Const{Value: allowed}, Right: v.arg}})}
 	}
 	measured, outside := v.arg, model.Or{}
@@ -70,7 +70,7 @@ func (q question) stating(f facts.Fact, columns []*schema.Column) []guard {
 	if f.Max != nil {
 		outside = append(outside, beyond(measured, model.Greater, f.Max))
 	}
-	v.guard.assumed = quoted(pointer) + " is out of bounds"
+	v.assumed = quoted(pointer) + " is out of bounds"
 	return []guard{v.breaks("range", 0, outside)}
 }
 
