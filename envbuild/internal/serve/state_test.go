@@ -359,6 +359,7 @@ func TestAnotherCallsRecordIsNotReplayedOverALoadedState(t *testing.T) {
 	r.add("OPTIONS /api/export?year=2020", "", 200, "a,b\n").ContentType = "text/csv"
 	s := start(t, must(r.replica(true)), Options{}, Network{})
 	expect(t, s.tool("options_export", `{"year":2021}`), "/replay/exact_match", "false")
+	s.exercise()
 	s.data("data/add", dataPart(s.state()))
 	expect(t, s.tool("options_export", `{"year":2021}`), "/error/code", `"unsupported_target"`)
 }
