@@ -53,13 +53,13 @@ func Combine(captures ...*Evidence) (*Evidence, error) {
 		item := object(num("first_ordinal", total))
 		if i == 0 {
 			first = records
-		} else if from, to, related := relate(first, records); !related {
+		} else if from, to, related := relate(first, records); !related && e.Provider.ID != explorerID {
 			return nil, fault.Invalid(OperationCombine, "Combine only recordings of one application at one address, or build each on its own.", fault.Issue{
 				Path: []any{"captures", i}, Reason: "invalid_value",
 				Message: fmt.Sprintf("%s has no API origin in common with %s: it calls %s, and the first calls %s",
 					e.title(i), parts[0].title(0), cmp.Or(from, "no API"), cmp.Or(to, "no API")),
 			})
-		} else if from != to {
+		} else if from != to && from != "" && to != "" {
 			item = item.With("origin", object(str("recorded", from), str("read_as", to)))
 			moves = append(moves, Warning{Code: "origin-mapped", Message: fmt.Sprintf("Recording %d calls %s, which is read as the first one's %s.", i+1, from, to)})
 			combined.Limitations = append(combined.Limitations, moves[len(moves)-1].Message)

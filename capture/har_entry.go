@@ -102,6 +102,7 @@ func entryRecord(entry *jsontree.Value) (Record, string) {
 	if body, ok := storedBody(entry.Get("response", "content")); ok {
 		r.Response.setBody(body)
 	}
+	r.Description = entry.Get(descriptionMember).Text()
 	if r.Status == 304 && r.isRead() {
 		if r.Response.Recorded && len(r.Response.Bytes) == 0 {
 			return r, skipNotModified

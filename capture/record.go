@@ -22,6 +22,8 @@ type Record struct {
 	Request   Message
 	Response  Message
 	StandIns  []string // the values that its recording holds in place of stored secrets
+	// Description is what the application's own documentation says of the route, if the explorer read that.
+	Description string
 }
 
 // Message is the headers and body of a request or a response.

@@ -1,8 +1,10 @@
 package envbuild
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/rea-env/rea/capture"
@@ -11,8 +13,11 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/statedoc"
+	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // learned is a model as a bundle stores it, and as its server will load it.
@@ -52,6 +57,7 @@ func (s *subject) learn(ctx context.Context) (l *learned, err error) {
 	if err != nil {
 		return nil, err
 	}
+	s.describeTools(p.Model)
 	view, err := s.stateView(p)
 	if err != nil {
 		return nil, err
@@ -133,4 +139,18 @@ func (s *subject) checkState(ctx context.Context, path string, derived *learned)
 		return refuse(fmt.Sprintf("is %s, but this capture gives %s", given.ID, derived.StateID), "evidence_id")
 	}
 	return nil
+}
+
+// describeTools gives each tool that no edit describes what the application's documentation says of it.
+func (s *subject) describeTools(m *model.Model) {
+	said := map[int]string{}
+	for _, r := range s.records {
+		said[r.Ordinal] = r.Description
+	}
+	descriptions := maps.Collect(maps.All(m.Summary.Descriptions))
+	for _, tool := range edit.Manifest(s.manifest, m.Edits).Tools {
+		if text := cmp.Or(seq.Map(tool.Ordinals, func(n int) string { return said[n] })...); text != "" && descriptions[tool.Name] == "" {
+			descriptions[tool.Name], m.Summary.Descriptions = display.Cut(text, limits.RouteDescription), descriptions
+		}
+	}
 }

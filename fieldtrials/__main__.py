@@ -1,34 +1,12 @@
 """Installs applications, runs them on loopback, writes their fidelity cases and scores rea on them."""
 
 import argparse
-import importlib
-import pkgutil
 import subprocess
 import sys
-import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
-from . import apps
-from .harness.case import CaseError, make
-from .harness.trial import Trial
-
-NAMES = [module.name for module in pkgutil.iter_modules(apps.__path__)]
-SCORER = Path(__file__).resolve().parents[2] / "shared/corpus/fidelity.py"
-
-
-def make_case(name: str, home: Path, target: Path) -> str:
-    home.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as cleanup:
-        scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        # PostgreSQL refuses to run as root, so another user must be able to reach its folder.
-        scratch.chmod(0o711)
-        trial: Trial = importlib.import_module(f"{apps.__name__}.{name}").App(home, scratch, cleanup)
-        if not (home / ".installed").exists():
-            trial.install()
-            (home / ".installed").touch()
-        trial.start()
-        return make(trial, target)
+from .harness.case import CaseError, Maker, make
+from .harness.launch import NAMES, SCORER, running
 
 
 def main() -> None:
@@ -46,7 +24,8 @@ def main() -> None:
         target = args.cases / name
         if not target.exists():
             try:
-                print(f"{name}: {make_case(name, args.installs.resolve() / name, target)}", flush=True)
+                with running(name, args.installs) as trial:
+                    print(f"{name}: {make(Maker(trial), target)}", flush=True)
             except (CaseError, RuntimeError, OSError) as error:
                 print(f"{name}: {error}", file=sys.stderr)
                 failed.append(name)

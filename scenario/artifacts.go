@@ -18,7 +18,8 @@ import (
 // A page that is busy or gone gets this long to yield its artifacts, and to describe itself after a failure.
 const (
 	artifactPatience    = 10 * time.Second
-	descriptionPatience = 3 * time.Second
+	descriptionPatience = 10 * time.Second // for a page that does not answer at all
+	controlsPatience    = 30 * time.Second
 )
 
 var artifactKinds = []string{"screenshot", "dom", "accessibility", "url"}
@@ -131,13 +132,18 @@ func nodeLine(node *accessibility.Node) string {
 	return line
 }
 
-// describePage adds what the page holds to a failure, as far as the page will say.
+// describePage adds what the page holds to a failure, as far as the page will say. One that answers is waited for, since
+// the list of its controls can take long on a busy machine.
 func (r *run) describePage(ctx context.Context, f *capture.ScenarioFailure) {
-	ctx, cancel := context.WithTimeout(ctx, descriptionPatience)
+	brief, cancel := context.WithTimeout(ctx, descriptionPatience)
 	defer cancel()
 	var held [2]string
-	_ = r.tab.evaluate(ctx, &held, `() => [document.title, document.body?.innerText ?? '']`)
+	if r.tab.evaluate(brief, &held, `() => [document.title, document.body?.innerText ?? '']`) != nil {
+		return
+	}
 	f.PageTitle, f.PageText = held[0], held[1]
+	ctx, cancel = context.WithTimeout(ctx, controlsPatience)
+	defer cancel()
 	_ = r.tab.walkAccessible(ctx, func(node *accessibility.Node, _ int) {
 		if slices.Contains(controlRoles, roleOf(node)) && len(f.PageControls) < limits.ScenarioListed {
 			f.PageControls = append(f.PageControls, fmt.Sprintf("%s %q", roleOf(node), axText(node.Name)))

@@ -49,6 +49,7 @@ type recorder struct {
 	scripted  string               // the method and URL of the request step that is running
 	watch     *watch
 	cookies   cookieLog
+	signsWith map[string]http.Header // by origin, the credential headers that the pages' own requests last carried
 	lastEvent time.Time
 }
 
@@ -71,7 +72,7 @@ type transaction struct {
 // startRecorder records until the browser closes. Given a frame, it leaves other tabs' traffic alone.
 // Attended means that a person is there to answer the browser's sign-in prompts.
 func startRecorder(ctx context.Context, b *browser, log *eventLog, only cdp.FrameID, attended bool) (*recorder, error) {
-	r := &recorder{browser: b, log: log, running: map[fetch.RequestID]*transaction{}, cookies: newCookieLog(),
+	r := &recorder{browser: b, log: log, running: map[fetch.RequestID]*transaction{}, cookies: newCookieLog(), signsWith: map[string]http.Header{},
 		announced: map[network.RequestID]int{}, paused: map[network.RequestID]bool{}, streams: map[string]bool{}}
 	if only != "" {
 		r.frames = map[cdp.FrameID]bool{only: true}
@@ -170,6 +171,9 @@ func (r *recorder) requested(e *fetch.EventRequestPaused) {
 	var headers []capture.ScenarioHeader
 	for _, name := range slices.Sorted(maps.Keys(e.Request.Headers)) {
 		headers = append(headers, capture.ScenarioHeader{Name: name, Value: fmt.Sprint(e.Request.Headers[name])})
+	}
+	if !t.scripted {
+		r.noteCredentials(originOf(t.url), headers)
 	}
 	body := &capture.ScenarioBody{State: capture.StateNotRequested, MediaType: headerOf(headers, "Content-Type")}
 	if r.log.keep.Network.RequestBody {

@@ -21,6 +21,11 @@ import (
 //
 // opened, which may be nil, is called once the page is there to be used.
 func Record(ctx context.Context, url string, opened func()) (*capture.Evidence, error) {
+	return RecordUntil(ctx, url, opened, nil, nil)
+}
+
+// RecordUntil is [Record], except that the recording also ends when done is closed. The window is then lent to use.
+func RecordUntil(ctx context.Context, url string, opened func(), done <-chan struct{}, use func(*Session)) (*capture.Evidence, error) {
 	if _, ok := webURL(url); !ok || placeholder.MatchString(url) {
 		return nil, fault.Invalid("record", "Give the application's address, such as http://127.0.0.1:3000.",
 			fault.Issue{Path: []any{"url"}, Reason: "invalid_format", Message: "the URL must be an absolute http or https one, without a user name or password"})
@@ -35,16 +40,33 @@ func Record(ctx context.Context, url string, opened func()) (*capture.Evidence, 
 		jsontree.M("browser", jsontree.MustParse(`{"mode": "launch", "headless": false}`)),
 		jsontree.M("start_url", jsontree.NewObject(jsontree.M("url", jsontree.NewString(url)))))
 	r := &run{Scenario: s, attended: true}
+	var session *Session
+	var unsealed error
 	err := r.session(ctx, func(ctx context.Context) {
 		// The keyboard starts in the address bar. Failing to move it costs the person one click.
 		_ = send(ctx, r.tab, page.BringToFront, cdp.Empty{})
 		if opened != nil {
 			opened()
 		}
-		for r.browser.hasWindow(ctx) && sleep(ctx, 200*time.Millisecond) {
+		lend := false
+		for !lend && r.browser.hasWindow(ctx) && sleep(ctx, 200*time.Millisecond) {
+			select {
+			case <-done:
+				lend = true
+			default:
+			}
 		}
 		r.steps[0].ElapsedMS, r.steps[0].AfterURL = time.Since(r.began).Milliseconds(), r.tab.now().url
+		if !lend {
+			return
+		}
+		if session, unsealed = r.handOverSession(); unsealed == nil {
+			use(session)
+		}
 	})
+	if session != nil {
+		return session.Recording, cmp.Or(unsealed, err)
+	}
 	if r.steps == nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 //go:embed request.js
@@ -50,6 +51,7 @@ type pageAnswer struct {
 	Now     float64
 	Status  int
 	Text    string
+	Headers [][2]string
 }
 
 func (r *run) request(ctx context.Context, s *step) error {
@@ -134,7 +136,11 @@ func (r *run) elsewhere(origin string) error {
 
 func (r *run) headers(ctx context.Context, s *step, url string) ([][2]string, error) {
 	headers := [][2]string{}
-	for _, h := range s.Headers {
+	all := append(seq.Drop(r.Headers, func(usual header) bool {
+		return usual.Value.Source == "saved" && r.values.saved[usual.Value.Name] == nil ||
+			slices.ContainsFunc(s.Headers, func(own header) bool { return strings.EqualFold(own.Name, usual.Name) })
+	}), s.Headers...)
+	for _, h := range all {
 		label := pageLabel(s.StepID, h.Name)
 		var text string
 		var err error
@@ -151,7 +157,7 @@ func (r *run) headers(ctx context.Context, s *step, url string) ([][2]string, er
 		}
 		headers = append(headers, [2]string{h.Name, h.Prefix + text})
 	}
-	if s.JSON != nil && !slices.ContainsFunc(s.Headers, func(h header) bool { return strings.EqualFold(h.Name, "Content-Type") }) {
+	if s.JSON != nil && !slices.ContainsFunc(all, func(h header) bool { return strings.EqualFold(h.Name, "Content-Type") }) {
 		headers = append(headers, [2]string{"Content-Type", "application/json"})
 	}
 	return headers, nil

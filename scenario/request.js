@@ -20,7 +20,7 @@ async ({ origin, url, method, headers, body, notBefore, sendBy, deadline, expect
     for (let chunk; reader && !(chunk = await reader.read()).done;) {
       if (keep && text.length < textLimit) text += decoder.decode(chunk.value, { stream: true });
     }
-    return { outcome: 'answered', status: response.status, text };
+    return { outcome: 'answered', status: response.status, text, headers: [...response.headers] };
   } catch (error) {
     return { outcome: error?.name === 'TimeoutError' ? 'timeout' : 'network', text: String(error) };
   }

@@ -74,6 +74,7 @@ type script struct {
 	StartURL         destination   `json:"start_url" jsonschema_description:"Opened first. Its origin is the one that request steps reach."`
 	Actions          []step        `json:"actions" jsonschema_description:"Steps, run in order. Those after a failed one are cancelled, and what was recorded is still returned."`
 	Secrets          []secret      `json:"secrets,omitempty" jsonschema_description:"Credentials, read from the environment of the rea process and redacted from the result."`
+	Headers          []header      `json:"headers,omitempty" jsonschema_description:"Sent with every request step that has none of the same name. One that uses a saved value starts once that is saved."`
 	Keep             []string      `json:"keep,omitempty" jsonschema_description:"Members that only seem secret."`
 	Environment      environment   `json:"environment,omitempty"`
 	Storage          storage       `json:"storage,omitempty" jsonschema_description:"Seeded once, before any page script runs."`

@@ -65,6 +65,7 @@ func validate(s *Scenario, found *issues) {
 		v.uniqueName(at.to("step_id"), step.StepID, ids)
 		v.step(at, step)
 	}
+	v.headers(path{"headers"}, s.Headers)
 }
 
 func (v validator) unique(at path, name string, seen map[string]bool) {
@@ -260,12 +261,16 @@ func (v validator) request(at path, s *step) {
 			v.add(at.to("expected_status", i), "invalid_value", "must be from 100 to 599 and no 3xx: redirects are not followed, and fail the step")
 		}
 	}
-	names := map[string]bool{}
-	for i, h := range s.Headers {
-		v.header(at.to("headers", i), h)
-		v.unique(at.to("headers", i, "name"), strings.ToLower(h.Name), names)
-	}
+	v.headers(at.to("headers"), s.Headers)
 	v.saves(at.to("save"), s.Save)
+}
+
+func (v validator) headers(at path, all []header) {
+	names := map[string]bool{}
+	for i, h := range all {
+		v.header(at.to(i), h)
+		v.unique(at.to(i, "name"), strings.ToLower(h.Name), names)
+	}
 }
 
 // path refuses all that a browser could resolve to another origin: it reads a backslash as a slash and skips tabs

@@ -45,7 +45,7 @@ would serve and what is worth recording next.`,
 	}
 	output := command.Flags().StringP("output", "o", "", "the `file` to write, which must not exist (default recording.capture.json, numbered if taken)")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if err := checkRecordingPath(*output); err != nil {
+		if err := checkRecordingPath("record", *output); err != nil {
 			return err
 		}
 		ctx, stop := untilHangUp(command.Context())
@@ -76,9 +76,9 @@ func (p *page) recordingAdvice() {
 }
 
 // checkRecordingPath refuses at the start what could not be written at the end, when a session's work would be lost.
-func checkRecordingPath(path string) error {
+func checkRecordingPath(operation, path string) error {
 	refuse := func(message string) error {
-		return fault.Invalid("record", "Give --output a new file in a directory that you can write to.",
+		return fault.Invalid(operation, "Give --output a new file in a directory that you can write to.",
 			fault.Issue{Path: []any{"output"}, Reason: "invalid_value", Message: message})
 	}
 	if _, err := os.Lstat(path); err == nil {

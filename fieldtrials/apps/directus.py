@@ -77,6 +77,7 @@ def where(path: str, condition: Json, **query: object) -> Step:
 
 class App(Trial):
     port = 4324
+    openapi = "/server/specs/oas"
 
     def use_node(self) -> None:
         self.env["PATH"] = f"{self.home / 'node/bin'}{os.pathsep}{self.env['PATH']}"

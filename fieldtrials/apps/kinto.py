@@ -68,6 +68,7 @@ def bed(area: int, soil: str, sun: str) -> Json:
 
 class App(Trial):
     port = 4310
+    openapi = "/v1/__api__"
 
     def install(self) -> None:
         self.pip("kinto[postgresql]==26.5.0")

@@ -55,6 +55,7 @@ def predict(of: int | str, mood: str, score: float) -> Step:
 
 class App(Trial):
     port = 4322
+    openapi = "/docs/api/schema/?format=json"
     always_volatile = ("created_ago",)
 
     def install(self) -> None:

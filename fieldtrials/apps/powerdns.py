@@ -86,6 +86,7 @@ def search(pattern: str, kind: str = "all", most: int = 50) -> Step:
 
 class App(Trial):
     port = 4336
+    openapi = "/api/docs"
 
     def install(self) -> None:
         self.apt("pdns-server", "pdns-backend-sqlite3")

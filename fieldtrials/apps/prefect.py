@@ -81,6 +81,8 @@ def like(text: str) -> Json:
 
 class App(Trial):
     port = 4314
+    openapi = "/api/openapi.json"
+    api_root = "/api"
 
     def install(self) -> None:
         self.pip("prefect==3.9.1")

@@ -164,9 +164,9 @@ class Maker:
         return [reply for steps in self.episodes.values() for reply in play(self.trial, steps, {}, THINK_TIME)]
 
 
-def make(trial: Trial, target: Path) -> str:
+def make(maker: Maker, target: Path) -> str:
     """Writes the case, which appears at `target` only when it is complete, and returns a summary."""
-    maker = Maker(trial)
+    trial = maker.trial
     recording = maker.from_start(maker.session, {}, THINK_TIME)
     problems = surprises(trial, "session", maker.session, recording)
     steps = [step for episode in maker.episodes.values() for step in episode]

@@ -32,6 +32,9 @@ class Trial(ABC):
     database: Database
     # Members such as "3 minutes ago", or an opaque hash, which are volatile even when the runs of an episode agree.
     always_volatile: tuple[str, ...] = ()
+    # The path of its OpenAPI description, if it has one, and what its routes lie below if that does not say.
+    openapi = ""
+    api_root = ""
 
     def __init__(self, home: Path, scratch: Path, cleanup: ExitStack) -> None:
         self.home, self.scratch, self.cleanup = home, scratch, cleanup

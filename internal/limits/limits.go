@@ -160,3 +160,15 @@ const (
 	// TaskCalls is the most reference calls of one task.
 	TaskCalls = 200
 )
+
+// Limits on exploring.
+const (
+	// APIDescription is the largest OpenAPI description.
+	APIDescription = 32 << 20
+	// RouteDescription is how many characters of a description's prose are kept for a tool.
+	RouteDescription = 300
+	// ExploredRows is the most rows of one type that are read one by one, or whose children are listed.
+	ExploredRows = 60
+	// ExploredPages is the most pages of one list that are read.
+	ExploredPages = 20
+)

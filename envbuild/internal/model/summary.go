@@ -10,7 +10,7 @@ type Summary struct {
 	Types      []TypeInfo  `json:"types"`
 	Views      []ViewInfo  `json:"views"`
 	Writes     []WriteInfo `json:"writes"`
-	// Descriptions holds what edits say of tools, by name.
+	// Descriptions holds what edits, or the application's documentation, say of tools, by name.
 	Descriptions map[string]string `json:"descriptions,omitempty"`
 	Notes        []string          `json:"notes,omitempty"` // such as where several recordings disagree
 }

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rea-env/rea/envbuild"
+	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/scenario"
+)
+
+// access is the flags that say how to sign in to a live application, and how to reset it.
+type access struct{ scenario, resetCommand string }
+
+func accessFlags(command *cobra.Command, app *envbuild.Application) *access {
+	a, flags := &access{}, command.Flags()
+	flags.StringArrayVar(&app.HeaderEnv, "header-env", nil, "send the header NAME with the value of an environment variable, given as `NAME=VARIABLE` (repeatable)")
+	flags.StringVar(&a.scenario, "scenario", "", "sign in by the steps in this `file`, and send the requests through that browser")
+	flags.StringVar(&a.resetCommand, "reset-command", "", "a shell `command` that restores the application's data, and ends when it is ready")
+	return a
+}
+
+func rateFlag(command *cobra.Command, app *envbuild.Application) {
+	command.Flags().IntVar(&app.Rate, "rate", envbuild.DefaultRate, "send at most this many requests in a second")
+}
+
+// use completes an application by the flags, and does some work while any browser is open.
+func (a *access) use(ctx context.Context, c *console, app *envbuild.Application, work func() error) error {
+	if a.resetCommand != "" {
+		app.Reset = func(ctx context.Context) error { return runReset(ctx, a.resetCommand) }
+	}
+	if a.scenario == "" {
+		return work()
+	}
+	data, err := c.readInput(ctx, a.scenario)
+	if err != nil {
+		return err
+	}
+	s, err := scenario.Parse(data)
+	if err != nil {
+		return err
+	}
+	c.progress("Signing in")
+	return scenario.SignIn(ctx, s, func(session *scenario.Session) error {
+		app.Browser, app.SignedIn = session, session.Recording
+		return work()
+	})
+}
+
+// runReset runs a reset to its end even if ctx ends, since half of one is worse than none. Its output may hold
+// credentials, so it is not kept.
+func runReset(ctx context.Context, line string) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	shell := map[bool]string{false: "sh -c", true: "cmd /C"}[runtime.GOOS == "windows"]
+	words := append(strings.Fields(shell), line)
+	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Minute)
+	defer cancel()
+	if err := exec.CommandContext(limited, words[0], words[1:]...).Run(); err != nil {
+		return fault.New(fault.ExecutionFailure, fmt.Sprintf("the reset command failed: %v", err), "Run it by itself to see why. The application may not have its starting data.")
+	}
+	return nil
+}

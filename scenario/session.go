@@ -1,0 +1,128 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/limits"
+)
+
+// Session is a browser that has signed in. It sends requests as request steps do: through its page, with the page's
+// cookies and the scenario's headers. They also carry the credential headers of the application's own requests.
+type Session struct {
+	// Recording is what happened in the browser before the session was handed over.
+	Recording *capture.Evidence
+
+	run *run
+}
+
+// SignIn runs a scenario and lends its browser to use. A step that fails is an error.
+func SignIn(ctx context.Context, s *Scenario, use func(*Session) error) error {
+	r := &run{Scenario: s}
+	var failed error
+	err := r.session(ctx, func(ctx context.Context) {
+		r.runSteps(ctx, func(int, int, string) {})
+		var session *Session
+		if session, failed = r.handOverSession(); cmp.Or(failed, ctx.Err()) != nil {
+			return
+		}
+		// The sealed step is the one without secrets.
+		for _, step := range session.Recording.NormalizedResult.Get("steps").Items() {
+			if problem := step.Get("error"); !problem.IsNil() {
+				failed = fault.New(fault.ExecutionFailure, fmt.Sprintf("the step %s failed: %s", step.Get("step_id").Text(), problem.Get("message").Text()),
+					problem.Get("remediation").Text()).With("failed_step", step.With("artifacts", nil))
+				return
+			}
+		}
+		failed = use(session)
+	})
+	return cmp.Or(failed, err)
+}
+
+func (r *run) handOverSession() (*Session, error) {
+	r.recorder.readJar()
+	recording, err := r.evidence()
+	return &Session{recording, r}, err
+}
+
+var signingHeader = regexp.MustCompile(`(?i)auth|token|[cx]srf|api-?key|nonce|session`)
+
+func (r *recorder) noteCredentials(origin string, headers []capture.ScenarioHeader) {
+	for _, h := range headers {
+		if signingHeader.MatchString(h.Name) && h.Value != "" {
+			if r.signsWith[origin] == nil {
+				r.signsWith[origin] = http.Header{}
+			}
+			r.signsWith[origin].Set(h.Name, h.Value)
+		}
+	}
+}
+
+// RoundTrip sends a request to the origin that the page is on. It adds the headers that sign in to the request.
+func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
+	r, ctx, url := s.run, request.Context(), request.URL.String()
+	declared, err := r.headers(ctx, &step{StepID: "explore"}, url)
+	if err != nil {
+		return nil, err
+	}
+	r.recorder.set(func() {
+		r.recorder.scripted = requestLine(request.Method, url)
+		for name, values := range r.recorder.signsWith[originOf(url)] {
+			request.Header[name] = values
+		}
+	})
+	for _, h := range declared {
+		request.Header.Set(h[0], h[1])
+	}
+	sent := pageRequest{Origin: originOf(url), URL: url, Method: request.Method, Headers: [][2]string{}, WantsText: true, TextLimit: limits.RecordedBody}
+	for name := range request.Header {
+		sent.Headers = append(sent.Headers, [2]string{name, request.Header.Get(name)})
+	}
+	if body, err := io.ReadAll(request.Body); err != nil {
+		return nil, err
+	} else if len(body) > 0 {
+		sent.Body = new(string(body))
+	}
+	answer, err := r.handOver(ctx, sent)
+	if answer.Outcome == "redirect" {
+		answer.Status = http.StatusFound // a page is not told which, or where to
+	} else if err != nil || answer.Outcome != "answered" {
+		return nil, cmp.Or(err, fmt.Errorf("the browser could not send it (%s): %s", answer.Outcome, answer.Text))
+	}
+	response := &http.Response{StatusCode: answer.Status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(answer.Text))}
+	for _, h := range answer.Headers {
+		response.Header.Add(h[0], h[1])
+	}
+	response.Header.Del("Content-Encoding") // the browser has decoded the body
+	response.Header.Del("Content-Length")
+	return response, nil
+}
+
+// Secrets returns the values by which the session signs in, so far.
+func (s *Session) Secrets() []capture.Secret {
+	r := s.run
+	r.recorder.readJar()
+	for _, line := range r.recorder.setCookies() {
+		cookie, _, _ := strings.Cut(line, ";")
+		if _, value, _ := strings.Cut(cookie, "="); len(value) >= 2*shortestPageSecret {
+			r.values.hideFromPage(value, "cookie")
+		}
+	}
+	r.recorder.set(func() {
+		for _, headers := range r.recorder.signsWith {
+			for name := range headers {
+				value := headers.Get(name)
+				r.values.hideFromPage(value[strings.LastIndexByte(value, ' ')+1:], strings.ToLower(name))
+			}
+		}
+	})
+	return slices.Clone(r.values.hidden)
+}
