@@ -45,8 +45,8 @@ type browser struct {
 func (b *browser) session() *chromedp.Browser { return chromedp.FromContext(b.life).Browser }
 
 // open launches a browser or connects to one, within ctx. A launched one is never shown a variable that holds
-// one of the secrets.
-func open(ctx context.Context, choice browserChoice, secrets map[string]string) (*browser, error) {
+// one of the secrets. One that will be lent outlives Ctrl-C, so that its borrower can clean up through it.
+func open(ctx context.Context, choice browserChoice, secrets map[string]string, lent bool) (*browser, error) {
 	b := &browser{}
 	var allocator context.Context
 	var cancelAllocator context.CancelFunc
@@ -63,6 +63,9 @@ func open(ctx context.Context, choice browserChoice, secrets map[string]string) 
 		flags, err := b.launchOptions(choice, secrets)
 		if err != nil {
 			return nil, err
+		}
+		if lent {
+			flags = append(flags, chromedp.ModifyCmdFunc(func(command *exec.Cmd) { command.SysProcAttr = ownGroup() }))
 		}
 		allocator, cancelAllocator = chromedp.NewExecAllocator(context.Background(), flags...)
 	}

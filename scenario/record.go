@@ -39,7 +39,7 @@ func RecordUntil(ctx context.Context, url string, opened func(), done <-chan str
 	s.source = jsontree.NewObject(
 		jsontree.M("browser", jsontree.MustParse(`{"mode": "launch", "headless": false}`)),
 		jsontree.M("start_url", jsontree.NewObject(jsontree.M("url", jsontree.NewString(url)))))
-	r := &run{Scenario: s, attended: true}
+	r := &run{Scenario: s, attended: true, lent: use != nil}
 	var session *Session
 	var unsealed error
 	err := r.session(ctx, func(ctx context.Context) {

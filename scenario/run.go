@@ -25,6 +25,7 @@ const (
 type run struct {
 	*Scenario
 	attended bool // a person is at the window
+	lent     bool // the browser will become a Session
 	origin   string
 	began    time.Time
 	values   *values
@@ -67,7 +68,7 @@ func (r *run) session(ctx context.Context, work func(context.Context)) (err erro
 		return startError(ctx, do(limited), doing, timeout)
 	}
 	err = within("starting the browser", func(ctx context.Context) (err error) {
-		r.browser, err = open(ctx, r.Browser, r.values.secrets)
+		r.browser, err = open(ctx, r.Browser, r.values.secrets, r.lent)
 		return err
 	})
 	if err != nil {

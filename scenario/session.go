@@ -26,7 +26,7 @@ type Session struct {
 
 // SignIn runs a scenario and lends its browser to use. A step that fails is an error.
 func SignIn(ctx context.Context, s *Scenario, use func(*Session) error) error {
-	r := &run{Scenario: s}
+	r := &run{Scenario: s, lent: true}
 	var failed error
 	err := r.session(ctx, func(ctx context.Context) {
 		r.runSteps(ctx, func(int, int, string) {})

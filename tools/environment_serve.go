@@ -94,12 +94,23 @@ func (s *Server) load(ctx context.Context, in serveInput) (*envbuild.Environment
 	return envbuild.OpenPair(ctx, manifest, evidence, options)
 }
 
-// running is the environments that the toolserver has started, oldest first.
+// running is the environments that the toolserver has started, oldest first, and the calls that it must not exit under.
 type running struct {
 	mu      sync.Mutex
 	all     []*started
 	counter int
 	closed  bool
+	held    sync.WaitGroup
+}
+
+// hold makes close wait for held.Done. It reports false if that is too late.
+func (r *running) hold() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.closed {
+		r.held.Add(1)
+	}
+	return !r.closed
 }
 
 type started struct {
@@ -170,6 +181,7 @@ func (r *running) stop(id string) (environmentInfo, error) {
 }
 
 func (r *running) close() {
+	defer r.held.Wait()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, s := range r.all {

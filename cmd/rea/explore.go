@@ -7,10 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild"
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/seq"
+	"github.com/rea-env/rea/internal/textfile"
 )
 
 func init() { register(exploreCommand) }
@@ -50,12 +52,14 @@ Ctrl-C. With --reset-command it also changes existing rows and settings.`,
 		e.URL, e.From = args[0], seq.Map(*from, func(path string) envbuild.Capture { return envbuild.Capture{Path: path} })
 		if e.DryRun {
 			access.scenario = ""
-		} else if err := checkRecordingPath("explore", *output); err != nil {
+		} else if err := textfile.CheckNew("explore", "output", *output); err != nil {
 			return err
 		}
 		ctx, stop := untilHangUp(command.Context())
 		defer stop()
-		return access.use(ctx, c, &e.Application, func() error { return c.explore(ctx, e, *output) })
+		return access.use(ctx, c, &e.Application, func() error {
+			return c.explore(ctx, e, func(all *capture.Evidence) (string, error) { return saveRecording(*output, all) })
+		})
 	}
 	return command
 }
@@ -70,7 +74,7 @@ func exploringFlags(command *cobra.Command, e *envbuild.Exploring) {
 }
 
 // explore runs the explorer, saves what it saw and prints the result. A run that ended early exits 1.
-func (c *console) explore(ctx context.Context, e envbuild.Exploring, output string) error {
+func (c *console) explore(ctx context.Context, e envbuild.Exploring, save func(*capture.Evidence) (path string, _ error)) error {
 	e.Progress = func(sent, budget int, doing string) {
 		c.progress(fmt.Sprintf("%s: %d of %d requests", doing, sent, budget))
 	}
@@ -80,7 +84,7 @@ func (c *console) explore(ctx context.Context, e envbuild.Exploring, output stri
 	}
 	result := explored{Exploration: x}
 	if x.Evidence != nil {
-		if result.Path, err = saveRecording(output, x.Evidence); err != nil {
+		if result.Path, err = save(x.Evidence); err != nil {
 			return err
 		}
 	}

@@ -1,12 +1,11 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -38,34 +37,92 @@ func recordCommand(c *console) *cobra.Command {
 		Short:   "Open a browser and record while you use an application",
 		Long: `Opens a browser with a throwaway profile and records while you use the application. Close the window or press
 Ctrl-C to finish. It then writes capture Evidence, without the credentials you used, and says what a bundle
-would serve and what is worth recording next.`,
+would serve and what is worth recording next.
+
+With --explore, press Enter in the terminal when you have been through the application once. The explorer then carries
+on in that window, as rea explore does, and the file holds both.`,
 		Example: `  rea record http://127.0.0.1:3000
-  rea record http://127.0.0.1:3000 --output shop.capture.json`,
+  rea record http://127.0.0.1:3000 --output shop.capture.json
+  rea record http://127.0.0.1:3000 --explore --disposable`,
 		Args: takes(1, 1),
 	}
 	output := command.Flags().StringP("output", "o", "", "the `file` to write, which must not exist (default recording.capture.json, numbered if taken)")
+	explore := command.Flags().Bool("explore", false, "when you press Enter, let the explorer carry on in that window")
+	var exploring envbuild.Exploring
+	exploringFlags(command, &exploring)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if err := checkRecordingPath("record", *output); err != nil {
+		if !*explore && slices.ContainsFunc([]string{"disposable", "exclude", "max-requests", "rate"}, command.Flags().Changed) {
+			return fault.New(fault.InvalidRequest, "--disposable, --exclude, --max-requests and --rate apply to exploring only", "Add --explore, or leave them out.")
+		}
+		if err := textfile.CheckNew("record", "output", *output); err != nil {
 			return err
 		}
 		ctx, stop := untilHangUp(command.Context())
 		defer stop()
+		if exploring.URL = args[0]; *explore {
+			return c.recordAndExplore(ctx, exploring, *output)
+		}
 		e, cleanup := scenario.Record(ctx, args[0], func() { c.tell((*page).recordingAdvice) })
-		if e == nil {
-			return cleanup
-		}
-		path, err := saveRecording(*output, e)
-		if err != nil {
-			return err
-		}
-		if cleanup != nil {
-			c.tell(func(p *page) { p.line("%s. %s", cleanup.Error(), fault.From(cleanup).Remediation.Action) })
-		}
-		c.progress("Saved " + path + "; learning the application")
-		result := assess(context.WithoutCancel(ctx), path, e)
-		return c.print(result, func(p *page) { p.recorded(result) })
+		return c.finishRecording(ctx, e, cleanup, *output)
 	}
 	return command
+}
+
+// finishRecording saves and describes what scenario.Record returned.
+func (c *console) finishRecording(ctx context.Context, e *capture.Evidence, cleanup error, output string) error {
+	if e == nil {
+		return cleanup
+	}
+	path, err := saveRecording(output, e)
+	if err != nil {
+		return err
+	}
+	c.warn(cleanup)
+	c.progress("Saved " + path + "; learning the application")
+	result := assess(context.WithoutCancel(ctx), path, e)
+	return c.print(result, func(p *page) { p.recorded(result) })
+}
+
+// warn tells of an error, if any, that leaves the result standing.
+func (c *console) warn(err error) {
+	if err != nil {
+		c.tell(func(p *page) { p.line("%s. %s", err.Error(), fault.From(err).Remediation.Action) })
+	}
+}
+
+// recordAndExplore saves the recording before it explores, and then replaces the file with one that holds both.
+func (c *console) recordAndExplore(ctx context.Context, e envbuild.Exploring, output string) error {
+	entered := make(chan struct{})
+	opened := func() {
+		c.tell(func(p *page) {
+			p.line("Recording. Sign in, open each part of the application, and create, edit and delete one of each kind of thing.")
+			p.line("Then leave the window open, and press Enter here to explore. Close it to keep only the recording.")
+		})
+		go func() {
+			if _, err := bufio.NewReader(c.stdin).ReadString('\n'); err == nil {
+				close(entered)
+			}
+		}()
+	}
+	var lent bool
+	var failed error
+	recording, cleanup := scenario.RecordUntil(ctx, e.URL, opened, entered, func(session *scenario.Session) {
+		var path string
+		lent = true
+		if path, failed = saveRecording(output, session.Recording); failed != nil {
+			return
+		}
+		c.tell(func(p *page) { p.line("Saved the recording in %s. Exploring; leave the window alone.", path) })
+		e.Browser, e.From = session, []envbuild.Capture{{Evidence: session.Recording}}
+		failed = c.explore(ctx, e, func(both *capture.Evidence) (string, error) {
+			return path, textfile.Replace(path, both.Bytes(), 0o600)
+		})
+	})
+	if !lent {
+		return c.finishRecording(ctx, recording, cleanup, output)
+	}
+	c.warn(cleanup)
+	return failed
 }
 
 func (p *page) recordingAdvice() {
@@ -75,36 +132,9 @@ func (p *page) recordingAdvice() {
 	p.line("  3. Create, edit and delete each kind of thing twice, and reload the item and its list after every change.")
 }
 
-// checkRecordingPath refuses at the start what could not be written at the end, when a session's work would be lost.
-func checkRecordingPath(operation, path string) error {
-	refuse := func(message string) error {
-		return fault.Invalid(operation, "Give --output a new file in a directory that you can write to.",
-			fault.Issue{Path: []any{"output"}, Reason: "invalid_value", Message: message})
-	}
-	if _, err := os.Lstat(path); err == nil {
-		return refuse(fmt.Sprintf("%q exists already", path))
-	}
-	trial, err := os.CreateTemp(filepath.Dir(path), ".rea-")
-	if err != nil {
-		return refuse(fmt.Sprintf("no file can be written in %q: %v", filepath.Dir(path), errors.Unwrap(err)))
-	}
-	return errors.Join(trial.Close(), os.Remove(trial.Name()))
-}
-
 // saveRecording writes a whole file under a name that is free, and returns that name.
 func saveRecording(wanted string, e *capture.Evidence) (string, error) {
-	if wanted == "" {
-		wanted = "recording.capture.json"
-	}
-	path := wanted
-	for n := 2; ; n++ {
-		if _, err := os.Lstat(path); err != nil {
-			break
-		}
-		stem, extensions, _ := strings.Cut(filepath.Base(wanted), ".")
-		path = filepath.Join(filepath.Dir(wanted), strings.TrimSuffix(fmt.Sprintf("%s-%d.%s", stem, n, extensions), "."))
-	}
-	return path, textfile.Replace(path, e.Bytes(), 0o600)
+	return textfile.Create(cmp.Or(wanted, "recording.capture.json"), e.Bytes(), 0o600)
 }
 
 // assess says what a build would make of a recording. One that cannot be built from is still a recording.

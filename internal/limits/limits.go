@@ -171,4 +171,6 @@ const (
 	ExploredRows = 60
 	// ExploredPages is the most pages of one list that are read.
 	ExploredPages = 20
+	// ExploredListed is the most routes in each list of an explore_application result. The rest are counted.
+	ExploredListed = 12
 )
