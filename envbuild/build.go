@@ -32,6 +32,7 @@ type Output struct {
 
 	ownTasks    []task.Own     // read from Tasks.File
 	storedTasks []*task.Stored // of the bundle that is being upgraded
+	checker     *task.Checker  // holds those to the live application, if set
 }
 
 func (o Output) tell(doing string) {

@@ -97,7 +97,7 @@ func (o Output) proveTasks(ctx context.Context, e *Environment) ([]*task.Task, [
 	state := e.description.State
 	switch {
 	case o.storedTasks != nil:
-		return task.Reprove(ctx, e.replica, e.served, state.EvidenceID, o.storedTasks)
+		return task.Reprove(ctx, e.replica, e.served, state.EvidenceID, o.storedTasks, o.checker)
 	case e.replica.Model == nil:
 		return nil, nil, fault.New(fault.UnsupportedTarget,
 			"a task is graded on the state, and this recording gives none: "+state.Message,

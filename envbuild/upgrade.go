@@ -21,12 +21,16 @@ const operationUpgrade = "environment_upgrade"
 // manifest and so the tools' names, and each task that can be proven again. It does not read the old model.
 // The name, settings, edits and tasks are the old bundle's, whatever out says.
 func Upgrade(ctx context.Context, old string, out Output) (*Report, error) {
+	return rewrite(ctx, operationUpgrade, old, out)
+}
+
+func rewrite(ctx context.Context, operation, old string, out Output) (*Report, error) {
 	out.Name, out.Settings, out.Tasks, out.EditsFile = "", Settings{}, Tasks{}, ""
 	found, err := bundle.Locate(old)
 	if err != nil {
 		return nil, err
 	}
-	s, b, err := out.readExport(operationUpgrade, found.Manifest, found.Evidence)
+	s, b, err := out.readExport(operation, found.Manifest, found.Evidence)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +47,10 @@ func Upgrade(ctx context.Context, old string, out Output) (*Report, error) {
 		}
 		held = visibleFiles(found.Root)
 	}
-	report, err := s.write(ctx, operationUpgrade, out, b)
+	if out.checker != nil && out.storedTasks == nil {
+		return nil, invalidArgument(operation, "bundle", "the bundle has no tasks to check", "Build it with --tasks or --task-file.")
+	}
+	report, err := s.write(ctx, operation, out, b)
 	if err != nil {
 		return nil, err
 	}

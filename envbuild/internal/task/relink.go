@@ -11,7 +11,8 @@ import (
 
 // relink returns a stored reference in which each id that the old model generated is again taken from the answer that
 // gave it, since this model may generate others. A proof spells such ids out, but its detour trial has different ones.
-func (a *app) relink(s *Stored) ([]Call, error) {
+// Where there is no such trial and the calls will go elsewhere, any id of an entity that they made counts as generated.
+func (a *app) relink(s *Stored, elsewhere bool) ([]Call, error) {
 	calls := slices.Clone(s.Trials[0].Calls)
 	later, certain := s.Trials[0].Calls, false
 	for _, trial := range s.Trials {
@@ -24,6 +25,9 @@ func (a *app) relink(s *Stored) ([]Call, error) {
 		if err != nil {
 			break // and the caller's own run says why
 		}
+		made := func(v *jsontree.Value) bool {
+			return elsewhere && v.Text() != "" && slices.ContainsFunc(before.changes, func(c interp.Change) bool { return c.Before == nil && a.idAfter(c) == v.Text() })
+		}
 		var link func(v, again *jsontree.Value) *jsontree.Value
 		link = func(v, again *jsontree.Value) *jsontree.Value {
 			switch {
@@ -31,7 +35,7 @@ func (a *app) relink(s *Stored) ([]Call, error) {
 				return jsontree.MapItems(v, func(n int, item *jsontree.Value) *jsontree.Value {
 					return link(item, jsontree.NewArray(again.Items()...).Index(n))
 				})
-			case certain && jsontree.Equal(v, again) || !certain && !a.isStrange(v, s.Prompt, calls[:i]):
+			case certain && jsontree.Equal(v, again) || !certain && !made(v) && !a.isStrange(v, s.Prompt, calls[:i]):
 				return v
 			}
 			if pointer := a.sourceOf(v, before); pointer != "" {

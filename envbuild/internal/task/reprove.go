@@ -15,9 +15,9 @@ import (
 )
 
 // Reprove makes new verifiers for stored tasks, from what their reference calls do in another model of the same
-// capture. The replica may have no model, and then none holds.
+// capture. The replica may have no model, and then none holds. With a checker, a task must also hold in the application.
 func Reprove(
-	ctx context.Context, r *replica.Replica, server *serve.Environment, stateID string, stored []*Stored,
+	ctx context.Context, r *replica.Replica, server *serve.Environment, stateID string, stored []*Stored, live *Checker,
 ) (tasks []*Task, dropped []Dropped, _ error) {
 	var a *app
 	if r.Model != nil {
@@ -37,11 +37,15 @@ func Reprove(
 			t.Name, t.Kind, t.steps, tasks = s.Name, s.Kind, s.steps, append(tasks, t)
 		}
 	}
-	return tasks, dropped, ctx.Err()
+	if live == nil || tasks == nil || ctx.Err() != nil {
+		return tasks, dropped, ctx.Err()
+	}
+	tasks, differing, err := live.check(a, tasks, stored)
+	return tasks, append(dropped, differing...), err
 }
 
 func (a *app) reprove(s *Stored) (*Task, error) {
-	calls, err := a.relink(s)
+	calls, err := a.relink(s, false)
 	if err != nil {
 		return nil, err
 	}

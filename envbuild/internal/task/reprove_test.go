@@ -35,7 +35,7 @@ func TestTheSameModelProvesEachTaskAgainWithTheSameGoal(t *testing.T) {
 	for _, har := range append(recordings, example) {
 		r, server := open(t, har, serve.Options{})
 		made, _, _ := Make(t.Context(), r, server, Options{Count: 40})
-		again, dropped, err := Reprove(t.Context(), r, server, "", stored(t, made))
+		again, dropped, err := Reprove(t.Context(), r, server, "", stored(t, made), nil)
 		if err != nil || len(made) == 0 || len(again) != len(made) {
 			t.Fatalf("%s: %d of %d tasks hold: %v, %v", har, len(again), len(made), dropped, err)
 		}
@@ -63,7 +63,7 @@ func TestAnIDThatAnotherModelGeneratedIsTakenFromItsAnswerAgain(t *testing.T) {
 			last := &trial.Calls[len(trial.Calls)-1]
 			last.Arguments = last.Arguments.With("id", jsontree.NewInt(ids[trial.Name]))
 		}
-		again, dropped, _ := Reprove(t.Context(), r, server, "", []*Stored{s})
+		again, dropped, _ := Reprove(t.Context(), r, server, "", []*Stored{s}, nil)
 		if len(again) != 1 || goalText(again[0]) != goalText(made[0]) {
 			t.Errorf("%s: it gives %s, %v", name, spelled(again), dropped)
 		}
@@ -94,7 +94,7 @@ func TestADerivedTaskThatIsNoLongerWhatItAsksIsDropped(t *testing.T) {
 	} {
 		trials := []Trial{{reference, 1, c.calls, c.reply}, {other, 0, nil, c.wrong}}
 		s := &Stored{Task: Task{Name: "001-" + c.name, Kind: Chain, Prompt: c.prompt, Trials: trials}}
-		_, dropped, _ := Reprove(t.Context(), r, server, "", []*Stored{s})
+		_, dropped, _ := Reprove(t.Context(), r, server, "", []*Stored{s}, nil)
 		if (len(dropped) == 0) != (c.reason == "") || !strings.Contains(fmt.Sprint(dropped), c.reason) {
 			t.Errorf("%s %s: got %v, want %q", c.prompt, c.reply, dropped, c.reason)
 		}
