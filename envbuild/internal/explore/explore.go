@@ -63,6 +63,7 @@ var errBudget = errors.New("the budget of requests is spent")
 type explorer struct {
 	Options
 	Outcome
+	caution
 	ctx    context.Context
 	random *rand.Rand
 	serial int // of the values that it has made up
@@ -83,7 +84,7 @@ type explorer struct {
 }
 
 func newExplorer(ctx context.Context, o Options) *explorer {
-	x := &explorer{Options: o, ctx: ctx, random: rand.New(rand.NewPCG(1, 2)), dialects: map[string]*tally{},
+	x := &explorer{Options: o, ctx: ctx, random: rand.New(rand.NewPCG(1, 2)), dialects: map[string]*tally{}, caution: caution{firstReads: map[*route]live.Request{}},
 		serial: int(time.Now().Unix()%80+10) * 100} // so that what an earlier run left is unlikely to clash
 	x.addRecorded()
 	x.addDescribed(o.Described)

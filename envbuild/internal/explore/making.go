@@ -116,8 +116,10 @@ func (x *explorer) isAbsent(of *row, forget bool) bool {
 
 // createWith sends a create. The row is the explorer's own only if no row that it knew has its key: a create may be an upsert.
 func (x *explorer) createWith(r *route, args *value, named []*row, keyed *row) (*row, reply) {
+	args = x.defused(r, args)
 	a := x.write(r, args, keyed)
 	if !a.ok {
+		x.noteUnsure(r, args, named, a)
 		return nil, a
 	}
 	k, parents := r.kind, seq.Drop(named, func(row *row) bool { return row == keyed })
@@ -137,7 +139,7 @@ func (x *explorer) createWith(r *route, args *value, named []*row, keyed *row) (
 		r.skip = "what it makes cannot be found again"
 		return nil, a
 	}
-	if seq.Some(slices.Concat(k.rows, seq.Keep(x.own, (*row).alive)), func(known *row) bool { return known.kind == k && known.key() == made.key() }) {
+	if x.wasThere(r, made, a) {
 		x.readItem(made)
 		return nil, a
 	}
@@ -152,7 +154,7 @@ func (x *explorer) findByValues(made *row, sent *value) *value {
 	for _, a := range x.readLists(made) {
 		for _, object := range a.objects {
 			if seq.Some(sent.Names(), func(name string) bool {
-				return lexicon.Identifying(name) && sent.Get(name).Kind() == jsontree.String && jsontree.Equal(object.Get(name), sent.Get(name))
+				return (lexicon.NaturalKeys.Has(name) || lexicon.IDs.Has(name)) && sent.Get(name).Kind() == jsontree.String && jsontree.Equal(object.Get(name), sent.Get(name))
 			}) {
 				return object
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -29,26 +30,44 @@ func (x *explorer) plan() []Step {
 var (
 	// forbidden matches the words, run together, of routes that are about signing in, credentials or the server's life.
 	forbidden = regexp.MustCompile(` (log ?(in|out|off)|sign ?(in|out|off|up)|o?auth\d?|authenticate|authorize|sso|saml|sessions?|passw(or)?ds?|` +
-		`(access |api )?tokens?|(api|access|ssh|gpg|crypto) ?keys?|credentials?|secrets?|[mt]fa|2fa|totp|impersonate|shut ?down|restart|reboot|halt|upgrade) `)
+		`(access |api )?tokens?|(api|access|ssh|gpg|crypto) ?keys?|credentials?|secrets?|[mt]fa|2fa|totp|passkeys?|impersonate|` +
+		`(me|my|self|user|account) (keys?|emails?|applications?)|` +
+		`shut ?down|restart|reboot|halt|quit|power ?off|upgrade|(server|system|admin) (stop|exit|kill|terminate|reset)) `)
+	// outbound matches those of writes whose effect leaves the application, where neither a delete nor a reset reaches.
+	outbound = regexp.MustCompile(` ((web ?)?hooks?|e?mails?|smtp|sms|invites?|invitations?|(re)?send|notify|mirrors?) `)
 	// actions are what a read is not called.
 	actions = words.NewSet(`delete remove destroy drop clear purge reset flush create add update edit set save move mark unmark toggle archive
 		restore close start stop pause resume cancel enable disable send submit publish approve reject subscribe unsubscribe follow unfollow
 		lock unlock invite revoke refresh sync trigger execute exec run retry rebuild reindex activate deactivate confirm accept leave
-		kill reload rescan install uninstall migrate notify`)
+		kill reload rescan install uninstall migrate notify escalate assign unassign reopen regenerate rotate empty wipe truncate
+		increment upvote downvote unstar unpin dismiss acknowledge deploy duplicate`)
 	filterNames  = words.NewSet("filter where query all search condition")
+	rangeWords   = words.NewSet("before after min max from until since lt gt lte gte not except exclude keep older newer")
+	commandNames = strings.Fields("action do op cmd command")
 	accountWords = words.NewSet("me self my current profile account user member person people")
 )
 
-// words returns the words of a route's own path and name.
+// words returns the words of a route's own path and name, and of the commands that its recorded queries gave.
 func (r *route) words() []string {
-	return words.Split(parameter.ReplaceAllString(r.PathTemplate, "") + " " + cmp.Or(r.Operation, &manifest.Operation{}).Name)
+	return append(words.Split(parameter.ReplaceAllString(r.PathTemplate, "")+" "+cmp.Or(r.Operation, &manifest.Operation{}).Name), r.commands()...)
+}
+
+func (r *route) commands() []string {
+	return seq.FlatMap(commandNames, func(name string) []string {
+		return seq.FlatMap(r.sent("/query/"+name), func(v *value) []string { return words.Split(interp.TextOf(v)) })
+	})
+}
+
+func (r *route) says(pattern *regexp.Regexp) bool {
+	return pattern.MatchString(" " + strings.Join(r.words(), " ") + " ")
 }
 
 // looksLikeAction reports whether a read may do something. A verb counts in the singular only: "runs" are rows.
 func (r *route) looksLikeAction() bool {
-	said := slices.Concat(seq.Head(r.verbs(), 1), seq.FlatMap(r.sent("/query/action"), func(v *value) []string { return words.Split(v.Text()) }))
+	said := slices.Concat(seq.Head(r.verbs(), 1), r.commands())
 	for _, segment := range segmentsOf(r.PathTemplate) {
-		if all := words.Split(segment); len(all) == 1 {
+		// In "mark-read/{id}" the verb leads, and in "lock-files/{id}" a noun does.
+		if all := words.Split(segment); len(all) > 0 && segment[0] != '{' && (len(all) == 1 || words.Singular(seq.Last(all)) == seq.Last(all)) {
 			said = append(said, all[0])
 		}
 	}
@@ -67,13 +86,11 @@ func (x *explorer) excluded(r *route, path string) bool {
 
 // objection returns why a route is left alone, or "".
 func (x *explorer) objection(r *route) string {
-	bulk := r.subject != nil && !r.subject.inPath() && seq.Some(r.arguments(), func(a argument) bool {
-		return len(a.samples) > 0 && filterNames.In(strings.Join(strings.Split(a.pointer, "/")[2:], " "))
-	})
+	bulk := r.subject != nil && !r.subject.inPath() && (rangeWords.In(r.subject.name) || seq.Some(r.samples, choosesByCondition))
 	switch {
 	case x.excluded(r, r.PathTemplate):
 		return "it is excluded"
-	case forbidden.MatchString(" " + strings.Join(r.words(), " ") + " "):
+	case r.says(forbidden):
 		return "it is about signing in, credentials or stopping the server"
 	case r.Method == http.MethodHead || r.Method == http.MethodOptions || r.Method == http.MethodTrace:
 		return "it carries no data"
@@ -83,6 +100,8 @@ func (x *explorer) objection(r *route) string {
 		return ""
 	case !x.Disposable:
 		return "it writes, and the application is not --disposable"
+	case r.says(outbound):
+		return "it could send mail or call another system"
 	case r.role == creates && !bulk || r.subject != nil && !bulk && len(x.creators(r.subject.kind)) > 0:
 		return ""
 	case x.Reset == nil && (r.subject == nil || bulk):
@@ -97,18 +116,70 @@ func (x *explorer) objection(r *route) string {
 
 func (r *route) aboutPeople() bool { return seq.Some(r.words(), accountWords.Has) }
 
-// mayWrite is the last check before a write leaves: it makes a row, or its subject is a row that the explorer made.
+// choosesByCondition reports whether some arguments choose rows by a condition.
+func choosesByCondition(args *value) (found bool) {
+	args.Walk(func(pointer string, v *value) {
+		found = found || v.IsScalar() && v.Text() != "" && v.Text() != "false" && filterNames.In(strings.TrimPrefix(pointer, "/query"))
+	})
+	return found
+}
+
+// mayWrite is the last check before a write leaves: it makes a row, or it can only mean a row that the explorer made.
 func (x *explorer) mayWrite(r *route, args *value, subject *row) bool {
 	switch {
 	case !x.Disposable || r.skip != "":
 		return false
-	case r.role == creates:
-		return true
 	case x.anyRow && !r.aboutPeople():
 		return true
-	}
-	if r.subject == nil || subject == nil || !subject.own || subject.kind != r.subject.kind {
+	case x.adopts(r, args):
+		return false
+	case r.role == creates:
+		return true
+	case r.subject == nil || subject == nil || !subject.own || subject.kind != r.subject.kind || !r.subject.inPath() && choosesByCondition(args):
 		return false
 	}
-	return jsontree.Equal(r.subject.of(subject, x.turn), args.At(r.subject.pointer))
+	key := args.At(r.subject.pointer)
+	return !interp.IsEmpty(key) && jsontree.Equal(r.subject.of(subject, x.turn), key) && !x.alsoNames(r, args)
+}
+
+// alsoNames reports whether a write's address fits an existing row too, as a name that is not unique may.
+func (x *explorer) alsoNames(r *route, args *value) bool {
+	return seq.Some(r.subject.kind.rows, func(existing *row) bool {
+		if !jsontree.Equal(r.subject.of(existing, x.turn), args.At(r.subject.pointer)) {
+			return false
+		}
+		same, _ := x.fill(args, r.address(), []*row{existing}, nil)
+		return jsontree.Equal(same, args)
+	})
+}
+
+// adopts reports whether a write hands existing rows to a row of the kind that they belong to. That would move them,
+// and deleting their new parent might delete them.
+func (x *explorer) adopts(r *route, args *value) bool {
+	parent, isAction := r.kind, r.subject != nil && !r.updates()
+	if r.subject != nil {
+		parent = r.subject.kind
+	}
+	return seq.Some(r.slots, func(s *slot) bool {
+		given := args.At(s.pointer)
+		return !s.inPath() && s != r.subject && (isAction || given.Kind() == jsontree.Array) && seq.Some(s.kind.rows, func(existing *row) bool {
+			key := at(interp.Items(s.of(existing, 0)), 0)
+			return key != nil && seq.Some(interp.Items(given), func(v *value) bool { return v.Text() == key.Text() }) &&
+				seq.Some(existing.value.Names(), func(name string) bool {
+					held := existing.value.Get(name)
+					return (referred(held).IsScalar() || held.IsNil()) && x.kindCalled(name) == parent && s.kind != parent
+				})
+		})
+	})
+}
+
+// wasThere reports whether a create answered with a row that existed before, as one that finds or creates may.
+// The survey may not have seen that row, but it has a low id and nothing that was made up for it.
+func (x *explorer) wasThere(r *route, made *row, a reply) bool {
+	k := made.kind
+	if seq.Some(slices.Concat(k.rows, seq.Keep(x.own, (*row).alive)), func(known *row) bool { return known.kind == k && known.key() == made.key() }) {
+		return true
+	}
+	name := k.idName(made.value)
+	return a.status() != http.StatusCreated && len(r.Params) == 0 && !echoes(made.value, made.sent.At(r.wrapper)) && x.mayHold(k, name, made.value.Get(name)) != nil
 }

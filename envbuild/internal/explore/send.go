@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,14 @@ type reply struct {
 	body     *value
 	objects  []*value // of the route's kind
 	list     bool
+	lost     bool // it was sent, and no answer came
+}
+
+// caution is what sending notes for the checks of the sign-in and for cleaning up.
+type caution struct {
+	firstReads map[*route]live.Request // that worked before anything was written
+	wrote      bool
+	unsure     []unsure
 }
 
 func (a reply) header(name string) string {
@@ -47,9 +56,10 @@ func (x *explorer) peek(r *route, args *value) reply {
 
 // write sends a write that is addressed to a row, or to none.
 func (x *explorer) write(r *route, args *value, subject *row) reply {
-	if args == nil || !x.mayWrite(r, args, subject) {
+	if args = x.defused(r, args); args == nil || !x.mayWrite(r, args, subject) {
 		return reply{}
 	}
+	x.wrote = true
 	return x.send(r, args)
 }
 
@@ -63,7 +73,9 @@ func (x *explorer) send(r *route, args *value) (a reply) {
 		seq.Some(call.Path, func(key string) bool { return strings.Trim(key, ".") == "" }) {
 		return a
 	}
+	before := x.Client.Sent
 	if a.exchange = x.exchange(request); a.exchange == nil {
+		a.lost = x.Client.Sent > before
 		return a
 	}
 	if r.doc != nil && !r.works {
@@ -77,9 +89,13 @@ func (x *explorer) send(r *route, args *value) (a reply) {
 		if r.role == reads && a.body != nil && (x.canary == nil || a.list && !x.canaryLists) {
 			x.canary, x.canaryLists = &request, a.list
 		}
+		if _, known := x.firstReads[r]; !known && !x.writing {
+			x.firstReads[r] = request
+		}
 	}
-	if a.status() == http.StatusUnauthorized || a.status() == http.StatusForbidden && x.Client.Sent > x.checkedAt+20 || a.status()/100 == 3 {
-		x.checkSignIn(a)
+	// Some applications answer 403 for every missing row, so that is looked into only now and then.
+	if denies(a.exchange) && (a.status() != http.StatusForbidden || x.Client.Sent > x.checkedAt+20) {
+		x.checkSignIn(r, a)
 	}
 	return a
 }
@@ -101,15 +117,32 @@ func (x *explorer) exchange(request live.Request) *capture.Exchange {
 	return exchange
 }
 
+var signedOut = regexp.MustCompile(`(?i)unauthenticated|unauthori[sz]ed|not (authenticated|logged in|signed in)|(jwt|token|session).{0,8}expired|invalid.(jwt|token)`)
+
+// denies reports whether an answer may be what someone who is not signed in gets. GraphQL says so in a success.
+func denies(answer *capture.Exchange) bool {
+	if answer.Status != http.StatusOK {
+		return answer.Status == http.StatusUnauthorized || answer.Status == http.StatusForbidden || answer.Status/100 == 3
+	}
+	const longestRefusal = 2000
+	return len(answer.ResponseBody) < longestRefusal && signedOut.MatchString(capture.BodyJSON(answer.ResponseBody).Get("errors").String())
+}
+
 // checkSignIn tells a route that is closed to the explorer from credentials that have expired.
-func (x *explorer) checkSignIn(refused reply) {
-	if x.checkedAt = x.Client.Sent; x.canary == nil {
+func (x *explorer) checkSignIn(r *route, refused reply) {
+	canary := x.canary
+	if own, worked := x.firstReads[r]; worked && refused.status() == http.StatusUnauthorized {
+		canary = &own // the usual one may be open to all
+	}
+	if x.checkedAt = x.Client.Sent; canary == nil {
 		return
 	}
-	if again := x.exchange(*x.canary); again != nil && (again.Status == http.StatusUnauthorized || again.Status == http.StatusForbidden || again.Status/100 == 3) {
-		x.forget(refused)
+	if again := x.exchange(*canary); again != nil && denies(again) {
+		for len(x.Exchanges) > 0 && denies(seq.Last(x.Exchanges)) {
+			x.Exchanges = x.Exchanges[:len(x.Exchanges)-1]
+		}
 		x.Stopped = fault.New(fault.AccessDenied, "the credentials have expired: a read that worked is now refused",
-			"Sign in again, or give credentials that last longer, and explore with --from this run's output.")
+			"Sign in again, or give credentials that last longer. Remove any rows that are listed as left, and explore again.")
 	}
 }
 
