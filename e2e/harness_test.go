@@ -275,7 +275,6 @@ func python(t testing.TB, args ...string) *exec.Cmd {
 // writeHAR writes a recording of lines such as `GET /api/notes 200 [{"id":1}]`, and returns its path.
 func writeHAR(t testing.TB, origin string, lines ...string) string {
 	t.Helper()
-	type object = map[string]any
 	var entries []object
 	for i, line := range lines {
 		parts := strings.SplitN(line, " ", 4)

@@ -145,28 +145,20 @@ func TestInstallingTheSkillNeverLosesAnEdit(t *testing.T) {
 		said, _ := command.CombinedOutput()
 		return strings.Join(strings.Fields(string(said)), " ")
 	}
-	says := func(said string, parts ...string) {
-		t.Helper()
-		for _, part := range parts {
-			if !strings.Contains(said, part) {
-				t.Errorf("%q lacks %q", said, part)
-			}
-		}
-	}
 	folder := filepath.Join(home, ".agents", "skills", "rea")
 	main := filepath.Join(folder, "SKILL.md")
-	says(install("--client", "codex"), "installed "+folder, "codex mcp add rea -- rea mcp")
+	says(t, install("--client", "codex"), "installed "+folder, "codex mcp add rea -- rea mcp")
 	original := readTree(t, home)
 	check(t, os.WriteFile(main, []byte(strings.ReplaceAll(readTree(t, folder)["SKILL.md"], "\n", "\r\n")), 0o644))
-	says(install("--client", "codex"), "unchanged "+folder)
+	says(t, install("--client", "codex"), "unchanged "+folder)
 
 	check(t, os.WriteFile(main, []byte("mine"), 0o644))
 	edited := readTree(t, home)
-	says(install(), "overwrite edits to "+main, "--force")
+	says(t, install(), "overwrite edits to "+main, "--force")
 	if !maps.Equal(readTree(t, home), edited) {
 		t.Error("a refused installation wrote something")
 	}
-	says(install("--client", "codex", "--force"), "overwritten "+folder)
+	says(t, install("--client", "codex", "--force"), "overwritten "+folder)
 	if !maps.Equal(readTree(t, home), original) {
 		t.Error("a forced installation differs from a new one")
 	}
@@ -174,6 +166,6 @@ func TestInstallingTheSkillNeverLosesAnEdit(t *testing.T) {
 	// What an earlier release installed is no edit.
 	check(t, os.WriteFile(main, []byte("old"), 0o644))
 	check(t, os.WriteFile(filepath.Join(folder, ".installed"), fmt.Appendf(nil, "%x  SKILL.md\n", sha256.Sum256([]byte("old"))), 0o644))
-	says(install(), "updated "+folder, "installed "+filepath.Join(home, ".claude", "skills", "rea"), "claude mcp add --scope user rea -- rea mcp")
-	says(install("--client", "emacs"), "claude or codex")
+	says(t, install(), "updated "+folder, "installed "+filepath.Join(home, ".claude", "skills", "rea"), "claude mcp add --scope user rea -- rea mcp")
+	says(t, install("--client", "emacs"), "claude or codex")
 }

@@ -1,4 +1,5 @@
 // Command helpdesk makes the example recordings, by playing sessions against a small made-up application.
+// With "serve" and an address it runs that application instead, as something to explore.
 //
 //go:generate go run . ..
 package main
@@ -8,11 +9,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/rea-env/rea/examples/helpdesk/app"
 )
 
 // Each session starts from the same data. A line is a method, a path and perhaps a body.
@@ -79,8 +83,10 @@ GET /api/tickets?page=2&per_page=3`,
 }
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: helpdesk <directory>")
+	if len(os.Args) == 3 && os.Args[1] == "serve" {
+		log.Fatal(http.ListenAndServe(os.Args[2], app.New(time.Now)))
+	} else if len(os.Args) != 2 {
+		log.Fatal("usage: helpdesk <directory>, or helpdesk serve 127.0.0.1:3000")
 	}
 	for name, session := range sessions {
 		if err := os.WriteFile(filepath.Join(os.Args[1], name), record(session), 0o644); err != nil {
@@ -93,14 +99,13 @@ type object = map[string]any
 
 // record plays a session and returns it as a HAR 1.2 file, with one entry a line.
 func record(session string) []byte {
-	app := newHelpdesk()
-	app.now = time.Date(2026, 3, 2, 10, 0, 0, 0, time.UTC)
-	routes := app.routes()
+	now := time.Date(2026, 3, 2, 10, 0, 0, 0, time.UTC)
+	routes := app.New(func() time.Time { return now })
 	var entries [][]byte
 	for i, line := range strings.Split(strings.TrimSpace(session), "\n") {
 		parts := strings.SplitN(line+" ", " ", 3)
 		method, url, body := parts[0], "https://helpdesk.example"+parts[1], strings.TrimSpace(parts[2])
-		app.now = app.now.Add(time.Duration(4+i%5) * time.Second)
+		now = now.Add(time.Duration(4+i%5) * time.Second)
 		answer := httptest.NewRecorder()
 		routes.ServeHTTP(answer, httptest.NewRequest(method, url, strings.NewReader(body)))
 
@@ -113,7 +118,7 @@ func record(session string) []byte {
 		response["status"], response["statusText"], response["redirectURL"] = answer.Code, "", ""
 		response["content"] = object{"size": answer.Body.Len(), "mimeType": answer.Header().Get("Content-Type"), "text": answer.Body.String()}
 		entry, err := json.Marshal(object{
-			"startedDateTime": app.now, "time": 25, "request": request, "response": response,
+			"startedDateTime": now, "time": 25, "request": request, "response": response,
 			"cache": object{}, "timings": object{"send": 1, "wait": 23, "receive": 1},
 		})
 		if err != nil {

@@ -1,4 +1,5 @@
-package main
+// Package app is a small made-up helpdesk, for the example recordings and for tests.
+package app
 
 import (
 	"cmp"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -43,12 +45,25 @@ type form struct {
 	AssigneeID                    int `json:"assignee_id"`
 }
 
-// helpdesk is the made-up application. Its clock is set from outside, so that a recording of it never varies.
 type helpdesk struct {
 	now                     time.Time
 	users                   []*user
 	tickets                 []*ticket
 	lastTicket, lastComment int
+}
+
+// New returns the application with its starting data. It reads the clock once for each request, which it answers one
+// at a time.
+func New(clock func() time.Time) http.Handler {
+	h := newHelpdesk()
+	routes := h.routes()
+	var mu sync.Mutex
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		h.now = clock().UTC().Truncate(time.Second)
+		routes.ServeHTTP(w, r)
+	})
 }
 
 func newHelpdesk() *helpdesk {
