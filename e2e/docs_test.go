@@ -99,7 +99,7 @@ func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {
 	}
 }
 
-// These pages need only the example recordings, so their commands run as written, apart from the ports.
+// These pages need only the examples, so their commands run as written, apart from the ports and the pace.
 func TestDocumentedExamplesRun(t *testing.T) {
 	t.Parallel()
 	elsewhere := regexp.MustCompile(`^(go (test|install)|bash \.ci/|\. \.ci/|claude |codex |docker |agent-env |goreleaser |pip install )`)
@@ -125,6 +125,8 @@ func TestDocumentedExamplesRun(t *testing.T) {
 						pairs = append(pairs, "localhost:8080", server.await(t, `"application","url":"http://([^"]+)"`))
 					}
 					ports = strings.NewReplacer(pairs...)
+				case strings.HasPrefix(line, "rea explore"):
+					output(t, shell(strings.Replace(line, "http://127.0.0.1:3000", startSite(t, newHelpdesk).URL+" --rate 5000", 1)))
 				case strings.HasPrefix(line, "npx "):
 					output(t, shell(ports.Replace(strings.Replace(line, "npx @modelcontextprotocol/inspector", testkit.Program(t, "mcp-inspector"), 1))))
 				default:

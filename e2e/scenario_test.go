@@ -332,6 +332,7 @@ func TestRecordRefusesBeforeAnyWorkIsLost(t *testing.T) {
 		"exists already":           {app.URL, "--output", example},
 		"no file can be written":   {app.URL, "--output", filepath.Join(t.TempDir(), "absent", "a.json")},
 		"an absolute http or http": {"localhost:3000"},
+		"apply to exploring only":  {app.URL, "--disposable"},
 		"needs a display":          {app.URL},
 	} {
 		command := exec.Command(reaProgram, append([]string{"record"}, args...)...)

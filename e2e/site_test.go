@@ -87,6 +87,9 @@ func (s *site) resetCommand(t *testing.T) string {
 	return testkit.Program(t, "curl") + " -fsS -X POST " + s.URL + "/test/reset"
 }
 
+// playedFrom is the remote address of a played request. Nothing is dialled.
+const playedFrom = "192.0.2.1:1234"
+
 // play answers a line such as `POST /api/notes {"text": "a"}`.
 func play(app http.Handler, line string) (method, target, body string, answer *httptest.ResponseRecorder) {
 	parts := strings.SplitN(strings.TrimSpace(line)+" ", " ", 3)

@@ -42,8 +42,8 @@ func TestTheSkillKeepsToTheAgentSkillsFormat(t *testing.T) {
 		t.Errorf("the front matter is %q", front)
 	}
 	links := matches(`\]\(([^#)]+)\)`, files["SKILL.md"])
-	if len(links) != 2 || !strings.HasPrefix(files[links[0][0]], "# From a running application") ||
-		!strings.HasPrefix(files[links[1][0]], "# Edits") {
+	if len(links) != 2 || !strings.HasPrefix(files[links[1][0]], "# From a running application") ||
+		!strings.HasPrefix(files[links[0][0]], "# Edits") {
 		t.Errorf("the installed skill links to %v", links)
 	}
 	source, err := os.ReadFile(testkit.Root("skills", "rea", "SKILL.md"))

@@ -58,6 +58,22 @@ func TestRequestsGoOutAsWritten(t *testing.T) {
 	holds(t, "the limitations", strings.Join(r.evidence.Limitations, " "), "has request steps")
 }
 
+func TestAScenariosHeadersGoWithEveryRequestThatLacksThem(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "")
+	s.answer("/token", "application/json", `{"token": "issued-7f3a9c1e"}`)
+	complete(t, s, `"headers": [{"name": "X-Team", "value": {"source": "literal", "value": "blue"}},
+			{"name": "Authorization", "prefix": "Bearer ", "value": {"source": "saved", "name": "token"}}],
+		"actions": [
+		{"action": "request", "method": "POST", "path": "/token", "save": [{"name": "token", "json_pointer": "/token", "secret": true}]},
+		{"action": "request", "method": "GET", "path": "/usual"},
+		{"action": "request", "method": "GET", "path": "/own", "headers": [{"name": "x-team", "value": {"source": "literal", "value": "red"}}]}]`)
+	for line, want := range map[string]string{"POST /token": "blue ", "GET /usual": "blue Bearer issued-7f3a9c1e", "GET /own": "red Bearer issued-7f3a9c1e"} {
+		header := s.sawOnce(t, line).header
+		equal(t, "the headers of "+line, header.Get("X-Team")+" "+header.Get("Authorization"), want)
+	}
+}
+
 func TestARequestEndsOnlyWithItsWholeAnswer(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "")
