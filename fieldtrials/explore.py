@@ -66,7 +66,7 @@ class Measure:
         steps = takewhile(lambda step: step.method == "GET" or "/filter" in step.path, self.maker.session)
         replies = play(self.maker.trial, list(steps), {})
         return {
-            f"{reply.entry['request']['url']} {n} {at}": value
+            f"{n} {at}": value
             for n, reply in enumerate(replies)
             for at, value in walk(reply.body)
             if not isinstance(value, dict | list)

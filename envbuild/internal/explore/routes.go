@@ -137,7 +137,9 @@ func (x *explorer) addRecorded() {
 		r.samples, r.record, r.document = append(r.samples, args), cmp.Or(r.record, &record), cmp.Or(r.document, call.Document)
 		r.Statuses = append(r.Statuses, record.Status)
 		objects, list := r.kind.shown(r.payload(record.Response.JSON))
-		r.kind.examples, r.lists = append(r.kind.examples, objects...), r.lists || list && r.ReadOnly()
+		if r.lists = r.lists || list && r.ReadOnly(); r.Method != http.MethodDelete { // which may answer with a tombstone
+			r.kind.examples = append(r.kind.examples, objects...)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -72,9 +73,12 @@ func (k *kind) key(object *value) string {
 	return object.Get(at(k.keyNames(object), 0)).Text()
 }
 
-// objects returns every object of the kind that has been seen.
+// objects returns the kind's rows, and the other objects of it that recordings showed.
 func (k *kind) objects() []*value {
-	return append(seq.Map(k.rows, func(r *row) *value { return r.value }), k.examples...)
+	all := append(seq.Map(k.rows, func(r *row) *value { return r.value }), k.examples...)
+	return seq.Map(seq.GroupBy(all, func(object *value) string { return cmp.Or(k.key(object), object.String()) }), func(same []*value) *value {
+		return seq.Most(same, (*value).Len)
+	})
 }
 
 // shown returns the objects in an answer, and whether it is a list of them.

@@ -55,7 +55,7 @@ func (x *explorer) vary(r *route, name string, samples, held []*value, doc *apid
 	case like.Kind() == jsontree.Bool:
 		return jsontree.NewBool(n%2 == 1 != (len(samples) > 0 && !samples[0].IsTrue()))
 	case like.Kind() == jsontree.Number:
-		return x.number(pool, doc, n, plain)
+		return x.number(pool, doc, n, plain || lexicon.IDLike(name))
 	case like.Kind() == jsontree.Array:
 		// An item that is an object may refer to rows, or make some.
 		items := seq.FlatMap(samples, (*value).Items)
@@ -116,8 +116,8 @@ func (x *explorer) number(pool []*value, doc *apidoc.Member, n int, plain bool) 
 		most = min(most, *doc.Max)
 	}
 	v := max(least, min(most, math.Floor(least+(most-least+1)*x.random.Float64())))
-	if seq.Some(known, func(f float64) bool { return f != math.Floor(f) }) && v+0.25 < most {
-		v += 0.25
+	if fraction := float64(x.random.IntN(4)) / 4; v+fraction < most && seq.Some(known, func(f float64) bool { return f != math.Floor(f) }) {
+		v += fraction
 	}
 	return jsontree.NewNumber(strconv.FormatFloat(v, 'f', -1, 64))
 }
@@ -132,7 +132,7 @@ var (
 func (x *explorer) text(name string, pool []*value, holders int, doc *apidoc.Member, n int, plain bool) *value {
 	like, first, second := at(pool, n).Text(), at(adjectives, x.serial), at(nouns, x.serial)
 	slug := strings.ToLower(first) + second + strconv.Itoa(x.serial%1000)
-	unique := lexicon.Identifying(name) && name[0] != '.' && (!lexicon.IDLike(name) || lexicon.IDs.Has(name)) && (holders < 3 || len(pool) > holders/2)
+	unique := name[0] != '.' && (lexicon.IDs.Has(name) || lexicon.NaturalKeys.Has(name) && (holders < 3 || len(pool) > holders/2))
 	isChoice := lexicon.Status.In(name) || holders > 2 && len(pool) <= holders*2/3 && !strings.Contains(like, " ") || len(like) < 3
 	moment, format, isTime := interp.ReadTime(at(pool, n))
 	day := time.Duration(x.serial%23+1) * 24 * time.Hour

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -68,11 +69,12 @@ type tracker struct {
 	byOtherID  map[*Table]map[[2]string]*Entity // by member and text
 	seenAt     map[*Table]map[string][]int      // the calls that show each text of a natural key
 	sentBy     map[string][]*Call               // the writes that send each text
+	lastDelete int                              // the index of the latest delete
 }
 
 func (l *learner) sightEntities() {
 	tr := &tracker{l.Tables, map[*Table]map[string]*Entity{}, map[*Table]map[[2]string]*Entity{}, map[*Table]map[string][]int{},
-		map[string][]*Call{}}
+		map[string][]*Call{}, 0}
 	for _, c := range l.AllWrites() {
 		for text := range c.Texts {
 			tr.sentBy[text] = append(tr.sentBy[text], c)
@@ -112,6 +114,7 @@ func (tr *tracker) follow(c *Call) {
 		c.Listed[li] = tr.sightAll(c, li.Site, li.In(c))
 	}
 	if c.Endpoint.Deletes() {
+		tr.lastDelete = c.Index
 		tr.named(c, func(e *Entity, _ data.Leaf) { e.doomed = true })
 	}
 }
@@ -201,7 +204,7 @@ func (tr *tracker) identify(c *Call, s *Site, object *data.Value) *Entity {
 		identity = slices.Concat(t.ScopeOf(p, shapes.Node{Call: &c.Call, Value: object}), identity)
 	}
 	e := tr.byIdentity[t][identityText(identity)]
-	if e == nil || e.doomed && e.isSucceededBy(c, object) {
+	if e == nil || e.doomed && e.isSucceededBy(c, object) || tr.reusesKey(c, s, e) {
 		e = t.newEntity(identity, object.Get(p.Spelling(t.Keys[0])))
 		tr.byIdentity[t][identityText(identity)] = e
 	}
@@ -212,6 +215,13 @@ func (tr *tracker) identify(c *Call, s *Site, object *data.Value) *Entity {
 		}
 	}
 	return e
+}
+
+// reusesKey reports whether a create says that it made an entity, under a key of its own choice that another had before
+// some delete. The other may have gone with its parent, and so never have been named.
+func (tr *tracker) reusesKey(c *Call, s *Site, e *Entity) bool {
+	return c.Record.Status == http.StatusCreated && s == c.Endpoint.Item && !c.Texts[seq.Last(e.identity)] && !c.Endpoint.Updates() &&
+		e.lastSeen() != c && (e.doomed || e.lastSeen().Index < tr.lastDelete)
 }
 
 // isSucceededBy reports whether an object with the key of an entity that may be gone is plainly another.
