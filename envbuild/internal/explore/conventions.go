@@ -23,14 +23,14 @@ func (f family) and(suits func(field) bool, queries ...string) family {
 
 var filterFamilies = []family{
 	spell(field.any, "{f}={v}").and(field.repeats, "{f}={v},{w}", "{f}={v}&{f}={w}"),
-	spell(field.refers, "{f}_id={v}").and(field.refers, "{f}_id={v}|{w}", "{f}_id=!{v}"),
+	spell(field.refers, "{f}_id={v}").and(field.refers, "{f}_id={v}|{w}", "{f}_id={v},{w}", "{f}_id=!{v}"),
 	spell(field.ordered, "{f}_gte={v}", "{f}_lte={v}", "{f}_gt={v}", "{f}_lt={v}").and(field.repeats, "{f}_ne={v}", "{f}_in={v},{w}").
 		and(field.prose, "{f}_like={p}", "{f}_contains={p}"),
 	spell(field.ordered, "{f}__gte={v}", "{f}__lte={v}", "{f}__gt={v}", "{f}__lt={v}").and(field.repeats, "{f}__in={v},{w}", "{f}__n={v}").
 		and(field.prose, "{f}__icontains={p}", "{f}__contains={p}"),
 	spell(field.ordered, "min_{f}={v}", "max_{f}={v}", "gt_{f}={v}", "lt_{f}={v}").
 		and(field.repeats, "not_{f}={v}", "in_{f}={v},{w}", "exclude_{f}={v},{w}").and(field.prose, "like_{f}={p}", "like_{f}=*{p}*").
-		and(field.list, "contains_{f}={v}", "contains_any_{f}=[{q}]"),
+		and(field.list, "contains_{f}={v}", "contains_{f}=[{q}]", "contains_any_{f}=[{q}]"),
 	spell(field.ordered, "{f}=>={v}", "{f}=<={v}").and(field.prose, "{f}=~{p}").and(field.repeats, "{f}=!{v}"),
 	spell(field.any, "{f}=eq.{v}").and(field.ordered, "{f}=gte.{v}", "{f}=lte.{v}", "{f}=gt.{v}", "{f}=lt.{v}").
 		and(field.repeats, "{f}=neq.{v}", "{f}=in.({v},{w})").and(field.prose, "{f}=ilike.*{p}*"),

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/rea-env/rea/envbuild/internal/apidoc"
@@ -53,26 +54,70 @@ func (x *explorer) tryFaults(k *kind) {
 	}
 	const mostMembers = 10
 	for _, m := range seq.Head(seq.Keep(cmp.Or(creator, updater, &route{}).members, isProven), mostMembers) {
+		twin := seq.First(cmp.Or(updater, &route{}).members, func(other *member) bool { return other.label == m.label })
 		for _, bad := range x.badValues(cmp.Or(creator, updater), m) {
-			refused := true
-			if twin := seq.First(cmp.Or(updater, &route{}).members, func(other *member) bool { return other.label == m.label }); twin != nil {
-				args, _ := x.frame(updater, []*row{subject})
-				a := x.write(updater, x.completed(updater, subject, args.WithAt(twin.pointer, bad)), subject)
-				if refused = !a.ok; a.ok {
-					x.readItem(subject)
-				} else if options := listedIn(a); len(options) > 0 && m.like().Kind() == jsontree.String {
-					twin.samples = distinct(append(twin.samples, options...))
-				}
-			}
+			refused := twin == nil || !x.updateTakes(updater, subject, twin, bad)
 			if creator != nil && (refused || m.slot != nil) {
-				args, named := x.compose(creator, seq.Keep(creator.members, func(m *member) bool { return m.required || m.needed }), nil, false)
-				if args != nil {
-					x.createWith(creator, args.WithAt(m.pointer, bad), named, nil)
-				}
+				refused = !x.createTakes(creator, m, bad)
+			}
+			if refused && m.slot == nil && bad.Kind() == jsontree.Number && !lexicon.IDLike(m.label) {
+				narrow(m.in(subject.value), bad, func(v *value) bool {
+					return twin != nil && x.updateTakes(updater, subject, twin, v) || twin == nil && x.createTakes(creator, m, v)
+				})
 			}
 		}
 	}
 	x.tryAbsent(subject)
+}
+
+// updateTakes reports whether an update accepts an odd value. It puts the old one back, so that later lists show ordinary rows.
+func (x *explorer) updateTakes(r *route, subject *row, m *member, odd *value) bool {
+	set := func(v *value) reply {
+		args, _ := x.frame(r, []*row{subject})
+		return x.write(r, x.completed(r, subject, args.WithAt(m.pointer, v)), subject)
+	}
+	old := m.in(subject.value)
+	a := set(odd)
+	if a.ok {
+		x.take(r.kind, a.objects, nil)
+		if x.readItem(subject); old.IsScalar() && !jsontree.Equal(old, m.in(subject.value)) {
+			x.take(r.kind, set(old).objects, nil)
+		}
+	} else if options := listedIn(a); len(options) > 0 && m.like().Kind() == jsontree.String {
+		m.samples = distinct(append(m.samples, options...))
+	}
+	return a.ok
+}
+
+// createTakes reports whether a create accepts an odd value, and then deletes the row.
+func (x *explorer) createTakes(r *route, m *member, odd *value) bool {
+	args, named := x.compose(r, seq.Keep(r.members, func(m *member) bool { return m.required || m.needed }), nil, false)
+	if args == nil {
+		return false
+	}
+	made, a := x.createWith(r, args.WithAt(m.pointer, odd), named, nil)
+	if remover := at(seq.Drop(x.writesTo(r.kind, deletes), x.detaches), 0); made != nil && remover != nil {
+		x.delete(remover, made)
+	}
+	return a.ok
+}
+
+// narrow looks for the bound between a number that is taken and one that is refused: at zero, or else by halving.
+func narrow(taken, refused *value, takes func(*value) bool) {
+	good, isNumber := taken.Float()
+	bad, _ := refused.Float()
+	const mostSteps = 6
+	for step := 0; isNumber && step < mostSteps && math.Abs(good-bad) > 1; step++ {
+		next := math.Floor((good + bad) / 2)
+		if bad <= 0 {
+			next = max(bad+1, 0)
+		}
+		if takes(jsontree.NewInt(int(next))) {
+			good = next
+		} else {
+			bad = next
+		}
+	}
 }
 
 func (x *explorer) madeBy(r *route, made *row) bool {

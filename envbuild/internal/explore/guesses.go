@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -56,7 +57,8 @@ func (x *explorer) guessRoutes(byLinks bool) {
 			guess(http.MethodGet, item, r)
 		}
 		if r.role == creates && lacks(r.kind, func(r *route) bool { return r.role == deletes && r.subject != nil && r.subject.kind == r.kind }) {
-			guess(http.MethodDelete, item, r)
+			read := seq.First(x.routes, func(other *route) bool { return other.kind == r.kind && other.endsInParameter() && !other.lists })
+			guess(http.MethodDelete, cmp.Or(read, &route{Tool: &manifest.Tool{PathTemplate: item}}).PathTemplate, r)
 		}
 	}
 	if byLinks {

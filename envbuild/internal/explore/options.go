@@ -3,7 +3,6 @@ package explore
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -58,6 +57,19 @@ func reshapes(r *route, a reply) bool {
 	return a.body.Size() > 2 && (len(a.objects) == len(r.richestAnswer.objects) || len(a.objects) == 0 && !a.list) && differs(r, a)
 }
 
+// expands is the effect of adding related rows. An application may answer a relation that it does not have with an empty member.
+func expands(r *route, a reply) bool {
+	for i, object := range a.objects {
+		plain := at(r.richestAnswer.objects, i)
+		if seq.Some(object.Names(), func(name string) bool {
+			return !interp.IsEmpty(object.Get(name)) && object.Get(name).Len() > 0 && !jsontree.Equal(object.Get(name), plain.Get(name))
+		}) {
+			return len(a.objects) == len(r.richestAnswer.objects) && object.Len() >= plain.Len()
+		}
+	}
+	return false
+}
+
 func differs(r *route, a reply) bool {
 	if len(r.richestAnswer.objects) == 0 {
 		return !jsontree.Equal(a.body, r.richestAnswer.body)
@@ -91,7 +103,7 @@ func (x *explorer) findHidden(r *route, args *value, named []*row, plain reply) 
 	}
 	var all []option
 	for _, f := range seq.Keep(fieldsOf(plain.objects), func(f field) bool { return f.name == "status" || f.name == "state" }) {
-		for _, word := range lexicon.Wildcards {
+		for _, word := range append(slices.Clone(lexicon.Wildcards), "closed", "open") {
 			all = append(all, option{jsontree.M(r.place(f.name+map[bool]string{true: "_id"}[f.embedded]), jsontree.NewString(word))})
 		}
 	}
@@ -105,7 +117,7 @@ func (x *explorer) findHidden(r *route, args *value, named []*row, plain reply) 
 		a := x.peek(r, o.on(args))
 		if added := x.take(r.kind, a.objects, named); len(a.objects) > most {
 			r.lifted, r.options, most = o, append(r.options, o), len(a.objects)
-		} else if added == 0 {
+		} else if added == 0 && (len(a.objects) == 0 || len(a.objects) == len(plain.objects) && r.lifted == nil || !a.ok) {
 			x.forget(a)
 		}
 	}
@@ -224,7 +236,7 @@ func (x *explorer) tryFilters(r *route) {
 			found := false
 			for n, f := range suited {
 				if t.hopeless() && (i > 0 || t.failed >= 3+2*seq.OneIf(strings.HasPrefix(s.query, "{f}="))) ||
-					found && (!strings.Contains(s.query, "{f}") && n > 1 || i > 0 && n > 2) {
+					found && (!strings.Contains(s.query, "{f}") && n > 1 || i > 0 && n > 2 && x.room() < x.MaxRequests/5) {
 					break
 				}
 				options := []option{r.spelled(s.query, f, 0), r.spelled(s.query, f, 1)}
@@ -234,6 +246,9 @@ func (x *explorer) tryFilters(r *route) {
 				}
 				found = t.note(x.try(r, filters, 1, options[:1+seq.OneIf(i == 0 || t.worked == 0)])) || found
 			}
+			if i == 0 && found && strings.Contains(s.query, "{f}") && !strings.HasPrefix(s.query, "{f}") {
+				x.ifRefused(r, r.spelled(s.query, field{name: "nonsense", values: suited[0].values}, 0))
+			}
 			if i == 0 && !found && (len(suited) > 0 || t.worked == 0) {
 				break
 			}
@@ -241,41 +256,9 @@ func (x *explorer) tryFilters(r *route) {
 	}
 }
 
-// tryShapes tries choosing a read's members, and adding the rows that its rows refer to or that refer to them.
-func (x *explorer) tryShapes(r *route) {
-	fields := seq.Drop(r.sample(), func(f field) bool { return strings.Contains(f.name, ".") })
-	if r.Method != http.MethodGet || len(fields) < 2 {
-		return
-	}
-	tryNames := func(purpose, usual string, patience int, texts []string) {
-		for _, name := range strings.Fields(usual) {
-			if t := x.dialect(purpose + name); len(texts) > 0 && !t.hopeless() {
-				t.note(x.try(r, reshapes, patience, seq.Map(texts, func(text string) option {
-					return option{jsontree.M(r.place(name), jsontree.NewString(text))}
-				})))
-			}
-		}
-	}
-	key := cmp.Or(at(r.kind.keyNames(r.richestAnswer.objects[0]), 0), fields[0].name)
-	others := seq.Drop(fields, func(f field) bool { return f.name == key })
-	tryNames("choose ", projectionNames, 1, []string{key + "," + others[0].name, others[len(others)/2].name + "," + others[0].name})
-
-	var above, below []string
-	for _, f := range seq.Keep(others, func(f field) bool { return x.kindCalled(f.name) != nil && !f.embedded }) {
-		above = append(above, regexp.MustCompile(`(_id|Id)$`).ReplaceAllString(f.name, ""))
-	}
-	for _, child := range seq.Keep(x.routes, func(c *route) bool {
-		return c.lists && c.kind != r.kind && len(c.kind.rows) > 0 && x.related(c.kind.rows[0], r.kind, 2) != nil
-	}) {
-		below = append(below, seq.Last(seq.Drop(segmentsOf(strings.TrimSuffix(child.PathTemplate, ".json")), lexicon.Thing.Has)))
-	}
-	above, below = seq.Unique(above), seq.Unique(below)
-	tryNames("above ", expansionNames, 1, above)
-	tryNames("below ", expansionNames, 1, below)
-	if x.dialect("above expand").worked > 0 {
-		tryNames("via ", "expand", 1, seq.Map(below, func(name string) string { return name + "_via_" + r.kind.noun }))
-	}
-	if x.dialect("choose fields").worked > 0 {
-		tryNames("dotted ", "fields", 1, seq.FlatMap(above, func(name string) []string { return []string{"*," + name + ".*", key + "," + name + ".id"} }))
+// ifRefused sends a read with an option that makes no sense. Only a refusal is kept, since nothing follows from how else it was taken.
+func (x *explorer) ifRefused(r *route, o option) {
+	if a := x.peek(r, o.on(r.richest)); a.status()/100 != 4 {
+		x.forget(a)
 	}
 }

@@ -159,4 +159,13 @@ func (x *explorer) tryPaging(r *route) {
 			r.options = append(r.options, o)
 		}
 	}
+	if end := strings.Replace(r.offset, "start", "end", 1); end != r.offset {
+		between := func(from, to int) option {
+			return option{jsontree.M(r.offset, jsontree.NewInt(from)), jsontree.M(end, jsontree.NewInt(to))}
+		}
+		x.try(r, func(_ *route, a reply) bool { return len(a.objects) == 2 }, 1, []option{between(1, 3), between(2, 4), between(0, 2)})
+	}
+	for _, bad := range []*value{jsontree.NewString("many"), jsontree.NewInt(100000)} {
+		x.ifRefused(r, option{jsontree.M(r.limit, bad)})
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/judge"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
+	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
 
@@ -42,7 +43,7 @@ func (x *explorer) improvise() (t trial) {
 			t.args = r.richest
 		}
 		for range x.random.IntN(3) + seq.OneIf(len(r.options) > 5) {
-			if t.args != nil {
+			if t.args != nil && (!r.lists || jsontree.Equal(t.args, r.richest) || r.uniform()) {
 				t.args = at(r.options, x.random.Int()).on(t.args)
 			}
 		}

@@ -193,3 +193,11 @@ func at[T any](items []T, n int) (item T) {
 	}
 	return item
 }
+
+// uniform reports whether a route's rows have the same members under every parent, as those of a schemaless store do not.
+func (r *route) uniform() bool {
+	usual := at(r.richestAnswer.objects, 0).Names()
+	return seq.Every(r.kind.rows, func(other *row) bool {
+		return seq.Count(usual, func(name string) bool { return other.value.Get(name) != nil })*3 >= 2*len(usual)
+	})
+}

@@ -57,7 +57,7 @@ func (x *explorer) trySorting(r *route) {
 					second := strings.TrimPrefix(strings.ReplaceAll(query, "{f}", fields[0].name), "{s}=")
 					x.try(r, sorts, 1, []option{{jsontree.M(pointer, jsontree.NewString(tied.name+","+second))}})
 				}
-				x.peek(r, r.richest.WithAt(pointer, jsontree.NewString("nonsense")))
+				x.ifRefused(r, option{jsontree.M(pointer, jsontree.NewString("nonsense"))})
 				return
 			}
 		}
