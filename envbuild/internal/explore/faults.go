@@ -134,7 +134,7 @@ func (x *explorer) badValues(r *route, m *member) (all []*value) {
 			all = append(all, m.slot.of(x.absentLike(other), 0))
 		}
 	case like.Kind() == jsontree.Number && lexicon.IDLike(m.label):
-		all = append(all, jsontree.NewInt(90001))
+		all = append(all, jsontree.NewInt(farID+1))
 	case like.Kind() == jsontree.Number:
 		all = append(all, jsontree.NewInt(-3))
 		if most := slices.Max(append(seq.Map(held, func(v *value) int64 { n, _ := v.Int(); return n }), 0)); most <= 100 || doc.Max != nil {

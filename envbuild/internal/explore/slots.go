@@ -206,7 +206,7 @@ func (x *explorer) absentLike(r *row) *row {
 		key := r.value.Get(name)
 		text := fmt.Sprintf("absent-%d", x.serial)
 		if n, isInteger := interp.Integer(key); isInteger {
-			text = fmt.Sprint(n + 90000 + int64(x.serial))
+			text = fmt.Sprint(n + farID + int64(x.serial))
 		} else if isID(key.Text()) {
 			text = fmt.Sprintf("%s%04d", key.Text()[:len(key.Text())-4], x.serial%10000)
 		}

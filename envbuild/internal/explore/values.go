@@ -24,6 +24,9 @@ var (
 	nouns      = strings.Fields("heron lantern anvil meadow compass thimble orchard kettle pebble willow bellows")
 )
 
+// farID is added to a number to make an id that no row is likely to have.
+const farID = 90000
+
 // invent returns a value for a member that no earlier call has had, if it can tell what others are valid.
 // With plain, it keeps to values that are known, except where a value must be unique.
 func (x *explorer) invent(r *route, m *member, given []*row, plain bool) *value {
@@ -54,6 +57,8 @@ func (x *explorer) vary(r *route, name string, samples, held []*value, doc *apid
 		return at(doc.Enum, n)
 	case like.Kind() == jsontree.Bool:
 		return jsontree.NewBool(n%2 == 1 != (len(samples) > 0 && !samples[0].IsTrue()))
+	case like.Kind() == jsontree.Number && !strings.HasPrefix(name, ".") && lexicon.IDs.Has(name):
+		return jsontree.NewInt(farID + x.serial) // a recorded one may by now be another row's
 	case like.Kind() == jsontree.Number:
 		return x.number(pool, doc, n, plain || lexicon.IDLike(name))
 	case like.Kind() == jsontree.Array:
@@ -132,7 +137,7 @@ var (
 func (x *explorer) text(name string, pool []*value, holders int, doc *apidoc.Member, n int, plain bool) *value {
 	like, first, second := at(pool, n).Text(), at(adjectives, x.serial), at(nouns, x.serial)
 	slug := strings.ToLower(first) + second + strconv.Itoa(x.serial%1000)
-	unique := name[0] != '.' && (lexicon.IDs.Has(name) || lexicon.NaturalKeys.Has(name) && (holders < 3 || len(pool) > holders/2))
+	unique := !strings.HasPrefix(name, ".") && (lexicon.IDs.Has(name) || lexicon.NaturalKeys.Has(name) && (holders < 3 || len(pool) > holders/2))
 	isChoice := lexicon.Status.In(name) || holders > 2 && len(pool) <= holders*2/3 && !strings.Contains(like, " ") || len(like) < 3
 	moment, format, isTime := interp.ReadTime(at(pool, n))
 	day := time.Duration(x.serial%23+1) * 24 * time.Hour
