@@ -65,6 +65,20 @@ func TestTheExplorerKeepsToItsOwnRowsInAnApplicationThatWouldLetItDoAnything(t *
 	says(t, result.Get("plan").String(), "it could send mail", "it could reach rows", "it looks like an action", "credentials")
 }
 
+func TestTheExplorerSendsNoDescribedWriteThatAnOptionalFilterNarrows(t *testing.T) {
+	t.Parallel()
+	app := startSite(t, newTables(noteRows))
+	const (
+		byID = `"parameters": [{"name": "id", "in": "query", "schema": {"type": "integer"}}]`
+		body = `"requestBody": {"content": {"application/json": {"schema": {"properties": {"title": {"type": "string"}}}}}}`
+	)
+	described := writeFile(t, "api.json", []byte(`{"openapi": "3.0.0", "paths": {"/api/notes/{id}": {"get": {}, "delete": {}},
+		"/api/notes": {"get": {}, "post": {`+body+`}, "patch": {`+byID+`, `+body+`}, "delete": {`+byID+`}}}}`))
+	app.explore(t, "--openapi", described, "--disposable", "--max-requests", "200")
+	app.got(t, `^DELETE /api/notes/1\d\d`)
+	app.neverGot(t, `^(PATCH|DELETE) /api/notes(\?| |$)`)
+}
+
 func TestWithoutDisposableTheExplorerOnlyReads(t *testing.T) {
 	t.Parallel()
 	app := startSite(t, newTables(recklessRows))

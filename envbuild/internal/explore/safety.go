@@ -86,7 +86,7 @@ func (x *explorer) excluded(r *route, path string) bool {
 
 // objection returns why a route is left alone, or "".
 func (x *explorer) objection(r *route) string {
-	bulk := r.subject != nil && !r.subject.inPath() && (rangeWords.In(r.subject.name) || seq.Some(r.samples, choosesByCondition))
+	bulk := r.subject != nil && !r.subject.inPath() && (rangeWords.In(r.subject.name) || seq.Some(r.samples, choosesByCondition) || r.onlyNarrowed())
 	switch {
 	case x.excluded(r, r.PathTemplate):
 		return "it is excluded"
@@ -112,6 +112,11 @@ func (x *explorer) objection(r *route) string {
 		return "it could change the account that the explorer uses"
 	}
 	return ""
+}
+
+// onlyNarrowed reports whether a write that was never recorded is described as working without its subject too, on all rows.
+func (r *route) onlyNarrowed() bool {
+	return r.record == nil && seq.Some(r.arguments(), func(a argument) bool { return a.pointer == r.subject.pointer && !a.needed })
 }
 
 func (r *route) aboutPeople() bool { return seq.Some(r.words(), accountWords.Has) }
