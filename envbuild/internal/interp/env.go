@@ -2,6 +2,7 @@ package interp
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -30,8 +31,9 @@ type Env struct {
 	start      *World
 	seed       string
 	draws      int
-	asObserved bool // an observed effect has been applied
-	depth      int
+	asObserved bool   // an observed effect has been applied
+	computing  []cell // the formulas under way
+	depth      int    // of the page tokens under way
 	work       *int64 // what the call may still spend; nil for no limit
 
 	parsed    []parsedFilter
@@ -64,8 +66,13 @@ func (e *Env) On(row *Row, x model.Expr) *jsontree.Value {
 	return v
 }
 
-// maxFormulaDepth stops formulas that loaded rows have tied into a cycle.
 const maxFormulaDepth = 32
+
+// cell is one column of one row. A formula that comes back to its own cell finds it absent.
+type cell struct {
+	row    *Row
+	column *model.Column
+}
 
 // Value returns a row's stored or computed column.
 func (e *Env) Value(row *Row, name string) *jsontree.Value {
@@ -81,10 +88,11 @@ func (e *Env) Value(row *Row, name string) *jsontree.Value {
 	}
 	switch column := e.Schema.Table(row.Table).Column(name); {
 	case column == nil:
-	case column.Formula != nil && e.depth < maxFormulaDepth:
-		e.depth++
-		defer func() { e.depth-- }()
-		return e.On(row, column.Formula)
+	case column.Formula != nil && len(e.computing) < maxFormulaDepth && !slices.Contains(e.computing, cell{row, column}):
+		e.computing = append(e.computing, cell{row, column})
+		v = e.On(row, column.Formula)
+		e.computing = e.computing[:len(e.computing)-1]
+		return v
 	case column.Required:
 		return e.unknown("incomplete-entities", "the state holds no "+strconv.Quote(name)+" for the "+row.Table+" "+
 			row.Values[e.Schema.Table(row.Table).Key].String())

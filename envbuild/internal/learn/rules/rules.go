@@ -98,6 +98,10 @@ type solved struct {
 	best    map[string]Candidate
 }
 
+// mostSubsets is how many subsets of a problem's examples are searched. The rest get only plain explanations, since an
+// operation with hundreds of arguments divides its calls in more ways than can be tried.
+const mostSubsets = 150
+
 // fitSome is Fit for some of the problem's own examples.
 func (p *Problem) fitSome(examples []Example) Candidate {
 	if p.solved == nil {
@@ -112,7 +116,9 @@ func (p *Problem) fitSome(examples []Example) Candidate {
 	best, known := p.solved.best[key]
 	if !known {
 		inner := *p
-		inner.depth = max(p.depth, 1)
+		if inner.depth = max(p.depth, 1); len(p.solved.best) >= mostSubsets {
+			inner.depth = deepest
+		}
 		best = inner.Fit(examples)
 		p.solved.best[key] = best
 	}
