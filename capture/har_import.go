@@ -35,6 +35,7 @@ func (im *importer) add(entry *jsontree.Value) error {
 		if responseGap == omittedAsset {
 			r.Response.Bytes = nil // scripts and pages are large, and nothing of them is kept
 		}
+		im.secrets.ordinal = len(im.entries)
 		im.secrets.observeEntry(entry, &r)
 		if request := entry.Get("request"); request.Get("postData") != nil || requestGap != "" {
 			entry = entry.With("request", request.With("postData", storeBody(request.Get("postData"), requestBody, requestGap)))

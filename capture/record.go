@@ -22,6 +22,8 @@ type Record struct {
 	Request   Message
 	Response  Message
 	StandIns  []string // the values that its recording holds in place of stored secrets
+	Issued    []Token  // what its response handed out, if it signed in
+	Bearer    string   // the marker of the issued token that its request carried, if that is known
 	// Description is what the application's own documentation says of the route, if the explorer read that.
 	Description string
 }

@@ -28,6 +28,7 @@ func (e *Evidence) Records() ([]Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	attachTokens(records, e.NormalizedResult.Get(tokensMember))
 	var standIns []string
 	for _, standIn := range pairs(e.NormalizedResult.Get(standInsMember)) {
 		standIns = append(standIns, standIn.Value)

@@ -64,6 +64,8 @@ func redactHAR(e *Evidence, s *secrets) *jsontree.Value {
 	records := e.NormalizedResult.Get("records")
 	for _, record := range records.Items() {
 		r, _ := entryRecord(record.Get("reported"))
+		ordinal, _ := record.Get("ordinal").Int()
+		s.ordinal = int(ordinal)
 		s.observeEntry(record.Get("reported"), &r)
 	}
 	redactor := s.redactor()
@@ -212,8 +214,9 @@ func (w *treeRedactor) scenarioBody(v *jsontree.Value) *jsontree.Value {
 
 // redactScenario returns the redacted result, and redacts e's parameters, where literal values stand.
 func redactScenario(e *Evidence, s *secrets) *jsontree.Value {
-	for _, x := range scenarioExchanges(e.NormalizedResult) {
+	for ordinal, x := range scenarioExchanges(e.NormalizedResult) {
 		r, _ := x.record(true)
+		s.ordinal = ordinal
 		s.observe(x.event(EventRequest).Get("url").Text(), &r)
 	}
 	for _, line := range s.setCookies {

@@ -20,7 +20,9 @@ type secrets struct {
 	taken      map[string]bool // markers and stand-ins that the recording already holds
 	standIns   []Header        // by the name that each first stood under
 	recalled   int             // how many of those an earlier redaction made
-	setCookies []string        // of a browser session, which its events lack
+	issued     []*secret       // by signIns
+	signIns    []Record
+	setCookies []string // of a browser session, which its events lack
 	contexts   []textContext
 	carriers   map[carrier]bool
 	ordinal    int // of the record that is being observed
@@ -35,6 +37,7 @@ type secret struct {
 	certainty   certainty
 	marker      string
 	ordinal     int
+	issue       issue
 }
 
 // carrier is a member such as a GraphQL variable or a pair's "value", which holds a secret under a plain name.
@@ -91,6 +94,7 @@ func (s *secrets) observeEntry(entry *jsontree.Value, r *Record) {
 }
 
 func (s *secrets) observe(address string, r *Record) {
+	known := len(s.found)
 	s.observeURL(address)
 	for segment := range strings.SplitSeq(r.Path, "/") {
 		s.noteOrdinary(unescape(segment))
@@ -109,6 +113,7 @@ func (s *secrets) observe(address string, r *Record) {
 			s.add(at.name, value, used)
 		}
 	})
+	s.noteTokens(r, signIn, s.found[known:])
 }
 
 // inlineArgument matches a name and a value in GraphQL, or else in XML.

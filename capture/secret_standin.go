@@ -44,8 +44,9 @@ func (s *secrets) makeStandIns() {
 	}
 }
 
-// withStandIns lists the stand-ins in a payload, but for earlier ones that have now become markers.
+// withStandIns lists the issued tokens and the stand-ins in a payload, but for earlier ones that have now become markers.
 func (s *secrets) withStandIns(result *jsontree.Value) *jsontree.Value {
+	result = s.withTokens(result)
 	var items []*jsontree.Value
 	for _, standIn := range s.standIns {
 		if found := s.byValue[standIn.Value]; found == nil {

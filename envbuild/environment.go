@@ -157,7 +157,7 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 	if s.edits, err = readEdits(operation, options.EditsFile, options.Settings); err != nil {
 		return nil, err
 	}
-	serving.Name, serving.EvidenceID, serving.Log = options.Name, s.capture.ID, options.Log
+	serving.Name, serving.EvidenceID, serving.Log, serving.Former = options.Name, s.capture.ID, options.Log, s.former
 	admit := func(program *interp.Program, state State) (*Environment, error) {
 		tools := s.manifest
 		if program != nil {

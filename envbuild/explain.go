@@ -155,7 +155,7 @@ func (e *Environment) explainRecord(ctx context.Context, what Explaining) (*Expl
 		if records, err = evidence.Records(); err != nil {
 			return nil, err
 		}
-		options.Restarts = nil
+		records, options.Restarts = e.replica.Manifest.Wire.Unfold(records), nil
 	}
 	options.Origin = seq.First(records, func(r capture.Record) bool { return r.Ordinal == *what.Record }).Origin
 	var explained *ExplainedCall

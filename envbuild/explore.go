@@ -185,7 +185,8 @@ func (e *exploring) readRecordings(ctx context.Context) ([]capture.Record, *mani
 	if err != nil {
 		return nil, nil, err
 	}
-	return s.records, s.manifest, nil
+	m, err := s.asSent()
+	return s.sent, m, err
 }
 
 // readOpenAPI reads a description. Credentials go along only if it is at the application's own origin.
@@ -245,6 +246,7 @@ func (e *exploring) learn(ctx context.Context, records []capture.Record) (r *rep
 	if err != nil {
 		return nil, err
 	}
+	records = m.Wire.Unfold(records)
 	var p *interp.Program
 	if e.edits != nil {
 		// An edit may name what has not been explored yet.

@@ -71,9 +71,9 @@ func (s *subject) report(ctx context.Context, e *Environment, b *bundle.Bundle, 
 	}
 	r := &Report{
 		Status: "planned", Name: b.Name, State: e.description.State, ToolCount: b.Tools, PackageSource: b.Source.Description,
-		Capture:  CaptureReport{s.capture.ID, s.capture.Operation, total, total - len(s.records), "evidence"},
+		Capture:  CaptureReport{s.capture.ID, s.capture.Operation, total, total - len(s.sent), "evidence"},
 		Manifest: ManifestReport{s.manifestEvidence.ID, m.Origin, m.OtherOrigins[:min(len(m.OtherOrigins), 10)], len(m.Tools), len(m.Excluded), s.rules},
-		Warnings: s.capture.Warnings(s.records),
+		Warnings: s.capture.Warnings(s.sent),
 	}
 	if err := r.Replay.judge(ctx, e.replica, s.records); err != nil {
 		return nil, err

@@ -13,13 +13,15 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/fault"
 )
 
 // subject is a capture and a manifest that belong together. Every environment and bundle starts from one.
 type subject struct {
 	capture, manifestEvidence *capture.Evidence
-	records                   []capture.Record
+	sent                      []capture.Record // as the capture holds them
+	records                   []capture.Record // in their plain form
 	manifest                  *manifest.Manifest
 	rules                     []string // as the manifest's view gave them
 	origin                    string
@@ -36,10 +38,10 @@ func (s *subject) view(kind string) View {
 func projectSubject(parent *capture.Evidence, rules []string, origin string) (*subject, error) {
 	s := &subject{capture: parent, rules: rules, origin: origin, learner: learn.Learn}
 	var err error
-	if s.records, err = parent.Records(); err != nil {
+	if s.sent, err = parent.Records(); err != nil {
 		return nil, err
 	}
-	built, err := manifest.Build(s.records, manifest.Options{Rules: rules, Origin: origin})
+	built, err := manifest.Build(s.sent, manifest.Options{Rules: rules, Origin: origin})
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +80,7 @@ func pairSubject(operation string, manifestEvidence, parent *capture.Evidence) (
 	}
 	s := &subject{capture: parent, manifestEvidence: manifestEvidence, rules: rulesOf(manifestEvidence), origin: result.Get("view", "origin").Text(), learner: learn.Learn}
 	var err error
-	if s.records, err = parent.Records(); err != nil {
+	if s.sent, err = parent.Records(); err != nil {
 		return nil, err
 	}
 	return s, s.decodeManifest(operation)
@@ -94,7 +96,21 @@ func (s *subject) decodeManifest(operation string) error {
 		return fault.Invalid(operation, "Project the manifest again from its capture.",
 			fault.Issue{Path: []any{"manifest", "normalized_result"}, Reason: "invalid_format", Message: "the manifest is malformed: " + err.Error()})
 	}
+	s.records = s.manifest.Wire.Unfold(s.sent)
 	return nil
+}
+
+// asSent returns the manifest that the records give with no protocol unfolded.
+func (s *subject) asSent() (*manifest.Manifest, error) {
+	return manifest.Build(s.sent, manifest.Options{Rules: s.rules, Origin: s.manifest.Origin, AsSent: true})
+}
+
+// former returns a replay of the manifest's former tools, or nil if it has none.
+func (s *subject) former() (r *replica.Replica) {
+	if m, err := s.asSent(); err == nil {
+		r, _ = replica.New(m, s.sent, nil)
+	}
+	return r
 }
 
 // checkTools guards against a manifest that another program wrote: anyone can compute an Evidence id.

@@ -80,6 +80,13 @@ const (
 const (
 	// Request is the largest request body on any HTTP listener.
 	Request = 4 << 20
+	// BatchCalls is the most calls in one batch on the application port.
+	BatchCalls = 200
+	// UploadedText is the longest uploaded text whose content a write can store. Of other files only the name, type and size count.
+	UploadedText = 64 << 10
+	// Remembered is how many idempotency keys, persisted queries and running jobs an episode keeps, and RememberedBytes
+	// how much they may hold. The oldest go first.
+	Remembered, RememberedBytes = 1000, 4 << 20
 	// Catalog is the largest environment card, which holds every tool's name, description and schema.
 	Catalog = 1 << 20
 	// DisplaySample is the most captured text that one description, sample list or recorded request line shows.

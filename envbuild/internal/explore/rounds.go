@@ -9,6 +9,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/judge"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/replica"
+	"github.com/rea-env/rea/envbuild/internal/wire"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
@@ -172,8 +173,8 @@ func (x *explorer) predicted(round func(*replica.Replica)) {
 		return
 	}
 	var tally Round
-	_, err = judge.Replay(x.ctx, learned, records, judge.Options{Restarts: learned.Model.Restarts, Watch: func(step judge.Step) {
-		if step.Record.Ordinal <= seq.Last(before).Ordinal {
+	_, err = judge.Replay(x.ctx, learned, learned.Manifest.Wire.Unfold(records), judge.Options{Restarts: learned.Model.Restarts, Watch: func(step judge.Step) {
+		if wire.Whole(step.Record.Ordinal) <= seq.Last(before).Ordinal {
 			return
 		}
 		tally.Calls++

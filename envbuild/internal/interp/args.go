@@ -1,12 +1,14 @@
 package interp
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
@@ -23,6 +25,9 @@ func Arguments(call *manifest.Call) *jsontree.Value {
 	}
 	for _, q := range call.Query {
 		value := jsontree.NewString(q.Value)
+		if slices.Contains(call.Tool.JSONQueryNames, q.Name) {
+			value = cmp.Or(capture.BodyJSON([]byte(q.Value)), value)
+		}
 		if earlier := query.Get(q.Name); earlier != nil {
 			value = jsontree.NewArray(append(slices.Clone(Items(earlier)), value)...)
 		}
@@ -74,7 +79,7 @@ func objection(op *model.Operation, pointer string, value *jsontree.Value) (prob
 	}
 	var names []string
 	for _, accepted := range slices.Sorted(maps.Keys(op.Accepts)) {
-		if !strings.HasPrefix(accepted, "/path/") {
+		if !strings.HasPrefix(accepted, "/path/") && !op.Accepts[accepted].Guess {
 			names = append(names, ArgumentName(accepted))
 		}
 	}
@@ -112,8 +117,12 @@ func WithArgument(call *manifest.Call, pointer string, value *jsontree.Value) *m
 	case "/query":
 		next.Query = nil
 		for name, values := range args.Get("query").Members() {
-			for _, v := range Items(values) {
-				next.Query = append(next.Query, manifest.QueryValue{Name: name, Value: v.Text()})
+			items := Items(values)
+			if slices.Contains(call.Tool.JSONQueryNames, name) {
+				items = []*jsontree.Value{values}
+			}
+			for _, v := range items {
+				next.Query = append(next.Query, manifest.QueryValue{Name: name, Value: TextOf(v)})
 			}
 		}
 	default:

@@ -94,7 +94,7 @@ func (e *Env) Value(row *Row, name string) *jsontree.Value {
 		e.computing = e.computing[:len(e.computing)-1]
 		return v
 	case column.Required:
-		return e.unknown("incomplete-entities", "the state holds no "+strconv.Quote(name)+" for the "+row.Table+" "+
+		return e.unknown("incomplete-entities", "the state holds no "+strconv.Quote(model.Spoken(name))+" for the "+model.Spoken(row.Table)+" "+
 			row.Values[e.Schema.Table(row.Table).Key].String())
 	}
 	return nil

@@ -65,6 +65,13 @@ func (e *Env) Window(p *model.Paging) (offset, limit int) {
 	if end, given := read(p.End); given {
 		limit = max(end-offset, 0)
 	}
+	if p.Range != "" && e.Args.At(p.Range) != nil {
+		first, _ := read(p.Range + "/0")
+		last, given := read(p.Range + "/1")
+		if offset, limit = first, max(last-first+1, 0); !given {
+			e.unknown("unrecorded-request", strconv.Quote(ArgumentName(p.Range))+" must be a pair of the first and the last position")
+		}
+	}
 	if n, given := read(p.Page); given && n > p.FirstPage {
 		if limit < 0 {
 			return farthestRow, limit
@@ -162,7 +169,7 @@ func (e *Env) evalPageFact(x model.PageFact) *jsontree.Value {
 	return jsontree.NewInt(map[string]int{
 		"total": all, "count": max(end-p.Offset, 0), "offset": p.Offset, "page": number, "total_pages": pages,
 		"last_page": max(pages, 1) - 1 + first, "last_offset": max(pages-1, 0) * max(p.Limit, 0), "first_page": first,
-		"to": end, "remaining": all - end,
+		"to": end, "last_index": end - 1, "remaining": all - end,
 	}[x.Name])
 }
 

@@ -66,6 +66,7 @@ func (p *Program) run(w *World, call *manifest.Call, operations []*model.Operati
 		return decline(operations[0].Writes,
 			&model.Unknown{Reason: "unrecorded-request", Message: "the recording shows no call of this kind"}), w
 	}
+	e.setRestAside(op)
 	answer := e.run(op)
 	if !e.spend(0) || e.Unknown != nil {
 		return decline(op.Writes, e.Unknown), w
@@ -145,7 +146,7 @@ func (e *Env) admit(op *model.Operation) (answer Answer, stopped bool) {
 		return answer, true
 	}
 	if binding := e.Bind(op.Bindings); binding != nil {
-		unknown := &model.Unknown{Reason: "unrecorded-request", Message: "the state holds no such " + binding.Name +
+		unknown := &model.Unknown{Reason: "unrecorded-request", Message: "the state holds no such " + model.Spoken(binding.Name) +
 			", and the recording does not show the answer to that"}
 		return e.refuse(op, binding.Missing, "missing", unknown), true
 	}

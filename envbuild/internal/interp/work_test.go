@@ -17,6 +17,16 @@ func nested(x model.Expr, wrap func(model.Expr) model.Expr) model.Expr {
 	return x
 }
 
+func TestAFormulaThatNeedsItselfFindsItselfAbsent(t *testing.T) {
+	s := newShop()
+	s.work = 1 << 12
+	s.add(s.item, &model.Column{Name: "cycle", Formula: model.Add{model.Col("cycle"), model.Col("cycle"), model.Const{Value: parse("1")}}})
+	body := model.One{Of: model.All{Table: "item"}, Value: model.Col("cycle")}
+	if answer, _ := s.do(s.start, &model.Operation{View: "item", Response: &model.Response{Status: 200, Body: body}}, ""); answer.Body.Text() != "1" {
+		t.Errorf("the answer is %s: %s %s", answer.Source, answer.Body, answer.Message)
+	}
+}
+
 func TestASmallModelCannotAskForEndlessWork(t *testing.T) {
 	all, item := model.All{Table: "item"}, model.Arg("/item")
 	var pairs model.RowSet = all
@@ -40,12 +50,10 @@ func TestASmallModelCannotAskForEndlessWork(t *testing.T) {
 		"a tree that doubles": doubled(model.Array{item, item}),
 		"quotes in quotes":    doubled(model.Apply{Func: "json", Of: item}),
 		"a long joint":        model.Join{Parts: model.Array{many}, With: strings.Repeat("x", 20<<20)},
-		"a forking cycle":     shown("cycle"),
 		"a forking chain":     shown("link0"),
 	} {
 		s := newShop()
 		s.work = 1 << 20 // so that the test need not spend the real allowance
-		s.add(s.item, &model.Column{Name: "cycle", Formula: model.Add{model.Col("cycle"), model.Col("cycle")}})
 		for i := range 60 {
 			next := model.Col("link" + strconv.Itoa(i+1))
 			s.add(s.item, &model.Column{Name: "link" + strconv.Itoa(i), Formula: model.Add{next, next}})

@@ -69,7 +69,7 @@ func prepare(r *replica.Replica, records []capture.Record, options Options) (c *
 	passing := Passing(records)
 	for i := range records {
 		calls[i], judged[i] = r.Manifest.Classify(&records[i])
-		judged[i] = judged[i] && records[i].Origin == c.Origin && !passing[records[i].Ordinal]
+		judged[i] = judged[i] && records[i].Origin == c.Origin && !passing[records[i].Ordinal] && !r.Manifest.Wire.SignsIn(records[i])
 	}
 	c.drifting = driftingMembers(r, records, calls)
 	return c, calls, judged

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/wire"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -13,6 +14,8 @@ import (
 type Options struct {
 	Rules  []string // template rules, in any order; see [OptInRules]
 	Origin string   // an origin, or its host, to use in place of the primary one
+	// AsSent takes each record as it is. So does any set of rules without observed-identity.
+	AsSent bool
 }
 
 var unknowns = []Unknown{
@@ -33,12 +36,45 @@ func Build(records []capture.Record, options Options) (*Manifest, error) {
 		return nil, err
 	}
 	origin := origins[chosen].Origin
-	m := &Manifest{
-		Origin: origin, Name: originName(origin), Unknowns: slices.Clone(unknowns),
-		OtherOrigins: slices.Delete(origins, chosen, chosen+1), Records: []Citation{}, Excluded: []Exclusion{},
+	others := slices.Delete(origins, chosen, chosen+1)
+	options.AsSent = options.AsSent || !slices.Contains(options.Rules, observedIdentity)
+	m := newManifest(origin, others)
+	if !options.AsSent {
+		m.Wire = wire.Find(records, origin, siblings(records, options))
+		m.OtherOrigins = slices.DeleteFunc(slices.Clone(others), func(o OriginCount) bool { return slices.Contains(m.Wire.Joined(), o.Origin) })
 	}
-	lines, rest := selectLines(records, m.Origin)
-	applyRules(lines, options.Rules)
+	beyondJSON := m.addTools(m.Wire.Unfold(records), options)
+	if len(m.Tools) == 0 {
+		return nil, m.whyEmpty()
+	}
+	former := newManifest(origin, others)
+	if options.AsSent = true; m.Wire != nil || beyondJSON {
+		former.addTools(records, options)
+		nameTools(former.Tools, nil)
+	}
+	m.succeed(former)
+	return m, nil
+}
+
+func newManifest(origin string, others []OriginCount) *Manifest {
+	return &Manifest{Origin: origin, Name: originName(origin), Unknowns: slices.Clone(unknowns), OtherOrigins: others,
+		Records: []Citation{}, Excluded: []Exclusion{}}
+}
+
+// siblings returns the origins that have an API, and so may be served together. Naming an origin asks for it alone.
+func siblings(records []capture.Record, options Options) (origins []string) {
+	for i := range records {
+		if r := &records[i]; options.Origin == "" && !slices.Contains(origins, r.Origin) && r.Response.JSON != nil && jsonLike(r) && !telemetry(r) && !staticFile(r) {
+			origins = append(origins, r.Origin)
+		}
+	}
+	return origins
+}
+
+// addTools gives the manifest its unnamed tools. It reports whether some write counted though it answered with a redirect or a page.
+func (m *Manifest) addTools(records []capture.Record, options Options) (beyondJSON bool) {
+	lines, rest := selectLines(records, m.Origin, options.AsSent)
+	withinScope(lines, m.Wire.ScopeSegment(), func() { applyRules(lines, options.Rules) })
 
 	cited := map[*capture.Record]*Tool{}
 	for _, route := range groupBy(lines, (*line).route) {
@@ -49,20 +85,35 @@ func Build(records []capture.Record, options Options) (*Manifest, error) {
 	})
 	m.adopt(rest, cited)
 	m.describe(records, cited)
-	if len(m.Tools) == 0 {
-		return nil, m.whyEmpty()
+	if !options.AsSent {
+		m.findStructure(records, cited)
 	}
-	nameTools(m.Tools)
-	return m, nil
+	return some(lines, func(l *line) bool { return l.beyondJSON })
+}
+
+// withinScope applies the rules to the paths as the application has them, without the header's value that wire put first.
+func withinScope(lines []*line, scope string, applyRules func()) {
+	scoped := filter(lines, func(l *line) bool { return scope != "" && len(l.segments) > 2 && l.segments[0].raw == scope })
+	values := make([]string, len(scoped))
+	for i, l := range scoped {
+		values[i], l.segments = l.segments[1].raw, l.segments[2:]
+	}
+	applyRules()
+	for i, l := range scoped {
+		l.segments = append([]segment{{raw: scope}, {raw: values[i], rule: "header", name: scope}}, l.segments...)
+	}
 }
 
 // selectLines parts an origin's records into the lines that shape routes, and the rest.
-func selectLines(records []capture.Record, origin string) (lines []*line, rest []*capture.Record) {
+func selectLines(records []capture.Record, origin string, asSent bool) (lines []*line, rest []*capture.Record) {
 	var all []*line
 	for i := range records {
 		if r := &records[i]; r.Origin == origin && exchanged(r) {
 			all = append(all, newLine(r))
 		}
+	}
+	if !asSent {
+		markWritesBeyondJSON(all)
 	}
 	api := map[string]bool{}
 	for _, group := range groupBy(all, (*line).route) {
@@ -78,10 +129,27 @@ func selectLines(records []capture.Record, origin string) (lines []*line, rest [
 	return lines, rest
 }
 
+// markWritesBeyondJSON finds the writes that answer with a redirect or a page, and yet are calls of the API: they send
+// JSON, or their address is at or beside one that is read as JSON.
+func markWritesBeyondJSON(lines []*line) {
+	read := map[string]bool{}
+	for _, l := range filter(lines, func(l *line) bool { return l.Response.JSON != nil && len(l.segments) > 1 }) {
+		read[pattern(l.segments)] = true
+		if last := len(l.segments) - 1; l.segments[last].rule != "" {
+			read[pattern(l.segments[:last])] = true
+		}
+	}
+	for _, l := range filter(lines, func(l *line) bool { return !safe(l.Method) && len(l.segments) > 0 }) {
+		seeOther := (l.Status == 302 || l.Status == 303) && l.Response.Header("Location") != ""
+		l.beyondJSON = (seeOther || l.succeeded() && isHTML(l.Record)) && !strings.HasPrefix(l.Request.Header("Accept"), "text/html") &&
+			(strings.Contains(l.Request.ContentType, "json") || read[pattern(l.segments)] || read[pattern(l.segments[:len(l.segments)-1])])
+	}
+}
+
 func isAPI(group []*line) bool {
 	first := group[0]
 	return underAPI(first.Path) ||
-		some(group, func(l *line) bool { return jsonLike(l.Record) }) ||
+		some(group, func(l *line) bool { return jsonLike(l.Record) || l.beyondJSON }) ||
 		!safe(first.Method) && some(group, (*line).succeeded) && every(group, func(l *line) bool { return empty(l.Record) || l.Status >= 400 })
 }
 
@@ -127,7 +195,9 @@ func (m *Manifest) Classify(r *capture.Record) (call *Call, api bool) {
 		return nil, false
 	}
 	if !isAPI([]*line{newLine(r)}) {
-		call = m.borrowsRoute(r)
+		if call, _ = m.Resolve(r.Method, r.Path, r.Query, requestBody(r)); call == nil || safe(r.Method) || !slices.Contains(call.Tool.Statuses, r.Status) || navigation(r) {
+			call = m.borrowsRoute(r)
+		}
 		return call, call != nil
 	}
 	call, _ = m.Resolve(r.Method, r.Path, r.Query, requestBody(r))

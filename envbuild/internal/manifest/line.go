@@ -11,9 +11,10 @@ import (
 // line is a record's path while rules turn it into a template.
 type line struct {
 	*capture.Record
-	segments []segment
-	suffix   string // cut from the last segment, such as ".json"
-	slash    bool   // the path ends in one
+	segments   []segment
+	suffix     string // cut from the last segment, such as ".json"
+	slash      bool   // the path ends in one
+	beyondJSON bool   // it is a write that succeeded with a redirect or a page
 }
 
 // segment is a literal, or with a rule a parameter.
@@ -62,7 +63,7 @@ func newLine(r *capture.Record) *line {
 	return l
 }
 
-func (l *line) succeeded() bool { return l.Status < 300 || l.Status == 304 }
+func (l *line) succeeded() bool { return l.Status < 300 || l.Status == 304 || l.beyondJSON }
 
 // pattern spells segments so that no literal can be taken for a parameter.
 func pattern(segments []segment) string {

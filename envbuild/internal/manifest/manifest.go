@@ -4,6 +4,7 @@ package manifest
 import (
 	"sync/atomic"
 
+	"github.com/rea-env/rea/envbuild/internal/wire"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
@@ -18,6 +19,10 @@ type Manifest struct {
 	OtherOrigins    []OriginCount `json:"other_origins"` // the likeliest API first
 	Unknowns        []Unknown     `json:"unknowns"`
 	TemplatedGroups int           `json:"templated_groups"`
+	// Wire makes the capture's records plain. The tools and their ordinals are those of the plain records.
+	Wire *wire.Protocols `json:"wire,omitempty"`
+	// Former names the tools that the records give as they were sent, if those differ from Tools. Programs may call them still.
+	Former []string `json:"former_tools,omitempty"`
 
 	router atomic.Value // *branch, built on first use
 }
@@ -31,6 +36,8 @@ type Tool struct {
 	Params             []Param         `json:"params"`
 	QueryNames         []string        `json:"query_parameter_names"`
 	ClockQueryNames    []string        `json:"clock_query_names,omitempty"` // they only defeat caches, and no Call holds them
+	JSONQueryNames     []string        `json:"json_query_names,omitempty"`  // their values are JSON objects or arrays
+	Reads              bool            `json:"reads,omitempty"`             // its name has no verb, and its calls show that it only reads
 	Operation          *Operation      `json:"operation,omitempty"`
 	BodyShape          *jsontree.Value `json:"body_shape"` // of Call.Body; nil when the tool takes none
 	Statuses           []int           `json:"statuses"`
@@ -126,5 +133,5 @@ type QueryValue struct{ Name, Value string }
 // WithTools returns a copy of the manifest that has other tools.
 func (m *Manifest) WithTools(tools []*Tool) *Manifest {
 	return &Manifest{Origin: m.Origin, Name: m.Name, Tools: tools, Records: m.Records, Excluded: m.Excluded,
-		OtherOrigins: m.OtherOrigins, Unknowns: m.Unknowns, TemplatedGroups: m.TemplatedGroups}
+		OtherOrigins: m.OtherOrigins, Unknowns: m.Unknowns, TemplatedGroups: m.TemplatedGroups, Wire: m.Wire, Former: m.Former}
 }

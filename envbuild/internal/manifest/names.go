@@ -23,11 +23,12 @@ func cut(name string, length int) string {
 	return strings.TrimRight(name[:min(len(name), length)], "_")
 }
 
-func nameTools(tools []*Tool) {
+// nameTools names the tools that have no name yet, avoiding some names.
+func nameTools(tools []*Tool, avoided []string) {
 	// Where names collide, the tool with the most records keeps the plain one.
-	tools = slices.Clone(tools)
+	tools = filter(tools, func(t *Tool) bool { return t.Name == "" })
 	slices.SortStableFunc(tools, func(a, b *Tool) int { return len(b.Ordinals) - len(a.Ordinals) })
-	taken := wordSet(reservedNames)
+	taken := wordSet(reservedNames + " " + strings.Join(avoided, " "))
 	for _, t := range tools {
 		t.Name = unique(cut(t.baseName(), maxName), taken)
 	}
@@ -78,6 +79,9 @@ func (t *Tool) paramAt(segment int) int {
 
 // ReadOnly reports whether the tool only reads: by its method, its GraphQL kind or the verb in its name.
 func (t *Tool) ReadOnly() bool {
+	if t.Reads {
+		return true
+	}
 	if op := t.Operation; op != nil {
 		if op.Style == GraphQL {
 			return op.Kind == "query"

@@ -7,6 +7,7 @@
 package model
 
 import (
+	"regexp"
 	"time"
 
 	"github.com/rea-env/rea/internal/jsontree"
@@ -89,3 +90,8 @@ const (
 	Cascade OnDelete = "cascade"
 	Refuse  OnDelete = "refuse" // the call is declined; the application's own refusal is a Check
 )
+
+var numbered = regexp.MustCompile(`^_|~\d+$|_\d$`)
+
+// Spoken returns the name of a table or a column without the marks that only keep it apart from another.
+func Spoken(name string) string { return numbered.ReplaceAllString(name, "") }

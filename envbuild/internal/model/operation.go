@@ -4,18 +4,20 @@ import "github.com/rea-env/rea/internal/jsontree"
 
 // Operation is one read or write: find the rows it names, check, change, respond.
 type Operation struct {
-	When     Expr               `json:"when,omitzero"`  // nil means always
-	View     string             `json:"view"`           // item, list, document, create, update, delete or document-write
-	Table    string             `json:"table,omitzero"` // what it is mainly about, if anything
-	Writes   bool               `json:"writes,omitzero"`
-	Accepts  map[string]*Accept `json:"accepts"` // by argument pointer; anything else is refused
-	Bindings []*Binding         `json:"bindings,omitzero"`
-	Checks   []*Check           `json:"checks,omitzero"`
-	Queries  []*Query           `json:"queries,omitzero"`
-	Effects  []*Effect          `json:"effects,omitzero"`
-	Response *Response          `json:"response"`
-	Document string             `json:"document,omitzero"` // GraphQL: the recorded text that Response was learned from
-	Observed []*Observation     `json:"observed,omitzero"`
+	When    Expr               `json:"when,omitzero"`  // nil means always
+	View    string             `json:"view"`           // item, list, document, create, update, delete or document-write
+	Table   string             `json:"table,omitzero"` // what it is mainly about, if anything
+	Writes  bool               `json:"writes,omitzero"`
+	Accepts map[string]*Accept `json:"accepts"` // by argument pointer; anything else is refused
+	// Open points at the object whose unknown members are not refused, but become the argument [Rest].
+	Open     string         `json:"open,omitzero"`
+	Bindings []*Binding     `json:"bindings,omitzero"`
+	Checks   []*Check       `json:"checks,omitzero"`
+	Queries  []*Query       `json:"queries,omitzero"`
+	Effects  []*Effect      `json:"effects,omitzero"`
+	Response *Response      `json:"response"`
+	Document string         `json:"document,omitzero"` // GraphQL: the recorded text that Response was learned from
+	Observed []*Observation `json:"observed,omitzero"`
 	// Misses holds the arguments of recorded calls that the rules never reproduce, and Unreliable the pointers to
 	// arguments that they never get right, or "" if they get no call right. Such a call is declined unless an observation answers it.
 	Misses     []*jsontree.Value `json:"misses,omitzero"`
@@ -27,7 +29,11 @@ type Operation struct {
 type Accept struct {
 	Only  []*jsontree.Value `json:"only,omitzero"`  // if not nil, no other value is understood, alone or in a list
 	Kinds []string          `json:"kinds,omitzero"` // if not nil, the JSON types that a value other than null may have
+	Guess bool              `json:"guess,omitzero"` // no recorded call sent it, so it is taken but not advertised
 }
+
+// Rest is the members that an open operation was sent and does not know.
+const Rest Arg = "/rest"
 
 // Binding names the row that some arguments identify.
 type Binding struct {

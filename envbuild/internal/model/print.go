@@ -223,7 +223,7 @@ func (p *printer) query(at scope, i int, q *Query) {
 	}
 	var paging []string
 	for _, part := range [][2]string{{"limit", q.Paging.Limit}, {"page", q.Paging.Page}, {"offset", q.Paging.Offset},
-		{"end", q.Paging.End}, {"after cursor", q.Paging.Cursor}} {
+		{"end", q.Paging.End}, {"range", q.Paging.Range}, {"after cursor", q.Paging.Cursor}} {
 		if part[1] != "" {
 			paging = append(paging, part[0]+" "+argument(part[1]))
 		}

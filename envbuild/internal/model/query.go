@@ -16,6 +16,7 @@ type Paging struct {
 	Page         string `json:"page,omitzero"`
 	Offset       string `json:"offset,omitzero"`
 	End          string `json:"end,omitzero"`
+	Range        string `json:"range,omitzero"` // a pair of the first and the last position
 	Cursor       string `json:"cursor,omitzero"`
 	DefaultLimit int    `json:"default_limit,omitzero"` // 0 for none
 	MaxLimit     int    `json:"max_limit,omitzero"`     // 0 for none
@@ -79,7 +80,7 @@ type PageFact struct {
 var PageFacts = []string{
 	"total", "count", "limit", "offset", "page", "total_pages", "last_page", "has_next", "has_previous", "is_last",
 	"is_first", "next_page", "previous_page", "next_offset", "previous_offset", "from", "to", "remaining",
-	"next_cursor", "end_cursor", "start_cursor",
+	"next_cursor", "end_cursor", "start_cursor", "last_index",
 }
 
 // PageLink is the call's own URL, changed to ask for another page. It is absent when there is no such page.

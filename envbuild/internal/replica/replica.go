@@ -32,6 +32,7 @@ type Exchange struct {
 	Call *manifest.Call
 
 	dataHeaders []interp.Header
+	position    int // among the records
 }
 
 type toolFacts struct {
@@ -53,7 +54,7 @@ func New(m *manifest.Manifest, records []capture.Record, learned *interp.Program
 			if i, held := position[ordinal]; held {
 				record := records[i]
 				if call := tool.CallOf(&record); call != nil {
-					r.byOrdinal[ordinal] = &Exchange{&record, call, DataHeaders(&record.Response)}
+					r.byOrdinal[ordinal] = &Exchange{&record, call, DataHeaders(&record.Response), i}
 					facts.exchanges = append(facts.exchanges, r.byOrdinal[ordinal])
 				}
 			}

@@ -19,11 +19,11 @@ type recordingFacts struct {
 	idle       map[string]bool     // the query names that mean nothing
 	ignored    map[string][]string // by tool, the arguments that an edit says the same of
 	byRequest  map[string][]*Exchange
-	firstWrite int // the ordinal of the first write that succeeded
+	firstWrite int // the position of the first write that succeeded
 }
 
 func (r *Replica) studyRecording() *recordingFacts {
-	all := slices.SortedFunc(maps.Values(r.byOrdinal), func(a, b *Exchange) int { return a.Ordinal - b.Ordinal })
+	all := slices.SortedFunc(maps.Values(r.byOrdinal), func(a, b *Exchange) int { return a.position - b.position })
 	f := &recordingFacts{idle: map[string]bool{}, byRequest: map[string][]*Exchange{}, firstWrite: math.MaxInt}
 	if r.Model != nil && r.Model.Edits != nil {
 		f.ignored = r.Model.Edits.Ignored
@@ -31,7 +31,7 @@ func (r *Replica) studyRecording() *recordingFacts {
 	if write := seq.First(all, func(x *Exchange) bool {
 		return !r.Reads(x.Call.Tool) && x.Status < http.StatusBadRequest && !SignsIn(x.Path)
 	}); write != nil {
-		f.firstWrite = write.Ordinal
+		f.firstWrite = write.position
 	}
 	reads, sending := seq.Keep(all, func(x *Exchange) bool { return r.Reads(x.Call.Tool) }), map[string][]*Exchange{}
 	for _, x := range reads {
@@ -88,6 +88,6 @@ func (f *recordingFacts) request(call *manifest.Call) string {
 
 // showStart reports whether the records of one request tell its answer on the starting data.
 func (f *recordingFacts) showStart(equal []*Exchange) bool {
-	early := seq.Keep(equal, func(x *Exchange) bool { return x.Ordinal < f.firstWrite })
+	early := seq.Keep(equal, func(x *Exchange) bool { return x.position < f.firstWrite })
 	return early != nil && answerAlike(early)
 }

@@ -2,7 +2,6 @@ package serve
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -10,11 +9,9 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/interp"
-	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/replica"
-	"github.com/rea-env/rea/internal/display"
+	"github.com/rea-env/rea/envbuild/internal/wire"
 	"github.com/rea-env/rea/internal/fault"
-	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
 
@@ -30,32 +27,20 @@ type response struct {
 type headerLine struct {
 	name   string // canonical
 	values []string
-	links  bool // it holds the recorded origin
 }
 
-// serveApplication speaks the recorded application's own API. Credentials are neither needed nor looked at.
+// serveApplication speaks the recorded application's own API. Credentials are not needed, and only say which user calls.
 func (s *Server) serveApplication(w http.ResponseWriter, r *http.Request) {
-	answer := s.environment.respond(r)
+	answer := s.environment.respond(r, s.network.PublicAppURL)
 	header := w.Header()
 	for _, line := range answer.header {
-		if header[line.name] = line.values; line.links {
-			header[line.name] = s.relink(r, line.values)
-		}
+		header[line.name] = line.values
 	}
 	w.WriteHeader(answer.status)
 	_, _ = w.Write(answer.body) // a client that has left needs no answer
 }
 
-// relink points paging links and locations here, so that a client that follows them does not call the real application.
-func (s *Server) relink(r *http.Request, values []string) []string {
-	values = slices.Clone(values)
-	for i, value := range values {
-		values[i] = strings.ReplaceAll(value, s.environment.replica.Manifest.Origin+"/", cmp.Or(s.network.PublicAppURL, "http://"+r.Host)+"/")
-	}
-	return values
-}
-
-func (e *Environment) respond(r *http.Request) (answer *response) {
+func (e *Environment) respond(r *http.Request, publicURL string) (answer *response) {
 	ep := e.episodeOf(r)
 	if ep == nil {
 		return refusedResponse(http.StatusNotFound, "unknown-episode", noSuchEpisode())
@@ -64,21 +49,20 @@ func (e *Environment) respond(r *http.Request) (answer *response) {
 	if err != nil {
 		return refusedResponse(unreadStatus(err), "body-unusable", fault.New(fault.ResourceConstraint, err.Error(), "Send a smaller, complete body."))
 	}
-	key := cacheKey{version: ep.now.Load().version, method: r.Method, route: r.RequestURI}
+	key := cacheKey{version: ep.now.Load().version, method: r.Method, host: r.Host, route: r.RequestURI}
+	for _, name := range e.wire.Varies {
+		key.input += r.Header.Get(name) + "\n"
+	}
 	if len(body) > 0 {
-		key.input = r.Header.Get("Content-Type") + "\n" + string(body)
+		key.input += r.Header.Get("Content-Type") + "\n" + string(body)
 	}
 	if cached, held := e.cache.get(key).(*response); held {
 		return cached
 	}
 	if failure := e.contain(func() {
-		call, refusal := e.resolve(r, body)
-		if call == nil {
-			answer = e.responseOf(&refusal)
-			return
-		}
-		reply, unchanged := e.perform(ep, call, viaApplication)
-		if answer = e.responseOf(&reply); unchanged != nil && e.replica.Reads(call.Tool) {
+		here := cmp.Or(publicURL, "http://"+r.Host)
+		given, last, unchanged := e.exchange(ep, e.requestOf(r, body, here), viaApplication)
+		if answer = e.responseOf(given, &last, here); unchanged != nil && given.Refused == "" {
 			key.version = unchanged.version
 			e.cache.put(key, answer, cap(answer.body))
 		}
@@ -88,65 +72,60 @@ func (e *Environment) respond(r *http.Request) (answer *response) {
 	return answer
 }
 
-// resolve returns the call that a request makes, or nil and the reason that it makes none.
-func (e *Environment) resolve(r *http.Request, body []byte) (*manifest.Call, replica.Reply) {
-	routes, path, value := e.replica.Manifest, r.URL.EscapedPath(), requestValue(r.Header.Get("Content-Type"), body)
-	call, found := routes.Resolve(r.Method, path, r.URL.RawQuery, value)
-	if !found && r.Method == http.MethodHead {
-		call, found = routes.Resolve(http.MethodGet, path, r.URL.RawQuery, value)
-		found = found && e.replica.Reads(call.Tool)
+// requestOf returns a request as a recording would hold it. Its links to the copy become links to the application.
+func (e *Environment) requestOf(r *http.Request, body []byte, here string) capture.Record {
+	request := capture.Record{Method: r.Method, Path: r.URL.EscapedPath(), Query: r.URL.RawQuery}
+	if len(body) > 0 {
+		request.Request = capture.NewRequest(r.Header.Get("Content-Type"), wire.Relink(body, []string{here}, e.replica.Manifest.Origin))
 	}
-	opaque := func(exchange *replica.Exchange) bool {
-		return len(exchange.Request.Bytes) > 0 && exchange.Request.JSON == nil
+	for _, name := range e.wire.Varies {
+		if value := r.Header.Get(name); value != "" {
+			request.Request.Headers = append(request.Request.Headers, capture.Header{Name: name, Value: value})
+		}
 	}
-	switch {
-	case len(body) > 0 && value == nil && (!found || !slices.ContainsFunc(e.replica.Exchanges(call.Tool), opaque)):
-		return nil, replica.Refusal("body-unusable", "The request body is neither valid JSON nor a form.")
-	case !found:
-		return nil, replica.Refusal("unknown-route", fmt.Sprintf("The recording holds no such route or operation: %s %s.", display.Cut(r.Method, 20), display.Cut(path, 200)))
-	}
-	return call, replica.Reply{}
+	return request
 }
 
-func requestValue(contentType string, body []byte) *jsontree.Value {
-	if len(body) == 0 {
-		return nil
-	}
-	value := capture.NewRequest(contentType, body).JSON
-	if value == nil && strings.HasPrefix(contentType, "application/graphql") {
-		return text(string(body))
-	}
-	return value
+// exchange answers a request through the codecs. The reply says where the answer came from, and what is in doubt.
+func (e *Environment) exchange(ep *episode, request capture.Record, way via) (answer wire.Answer, reply replica.Reply, unchanged *snapshot) {
+	unchanged = e.transact(ep, way, request.Method == http.MethodGet || e.postsReads, func(s *session) bool {
+		answer = e.wire.Serve(s, request)
+		reply = s.last
+		reply.Status, reply.ContentType, reply.Doubts = answer.Status, answer.ContentType, s.doubts
+		reply.Headers = seq.Map(answer.Headers, func(h capture.Header) interp.Header { return interp.Header(h) })
+		switch {
+		case answer.Refused != "":
+			reply.Source, reply.Reason, reply.Message = interp.Refused, answer.Refused, answer.Why
+		case answer.Replayed:
+			reply.Source, reply.Reason = interp.FromRecording, cmp.Or(reply.Reason, "replay")
+		default:
+			reply.Source = interp.FromState
+		}
+		return answer.Refused == ""
+	})
+	return answer, reply, unchanged
 }
 
-func (e *Environment) responseOf(reply *replica.Reply) *response {
-	if reply.Source == interp.FromRecording && (!reply.Record.Response.Recorded || reply.Status < http.StatusOK || reply.Status > 599 ||
-		reply.Status == http.StatusNotModified && len(reply.Record.Response.Bytes) == 0) {
-		*reply = replica.Refusal("body-unusable", "The recording lacks the response to this call.")
-	}
-	if reply.Source == interp.Refused {
+// responseOf points links here, so that a client that follows one does not take its credentials to the real application.
+func (e *Environment) responseOf(given wire.Answer, reply *replica.Reply, here string) *response {
+	if given.Refused != "" {
 		return refusedResponse(http.StatusNotImplemented, reply.Reason, e.refusalError(reply)).naming(reply.Doubts)
 	}
-	status := reply.Status
-	if status == http.StatusNotModified { // the browser had the body cached; this client has not
-		status = http.StatusOK
-	}
-	answer := newResponse(status, reply.Source, reply.Reason, reply.ContentType, built(reply.AppendBody))
-	for _, header := range reply.Headers {
+	answer := newResponse(given.Status, reply.Source, reply.Reason, given.ContentType, wire.Relink(given.Bytes, e.origins, here))
+	for _, header := range given.Headers {
 		name := http.CanonicalHeaderKey(header.Name)
 		i := slices.IndexFunc(answer.header, func(line headerLine) bool { return line.name == name })
 		if i < 0 {
 			i, answer.header = len(answer.header), append(answer.header, headerLine{name: name})
 		}
-		line := &answer.header[i]
-		line.values, line.links = append(line.values, header.Value), line.links || strings.Contains(header.Value, e.replica.Manifest.Origin+"/")
+		answer.header[i].values = append(answer.header[i].values, string(wire.Relink([]byte(header.Value), e.origins, here)))
 	}
 	return answer.naming(reply.Doubts)
 }
 
 func (r *response) naming(doubts []interp.Doubt) *response {
 	if len(doubts) > 0 {
-		names := seq.Map(doubts, func(d interp.Doubt) string { return d.Decision.String() })
+		names := seq.Unique(seq.Map(doubts, func(d interp.Doubt) string { return d.Decision.String() }))
 		r.header = append(r.header, headerLine{name: doubtHeader, values: []string{strings.Join(names, ", ")}})
 	}
 	return r

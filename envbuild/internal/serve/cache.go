@@ -6,7 +6,7 @@ import "sync"
 // It holds a version and not the world, so that the cache keeps no ended episode alive.
 type cacheKey struct {
 	version      uint64
-	method       string // empty for a tool call
+	method, host string // empty for a tool call
 	route, input string
 }
 
@@ -42,7 +42,7 @@ func (c *answerCache) get(key cacheKey) any {
 }
 
 func (c *answerCache) put(key cacheKey, answer any, size int) {
-	cost := size + len(key.route) + len(key.input) + cacheEntryOverhead
+	cost := size + len(key.host) + len(key.route) + len(key.input) + cacheEntryOverhead
 	if cost > c.half/4 {
 		return
 	}

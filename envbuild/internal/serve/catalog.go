@@ -11,6 +11,7 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/statedoc"
+	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
@@ -58,6 +59,10 @@ func (e *Environment) buildCatalog() error {
 		e.offered[tool.Name] = e.signatures[tool]
 		e.catalog = append(e.catalog, Tool{tool.Name, e.describe(tool), e.signatures[tool].schema()})
 	}
+	e.addFormer()
+	for _, s := range e.listedFormer() {
+		e.catalog = append(e.catalog, Tool{s.tool.Name, catalogWarning + " " + shown(s.tool.Method, plain) + " " + shown(s.tool.PathTemplate, display.Line), s.schema()})
+	}
 	if e.card = e.buildCard().Append(nil); len(e.card) > limits.Catalog {
 		return fault.New(fault.ResourceConstraint,
 			fmt.Sprintf("the catalog of %d tools takes %d bytes, more than the limit of %s", len(e.catalog), len(e.card), textfile.Size(limits.Catalog)),
@@ -69,12 +74,15 @@ func (e *Environment) buildCatalog() error {
 // chooseTools applies the filters. A pattern that matches no tool at all is taken for a typing mistake.
 func (e *Environment) chooseTools() ([]*manifest.Tool, error) {
 	all := e.replica.Manifest.Tools
+	matchesFormer := func(pattern string) bool {
+		return slices.ContainsFunc(e.replica.Manifest.Former, func(name string) bool { return matchesAny([]string{pattern}, &manifest.Tool{Name: name}) })
+	}
 	for _, filter := range []struct {
 		option   string
 		patterns []string
 	}{{"include_tools", e.options.Include}, {"exclude_tools", e.options.Exclude}} {
 		for _, pattern := range filter.patterns {
-			if !slices.ContainsFunc(all, func(tool *manifest.Tool) bool { return matchesAny([]string{pattern}, tool) }) {
+			if !slices.ContainsFunc(all, func(tool *manifest.Tool) bool { return matchesAny([]string{pattern}, tool) }) && !matchesFormer(pattern) {
 				names := make([]string, len(all))
 				for i, tool := range all {
 					names[i] = tool.Name
@@ -84,13 +92,15 @@ func (e *Environment) chooseTools() ([]*manifest.Tool, error) {
 			}
 		}
 	}
-	chosen := slices.DeleteFunc(slices.Clone(all), func(tool *manifest.Tool) bool {
-		return !e.replica.Offers(tool) || matchesAny(e.options.Exclude, tool) || len(e.options.Include) > 0 && !matchesAny(e.options.Include, tool)
-	})
-	if len(chosen) == 0 && len(e.options.Include)+len(e.options.Exclude) > 0 {
+	chosen := slices.DeleteFunc(slices.Clone(all), func(tool *manifest.Tool) bool { return !e.replica.Offers(tool) || !e.admits(tool) })
+	if len(chosen) == 0 && len(e.options.Include)+len(e.options.Exclude) > 0 && !slices.ContainsFunc(e.options.Include, e.onlyFormer) {
 		return nil, badOption("include_tools", "the filters leave no tool to serve", "Include more tools or exclude fewer. A withheld write is never served.")
 	}
 	return chosen, nil
+}
+
+func (e *Environment) admits(tool *manifest.Tool) bool {
+	return !matchesAny(e.options.Exclude, tool) && (len(e.options.Include) == 0 || matchesAny(e.options.Include, tool))
 }
 
 func matchesAny(patterns []string, tool *manifest.Tool) bool {

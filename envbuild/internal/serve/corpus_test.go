@@ -74,11 +74,13 @@ func (r *running) compareWithTool(c *client.Client, step *jsontree.Value) (answe
 	if source == "refused" && tool.Get("status") == nil {
 		return nil, false
 	}
-	if answer = port.json; found && call.ID != nil && jsontree.Equal(answer.Get("id"), call.ID) {
+	// Links lead to the port, and in a tool's result stay as recorded.
+	linked := strings.ReplaceAll(port.text, r.AppURL(), r.environment.replica.Manifest.Origin)
+	if answer, _ = jsontree.Parse([]byte(linked)); found && call.ID != nil && jsontree.Equal(answer.Get("id"), call.ID) {
 		answer = answer.With("id", number(1)) // each echoes its own JSON-RPC id, and a tool's is always 1
 	}
 	if answer == nil && port.text != "" {
-		answer = text(port.text)
+		answer = text(linked)
 	}
 	if same = tool.At("/state/source").Text() == source && tool.Get("status").Text() == number(port.status).Text() && tool.Get("body").String() == answer.String(); !same {
 		r.t.Errorf("%s %s %s\nport: %d %s %.300s\ntool: %.400s", method, target, body, port.status, source, port.text, tool)

@@ -17,6 +17,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/statedoc"
+	"github.com/rea-env/rea/envbuild/internal/wire"
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -39,6 +40,9 @@ type Options struct {
 	MaxEpisodeBytes int           // of one state, as data/get writes it
 	EpisodeIdle     time.Duration // after which an unused episode ends
 
+	// Former, if set, returns a replay of the manifest's former tools, or nil.
+	Former func() *replica.Replica
+
 	Log zerolog.Logger // the zero value logs nothing
 }
 
@@ -53,7 +57,12 @@ type Environment struct {
 	signatures map[*manifest.Tool]*signature // of every tool, offered or not
 	catalog    []Tool
 	offered    map[string]*signature
+	former     map[string]func() *signature
 	card       []byte
+
+	wire       *wire.Server
+	origins    []string // whose links lead here
+	postsReads bool     // some read is no GET
 
 	origin       *snapshot // the recording's starting state
 	originDigest string
@@ -75,6 +84,8 @@ func New(r *replica.Replica, options Options) (*Environment, error) {
 	options.MaxEpisodeBytes = cmp.Or(options.MaxEpisodeBytes, limits.State)
 	options.EpisodeIdle = cmp.Or(options.EpisodeIdle, defaultEpisodeIdle)
 	e := &Environment{replica: r, options: options, origin: &snapshot{world: r.Start()}, cache: newAnswerCache(limits.AnswerCache)}
+	e.wire, e.origins = r.Manifest.Wire.Server(), append([]string{r.Manifest.Origin}, r.Manifest.Wire.Joined()...)
+	e.postsReads = seq.Some(r.Manifest.Tools, func(t *manifest.Tool) bool { return t.Method != http.MethodGet && r.Reads(t) })
 	if err := e.buildCatalog(); err != nil {
 		return nil, err
 	}
@@ -118,12 +129,11 @@ func (e *Environment) Name() string { return e.options.Name }
 // Call calls an offered tool on the shared state, as an MCP client would. Arguments is an object, or nil for none.
 // The error is for a tool that is not offered; every other failure is in the result.
 func (e *Environment) Call(tool string, arguments *jsontree.Value) (Result, error) {
-	s := e.offered[tool]
-	if s == nil {
+	if e.offered[tool] == nil && e.former[tool] == nil {
 		return Result{}, fault.Invalid("environment_call", "Choose one of the tools that the environment lists.",
 			fault.Issue{Path: []any{"tool"}, Reason: "invalid_value", Message: fmt.Sprintf("the environment has no tool %q", tool)})
 	}
-	return e.callTool(e.shared, s, arguments).Result, nil
+	return e.callNamed(e.shared, tool, arguments).Result, nil
 }
 
 // Try answers a call of an offered tool in any world, as [Environment.Call] would, and changes no episode.
@@ -155,7 +165,7 @@ func (e *Environment) Arguments(call *manifest.Call) *jsontree.Value {
 // and the status of that answer, which is 0 when the capture did not record it.
 func (e *Environment) Probe() (tool string, status int, found bool) {
 	for _, entry := range e.catalog {
-		if s := e.offered[entry.Name]; s.tool.Method == http.MethodGet && len(s.tool.Params) == 0 {
+		if s := e.offered[entry.Name]; s != nil && s.tool.Method == http.MethodGet && len(s.tool.Params) == 0 {
 			if result := e.callTool(newEpisode("", e.origin), s, nil); !result.IsError {
 				return entry.Name, result.Status, true
 			}

@@ -20,9 +20,10 @@ import (
 // snapshot is a world with what the server knows about it. It never changes.
 type snapshot struct {
 	world   *interp.World
-	version uint64 // unique in the environment
-	size    int    // as data/get writes it; after writes, a generous estimate
-	loaded  string // the digest of the loaded document that it descends from; "" for the recording's own state
+	version uint64  // unique in the environment
+	size    int     // as data/get writes it; after writes, a generous estimate
+	loaded  string  // the digest of the loaded document that it descends from; "" for the recording's own state
+	notes   []*note // the oldest first
 }
 
 // episode is one line of states: the shared one, or an isolated one. Reads take no lock.
@@ -92,34 +93,13 @@ func (h *history) log(entry loggedCall) {
 	}
 }
 
-// entityOverhead covers what a state document spends on an entity beyond the values of the call that made it.
-const entityOverhead = 1024
-
 // perform runs one call in an episode. If the call changed nothing, it also returns the state that answered.
-func (e *Environment) perform(ep *episode, call *manifest.Call, way via) (_ replica.Reply, unchanged *snapshot) {
-	if e.replica.Reads(call.Tool) {
-		state := ep.now.Load()
-		if reply, next := e.answer(state.world, call, way); next == state.world {
-			return reply, state
-		}
-	}
-	ep.mu.Lock()
-	defer ep.mu.Unlock()
-	state := ep.now.Load()
-	reply, next := e.answer(state.world, call, way)
-	if next == state.world {
-		return reply, state
-	}
-	sent := callSize(call)
-	size := state.size + sent + sizeOf(reply.Body) + entityOverhead
-	if limit := e.options.MaxEpisodeBytes; size > limit {
-		if size = sizeOf(e.codec.Render(next)); size > limit {
-			return replica.Refusal(stateTooLarge, fmt.Sprintf("This write would take the state to %d bytes, past the limit of %d.", size, limit)), state
-		}
-	}
-	ep.history.log(loggedCall{call, way, reply.Status, sent})
-	ep.now.Store(&snapshot{world: next, version: e.versions.Add(1), size: size, loaded: state.loaded})
-	return reply, nil
+func (e *Environment) perform(ep *episode, call *manifest.Call, way via) (reply replica.Reply, unchanged *snapshot) {
+	unchanged = e.transact(ep, way, e.replica.Reads(call.Tool), func(s *session) bool {
+		reply = s.perform(call)
+		return true
+	})
+	return reply, unchanged
 }
 
 func callSize(call *manifest.Call) int {

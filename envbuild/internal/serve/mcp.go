@@ -41,14 +41,24 @@ func newMCPEndpoint(e *Environment) *mcpEndpoint {
 	if e.replica.Model != nil {
 		instructions = untrustedInstructions + stateInstructions
 	}
-	core := server.NewMCPServer(e.options.Name, rea.Version, server.WithToolCapabilities(false), server.WithInstructions(instructions))
-	tools := make([]server.ServerTool, len(e.catalog))
-	for i, entry := range e.catalog {
-		s := e.offered[entry.Name]
+	all, unlisted, hooks := slices.Clip(e.catalog), map[string]bool{}, &server.Hooks{}
+	for name := range e.former {
+		if unlisted[name] = !slices.ContainsFunc(e.catalog, func(t Tool) bool { return t.Name == name }); unlisted[name] {
+			all = append(all, Tool{Name: name, InputSchema: objectSchema()})
+		}
+	}
+	hooks.AddAfterListTools(func(_ context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
+		result.Tools = slices.DeleteFunc(result.Tools, func(t mcp.Tool) bool { return unlisted[t.Name] })
+	})
+	core := server.NewMCPServer(e.options.Name, rea.Version, server.WithToolCapabilities(false), server.WithInstructions(instructions), server.WithHooks(hooks))
+	tools := make([]server.ServerTool, len(all))
+	for i, entry := range all {
 		tools[i].Tool = mcp.NewToolWithRawSchema(entry.Name, entry.Description, entry.InputSchema.Append(nil))
-		tools[i].Tool.Annotations = e.annotations(s.tool)
+		if s := e.offered[entry.Name]; s != nil {
+			tools[i].Tool.Annotations = e.annotations(s.tool)
+		}
 		tools[i].Handler = func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return libraryResult(e.callWithText(ctx.Value(episodeKey{}).(*episode), s, request.Params.RawArguments).Result), nil
+			return libraryResult(e.callWithText(ctx.Value(episodeKey{}).(*episode), entry.Name, request.Params.RawArguments).Result), nil
 		}
 	}
 	core.AddTools(tools...)
@@ -61,15 +71,16 @@ func newMCPEndpoint(e *Environment) *mcpEndpoint {
 	), opening}
 }
 
-func (e *Environment) callWithText(ep *episode, s *signature, raw []byte) *toolAnswer {
+func (e *Environment) callWithText(ep *episode, name string, raw []byte) *toolAnswer {
 	if len(raw) == 0 {
-		return e.callTool(ep, s, nil)
+		return e.callNamed(ep, name, nil)
 	}
 	arguments, err := jsontree.Parse(raw)
 	if err != nil {
-		return toolError(s.invalid(fault.Issue{Path: []any{}, Reason: "invalid_format", Message: "the arguments are not strict JSON: " + err.Error()}))
+		return toolError(fault.Invalid(name, "Send the arguments as one JSON object.",
+			fault.Issue{Path: []any{}, Reason: "invalid_format", Message: "the arguments are not strict JSON: " + err.Error()}))
 	}
-	return e.callTool(ep, s, arguments)
+	return e.callNamed(ep, name, arguments)
 }
 
 func libraryResult(result Result) *mcp.CallToolResult {
@@ -95,7 +106,7 @@ func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, ep *episode)
 			if r.Header.Get(mcp.HeaderProtocolVersion) == statelessRevision {
 				opening = m.statelessOpening
 			}
-			writeJSON(w, http.StatusOK, append(head, opening...), m.environment.callTool(ep, s, arguments).wire, []byte("}\n"))
+			writeJSON(w, http.StatusOK, append(head, opening...), m.environment.callNamed(ep, s.tool.Name, arguments).wire, []byte("}\n"))
 			return
 		}
 		// The library would call it invalid JSON.

@@ -23,7 +23,7 @@ func BenchmarkUncached(b *testing.B) {
 			for b.Loop() {
 				body.Reset(c[3])
 				request.Body = io.NopCloser(body)
-				if answer := e.respond(request); answer.status/100 != 2 {
+				if answer := e.respond(request, ""); answer.status/100 != 2 {
 					b.Fatalf("%s", answer.body)
 				}
 			}

@@ -70,7 +70,7 @@ func (e *Environment) callTool(ep *episode, s *signature, arguments *jsontree.Va
 			answer = toolError(e.refusalError(&reply))
 			return
 		}
-		body := e.resultOf(s, call, &reply)
+		body := e.resultOf(s, call, &reply, e.dress(&reply))
 		answer = newToolAnswer(Result{JSON: render(body), Status: reply.Status})
 		if unchanged != nil && s.reads {
 			key.version = unchanged.version
@@ -111,9 +111,22 @@ func (e *Environment) doubtsOf(reply *replica.Reply) *jsontree.Value {
 	})...)
 }
 
-func (e *Environment) resultOf(s *signature, call *manifest.Call, reply *replica.Reply) *jsontree.Value {
+// dress gives a reply's body the application's own spelling, and reports whether that is another.
+func (e *Environment) dress(reply *replica.Reply) bool {
+	a := plainAnswer(reply)
+	plain := a.JSON
+	if e.wire.Dress(&a); a.JSON == plain {
+		return false
+	} else if reply.Body = a.JSON; a.JSON == nil {
+		reply.Body = text(string(a.Bytes))
+	}
+	return true
+}
+
+// resultOf takes a replayed body from its record, unless the reply has its own.
+func (e *Environment) resultOf(s *signature, call *manifest.Call, reply *replica.Reply, ownBody bool) *jsontree.Value {
 	body, encoding, truncated := reply.Body, "utf-8", false
-	if reply.Source == interp.FromRecording {
+	if reply.Source == interp.FromRecording && (!ownBody || sizeOf(body) > e.options.MaxResultBytes) {
 		body, encoding, truncated = replayedBody(reply, e.options.MaxResultBytes)
 	}
 	record := reply.Record

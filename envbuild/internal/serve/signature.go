@@ -99,7 +99,8 @@ func (s *signature) addQuery(bodies []*jsontree.Value) {
 	if view := s.replica.View(s.tool); view != nil && len(bodies) == 0 && !isRPC(s.tool) {
 		// The model may honour a name that only another route of the type showed.
 		for _, name := range slices.Sorted(maps.Keys(view.Arguments)) {
-			if recorded[name] == nil && !slices.ContainsFunc(s.tool.Params, func(p manifest.Param) bool { return p.Name == name }) {
+			outer, _, _ := strings.Cut(name, ".")
+			if recorded[name] == nil && !slices.Contains(s.tool.JSONQueryNames, outer) && !slices.ContainsFunc(s.tool.Params, func(p manifest.Param) bool { return p.Name == name }) {
 				names = append(names, name)
 			}
 		}

@@ -115,7 +115,7 @@ func (c *Coverage) namesUnknownRows(t *schema.Table) bool {
 }
 
 // findWholes takes an extent as seen whole if it was listed with no filter, or by several values of a status between
-// which all its known rows appear.
+// which all its known rows appear, unless an answer that was lost may have shown more.
 func (c *Coverage) findWholes(t *schema.Table) {
 	type place struct {
 		parent *schema.Entity
@@ -126,7 +126,7 @@ func (c *Coverage) findWholes(t *schema.Table) {
 		byStatus := seq.Keep(same, func(l *listing) bool {
 			return len(l.filters) == 1 && l.filters[0].Column != nil && l.filters[0].Column.Options() != nil
 		})
-		if seq.Some(same, func(l *listing) bool { return len(l.filters) == 0 }) || c.divide(byStatus) {
+		if seq.Some(same, func(l *listing) bool { return len(l.filters) == 0 }) || c.divide(byStatus) && !same[0].list.Endpoint.Lost {
 			c.wholes[t] = append(c.wholes[t], same[0].extent)
 		}
 	}

@@ -45,6 +45,7 @@ type Operation struct {
 	AsObserved []*schema.Call  // the calls of a write that have effects which no rule explains
 	Main       *model.Effect   // what a write does to its subject
 	Setters    []*rules.Setter // the arguments that Main stores
+	Guessed    []*rules.Setter // those that it stores though no recorded call shows so
 	Needs      []string        // the arguments that it has no default for
 
 	Caveats []*model.Caveat // of its response

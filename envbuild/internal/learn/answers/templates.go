@@ -53,15 +53,19 @@ func (b *templating) level(s *schema.Site, level int) model.Expr {
 	if level > 0 {
 		return object
 	}
-	if object.Table = s.Table.Name; s.Projection != nil {
+	var whole model.Expr = object
+	if object.Table = s.Table.Name; s.Table.Open() && s.Top && s.Endpoint.OK[0].Request.Document == "" {
+		whole = model.Merge{Into: object, Patch: model.Col(schema.RestColumn), Deep: true}
+	}
+	if s.Projection != nil {
 		return model.Project{
-			Of:         object,
+			Of:         whole,
 			Names:      model.Arg(s.Projection.Pointer),
 			Always:     s.Projection.Always,
 			Everything: lexicon.Everything,
 		}
 	}
-	return object
+	return whole
 }
 
 // object returns the members that the site showed, in their order, then those that it would if the row had them.

@@ -139,7 +139,9 @@ func (t tool) writeInfo() model.WriteInfo {
 			interp.ArgumentName))
 	}
 	info.Accepts = members(seq.FlatMap(t.operations,
-		func(op *answers.Operation) []string { return slices.Collect(maps.Keys(op.Accepts)) }))
+		func(op *answers.Operation) []string {
+			return seq.Drop(slices.Collect(maps.Keys(op.Accepts)), func(pointer string) bool { return op.Accepts[pointer].Guess })
+		}))
 	if t.undivided && len(t.operations) == 1 {
 		info.Requires = members(append(seq.Map(t.Bindings, func(b *schema.Binding) string { return b.Pointer }), op.Needs...))
 	}

@@ -52,6 +52,9 @@ func (d *Draft) store(run *search.Run) {
 			column.Required = col.Member != nil && col.Frequency(nil) == 0 && alwaysThere(col.Member.Parent)
 			column.Formula = f.Final(col)
 		}
+		if t.Open() {
+			d.tables[i].Columns = append(d.tables[i].Columns, &model.Column{Name: schema.RestColumn})
+		}
 		d.tables[i].Collection = d.collectionOf(t)
 	}
 	d.History = d.Using(d.tables)

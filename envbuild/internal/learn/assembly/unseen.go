@@ -56,7 +56,7 @@ func mayOverwrite(op *answers.Operation, c *schema.Call, col *schema.Column) boo
 	case named:
 		return true
 	}
-	setters := seq.Keep(op.Setters, func(s *rules.Setter) bool { return s.Column == col })
+	setters := seq.Keep(slices.Concat(op.Setters, op.Guessed), func(s *rules.Setter) bool { return s.Column == col })
 	return op.Assigns(col) && (setters == nil || seq.Some(setters, func(s *rules.Setter) bool { return c.Args.At(s.Pointer) != nil }))
 }
 

@@ -62,6 +62,7 @@ func Read(run *search.Run, m *manifest.Manifest, records []capture.Record) *Reco
 			r.Calls = append(r.Calls, newCall(toolOf[record.Ordinal], record, run.Told.Ignored))
 		}
 	}
+	acceptNullResults(r.Calls)
 	r.Calls = withoutRacingReads(seq.SortedBy(r.Calls, func(c *Call) int { return c.Record.Recording }))
 	byTool, epoch := map[*manifest.Tool][]*Call{}, 0
 	for i, c := range r.Calls {
@@ -70,6 +71,13 @@ func Read(run *search.Run, m *manifest.Manifest, records []capture.Record) *Reco
 		byTool[c.Request.Tool] = append(byTool[c.Request.Tool], c)
 	}
 	r.Epochs, r.Endpoints = epoch+1, endpoints(run, m.Tools, byTool)
+	for i := range records {
+		if tool := toolOf[records[i].Ordinal]; tool != nil && records[i].Status == http.StatusOK && !records[i].Response.Recorded {
+			for _, ep := range seq.Keep(r.Endpoints, func(ep *Endpoint) bool { return ep.Tool == tool }) {
+				ep.Lost = true
+			}
+		}
+	}
 	// A call that failed under a table which no other call names belongs to no endpoint.
 	r.Calls = seq.Keep(r.Calls, func(c *Call) bool { return c.Endpoint != nil })
 	for i, c := range r.Calls {
@@ -141,6 +149,18 @@ func saysFailed(body *data.Value, rpc bool) bool {
 	}
 	return rpc && (!data.Empty(body.Get("errors")) || !data.Empty(body.Get("error")) ||
 		result.Kind() == jsontree.Null || isFalse(result))
+}
+
+// acceptNullResults takes a null result for success where a JSON-RPC write never gives another.
+func acceptNullResults(all []*Call) {
+	for _, same := range seq.GroupBy(all, func(c *Call) *manifest.Tool { return c.Request.Tool }) {
+		answered := seq.Keep(same, func(c *Call) bool { return c.Writes && c.Body.Get("result") != nil && data.Empty(c.Body.Get("error")) })
+		if seq.Every(answered, func(c *Call) bool { return c.Body.Get("result").IsNil() }) {
+			for _, c := range answered {
+				c.Failed = c.Record.Status >= http.StatusBadRequest
+			}
+		}
+	}
 }
 
 // withoutRacingReads drops the reads that ran during a write, since they may show either side of it.

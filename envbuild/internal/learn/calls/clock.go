@@ -2,6 +2,7 @@ package calls
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/rea-env/rea/capture"
@@ -23,6 +24,8 @@ func (c *Call) During(v *data.Value) bool {
 	earliest := start.Add(-slack)
 	if format.Layout == time.DateOnly {
 		earliest = earliest.Truncate(24 * time.Hour)
+	} else if t.Nanosecond() == 0 && strings.Contains(v.Text(), ":00.000") { // it was rounded to the minute
+		earliest = earliest.Truncate(time.Minute)
 	} else if t.Nanosecond() == 0 {
 		earliest, slack = earliest.Truncate(time.Second), slack+time.Second/2
 	}

@@ -28,6 +28,7 @@ type Endpoint struct {
 	Collection string
 	Verb       string
 	Write      bool
+	Lost       bool // the recording lacks the body of some answer
 	Calls      []*Call
 	OK         []*Call  // those that succeeded
 	Pointers   []string // the arguments that those carry

@@ -68,6 +68,7 @@ var (
 	PageNames   = words.NewSet("page p page_number page_no page_num page_index current_page")
 	OffsetNames = words.NewSet("offset skip start from start_at start_index page_offset first_result")
 	EndNames    = words.NewSet("end")
+	Range       = words.NewSet("range slice window")
 	More        = words.NewSet("next more")
 	Cursor      = words.NewSet("cursor token after marker continue continuation next bookmark")
 	Sort        = words.NewSet(`sort order ordering orderby sortby direction dir asc desc ascending descending

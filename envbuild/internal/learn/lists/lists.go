@@ -146,6 +146,7 @@ func (li *List) Arguments() []Argument {
 	all := []Argument{
 		{Pointer: p.Limit, Says: "the most rows to return"}, {Pointer: p.Page, Says: "the page to return"},
 		{Pointer: p.Offset, Says: "how many rows to skip"}, {Pointer: p.End, Says: "the position to stop before"},
+		{Pointer: p.Range, Says: "the first and the last position"},
 		{Pointer: p.Cursor, Says: "the cursor that the previous page gave"},
 	}
 	if s := li.Query.Sorting; s != nil {

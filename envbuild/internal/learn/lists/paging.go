@@ -9,12 +9,13 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/envbuild/internal/learn/schema"
+	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
 
 func (li *List) pagingArguments() []string {
 	p := li.Query.Paging
-	return []string{p.Limit, p.Page, p.Offset, p.End, p.Cursor}
+	return []string{p.Limit, p.Page, p.Offset, p.End, p.Range, p.Cursor}
 }
 
 func (li *List) shownIn(c *schema.Call) int { return len(c.Listed[li.List]) }
@@ -51,6 +52,10 @@ func (li *List) findPaging() {
 			p.Page, p.FirstPage = pointer, seq.OneIf(!seq.Some(sent, data.Blank))
 		case whole && lexicon.OffsetNames.Has(name):
 			p.Offset = pointer
+		case seq.Every(sent, func(v *data.Value) bool {
+			return v.Kind() == jsontree.Array && v.Len() == 2 && seq.Every(v.Items(), data.IsInteger)
+		}) && lexicon.Range.Has(name):
+			p.Range = pointer
 		case whole && lexicon.EndNames.Has(name):
 			p.End = pointer
 		case lexicon.Cursor.In(name) && (!whole || !lexicon.IDLike(name)) &&
@@ -68,7 +73,8 @@ func (li *List) findPaging() {
 func (li *List) findDefaultLimit() {
 	p := &li.Query.Paging
 	unlimited := seq.Keep(li.Endpoint.OK, func(c *schema.Call) bool {
-		return (p.Limit == "" || c.Args.At(p.Limit) == nil) && (p.End == "" || c.Args.At(p.End) == nil)
+		return (p.Limit == "" || c.Args.At(p.Limit) == nil) && (p.End == "" || c.Args.At(p.End) == nil) &&
+			(p.Range == "" || c.Args.At(p.Range) == nil)
 	})
 	longest, lastPage := 0, 0
 	for _, c := range unlimited {

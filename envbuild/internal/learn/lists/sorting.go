@@ -30,7 +30,8 @@ func (l *learner) findSortArguments(li *List) {
 		pointer = strings.Join(tokens[:at+1], "/")
 		isDirection := func(v *data.Value) bool {
 			name := data.LastName(pointer)
-			return v.Kind() != jsontree.Number && (interp.Sign(name, v) != 0 || interp.Sign(name, seq.Last(interp.List(v))) != 0)
+			named := len(interp.List(v)) > 1 && l.isField(li, interp.List(v)[0].Text()) // as in ["title", "desc"]
+			return v.Kind() != jsontree.Number && !named && (interp.Sign(name, v) != 0 || interp.Sign(name, seq.Last(interp.List(v))) != 0)
 		}
 		switch sent := li.filled(pointer); {
 		case len(sent) == 0:

@@ -134,7 +134,7 @@ func (g *guard) mayBorrow(other *guard) bool {
 		return g.rule == other.rule && (sameOption || sameColumn && sameSide)
 	case requiredMember, emptyMember:
 		return sameColumn && sameSide && (sameView || g.cause == emptyMember) ||
-			g.assumed != "" && sameView && mentions(other.calls[0].body, other.pointer)
+			g.assumed != "" && sameView && mentions(other.calls[0].body, other.pointer) && lexicon.Required.In(other.calls[0].body.String())
 	}
 	return sameColumn && sameSide
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
@@ -31,7 +32,7 @@ func (g *guard) reword(donor *guard, body *data.Value) *data.Value {
 	if g.cause != missingTarget {
 		swap(data.LastName(donor.pointer), data.LastName(g.pointer))
 	}
-	swap(donor.table.Name, g.table.Name)
+	swap(model.Spoken(donor.table.Name), model.Spoken(g.table.Name))
 	return relocate(replaceText(body, strings.NewReplacer(swaps...)), theirs, mine)
 }
 

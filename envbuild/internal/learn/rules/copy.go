@@ -186,6 +186,9 @@ func (p *Problem) coincidence(m match, akin float64, matched []Example) (cost we
 		cost += weight.Miss // two clocks agree
 	}
 	newKey := p.Creating && p.Column != nil && p.Column == p.Column.Table.Key && akin <= lexicon.Alike
+	// A 1 or a 0 of another name is no flag.
+	cost += weight.Implausible.If(len(matched) > 0 && akin < lexicon.Related && matched[0].Want.Kind() == jsontree.Bool &&
+		matched[0].Value(m.Source).Kind() == jsontree.Number && m.IsArgument())
 	code := p.Quoting && !lexicon.IDLike(p.Name) && !lexicon.Value.Has(p.Name)
 	return cost + weight.Miss.If(!striking && (newKey || code)) -
 		weight.Name.If(m.Name == "count" && m.Fact && lexicon.Affected.In(p.Name))
@@ -211,7 +214,7 @@ func (p *Problem) copyOf(m match, rest *Candidate) Candidate {
 	if c.Rule.Expr = x; otherwise != nil {
 		c.Rule.Expr = model.If{Cond: model.Present{Of: m.Expr}, Then: x, Else: otherwise}
 	}
-	if m.IsArgument() && p.depth == 1 {
+	if m.IsArgument() && p.depth == 1 && !m.inside {
 		c.Rule.Setter = &Setter{Column: p.Column, Pointer: m.Pointer, Convert: m.apply, Edits: m.edits}
 	}
 	return c

@@ -30,7 +30,8 @@ type Source struct {
 	Trusted bool // a match with it needs no further evidence
 	Fact    bool // it is a fact about a page
 
-	sent *Source // see presence
+	inside bool    // it is only a part of the argument
+	sent   *Source // see presence
 }
 
 // IsArgument reports whether the source is sent by the call.
@@ -44,12 +45,30 @@ func Arguments(calls []*schema.Call) []*Source {
 			pointers = append(pointers, at)
 		}
 	}
-	return seq.Map(seq.Unique(pointers), func(pointer string) *Source {
+	return seq.Map(seq.Unique(append(pointers, withinLoneItems(calls, pointers)...)), func(pointer string) *Source {
 		if pointer == "/body" {
 			return &Source{Expr: model.Arg(pointer), Pointer: pointer, Far: weight.Hint}
 		}
+		if list, _, inside := strings.Cut(pointer, "/0/"); inside && schema.Sent(calls, list)[0].Kind() == jsontree.Array {
+			return &Source{Expr: model.Arg(pointer), Name: data.LastName(list), Pointer: list, Far: weight.Conversion, inside: true}
+		}
 		return &Source{Expr: model.Arg(pointer), Name: data.LastName(pointer), Pointer: pointer}
 	})
+}
+
+// withinLoneItems returns the texts inside the lists of objects that were never sent with a second item, as rich text often is.
+func withinLoneItems(calls []*schema.Call, pointers []string) (within []string) {
+	const most = 8
+	for _, pointer := range seq.Unique(pointers) {
+		sent := seq.Drop(schema.Sent(calls, pointer), data.Empty)
+		if len(sent) == 0 || !seq.Every(sent, func(v *data.Value) bool { return v.Len() == 1 && v.Index(0).Kind() == jsontree.Object }) {
+			continue
+		}
+		for _, a := range seq.Keep(data.Leaves(sent[0].Index(0)), func(a data.Leaf) bool { return a.Value.IsScalar() && data.Distinctive(a.Value) }) {
+			within = append(within, pointer+"/0"+a.Pointer)
+		}
+	}
+	return seq.Head(within, most)
 }
 
 // Columns returns columns of the current row or, given a set, of its first row.

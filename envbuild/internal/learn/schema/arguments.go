@@ -181,8 +181,9 @@ func (b *Binding) addAlternative(succeeded []*Call) {
 	}
 	unplaced := seq.Keep(Sent(succeeded, b.Pointer), func(v *data.Value) bool { return b.Column.Holding(v.Text()) == nil })
 	b.other = seq.First(t.Stored(), func(col *Column) bool {
-		return len(unplaced) > 0 && col != b.Column && col.Target == nil && col.IsUnique() &&
-			seq.Every(unplaced, func(v *data.Value) bool { return col.Holding(v.Text()) != nil })
+		held := seq.Count(unplaced, func(v *data.Value) bool { return col.Holding(v.Text()) != nil })
+		// A few odd calls, such as those that encode the value twice, undo nothing.
+		return 3*held > 2*len(unplaced) && col != b.Column && col.Target == nil && col.IsUnique()
 	})
 	if b.other == nil && b.Column != t.Key && t.Key.IsInteger() && lexicon.Slug.Has(b.Column.Label()) {
 		b.other = t.Key

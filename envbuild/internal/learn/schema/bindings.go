@@ -127,7 +127,8 @@ func (b *Binding) locate(c *Call) (found []*Entity, clear bool) {
 		if parent := c.Found(b.Parent); b.Link != nil && parent != nil {
 			holders = seq.Keep(holders, func(e *Entity) bool { return slices.Contains(b.Link.Reach(e, c.Epoch), parent) })
 		}
-		clear = clear && (len(holders) < 2 || b.Column == b.Table.Key || len(holders) == 2 && !seq.Every(holders, around))
+		clear = clear && (len(holders) < 2 || b.Column == b.Table.Key || len(holders) == 2 && !seq.Every(holders, around) ||
+			b.InPath() && by.Name == by.Label() && inTurn(holders))
 		if slices.Contains(holders, c.Item) {
 			found = append(found, c.Item)
 		} else if len(holders) > 0 && v.IsScalar() {
@@ -135,6 +136,17 @@ func (b *Binding) locate(c *Call) (found []*Entity, clear bool) {
 		}
 	}
 	return found, clear
+}
+
+// inTurn reports whether each entity was last seen before a write first showed the next, as when a name is used again.
+func inTurn(holders []*Entity) bool {
+	sorted := seq.SortedBy(holders, func(e *Entity) int { return e.FirstSeen().Index })
+	for i, e := range sorted[1:] {
+		if !e.FirstSeen().Writes || e.FirstSeen().Index <= sorted[i].lastSeen().Index {
+			return false
+		}
+	}
+	return true
 }
 
 // ItemBinding returns the binding of the entity that the endpoint's responses show, if the calls name it.

@@ -117,11 +117,11 @@ func (b births) cost(c *Call, e *Entity) weight.Bits {
 	}
 	answersOne := c.Item != nil && c.Item.Table == b.table && (c.Item == e || c.Request.Body.Kind() != jsontree.Array)
 	addressed := named != nil && named.InPath() && (ep.Tool.Method != http.MethodPut || named != ep.Subject())
-	if ep.Tool.Method == http.MethodPatch && !fresh || answersOne || addressed {
+	if ep.Tool.Method == http.MethodPatch && !fresh && (c.Item != nil || !c.nests(e)) || answersOne || addressed {
 		return weight.Impossible
 	}
 	echoed := b.echoed(c, e, wasListed)
-	receipt := c.isReceiptFor(e, echoed > 0 || fresh) || echoed > 0 && c.nests(e)
+	receipt := c.isReceiptFor(e, echoed > 0 || fresh) || echoed > 0 && c.nests(e) || c.nestsUnderItem(e)
 	if !receipt && (echoed < weight.Echo || echoed < 2*weight.Echo && !fresh && !wasListed) {
 		return weight.Impossible
 	}
@@ -179,6 +179,15 @@ func (c *Call) nests(e *Entity) bool {
 		seq.Some(c.Leaves, func(a data.Leaf) bool { return seq.Some(a.Value.Items(), describes) })
 }
 
+// nestsUnderItem reports whether a create sent an entity in a list named after its table, and it was then first seen by
+// a read of what that create made.
+func (c *Call) nestsUnderItem(e *Entity) bool {
+	return c.Item != nil && c.Item.FirstSeen() == c && e.FirstSeen().Texts[c.Item.key.Text()] && seq.Some(c.Leaves, func(a data.Leaf) bool {
+		return e.Table.Affinity(data.LastName(a.Pointer)) > lexicon.Similar &&
+			seq.Some(a.Value.Items(), func(item *data.Value) bool { return item.Kind() == jsontree.Object && e.Echoes(item) > 0 })
+	})
+}
+
 // Echoes counts an entity's first values that a part of a request holds.
 func (e *Entity) Echoes(sent *data.Value) int {
 	return seq.Count(e.Table.Columns, func(col *Column) bool {
@@ -226,17 +235,21 @@ func timeOf(v *data.Value) time.Time {
 // writeIndex finds the writes that have anything to do with an entity, so that not all need be weighed for each.
 type writeIndex struct {
 	sent, answered map[string][]*Call // by the text of a scalar
+	made           map[string][]*Call // by the key of the entity that each was the first to show
 	shown          map[*Entity][]*Call
 }
 
 func (l *learner) indexWrites() writeIndex {
-	index := writeIndex{map[string][]*Call{}, map[string][]*Call{}, map[*Entity][]*Call{}}
+	index := writeIndex{map[string][]*Call{}, map[string][]*Call{}, map[string][]*Call{}, map[*Entity][]*Call{}}
 	for _, c := range l.AllWrites() {
 		for text := range c.Texts {
 			index.sent[text] = append(index.sent[text], c)
 		}
 		if c.Item != nil {
 			index.shown[c.Item] = append(index.shown[c.Item], c)
+			if key := c.Item.key.Text(); c.Item.FirstSeen() == c {
+				index.made[key] = append(index.made[key], c)
+			}
 			continue
 		}
 		answered := data.Texts(c.Body)
@@ -262,6 +275,9 @@ func (index writeIndex) of(e *Entity, stored []*Column) []*Call {
 		return []*Call{first}
 	}
 	writes := slices.Concat(earlier(index.shown[e]), earlier(index.answered[e.Table.Key.At(e, 0).Text()]))
+	for _, named := range first.Leaves {
+		writes = append(writes, earlier(index.made[named.Value.Text()])...)
+	}
 	for _, col := range stored {
 		if v := col.At(e, 0); (col.Ref == nil || e.Table.Surrogate()) && v.IsScalar() {
 			writes = append(writes, earlier(index.sent[v.Text()])...)

@@ -73,6 +73,7 @@ type Table struct {
 	Key      *Column
 
 	schema *Schema
+	open   bool
 	short  *Column // the last part of the key, if that is a resource name
 	named  map[string]*Column
 }
@@ -131,7 +132,9 @@ func Learn(run *search.Run, found *shapes.Shapes, memberships []Membership) *Sch
 	for _, m := range memberships {
 		l.addMembership(m)
 	}
+	l.startLinksEmpty()
 	l.noteDisagreements()
+	l.findOpen()
 	return l.Schema
 }
 

@@ -75,7 +75,8 @@ func (l *learner) splitMember(t *Table, m *Member, outer bool) {
 	for i, v := range variants {
 		col := t.addColumn(m.Name)
 		col.Member, col.Series, col.traits, col.Variant, col.Noisy = m, v.Series, v.traits, i > 0, noisy
-		col.ReplyOnly = seq.Every(v.groups, func(g *Group) bool { return g.Site.Endpoint.Write && g.Site.Top })
+		col.ReplyOnly = seq.Every(v.groups, func(g *Group) bool { return g.Site.Endpoint.Write && g.Site.Top }) &&
+			seq.Some(t.Sites, func(s *Site) bool { return !s.Endpoint.Write })
 		if values := col.Distinct(); len(values) == 1 {
 			col.Fixed = values[0] == Opened ||
 				(i > 0 || outer) && !col.ReplyOnly && len(m.Embeds) == 0 && !v.respells(variants[0]) &&

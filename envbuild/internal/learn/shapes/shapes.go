@@ -4,6 +4,7 @@
 package shapes
 
 import (
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -151,7 +152,9 @@ func (s *Shapes) isReal(t *Type) bool {
 	tops := seq.Keep(t.Places, (*Place).onTop)
 	hasID := len(t.Keys) == 1 && (lexicon.IDLike(t.Keys[0]) || t.Keys[0] == MapKey) && !t.weak
 	switch {
-	case len(reads) == 0, t.weak && seq.Some(t.Keys, lexicon.Link.Has):
+	case len(reads) == 0:
+		return hasID && seq.Some(tops, func(p *Place) bool { return s.isMade(t, p) })
+	case t.weak && seq.Some(t.Keys, lexicon.Link.Has):
 		return false
 	case seq.Some(tops, func(p *Place) bool { return p.inList() && !p.Endpoint.Write }):
 		return true
@@ -169,6 +172,25 @@ func (s *Shapes) isReal(t *Type) bool {
 		return named && seq.Some(ep.OK, func(c *calls.Call) bool {
 			return seq.Some(reads[0].Objects, func(n Node) bool { return c.Texts[t.KeyTexts(reads[0], n.Value)[0]] })
 		})
+	})
+}
+
+var writeOnly = search.NewAbility("type/write-only", "what only writes show is a type if they echo their input under a new id, or later calls name that id")
+
+// isMade reports whether a write's answer at a place is a thing that it made, and no mere receipt.
+func (s *Shapes) isMade(t *Type, p *Place) bool {
+	const fewestMembers = 3
+	return writeOnly.On() && p.Endpoint.Tool.Method == http.MethodPost && len(p.Children) >= fewestMembers && seq.Some(p.Objects, func(n Node) bool {
+		key := n.Value.Get(p.Spelling(t.Keys[0]))
+		echoes := seq.Some(data.Leaves(n.Value), func(a data.Leaf) bool {
+			return data.Distinctive(a.Value) && seq.Some(n.Call.Leaves, func(sent data.Leaf) bool {
+				return data.LastName(sent.Pointer) == data.LastName(a.Pointer) && jsontree.Equal(sent.Value, a.Value)
+			})
+		})
+		named := seq.Some(s.Calls[n.Call.Index+1:], func(c *calls.Call) bool {
+			return !c.Failed && data.Distinctive(key) && slices.Contains(c.Request.Path, key.Text())
+		})
+		return !n.Call.Texts[key.Text()] && !n.Call.SignsIn() && (echoes || named)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/envbuild/internal/learn/schema"
+	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -27,12 +28,25 @@ func (l *learner) acceptArguments(b *branch) {
 			(len(distinct) > 2 || seq.Every(sent, data.Distinctive) && len(distinct) == len(sent))
 		switch {
 		case b.Takes(pointer) || byMembers:
-		case slices.Contains(used, pointer) || seq.Some(sent, data.IsSecret) || freeText || b.restates(pointer):
+		case seq.Some(used, func(read string) bool { return read == pointer || read != "/body" && data.Within(pointer, read) }) || seq.Some(sent, data.IsSecret) || freeText || b.restates(pointer):
 			b.Accepts[pointer] = &model.Accept{Kinds: kindsOf(sent)}
+		case len(distinct) > 1 && l.shownAsSent(b, pointer):
+			id := search.Assume(l.run, model.Decision{Kind: "meaning", Tool: b.Endpoint.Tool.Name, Subject: interp.ArgumentName(pointer)},
+				"option", model.Option{Says: "no more than the recorded calls show"})
+			unseen := model.Not{Cond: model.Compare{Op: model.In, Left: model.Arg(pointer), Right: model.Const{Value: jsontree.NewArray(distinct...)}}}
+			b.Accepts[pointer] = &model.Accept{Kinds: kindsOf(sent)}
+			b.Caveats = append(b.Caveats, &model.Caveat{Decision: id, When: model.And{model.Present{Of: model.Arg(pointer)}, unseen}})
 		default:
 			b.Accepts[pointer] = &model.Accept{Only: distinct}
 		}
 	}
+}
+
+// shownAsSent reports whether the subject always came to hold an argument's value, though by another rule.
+func (l *learner) shownAsSent(b *branch, pointer string) bool {
+	return b.Subject != nil && !data.InPath(pointer) && seq.Some(b.Subject.Data(), func(col *schema.Column) bool {
+		return col.Affinity(data.LastName(pointer)) >= lexicon.Related && l.cameBack(b, col, pointer)
+	})
 }
 
 // kindsOf returns the JSON types of some values, taking numbers and their texts for one.

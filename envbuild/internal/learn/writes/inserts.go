@@ -219,7 +219,7 @@ func (l *learner) withSiblings(p rules.Problem, ranking search.Ranking[rules.Rul
 // overwritten reports whether a later write may have set a value before any read showed what an earlier one left.
 func (l *learner) overwritten(col *schema.Column, e *schema.Entity, write *schema.Call) bool {
 	series := col.Series[e]
-	return len(series) > 0 && series[0].Epoch > write.Epoch && seq.Some(l.Touching(e), func(c *schema.Call) bool {
+	return col != col.Table.Key && len(series) > 0 && series[0].Epoch > write.Epoch && seq.Some(l.Touching(e), func(c *schema.Call) bool {
 		first := series[0]
 		return c.Epoch > write.Epoch && c.Epoch <= first.Epoch &&
 			(history.Mentions(c, col, data.Texts(first.Value)) >= weight.Related ||

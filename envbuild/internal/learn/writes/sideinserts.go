@@ -50,6 +50,10 @@ func (l *learner) learnSideInserts(b *branch, parents bool) {
 				effect.When = model.Present{Of: when.Expr}
 			}
 		}
+		// The other calls may have made theirs unseen, if there is one row for each item of a list named after the table.
+		if _, bulk := makings(makers, made); effect == nil && bulk != "" && t.Affinity(data.LastName(bulk)) > lexicon.Similar {
+			effect = l.learnInsert(b, makers, t, made)
+		}
 		if effect == nil {
 			b.Unexplained = append(b.Unexplained, "new "+t.Name+" entities")
 			d := model.Decision{Kind: "effect", Table: t.Name, Tool: b.Endpoint.Tool.Name, Against: schema.Ordinals(makers)}

@@ -56,8 +56,8 @@ func Learn(run *search.Run, a *answers.Answers) *Writes {
 			run.Attempt(ep.Tool.Name, func() { l.branches = append(l.branches, l.divide(ep)...) })
 		}
 	}
-	for _, step := range []func(*branch){l.learnEffects, l.generalise, l.replaceOrMerge, l.doubtDependents, l.doubtFollowers,
-		l.makeWhenNamed, l.acceptArguments, func(b *branch) {
+	for _, step := range []func(*branch){l.learnEffects, l.assumeLinks, l.generalise, l.replaceOrMerge, l.removeByNull, l.doubtDependents, l.doubtFollowers,
+		l.makeWhenNamed, l.acceptArguments, l.takeUnsent, l.doubtUnread, func(b *branch) {
 			l.Respond(b.Operation)
 			w.Operations, w.Withheld[b.Endpoint] = append(w.Operations, b.Operation), l.whyWithheld(b)
 		}} {
@@ -217,10 +217,22 @@ func (l *learner) whyWithheld(b *branch) string {
 		return "unexplained-change"
 	case !effective:
 		return "no-observation"
-	case b.View == "delete" && !l.readAfter(b.Calls[0], b.Subject):
+	case b.View == "delete" && !l.readAfter(b.Calls[0], b.Subject) && !assumeGone.On():
 		return "unconfirmed"
 	}
 	return ""
+}
+
+var assumeGone = search.NewAbility("write/assume-gone", "a delete that nothing is read after removes its row, in doubt")
+
+// doubtUnread doubts what later reads show of a row that a delete may only have marked.
+func (l *learner) doubtUnread(b *branch) {
+	if b.View == "delete" && !l.readAfter(b.Calls[0], b.Subject) && assumeGone.On() {
+		is := func(holds bool) model.Expr { return model.Const{Value: jsontree.NewBool(holds)} }
+		id := search.Assume(l.run, model.Decision{Kind: "effect", Table: b.Table, Tool: b.Endpoint.Tool.Name}, assumeGone,
+			model.Option{Rule: is(true), Says: "the row is removed"}, model.Option{Proposer: "nothing", Rule: is(false), Says: "the row stays"})
+		b.Main.When = search.Resting(id, is(true))
+	}
 }
 
 func (l *learner) readAfter(write *schema.Call, t *schema.Table) bool {
