@@ -1,6 +1,7 @@
 package learn_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,9 +38,23 @@ import (
 // What stands before a file's first case is part of each.
 // Every answer must match in full, member order included, and a call that is not accepted must change nothing.
 func TestCases(t *testing.T) {
-	files, err := filepath.Glob("testdata/*.txt")
+	eachCase(t, "testdata/*.txt", func(t *testing.T, records []capture.Record, further []string) {
+		tools, err := manifest.Build(records, manifest.Options{Rules: manifest.OptInRules()})
+		if err != nil {
+			t.Fatal(err)
+		}
+		run := &caseRun{tools: tools, model: learnWithoutFault(t, tools, records), ids: map[string]string{}}
+		run.world = run.model.Start()
+		for _, line := range further {
+			run.check(t, line)
+		}
+	})
+}
+
+func eachCase(t *testing.T, pattern string, test func(t *testing.T, records []capture.Record, further []string)) {
+	files, err := filepath.Glob(pattern)
 	if err != nil || len(files) == 0 {
-		t.Fatal("no cases in testdata", err)
+		t.Fatal("no cases in", pattern, err)
 	}
 	for _, file := range files {
 		text, err := os.ReadFile(file)
@@ -57,15 +72,7 @@ func TestCases(t *testing.T) {
 						records[i].Started, records[i].Elapsed = time.Time{}, 0
 					}
 				}
-				tools, err := manifest.Build(records, manifest.Options{Rules: manifest.OptInRules()})
-				if err != nil {
-					t.Fatal(err)
-				}
-				run := &caseRun{tools: tools, model: learnWithoutFault(t, tools, records), ids: map[string]string{}}
-				run.world = run.model.Start()
-				for _, line := range further {
-					run.check(t, line)
-				}
+				test(t, records, further)
 			})
 		}
 	}
@@ -84,6 +91,8 @@ func learnWithoutFault(t *testing.T, tools *manifest.Manifest, records []capture
 	}
 	return learned
 }
+
+const caseOrigin = "https://app.example"
 
 var (
 	caseStart     = time.Date(2027, time.May, 4, 9, 0, 0, 0, time.UTC)
@@ -135,7 +144,25 @@ func parseCase(t *testing.T, script string) (recorded, further []string) {
 type caseLine struct {
 	method, target, contentType, body string
 	outcome, response                 string // a status and a body, or a source and a reason
-	headers                           []string
+	responseType                      string
+	sent, headers                     []string // the request's and the response's
+}
+
+// withoutType takes Content-Type out of some headers. Under one that is not JSON's, a body is text with \n for a new line.
+func withoutType(t *testing.T, headers []string, body string) (rest []string, contentType, text string) {
+	for _, header := range headers {
+		if named, is := strings.CutPrefix(header, "Content-Type: "); is {
+			contentType = named
+		} else {
+			rest = append(rest, header)
+		}
+	}
+	if strings.HasPrefix(contentType, "multipart/") {
+		return rest, contentType, strings.ReplaceAll(body, `\n`, "\r\n")
+	} else if body == "" || contentType != "" && !strings.HasSuffix(contentType, "+json") {
+		return rest, contentType, strings.ReplaceAll(body, `\n`, "\n")
+	}
+	return rest, cmp.Or(contentType, "application/json"), strictJSON(t, body)
 }
 
 func parseCaseLine(t *testing.T, text string) (line caseLine) {
@@ -143,19 +170,18 @@ func parseCaseLine(t *testing.T, text string) (line caseLine) {
 	if !found {
 		t.Fatalf("no answer in %q", text)
 	}
-	line.method, request, _ = strings.Cut(request, " ")
+	parts := strings.Split(request, " | ")
+	line.method, request, _ = strings.Cut(parts[0], " ")
 	line.target, line.body, _ = strings.Cut(request, " ")
-	if strings.IndexAny(line.body, "{[") == 0 {
-		line.contentType, line.body = "application/json", strictJSON(t, line.body)
-	} else if line.body != "" {
-		line.contentType = "application/x-www-form-urlencoded"
+	if strings.IndexAny(line.body, "{[") != 0 && line.body != "" {
+		parts = slices.Insert(parts, 1, "Content-Type: application/x-www-form-urlencoded")
 	}
-	parts := strings.Split(answer, " | ")
+	line.sent, line.contentType, line.body = withoutType(t, parts[1:], line.body)
+	parts = strings.Split(answer, " | ")
 	line.outcome, line.response, _ = strings.Cut(parts[0], " ")
-	if _, err := strconv.Atoi(line.outcome); err == nil && line.response != "" {
-		line.response = strictJSON(t, line.response)
+	if _, err := strconv.Atoi(line.outcome); err == nil {
+		line.headers, line.responseType, line.response = withoutType(t, parts[1:], line.response)
 	}
-	line.headers = parts[1:]
 	return line
 }
 
@@ -176,24 +202,30 @@ func strictJSON(t *testing.T, loose string) string {
 func recordCase(t *testing.T, lines []string) []capture.Record {
 	type object = map[string]any
 	var entries []object
+	headers := func(lines []string) []object {
+		all := []object{}
+		for _, line := range lines {
+			name, value, _ := strings.Cut(line, ": ")
+			all = append(all, object{"name": name, "value": value})
+		}
+		return all
+	}
 	for i, text := range lines {
 		text, overlaps := strings.CutPrefix(text, "& ")
 		line, started := parseCaseLine(t, text), caseStart.Add(time.Duration(i+1)*time.Minute)
 		if overlaps {
 			started = started.Add(5*time.Millisecond - time.Minute)
 		}
-		request := object{"method": line.method, "url": "https://app.example" + line.target, "headers": []any{}}
+		if strings.HasPrefix(line.target, "/") {
+			line.target = caseOrigin + line.target
+		}
+		request := object{"method": line.method, "url": line.target, "headers": headers(line.sent)}
 		if line.body != "" {
 			request["postData"] = object{"mimeType": line.contentType, "text": line.body}
 		}
-		headers := []object{}
-		for _, header := range line.headers {
-			name, value, _ := strings.Cut(header, ": ")
-			headers = append(headers, object{"name": name, "value": value})
-		}
 		entries = append(entries, object{"startedDateTime": started, "time": 40, "request": request, "response": object{
-			"status": json.Number(line.outcome), "headers": headers,
-			"content": object{"mimeType": "application/json", "size": len(line.response), "text": line.response},
+			"status": json.Number(line.outcome), "headers": headers(line.headers),
+			"content": object{"mimeType": cmp.Or(line.responseType, "application/json"), "size": len(line.response), "text": line.response},
 		}})
 	}
 	path := filepath.Join(t.TempDir(), "case.har")

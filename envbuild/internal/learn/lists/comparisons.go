@@ -87,6 +87,21 @@ func (l *learner) fieldsOf(t *schema.Table) []field {
 	return all
 }
 
+// allFields adds to a table's fields any other column of a parent that the argument's name spells out, as port__country does.
+func (q question) allFields() []field {
+	all, name := slices.Clip(q.fieldsOf(q.Table)), words.Fold(interp.ArgumentName(q.pointer))
+	for _, r := range seq.Keep(q.Routes(q.Table), func(r schema.Route) bool { return len(r) == 1 && r.Upward() }) {
+		for _, col := range r.To().Data() {
+			f := field{model.Each{Of: r.Rows(), Value: col.Expr()}, col, r[0].Column, r[0].Label() + "_" + col.Label(), weight.Nuance.Each(4)}
+			if col.Member != nil && col != col.Table.Key && strings.Contains(name, words.Fold(lexicon.Noun(r[0].Label())+"_"+col.Label())) &&
+				!seq.Some(all, func(other field) bool { return other.name == f.name }) {
+				all = append(all, f)
+			}
+		}
+	}
+	return all
+}
+
 // plain reports whether the argument's values are scalars, or lists of them.
 func (q question) plain() bool {
 	return len(q.sent) > 0 && !seq.Some(q.sent, data.Is(jsontree.Object)) && q.sent[0].Index(0).Kind() != jsontree.Object
@@ -110,7 +125,7 @@ func (q question) comparisons() (all []comparison) {
 	c := comparison{question: q, name: interp.ArgumentName(q.pointer), terms: seq.FlatMap(q.sent, interp.List)}
 	c.ordered = seq.Every(c.terms, data.IsTime) ||
 		seq.Every(c.terms, func(v *data.Value) bool { return interp.Call("form", v).Text() == "number" })
-	for _, c.field = range q.fieldsOf(q.Table) {
+	for _, c.field = range q.allFields() {
 		c.akin = c.field.affinity(data.LastName(c.name))
 		if c.akin >= lexicon.Related || c.ordered || seq.Some(c.terms, c.field.holds) || c.field.column.Is(jsontree.Array) {
 			all = append(all, c)

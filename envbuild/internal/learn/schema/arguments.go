@@ -127,6 +127,7 @@ func (l *learner) bind(family []*Endpoint, pointer, noun string) {
 		return
 	}
 	b.addAlternative(succeeded)
+	b.addScopes(family[0], succeeded)
 	b.Name = freeBindingName(b.Table, family...)
 	for _, ep := range family {
 		ep.setBindings(append(ep.Bindings, b))
@@ -187,6 +188,28 @@ func (b *Binding) addAlternative(succeeded []*Call) {
 	})
 	if b.other == nil && b.Column != t.Key && t.Key.IsInteger() && lexicon.Slug.Has(b.Column.Label()) {
 		b.other = t.Key
+	}
+}
+
+var scoped = search.NewAbility("argument/scope", "a row is found only under the namespace or tenant in its path that it has as a member")
+
+// addScopes narrows a path's binding by each earlier segment that names no row, and that its rows always have under that name.
+func (b *Binding) addScopes(ep *Endpoint, succeeded []*Call) {
+	pointers := seq.Map(ep.Tool.Params, calls.PathPointer)
+	for _, pointer := range seq.Drop(pointers[:max(slices.Index(pointers, b.Pointer), 0)], ep.Binds) {
+		col := seq.First(b.Table.Stored(), func(col *Column) bool { return col != b.Column && col.Affinity(data.LastName(pointer)) == 1 })
+		if col == nil || !scoped.On() {
+			continue
+		}
+		within := *b
+		within.alike = append(slices.Clip(b.alike), sameAs{col, pointer})
+		if seq.Every(succeeded, func(c *Call) bool {
+			loose, _ := b.locate(c)
+			strict, _ := within.locate(c)
+			return len(strict) == len(loose)
+		}) {
+			b.alike = within.alike
+		}
 	}
 }
 

@@ -222,10 +222,13 @@ func (t *Type) namedWithinParent() bool {
 }
 
 // repeatsAcrossParents reports whether one key stands for different objects under different paths at one time.
+// Where it is a name that is never seen without a parent, any difference shows that.
 func (t *Type) repeatsAcrossParents(p *Place) bool {
+	local := !seq.Some(t.Keys, lexicon.IDLike) && seq.Every(t.Places, func(p *Place) bool { return len(t.ScopeOf(p, p.Objects[0])) > 0 })
 	return len(p.Endpoint.Tool.Params) > 0 && !p.Endpoint.Write && seq.Some(p.simultaneous(t.Keys), func(same []Node) bool {
 		return seq.Some(same[1:], func(n Node) bool {
-			return !slices.Equal(t.ScopeOf(p, same[0]), t.ScopeOf(p, n)) && differ(same[0].Value, n.Value)
+			return !slices.Equal(t.ScopeOf(p, same[0]), t.ScopeOf(p, n)) &&
+				(differ(same[0].Value, n.Value) || local && !jsontree.Equal(same[0].Value, n.Value))
 		})
 	})
 }
