@@ -157,6 +157,7 @@ func TestAbsentBodiesAreCountedAndNeverEmpty(t *testing.T) {
 		call("PUT", "/api/pets/1", "{}").with("request.postData", obj{"mimeType": "application/json"}))
 	equal(t, lines(t, e), "POST /api/pets (not recorded)> 200 {}\nDELETE /api/pets/1 > 204 \nHEAD /api/pets > 200 \nPUT /api/pets/1/star > 200 \nPUT /api/pets/1 (not recorded)> 200 {}")
 	equal(t, warningsOf(t, e), "bodies-not-recorded 2 [/log/entries/0/request/postData /log/entries/4/request/postData]")
+	equal(t, strings.Contains(e.Warnings(nil)[0].Message, "rea record URL"), true)
 }
 
 func TestEntriesThatTeachNothingAreSkippedAndCounted(t *testing.T) {

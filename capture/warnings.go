@@ -75,8 +75,14 @@ func (e *Evidence) Warnings(records []Record) []Warning {
 	if e.Operation == OperationCombine {
 		warnings = append(warnings, warningsOfEach(captures)...)
 	}
+	if i := slices.IndexFunc(warnings, func(w Warning) bool { return strings.Contains(w.Message, bodyGaps[omittedMissing].what) }); i >= 0 {
+		warnings[i].Message += missingBodyAdvice
+	}
 	return slices.Concat(warnings, t.warnings(), standInWarnings(left.standIns))
 }
+
+const missingBodyAdvice = " A browser drops a page's bodies when it loads another page, even with \"Preserve log\", and some exports hold none." +
+	" rea record URL keeps each as it arrives, and rea explore URL --from FILE fetches them again."
 
 // addSecretsLeft points at what redaction would still replace: in Evidence from a release that knew fewer secrets,
 // or in a spelling that it can read but not rewrite.

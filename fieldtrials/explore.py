@@ -55,8 +55,9 @@ class Measure:
         kept: dict[str, Reply] = {}
         for n, step in enumerate(self.maker.session):
             if not step.must_fail and n in tools and tools[n] not in kept:
-                replies = play(self.maker.trial, [step], saved, THINK_TIME)
-                kept.update({tools[n]: reply for reply in replies if not self.maker.trial.rejected(reply)})
+                for reply in play(self.maker.trial, [step], saved, THINK_TIME):
+                    if not self.maker.trial.rejected(reply):
+                        kept[tools[n]] = reply
         thin = self.folder / "thin.har"
         thin.write_text(json.dumps(archive(kept.values())))
         return thin

@@ -201,7 +201,7 @@ func (r *liveRun) compare(witnesses int, s *Stored) error {
 		return err
 	}
 	agrees, reasons := map[int]bool{}, map[int]string{}
-	_, err = judge.Replay(r.app.ctx, r.app.replica, records, judge.Options{Origin: seq.Last(records).Origin, Watch: func(step judge.Step) {
+	_, err = judge.Replay(r.app.ctx, r.app.replica, r.app.replica.Manifest.Wire.Unfold(records), judge.Options{Origin: seq.Last(records).Origin, Watch: func(step judge.Step) {
 		if n := step.Record.Ordinal; step.Miss == nil || differsInStampsOnly(step, s) {
 			agrees[n] = true
 		} else {
