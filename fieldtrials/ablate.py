@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from .__main__ import SCORER
+from .harness.launch import SCORER
 
 ROOT = Path(__file__).resolve().parents[1]
 SWITCH = "github.com/rea-env/rea/envbuild/internal/learn/search.off"

@@ -40,7 +40,7 @@ class Measure:
         bundle = recording.with_suffix(".bundle")
         shutil.rmtree(bundle, ignore_errors=True)
         self.run("environment-build", recording, bundle, "--name", "case")
-        command = [sys.executable, SCORER, "-v", "--rea", self.rea, "--bundle", bundle, self.folder]
+        command: list[str | Path] = [sys.executable, SCORER, "-v", "--rea", self.rea, "--bundle", bundle, self.folder]
         said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         recording.with_suffix(".misses").write_text(said)
         faithful, wrong = re.findall(r"^all +faithful +([\d.]+)%.*wrong +([\d.]+)%", said, re.MULTILINE)[0]

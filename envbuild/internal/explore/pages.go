@@ -84,7 +84,7 @@ func (x *explorer) following(r *route, args *value, a reply) *value {
 	r.payload(a.body).Walk(func(pointer string, v *value) {
 		said := words.Split(pointer)
 		if v.Kind() != jsontree.String || strings.ContainsAny(pointer, "0123456789") ||
-			!slices.Contains(said, "next") && !(slices.Contains(said, "end") && slices.Contains(said, "cursor")) {
+			!slices.Contains(said, "next") && (!slices.Contains(said, "end") || !slices.Contains(said, "cursor")) {
 			return
 		} else if strings.Contains(v.Text(), "?") {
 			link = v.Text()
