@@ -101,6 +101,11 @@ class Measure:
         explored = self.explore("explored", f"http://{HOST}:{self.maker.trial.port}", ["--from", thin])
         return {"expert": expert, "thin": self.score(thin), **explored}
 
+    def from_whole(self) -> dict[str, Json]:
+        recording = self.folder / "record.har"
+        explored = self.explore("whole", f"http://{HOST}:{self.maker.trial.port}", ["--from", recording])
+        return {"expert": self.score(recording), **explored}
+
     def from_description(self) -> dict[str, Json]:
         origin, trial = f"http://{HOST}:{self.maker.trial.port}", self.maker.trial
         return self.explore("described", origin + trial.api_root, ["--openapi", origin + trial.openapi])
@@ -112,6 +117,7 @@ def main() -> None:
     parser.add_argument("--rea", required=True, help="the rea program")
     parser.add_argument("--installs", type=Path, required=True, help="the folder that keeps installed applications")
     parser.add_argument("--work", type=Path, required=True, help="a folder for the cases, recordings and bundles")
+    parser.add_argument("--whole", action="store_true", help="explore from the whole recording instead")
     parser.add_argument("--min", type=float, default=0, help="fail below this percent of faithful steps")
     parser.add_argument("--unchanged", action="store_true", help="fail if a row is left, or an existing one differs")
     args = parser.parse_args()
@@ -122,8 +128,12 @@ def main() -> None:
         with running(name, args.installs) as trial:
             measure = Measure(args.rea, Maker(trial), folder)
             make(measure.maker, folder)
-            results = {"from a thin recording": measure.from_thin()}
-            if trial.openapi:
+            results = (
+                {"from its recording": measure.from_whole()}
+                if args.whole
+                else {"from a thin recording": measure.from_thin()}
+            )
+            if trial.openapi and not args.whole:
                 results["from its description"] = measure.from_description()
         for source, result in results.items():
             print(name, source, json.dumps(result), flush=True)

@@ -67,6 +67,10 @@ func (b *templating) showingsOf(s *schema.Site, m *schema.Member) []showing {
 	all = seq.SortedBy(all, func(w showing) int {
 		return slices.Min(seq.Map(w.groups, func(g *schema.Group) int { return len(g.Options) }))*(len(telling)+1) - len(w.groups)
 	})
+	if len(all) > 0 && m.OnRequest {
+		hidden := seq.First(all, func(w showing) bool { return w.column == nil })
+		all = append([]showing{hidden}, seq.Drop(all, func(w showing) bool { return w.column == nil })...)
+	}
 	b.showings[siteMember{s, m}] = all
 	return all
 }

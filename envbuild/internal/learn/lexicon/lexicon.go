@@ -69,6 +69,7 @@ var (
 	OffsetNames = words.NewSet("offset skip start from start_at start_index page_offset first_result")
 	EndNames    = words.NewSet("end")
 	Range       = words.NewSet("range slice window")
+	Expand      = words.NewSet("expand include embed with populate")
 	More        = words.NewSet("next more")
 	Cursor      = words.NewSet("cursor token after marker continue continuation next bookmark")
 	Sort        = words.NewSet(`sort order ordering orderby sortby direction dir asc desc ascending descending

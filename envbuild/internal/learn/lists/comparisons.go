@@ -22,6 +22,7 @@ func init() {
 			Propose: func(q question) []candidate { return seq.FlatMap(q.comparisons(), propose) }})
 	}
 	add("equals", "a field equals the argument, or one of those that it lists", comparison.equal)
+	add("below", "a reference leads to the row with this key, or to one below it in a tree", comparison.below)
 	add("differs", "a field is none of the values", comparison.different)
 	add("has-all", "a list field has all of the values", comparison.superset)
 	add("operator", "the value may start with an operator, as in gte.5", comparison.withOperator)
@@ -157,6 +158,24 @@ func (c comparison) namesBound() bool {
 
 func (c comparison) equal() []candidate {
 	return c.by(c.oneOf(), "equals this, or one of these", weight.Hint.If(c.ordered && c.namesBound()))
+}
+
+func (c comparison) below() []candidate {
+	const levels = 3
+	own := c.field.own
+	if own != c.field.column || !own.RefersToOne() || c.akin < lexicon.Related {
+		return nil
+	}
+	tree := own.Target.Table
+	return seq.FlatMap(seq.Keep(tree.Data(), func(up *schema.Column) bool { return up.RefersToOne() && up.Target == own.Target }),
+		func(up *schema.Column) []candidate {
+			within, rows := model.Or{c.oneOf()}, model.RowSet(own.Follow())
+			for range levels {
+				within = append(within, model.Compare{Op: model.In, Left: model.Each{Of: rows, Value: up.Expr()}, Right: model.Arg(c.pointer)})
+				rows = model.Chain{First: rows, Then: up.Follow()}
+			}
+			return c.by(within, "is this, or lies below it", weight.Conversion)
+		})
 }
 
 func (c comparison) different() []candidate {

@@ -2,7 +2,10 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
+	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/learn/weight"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/seq"
@@ -63,8 +66,29 @@ func (p *Problem) Discriminators() []*Source {
 		if src.Common && src.Far == 0 {
 			found = append(found, src)
 		}
+		if src.IsArgument() && strings.Count(src.Pointer, "/") == 2 && lexicon.TypeTags.Has(src.Name) && byKind.On() {
+			found = append(found, src.kinds(p.Examples)...)
+		}
 	}
 	return found
+}
+
+var byKind = search.NewAbility("value/kind", "one value of a member such as type makes a row different from the rest")
+
+// kinds returns the conditions that an argument has each of the values that several examples give it.
+func (s *Source) kinds(examples []Example) (all []*Source) {
+	groups := seq.GroupBy(examples, func(x Example) string { return x.Value(s).Text() })
+	for _, same := range seq.Keep(groups, func(same []Example) bool { return len(groups) > 2 && len(same) > 1 }) {
+		v := same[0].Value(s)
+		if s.is == nil {
+			s.is = map[string]*Source{}
+		}
+		if s.is[v.Text()] == nil {
+			s.is[v.Text()] = &Source{Expr: model.Same{Left: s.Expr, Right: model.Const{Value: v}}, Name: s.Name, Pointer: s.Pointer}
+		}
+		all = append(all, s.is[v.Text()])
+	}
+	return seq.Keep(all, func(*Source) bool { return s.Like == nil })
 }
 
 // presence returns the condition that an argument was sent.

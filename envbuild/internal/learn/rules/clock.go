@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"time"
+
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
@@ -29,7 +31,9 @@ func clock(p *Problem) []Candidate {
 	}
 	stamps := lexicon.Created.In(p.Name) || lexicon.Updated.In(p.Name)
 	c := p.judged("", model.Now{Format: format}, weight.Clock, func(x Example) bool {
-		untimed := x.Call.Record.Started.IsZero()
+		// A new row's stamps are the clock's, also where the recorder's times are too rough to show it.
+		at, _, _ := interp.ReadTime(x.Want)
+		untimed := x.Call.Record.Started.IsZero() || p.Creating && p.Column != nil && at.Sub(x.Call.Received()).Abs() < time.Minute
 		return x.Call.During(x.Want) || untimed && stamps && data.IsTime(x.Want) && !p.Unchanged(x)
 	})
 	if p.Updating && lexicon.Updated.In(p.Name) {

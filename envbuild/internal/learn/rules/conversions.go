@@ -173,6 +173,9 @@ func (p *Problem) edits(plain []conversion) (all []conversion) {
 		add(weight.Respelling, func(x model.Expr) model.Expr { return model.Drop{From: old, Values: x} })
 	case col.Is(jsontree.Number) && col.Ref == nil:
 		add(weight.Lossy, func(x model.Expr) model.Expr { return model.Add{old, x} })
+		add(weight.Lossy+weight.Slight, func(x model.Expr) model.Expr {
+			return model.Add{old, model.Product{model.Apply{Func: "number", Of: x}, model.Const{Value: jsontree.NewInt(-1)}}}
+		})
 	}
 	return all
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"math"
+	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
@@ -64,10 +65,11 @@ func (p *Problem) Copies() (all []Candidate) {
 	return all
 }
 
-// kinship rates a source's name. Holding keys of the table that the column refers to counts as a like name.
+// kinship rates a source's name. Holding keys of the table that the column refers to counts as a like name, and so does
+// standing in an object that has the column's name, as in {"stock": {"add": 2}}.
 func (p *Problem) kinship(src *Source) float64 {
 	const sameTarget = 0.6
-	if p.refersLike(src) {
+	if p.refersLike(src) || p.Updating && strings.Count(src.Pointer, "/") > 2 && p.affinity(data.LastName(data.Above(src.Pointer))) == 1 {
 		return max(p.affinity(src.Name), sameTarget)
 	}
 	return p.affinity(src.Name)

@@ -30,8 +30,9 @@ type Source struct {
 	Trusted bool // a match with it needs no further evidence
 	Fact    bool // it is a fact about a page
 
-	inside bool    // it is only a part of the argument
-	sent   *Source // see presence
+	inside bool               // it is only a part of the argument
+	sent   *Source            // see presence
+	is     map[string]*Source // see kinds
 }
 
 // IsArgument reports whether the source is sent by the call.

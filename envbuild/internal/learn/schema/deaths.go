@@ -69,7 +69,18 @@ func (ep *Endpoint) setAsideVacuous() {
 }
 
 func (e *Entity) seenAfter(c *Call) bool {
-	return seq.Some(e.Sightings, func(seen *Sighting) bool { return seen.Call.Index > c.Index && c.holdsIn(seen.Call.Epoch) })
+	return seq.Some(e.Sightings, func(seen *Sighting) bool {
+		return seen.Call.Index > c.Index && c.holdsIn(seen.Call.Epoch) && !seen.onlyRefers()
+	})
+}
+
+// onlyRefers reports whether a sighting is an embedded object with a key and nothing else of its row's own. Such a
+// pointer may outlive the row.
+func (seen *Sighting) onlyRefers() bool {
+	t := seen.Entity.Table
+	return !seen.Site.Top && len(t.Entities) > 1 && seq.Every(t.Columns, func(col *Column) bool {
+		return col == t.Key || seen.Values[col.Member] == nil || len(col.Distinct()) == 1
+	})
 }
 
 // detaches reports whether a delete takes something out of its subject, or its subject out of a list, and no more.

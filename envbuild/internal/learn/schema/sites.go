@@ -66,7 +66,8 @@ type Member struct {
 	Columns  map[*Group]*Column
 	None     *data.Value // what it shows in place of an entity or a list when there is none
 
-	byToken map[string]*Member
+	byToken   map[string]*Member
+	OnRequest bool // it is shown only when an argument lists its name
 }
 
 func newMember(token, name string, parent *Member) *Member {

@@ -3,7 +3,9 @@ package schema
 import (
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
+	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/learn/weight"
 	"github.com/rea-env/rea/envbuild/internal/words"
@@ -56,6 +58,11 @@ func (l *learner) splitMember(t *Table, m *Member, outer bool) {
 			groups = append(groups, s.Groups...)
 		}
 	}
+	shown := seq.Keep(groups, func(g *Group) bool { return g.shows(m) })
+	asks := func(g *Group) bool { return g.asksFor(m) }
+	if m.OnRequest = shown != nil && seq.Every(shown, asks) && onRequest.On(); m.OnRequest {
+		groups = seq.Keep(groups, asks) // the others say nothing of whether it is there
+	}
 	// The group with the best claim to show the member as it is comes first.
 	groups = seq.SortedBy(groups, func(g *Group) int {
 		claim := 0
@@ -86,6 +93,15 @@ func (l *learner) splitMember(t *Table, m *Member, outer bool) {
 			m.Columns[g] = col
 		}
 	}
+}
+
+var onRequest = search.NewAbility("answer/on-request", "a member that was only shown when an argument listed its name is hidden otherwise")
+
+// asksFor reports whether an argument such as expand lists a member's name.
+func (g *Group) asksFor(m *Member) bool {
+	return seq.Some(g.Options, func(a data.Leaf) bool {
+		return lexicon.Expand.In(data.LastName(a.Pointer)) && seq.Some(interp.List(a.Value), func(v *data.Value) bool { return v.Text() == m.Token })
+	})
 }
 
 // respells reports whether a variant shows another's values, in another JSON type.

@@ -214,8 +214,9 @@ func (t *Type) namedWithinParent() bool {
 				return false
 			}
 			homes[key.Text()] = scope
-			chosen = chosen || n.Call.Record.Status == http.StatusCreated && p.Endpoint.Write &&
-				slices.Contains(n.Call.Request.Path, key.Text()) && data.Distinctive(key)
+			put := n.Call.Record.Status == http.StatusCreated && slices.Contains(n.Call.Request.Path, key.Text())
+			posted := p.Endpoint.Tool.Method == http.MethodPost && jsontree.Equal(n.Call.Request.Body.Get(t.Keys[0]), key)
+			chosen = chosen || p.Endpoint.Write && (put || posted) && data.Distinctive(key)
 		}
 	}
 	return chosen
