@@ -47,7 +47,7 @@ var filterFamilies = []family{
 		and(field.prose, `filter={f}~"{p}"`),
 	spell(field.any, "$filter={f} eq {q}").and(field.ordered, "$filter={f} gt {q}", "$filter={f} le {q}"),
 	spell(field.any, `where={"{f}":{q}}`).and(field.ordered, `where={"{f}":{"$gt":{q}}}`, `where={"{f}":{"$lte":{q}}}`),
-	spell(field.prose, "q={p}"), spell(field.prose, "search={p}"), spell(field.prose, "query={p}"), spell(field.prose, "{f}={p}"),
+	spell(field.prose, "q={p}"), spell(field.prose, "search={p}"), spell(field.prose, "query={p}"), spell(field.prose, "search_term={p}"), spell(field.prose, "{f}={p}"),
 	spell(field.key, "ids={v},{w}"), spell(field.key, "include={v},{w}", "exclude={v},{w}"),
 	spell(field.time, "after={v}", "before={v}"), spell(field.time, "since={v}", "until={v}"), spell(field.time, "from={v}", "to={v}"),
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/apidoc"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
@@ -120,8 +122,22 @@ func (x *explorer) change(r *route, subject *row, members []*member, plain bool)
 	if args == nil {
 		return reply{}
 	}
-	return x.write(r, x.completed(r, subject, args), subject)
+	return x.write(r, x.masked(x.completed(r, subject, args), r, members), subject)
 }
+
+// masked makes a recorded update mask name the members that are being set or, now and then, leaves it out.
+func (x *explorer) masked(args *value, r *route, members []*member) *value {
+	for _, name := range seq.Keep(args.Get("query").Names(), maskWords.In) {
+		mask := jsontree.NewString(strings.Join(seq.Map(members, func(m *member) string { return m.label }), ","))
+		if len(members) == 0 || r.works && x.random.IntN(3) == 0 {
+			mask = nil
+		}
+		args = args.With("query", args.Get("query").With(name, mask))
+	}
+	return args
+}
+
+var maskWords = words.NewSet("mask")
 
 func (x *explorer) completed(r *route, subject *row, args *value) *value {
 	for _, m := range r.members {

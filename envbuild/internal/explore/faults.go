@@ -137,11 +137,15 @@ func (x *explorer) badValues(r *route, m *member) (all []*value) {
 		all = append(all, jsontree.NewInt(farID+1))
 	case like.Kind() == jsontree.Number:
 		all = append(all, jsontree.NewInt(-3))
+		if !r.kind.mistyped {
+			all, r.kind.mistyped = append(all, jsontree.NewString("several")), true
+		}
 		if most := slices.Max(append(seq.Map(held, func(v *value) int64 { n, _ := v.Int(); return n }), 0)); most <= 100 || doc.Max != nil {
 			all = append(all, jsontree.NewInt(max(most*3, int64(*cmp.Or(doc.Max, new(0.0))))+1))
 		}
 	case like.Kind() == jsontree.String && (len(doc.Enum) > 0 || lexicon.Status.In(m.label) || len(held) > 3 && len(distinct(held)) <= len(held)/2 && !m.required):
 		all = append(all, jsontree.NewString("nonsense"))
+	case m.label == at(r.kind.keyNames(at(r.kind.objects(), 0)), 0): // no path could name a row whose key is empty
 	case like.Kind() == jsontree.String && (m.required || lexicon.Title.Has(m.label)):
 		all = append(all, jsontree.NewString(""))
 	}
@@ -156,7 +160,8 @@ func (x *explorer) tryAbsent(like *row) {
 			return
 		}
 		absent.own = true
-		args, _ := x.compose(r, seq.Head(seq.Keep(r.members, isProven), 1), []*row{absent}, true)
+		members := seq.Keep(r.members, func(m *member) bool { return isProven(m) && m.in(absent.value).Text() != absent.key() })
+		args, _ := x.compose(r, seq.Head(members, 1), []*row{absent}, true)
 		if args != nil && x.write(r, x.completed(r, absent, args), absent).ok && r.role == changes && !x.isAbsent(absent, false) {
 			x.own, x.Made = append(x.own, absent), x.Made+1
 		}

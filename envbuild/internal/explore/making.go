@@ -94,7 +94,7 @@ func (x *explorer) freeKey(r *route, given []*row) *row {
 	keyed := x.absentLike(&row{kind: r.kind, value: like.Only(r.kind.keyNames(like)...)})
 	for _, name := range keyed.value.Names() {
 		if !isID(keyed.value.Get(name).Text()) {
-			keyed.value = keyed.value.With(name, jsontree.NewString(strings.ToLower(at(adjectives, x.serial))+strings.TrimPrefix(keyed.value.Get(name).Text(), "absent")))
+			keyed.value = keyed.value.With(name, jsontree.NewString(strings.Replace(keyed.value.Get(name).Text(), "absent", strings.ToLower(at(adjectives, x.serial)), 1)))
 		}
 	}
 	_, named := x.frame(r, append([]*row{keyed}, given...))

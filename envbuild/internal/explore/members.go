@@ -89,7 +89,7 @@ func (x *explorer) newMember(r *route, name string, samples []*value, doc *apido
 		})
 	}
 	// A row's own key is a value like any other.
-	if m.slot = x.slotFor(r, judged); m.slot != nil && m.slot.kind == r.kind && !isParentName(name) && x.kindCalled(name) != r.kind {
+	if m.slot = x.slotFor(r, judged); m.slot != nil && m.slot.kind == r.kind && !isParentName(name) && (x.kindCalled(name) != r.kind || r.kind.isOwnID(name)) {
 		m.slot = nil
 	}
 	return m
@@ -103,7 +103,7 @@ func (x *explorer) guessedMembers(r *route) (all []*member) {
 		}
 	}
 	for _, other := range x.creators(r.kind) {
-		for _, m := range seq.Drop(other.members, func(m *member) bool { return lexicon.IDs.Has(m.label) }) {
+		for _, m := range seq.Drop(other.members, func(m *member) bool { return lexicon.IDs.Has(m.label) || r.kind.isOwnID(m.label) }) {
 			add(m.label, m.samples)
 		}
 	}
@@ -111,12 +111,14 @@ func (x *explorer) guessedMembers(r *route) (all []*member) {
 		return all
 	}
 	objects, known := r.kind.objects(), slices.Concat(r.members, all)
-	for _, name := range seq.Drop(seq.Unique(seq.FlatMap(objects, (*value).Names)), isServers) {
+	for _, name := range seq.Drop(seq.Unique(seq.FlatMap(objects, (*value).Names)), func(name string) bool { return isServers(name) || r.kind.isOwnID(name) }) {
 		like := at(valuesOf(objects, name), 0)
 		twin := seq.First(known, func(m *member) bool {
 			return like.Kind() == jsontree.Object && at(m.samples, 0).IsScalar() && slices.Equal(at(valuesOf(objects, m.label), 0).Names(), like.Names())
 		})
 		switch {
+		case referred(like) != like && like.Get("id") == nil: // a pointer, which is sent as it is shown
+			add(name, nil)
 		case referred(like) != like:
 			add(name+"_id", nil)
 		case twin != nil: // it is shown as another member is, which is sent as text

@@ -182,7 +182,7 @@ func (x *explorer) tryKnown(r *route) {
 	}
 }
 
-var partialWords = words.NewSet("like contains icontains startswith")
+var partialWords = words.NewSet("like contains icontains startswith pattern search match")
 
 // valuesFor returns values for a filter: of the field that its name speaks of, in the list's rows or in related ones.
 func (x *explorer) valuesFor(r *route, a argument, fields []field) (values []*value) {
@@ -219,6 +219,9 @@ func (x *explorer) valuesFor(r *route, a argument, fields []field) (values []*va
 			v = jsontree.NewArray(v.Index(0), shaped(f.pick(0), v.Index(0)))
 		}
 		values = append(values, v)
+	}
+	if !partial && f.prose() { // to tell a search from an equality
+		values = append(values, shaped(jsontree.NewString(f.part(1)), a.like()))
 	}
 	return values
 }

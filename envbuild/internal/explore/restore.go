@@ -143,6 +143,13 @@ func (x *explorer) findChanges() {
 		}
 		if a := x.peek(r, r.richest); a.ok && differs(r, a) {
 			x.Changed = append(x.Changed, r.String())
+			// A write may have given a row of its own another key, under which it was not looked for.
+			for _, object := range seq.Keep(a.objects, func(object *value) bool { return echoes(object, object) }) {
+				left := fmt.Sprintf("%s %s", k.noun, k.key(object))
+				if !slices.Contains(x.Left, left) && !seq.Some(k.rows, func(known *row) bool { return known.key() == k.key(object) }) {
+					x.Left = append(x.Left, left)
+				}
+			}
 		}
 	}
 }

@@ -46,7 +46,9 @@ func (x *explorer) roleOf(r *route) role {
 		r.subject = cmp.Or(r.subject, r.neededSlot())
 		return reads
 	case r.Method == http.MethodPost && !r.endsInParameter() && x.isCollection(r.kind) && !says(lexicon.DeleteVerbs) && !says(lexicon.UpdateVerbs) &&
-		(plain || says(lexicon.CreateVerbs)) && !seq.Some(inBody, func(s *slot) bool { return s.kind == r.kind && r.subject != nil && x.kindCalled(s.name) == r.kind }):
+		(plain || says(lexicon.CreateVerbs)) && !seq.Some(inBody, func(s *slot) bool {
+		return s.kind == r.kind && r.subject != nil && x.kindCalled(s.name) == r.kind && !r.kind.isOwnID(s.name)
+	}):
 		r.subject = nil
 		return creates
 	case !r.endsInParameter() && (own != nil || r.subject == nil):

@@ -64,15 +64,20 @@ func isID(text string) bool {
 	return err == nil || len(text) >= shortestOpaque && idForm.MatchString(text)
 }
 
-// route returns the route with a template, which it adds if need be. It is nil if the template is too odd to fill.
-func (x *explorer) route(method, template string, named *manifest.Operation) *route {
+// known returns the route with a template, whatever its parameters are called, or nil.
+func (x *explorer) known(method, template string, named *manifest.Operation) *route {
 	shape := func(template string) string {
 		return strings.TrimSuffix(parameter.ReplaceAllString(template, "{}"), "/")
 	}
-	if known := seq.First(x.routes, func(r *route) bool {
+	return seq.First(x.routes, func(r *route) bool {
 		return r.Method == method && shape(r.PathTemplate) == shape(template) && (r.Operation == nil) == (named == nil) &&
 			(named == nil || r.Operation.Name == named.Name || named.Roots != nil && slices.Equal(r.Operation.Roots, named.Roots))
-	}); known != nil {
+	})
+}
+
+// route returns the route with a template, which it adds if need be. It is nil if the template is too odd to fill.
+func (x *explorer) route(method, template string, named *manifest.Operation) *route {
+	if known := x.known(method, template, named); known != nil {
 		return known
 	}
 	r := &route{Tool: &manifest.Tool{Method: method, PathTemplate: template, Operation: named}}

@@ -19,6 +19,7 @@ type kind struct {
 	examples []*value // as recordings showed them
 	making   bool     // a row is on its way, so one that it refers to must do without it
 	barren   bool     // no create has worked
+	mistyped bool     // a text has been sent for a number
 
 	// Whether a deleted row has been seen to go, or to stay.
 	deletesForGood, hasBin bool
@@ -52,7 +53,7 @@ var naturalKeys = []string{"key", "slug", "identifier", "username", "login", "na
 // idName returns the member of an object that is its id, or "".
 func (k *kind) idName(object *value) string {
 	last := k.noun[strings.LastIndexByte(k.noun, '_')+1:]
-	for _, wanted := range []string{"id", k.noun + "id", last + "id", "uid", "uuid", "pk"} {
+	for _, wanted := range []string{"id", k.noun + "id", last + "id", "objectid", "uid", "uuid", "pk"} {
 		if name := seq.First(object.Names(), func(name string) bool { return squashed(name) == squashed(wanted) }); object.Get(name).IsScalar() {
 			return name
 		}
@@ -61,6 +62,9 @@ func (k *kind) idName(object *value) string {
 }
 
 func squashed(name string) string { return strings.Join(words.Split(name), "") }
+
+// isOwnID reports whether a name is that of the id in the kind's own objects, as connection_id may be in a connection.
+func (k *kind) isOwnID(name string) bool { return name == k.idName(at(k.objects(), 0)) }
 
 // keyNames returns the members that may identify an object, the likeliest first.
 func (k *kind) keyNames(object *value) []string {
@@ -154,11 +158,10 @@ func (x *explorer) related(from *row, k *kind, depth int) *row {
 
 // referred returns the id of an embedded object, and any other value as it is.
 func referred(v *value) *value {
-	if id := v.Get("id"); id.IsScalar() {
-		return id
-	}
-	return v
+	return cmp.Or(seq.First(seq.Map(idMembers, func(name string) *value { return v.Get(name) }), (*value).IsScalar), v)
 }
+
+var idMembers = []string{"id", "objectId"}
 
 // kindCalled returns the kind that a member's name speaks of, as "fixed_version_id" does of versions, or nil.
 func (x *explorer) kindCalled(name string) *kind {

@@ -169,7 +169,7 @@ func (x *explorer) adopts(r *route, args *value) bool {
 		given := args.At(s.pointer)
 		return !s.inPath() && s != r.subject && (isAction || given.Kind() == jsontree.Array) && seq.Some(s.kind.rows, func(existing *row) bool {
 			key := at(interp.Items(s.of(existing, 0)), 0)
-			return key != nil && seq.Some(interp.Items(given), func(v *value) bool { return v.Text() == key.Text() }) &&
+			return key != nil && seq.Some(interp.Items(given), func(v *value) bool { return referred(v).Text() == referred(key).Text() }) &&
 				seq.Some(existing.value.Names(), func(name string) bool {
 					held := existing.value.Get(name)
 					return (referred(held).IsScalar() || held.IsNil()) && x.kindCalled(name) == parent && s.kind != parent

@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,12 +42,17 @@ func (s *slot) of(r *row, n int) *value {
 	return shaped(v, s.like)
 }
 
+var typeMembers = words.NewSet("type kind class typename")
+
 // shaped returns a key with the JSON type of an example, in a list if that is one.
 func shaped(v, like *value) *value {
 	switch n, isInteger := interp.Integer(v); {
 	case v == nil:
 	case like.Kind() == jsontree.Array:
 		return jsontree.NewArray(shaped(v, like.Index(0)))
+	case referred(like) != like: // an object that stands for a row, and whose other members say of what type
+		name := seq.First(idMembers, func(name string) bool { return like.Get(name) != nil })
+		return like.Only(seq.Keep(like.Names(), typeMembers.In)...).With(name, shaped(v, like.Get(name)))
 	case like.Kind() == jsontree.Number && isInteger:
 		return jsontree.NewInt(n)
 	case like.Kind() == jsontree.String:
@@ -147,7 +153,7 @@ var selfNames = words.NewSet("id key uuid uid pk body parent parent_id")
 
 // slotFor returns an argument as a slot if its name speaks of a kind and its values, if any were recorded, may be keys.
 func (x *explorer) slotFor(r *route, a argument) *slot {
-	name, item := a.name(), at(interp.Items(a.like()), 0)
+	name, item := a.name(), referred(at(interp.Items(a.like()), 0))
 	if item != nil && item.Kind() != jsontree.String && item.Kind() != jsontree.Number || a.doc != nil && len(a.doc.Enum) > 0 {
 		return nil
 	}
@@ -161,7 +167,7 @@ func (x *explorer) slotFor(r *route, a argument) *slot {
 	if k == nil {
 		return nil
 	}
-	s := &slot{pointer: a.pointer, kind: k, name: name, like: a.like(), keys: k.keysHolding(a.samples, false)}
+	s := &slot{pointer: a.pointer, kind: k, name: name, like: a.like(), keys: k.keysHolding(seq.Map(a.samples, referred), false)}
 	if s.keys == nil && len(a.samples) > 0 && !lexicon.IDLike(name) && !isID(item.Text()) {
 		return nil
 	}
@@ -198,6 +204,9 @@ func (r *route) address() []*slot {
 
 func isParentName(name string) bool { return slices.Contains(words.Stems(name), "parent") }
 
+// qualified matches a name with a sigil or a domain, such as @ana:club.example, without which it would be no key at all.
+var qualified = regexp.MustCompile(`^([@!#$]?)[\w.+-]+([@:][\w.:-]+)$`)
+
 // absentLike returns a row that looks like another and has keys that no known row has.
 func (x *explorer) absentLike(r *row) *row {
 	absent := &row{kind: r.kind, value: r.value, parents: r.parents}
@@ -209,6 +218,8 @@ func (x *explorer) absentLike(r *row) *row {
 			text = fmt.Sprint(n + farID + int64(x.serial))
 		} else if isID(key.Text()) {
 			text = fmt.Sprintf("%s%04d", key.Text()[:len(key.Text())-4], x.serial%10000)
+		} else if name := qualified.FindStringSubmatch(key.Text()); name != nil {
+			text = name[1] + text + name[2]
 		}
 		absent.value = absent.value.With(name, shaped(jsontree.NewString(text), key))
 	}

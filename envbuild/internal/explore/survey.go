@@ -26,6 +26,7 @@ type listing struct {
 // survey reads everything: the routes that name no row, then those that name the rows found, and so on.
 func (x *explorer) survey() {
 	x.introspect()
+	x.findDescription()
 	const mostPasses = 6
 	for pass := range mostPasses {
 		x.classify()

@@ -3,6 +3,7 @@ package explore
 import (
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,16 +16,19 @@ import (
 // templater tells a path's parameters from its words. A manifest needs several calls for that, and here one must do.
 type templater struct {
 	keys    map[string]bool // the values that identify some object in an answer
+	opaque  map[string]bool // those that are ids, and too long to be a word by chance
 	written map[string]bool // the paths of writes
 }
 
+var mixedCase = regexp.MustCompile(`^\w*([a-z]\w*[A-Z]|[A-Z]\w*[a-z])\w{6,}$`)
+
 func newTemplater(records []capture.Record) templater {
-	t := templater{map[string]bool{}, map[string]bool{}}
+	t := templater{map[string]bool{}, map[string]bool{}, map[string]bool{}}
 	for _, r := range records {
 		r.Response.JSON.Walk(func(_ string, v *value) {
 			for _, name := range v.Names() {
-				if lexicon.IDs.Has(name) || slices.Contains(naturalKeys, name) {
-					t.keys[v.Get(name).Text()] = true
+				if text := v.Get(name).Text(); lexicon.IDLike(name) || slices.Contains(naturalKeys, name) {
+					t.keys[text], t.opaque[text] = true, t.opaque[text] || lexicon.IDLike(name) && mixedCase.MatchString(text)
 				}
 			}
 		})
@@ -51,7 +55,7 @@ func (t templater) template(r *capture.Record) (template string, values []string
 		// Where each collection has members of its own and none can be made, each is a route of its own.
 		isTable := i+1 < len(raw) && lexicon.Thing.Has(raw[i+1]) && !t.written[strings.Join(raw[:i], "/")]
 		addressed := afterNoun && i == len(raw)-1 && r.Method != http.MethodGet && r.Method != http.MethodPost && !lexicon.Thing.Has(before)
-		afterParameter = !isTable && before != "api" && (isID(text) || (afterNoun || afterParameter) && t.keys[text] || addressed)
+		afterParameter = !isTable && before != "api" && (isID(text) || t.opaque[text] || (afterNoun || afterParameter) && t.keys[text] || addressed)
 		if afterParameter {
 			segments[i], values = "{p"+strconv.Itoa(len(values)+1)+"}"+parts[2], append(values, text)
 		}

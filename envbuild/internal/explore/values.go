@@ -39,7 +39,11 @@ func (x *explorer) invent(r *route, m *member, given []*row, plain bool) *value 
 		return nil
 	}
 	held := seq.Map(r.kind.objects(), func(object *value) *value { return m.in(object) })
-	return x.vary(r, m.label, m.samples, held, m.doc, m.uses, given, plain)
+	name := m.label
+	if r.kind.isOwnID(name) {
+		name = "id"
+	}
+	return x.vary(r, name, m.samples, held, m.doc, m.uses, given, plain)
 }
 
 // vary makes a value like the samples, of which held are the rows' own.

@@ -34,6 +34,7 @@ type Protocols struct {
 	JSONAPI     *jsonAPI     `json:"json_api,omitempty"`
 	SelfLinks   *selfLinks   `json:"self_links,omitempty"`
 	JSONPatch   *jsonPatch   `json:"json_patch,omitempty"`
+	Masks       *masks       `json:"update_masks,omitempty"`
 	Jobs        *jobs        `json:"jobs,omitempty"`
 	Scope       *scope       `json:"scope,omitempty"`
 }
@@ -43,7 +44,7 @@ func (p *Protocols) layers() []layer {
 	return []layer{
 		at(&p.Hosts), at(&p.ArrayBatch), at(&p.TRPCBatch), at(&p.RESTBatch), at(&p.Override), at(&p.Busters), at(&p.SignIn),
 		at(&p.Persisted), at(&p.Idempotency), at(&p.ETags), at(&p.Lines), at(&p.Events), at(&p.XML), at(&p.Forms), at(&p.OData),
-		at(&p.JSONAPI), at(&p.SelfLinks), at(&p.JSONPatch), at(&p.Jobs), at(&p.Scope),
+		at(&p.JSONAPI), at(&p.SelfLinks), at(&p.JSONPatch), at(&p.Masks), at(&p.Jobs), at(&p.Scope),
 	}
 }
 
