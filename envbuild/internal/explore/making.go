@@ -19,6 +19,9 @@ func (x *explorer) make(k *kind, given []*row) *row {
 	if k.making || k.barren {
 		return nil
 	}
+	if x.hasEnough(k, given) {
+		return at(x.ownOf(k), x.serial)
+	}
 	k.making = true
 	defer func() { k.making = false }()
 	all := x.creators(k)
@@ -29,6 +32,13 @@ func (x *explorer) make(k *kind, given []*row) *row {
 	}
 	k.barren = x.Stopped == nil && !seq.Some(all, func(r *route) bool { return r.works })
 	return nil
+}
+
+// hasEnough reports whether a kind has had as many rows as may be left behind, where nothing would remove another.
+func (x *explorer) hasEnough(k *kind, parents []*row) bool {
+	const mostLeft = 3
+	return x.Reset == nil && len(x.ownOf(k)) >= mostLeft && len(x.writesTo(k, deletes)) == seq.Count(x.writesTo(k, deletes), x.detaches) &&
+		!seq.Some(parents, func(parent *row) bool { return parent.own && parent.kind != k })
 }
 
 // makeBy tries new values, then known ones, and then mends the body by what each refusal says.
@@ -116,6 +126,9 @@ func (x *explorer) isAbsent(of *row, forget bool) bool {
 
 // createWith sends a create. The row is the explorer's own only if no row that it knew has its key: a create may be an upsert.
 func (x *explorer) createWith(r *route, args *value, named []*row, keyed *row) (*row, reply) {
+	if x.hasEnough(r.kind, named) {
+		return nil, reply{}
+	}
 	args = x.defused(r, args)
 	a := x.write(r, args, keyed)
 	if !a.ok {

@@ -62,7 +62,7 @@ var idEnding = regexp.MustCompile(`(_id|Id)$`)
 // relationsAbove names the rows that some fields refer to by key.
 func (x *explorer) relationsAbove(fields []field) []string {
 	return seq.Unique(seq.Map(seq.Keep(fields, func(f field) bool {
-		return x.kindCalled(f.name) != nil && !f.embedded && !strings.Contains(f.name, ".")
+		return x.kindCalled(f.name) != nil && !strings.Contains(f.name, ".")
 	}), func(f field) string { return idEnding.ReplaceAllString(f.name, "") }))
 }
 

@@ -159,13 +159,24 @@ func (b *templating) stored(s *schema.Site, m *schema.Member, w way) model.Expr 
 		return search.Resting(b.StoredBy(col), col.Expr())
 	}
 	if !m.Many {
-		return model.One{Of: col.Follow(), Value: b.template(inner), Else: m.None}
+		return orPointer(model.One{Of: col.Follow(), Value: b.template(inner), Else: m.None}, col, inner)
 	}
 	all := model.Each{Of: b.embeddedRows(s, m, col), Value: b.template(inner), Key: mapKey(inner)}
 	if m.None.Kind() == jsontree.Array || m.Parent.Child(m.Token) != m {
 		return all
 	}
 	return model.WhenEmpty{Of: all, Is: m.None}
+}
+
+// orPointer keeps showing a reference whose row has gone, where a site shows such references as bare pointers.
+func orPointer(row model.One, col *schema.Column, inner *schema.Site) model.Expr {
+	pointer := seq.First(inner.Sightings, (*schema.Sighting).OnlyRefers)
+	if pointer == nil || col.Ref.OnDelete != model.Dangle || col.Target.Member == nil {
+		return row
+	}
+	key := &model.Object{Fields: []model.Field{{Name: col.Target.Member.Token, Value: col.Expr()}}}
+	return model.If{Cond: model.Or{model.Empty{Of: col.Expr()}, model.Exists(row.Of)}, Then: row,
+		Else: model.Merge{Into: model.Const{Value: pointer.Object}, Patch: key}}
 }
 
 // mapKey returns what names each row if the site's rows are shown as a map, or nil.

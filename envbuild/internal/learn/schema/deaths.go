@@ -70,16 +70,16 @@ func (ep *Endpoint) setAsideVacuous() {
 
 func (e *Entity) seenAfter(c *Call) bool {
 	return seq.Some(e.Sightings, func(seen *Sighting) bool {
-		return seen.Call.Index > c.Index && c.holdsIn(seen.Call.Epoch) && !seen.onlyRefers()
+		return seen.Call.Index > c.Index && c.holdsIn(seen.Call.Epoch) && !seen.OnlyRefers()
 	})
 }
 
-// onlyRefers reports whether a sighting is an embedded object with a key and nothing else of its row's own. Such a
-// pointer may outlive the row.
-func (seen *Sighting) onlyRefers() bool {
+// OnlyRefers reports whether a sighting is an embedded object with a key, and otherwise only the name of its type.
+// Such a pointer may outlive the row.
+func (seen *Sighting) OnlyRefers() bool {
 	t := seen.Entity.Table
-	return !seen.Site.Top && len(t.Entities) > 1 && seq.Every(t.Columns, func(col *Column) bool {
-		return col == t.Key || seen.Values[col.Member] == nil || len(col.Distinct()) == 1
+	return !seen.Site.Top && seq.Every(t.Columns, func(col *Column) bool {
+		return col == t.Key || seen.Values[col.Member] == nil || lexicon.TypeTags.In(col.Label()) || t.Affinity(seen.Values[col.Member].Text()) == 1
 	})
 }
 

@@ -71,7 +71,7 @@ func (l *learner) splitMember(t *Table, m *Member, outer bool) {
 		}
 		return -claim<<24 - len(g.Sightings)
 	})
-	noisy := seq.Some(groups, func(g *Group) bool { return changesUnprompted(g, m) })
+	noisy := seq.Some(groups, func(g *Group) bool { return l.changesUnprompted(g, m) })
 	variants := l.variantsOf(t, m, groups, noisy)
 	drifts := func(v *variant) bool { return v.Is(jsontree.Number) || len(variants) > 4 && v.IsScalar() }
 	if !noisy && len(variants) > 2 && seq.Count(variants, drifts) > 2 {
@@ -174,7 +174,8 @@ func (g *Group) resembles(other *Group) bool {
 }
 
 // changesUnprompted reports whether the same call twice, with no write between, gave a member different values.
-func changesUnprompted(g *Group, m *Member) bool {
+// A write that failed counts too, since it may have been done in part.
+func (l *learner) changesUnprompted(g *Group, m *Member) bool {
 	if m.Places[g.Site] == nil || !g.Site.Top || g.Site.Endpoint.Write {
 		return false
 	}
@@ -184,7 +185,8 @@ func changesUnprompted(g *Group, m *Member) bool {
 			previous = map[*Entity]*Sighting{}
 		}
 		if before := previous[seen.Entity]; before != nil && before.Call != seen.Call &&
-			!jsontree.Equal(before.Values[m], seen.Values[m]) && jsontree.Equal(before.Call.Args, seen.Call.Args) {
+			!jsontree.Equal(before.Values[m], seen.Values[m]) && jsontree.Equal(before.Call.Args, seen.Call.Args) &&
+			!seq.Some(l.Calls[before.Call.Index:seen.Call.Index], func(c *Call) bool { return c.Endpoint.Write }) {
 			return true
 		}
 		previous[seen.Entity] = seen
