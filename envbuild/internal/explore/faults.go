@@ -81,7 +81,11 @@ func (x *explorer) updateTakes(r *route, subject *row, m *member, odd *value) bo
 	if a.ok {
 		x.take(r.kind, a.objects, nil)
 		if x.readItem(subject); old.IsScalar() && !jsontree.Equal(old, m.in(subject.value)) {
-			x.take(r.kind, set(old).objects, nil)
+			if back := set(old); len(back.objects) > 0 {
+				x.take(r.kind, back.objects, nil)
+			} else {
+				x.readItem(subject)
+			}
 		}
 	} else if options := listedIn(a); len(options) > 0 && m.like().Kind() == jsontree.String {
 		m.samples = distinct(append(m.samples, options...))
@@ -129,6 +133,7 @@ func (x *explorer) badValues(r *route, m *member) (all []*value) {
 	held := seq.Drop(seq.Map(r.kind.objects(), m.in), interp.IsEmpty)
 	like, doc := cmp.Or(m.like(), at(held, 0)), cmp.Or(m.doc, &apidoc.Member{})
 	switch {
+	case m.slot != nil && like.Kind() == jsontree.Object: // a pointer to nothing, if it is taken, would pass for a new row
 	case m.slot != nil:
 		if other := cmp.Or(at(m.slot.kind.rows, 0), at(x.ownOf(m.slot.kind), 0)); other != nil {
 			all = append(all, m.slot.of(x.absentLike(other), 0))
