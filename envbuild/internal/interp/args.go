@@ -86,6 +86,25 @@ func objection(op *model.Operation, pointer string, value *jsontree.Value) (prob
 	return fmt.Sprintf("the recording does not show what %q does here; accepted: %q", ArgumentName(pointer), names), false
 }
 
+// Unaccepted returns the pointers to those of a call's arguments that no operation of its tool knows.
+func (p *Program) Unaccepted(call *manifest.Call) (unknown []string) {
+	operations := p.Operations[call.Tool.Name]
+	var visit func(pointer string, value *jsontree.Value)
+	visit = func(pointer string, value *jsontree.Value) {
+		switch {
+		case seq.Some(operations, func(op *model.Operation) bool { return op.Accepts[pointer] != nil || op.Hooks.Instead != 0 }):
+		case strings.Count(pointer, "/") < 2 || seq.Some(operations, func(op *model.Operation) bool { return acceptsBelow(op, pointer) }):
+			for name, member := range value.Members() {
+				visit(pointer+"/"+jsontree.Token(name), member)
+			}
+		default:
+			unknown = append(unknown, pointer)
+		}
+	}
+	visit("", Arguments(call))
+	return unknown
+}
+
 func acceptsBelow(op *model.Operation, pointer string) bool {
 	for accepted := range op.Accepts {
 		if strings.HasPrefix(accepted, pointer+"/") {

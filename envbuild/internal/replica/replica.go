@@ -134,7 +134,7 @@ func (r *Replica) answer(w *interp.World, call *manifest.Call, closest bool) (Re
 	case !r.Offers(call.Tool):
 		return r.withheld(call.Tool), w
 	default:
-		answer, next = r.Model.Run(w, call)
+		answer, next = r.Model.Run(w, r.withoutRestated(w, call))
 	}
 	switch {
 	case answer.Source == interp.FromState && r.Strict && len(answer.Doubts) > 0:

@@ -46,6 +46,7 @@ type Operation struct {
 	Main       *model.Effect   // what a write does to its subject
 	Setters    []*rules.Setter // the arguments that Main stores
 	Guessed    []*rules.Setter // those that it stores though no recorded call shows so
+	Optional   []string        // those that every call sent, and that it does without
 	Needs      []string        // the arguments that it has no default for
 
 	Caveats []*model.Caveat // of its response

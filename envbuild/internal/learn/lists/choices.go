@@ -55,10 +55,35 @@ func choices(q question) []candidate {
 			if opposite := data.Opposite(v); opposite != nil && len(sent) == 1 {
 				choice.Cases[model.CaseOf(opposite)], c.Rule.Only = model.Not{Cond: r.Cond}, append(c.Rule.Only, opposite)
 			}
+			siblings, conditions := siblingsOf(v, r, options)
+			for i, word := range siblings {
+				if !seq.Some(c.Rule.Only, func(known *data.Value) bool { return jsontree.Equal(known, word) }) {
+					choice.Cases[model.CaseOf(word)], c.Rule.Only = conditions[i], append(c.Rule.Only, word)
+				}
+			}
 		}
 		c.Cost = max(c.Cost, weight.Hint)
 		return c
 	})
+}
+
+var likeWords = search.NewAbility("filter/like-words", "if DELETED_ONLY chooses the deleted rows, ACTIVE_ONLY chooses the active ones")
+
+// siblingsOf returns, for a word that holds the value which it chooses, the like words for the column's other values.
+func siblingsOf(word *data.Value, chosen schema.Restriction, options []schema.Restriction) (all []*data.Value, conditions []model.Expr) {
+	isValue := func(r schema.Restriction) bool {
+		same, is := r.Cond.(model.Same)
+		return is && same.Right.(model.Const).Value.Text() == r.Name && r.Name != ""
+	}
+	for _, spell := range []func(string) string{strings.ToUpper, strings.ToLower} {
+		before, after, holds := strings.Cut(word.Text(), spell(chosen.Name))
+		for _, other := range seq.Keep(options, isValue) {
+			if holds && before+after != "" && isValue(chosen) && likeWords.On() {
+				all, conditions = append(all, jsontree.NewString(before+spell(other.Name)+after)), append(conditions, other.Cond)
+			}
+		}
+	}
+	return all, conditions
 }
 
 // meaningOf returns the condition that one word stands for, or the zero one if it is no better than none.

@@ -73,6 +73,7 @@ func (v vetting) absence() []guard {
 		required.assumed = quoted(v.pointer) + " is missing or empty"
 	}
 	required.likely = op.Writes && v.column != nil && len(schema.Sent(op.Calls, v.pointer)) == len(op.Calls) && op.View == "create"
+	required.unlent = slices.Contains(op.Optional, v.pointer)
 	empty := required
 	required.cause, required.cost, required.fails = requiredMember,
 		weight.Required-weight.Hint.If(required.assumed != ""), model.Not{

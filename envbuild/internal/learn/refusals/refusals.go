@@ -5,6 +5,7 @@ package refusals
 import (
 	"cmp"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
@@ -278,8 +279,14 @@ func (g *guard) option() model.Option { return model.Option{Rule: g.fails, Says:
 // mentions reports whether a refusal names an argument.
 func mentions(body *data.Value, pointer string) bool {
 	name := words.Fold(strings.TrimSuffix(strings.TrimSuffix(data.LastName(pointer), "_id"), "Id"))
-	return pointer != "" && name != "" && strings.Contains(words.Fold(body.String()), name)
+	text := body.String()
+	if lexicon.Value.Has(name) { // which a code such as INVALID_VALUE has whatever is wrong
+		text = errorCode.ReplaceAllString(text, "")
+	}
+	return pointer != "" && name != "" && strings.Contains(words.Fold(text), name)
 }
+
+var errorCode = regexp.MustCompile(`\b[A-Z]+(_[A-Z]+)+\b`)
 
 func speaksOf(body *data.Value, t *schema.Table) bool {
 	return strings.Contains(words.Fold(body.String()), words.Fold(t.Name))

@@ -13,6 +13,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/learn/weight"
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
 
@@ -100,15 +101,32 @@ func (l *learner) insertFrom(b *branch, t *schema.Table, all []making) *model.Ef
 		if c.Rule.Expr == nil {
 			continue
 		}
-		effect.Set = append(effect.Set, b.adopt(col, c, main))
 		if s := c.Rule.Setter; s != nil && p.Otherwise == nil && len(schema.Sent(calls, s.Pointer)) == len(calls) {
-			b.Needs = append(b.Needs, s.Pointer)
+			c.Rule.Expr = l.unlessLeftOut(b, s, c.Rule.Expr)
 		}
+		effect.Set = append(effect.Set, b.adopt(col, c, main))
 		if col.Options() == nil || c.Rule.Setter != nil {
 			sources = append(slices.Clip(sources), rules.Columns([]*schema.Column{col}, nil, weight.Faint+2*weight.Nuance)...)
 		}
 	}
 	return effect
+}
+
+var mayLeaveOut = search.NewAbility("write/left-out", "a create may leave out a secondary name that every recorded one sent, which is then blank, in doubt")
+
+// unlessLeftOut settles a member that was always sent and has no usual value. A call needs it, unless it is a name
+// such as display_name, which applications mostly make up or do without.
+func (l *learner) unlessLeftOut(b *branch, s *rules.Setter, rule model.Expr) model.Expr {
+	col, name := s.Column, data.LastName(s.Pointer)
+	secondary := lexicon.Title.In(name) && !lexicon.Title.Has(name) && !l.Addresses(col)
+	if !secondary || col == col.Table.Key || col.Target != nil || !col.Is(jsontree.String) || !mayLeaveOut.On() {
+		b.Needs = append(b.Needs, s.Pointer)
+		return rule
+	}
+	id := search.Assume(l.run, b.decision(col), mayLeaveOut, model.Option{Says: "blank if it is left out"})
+	b.Caveats = append(b.Caveats, &model.Caveat{Decision: id, When: model.Not{Cond: model.Present{Of: model.Arg(s.Pointer)}}})
+	b.Optional = append(b.Optional, s.Pointer)
+	return model.If{Cond: model.Present{Of: model.Arg(s.Pointer)}, Then: rule, Else: model.Text("")}
 }
 
 // turnOf puts references first, since sequences count within them, then the key and what is sent, which the rest may be made from.
