@@ -296,3 +296,27 @@ func TestACheckThatCannotGoOnResetsAndWritesNothing(t *testing.T) {
 	idle := exec.Command(reaProgram, "environment-check", buildBundle(t, example), app.URL, "--reset-command", "true", "--json")
 	says(t, start(t, idle).result(t).String(), "no tasks to check")
 }
+
+func TestAPublishedDescriptionSaysWhatRecordedRoutesTakeAndAddsNone(t *testing.T) {
+	t.Parallel()
+	app := startSite(t, newTables(noteRows))
+	app.guard(func(w http.ResponseWriter, r *http.Request) bool {
+		return r.URL.Path == "/api/openapi.json" && respond(w, http.StatusOK, parse(t, []byte(`{"openapi": "3.0.0", "paths": {"/api/shelves": {"get": {}},
+			"/api/notes": {"get": {"parameters": [{"name": "title_pattern", "in": "query", "schema": {"type": "string"}}]}}}}`)))
+	})
+	app.explore(t, "--from", app.record(t, noteSession), "--max-requests", "200")
+	app.got(t, `^GET /api/notes\?title_pattern=[a-z]+\b`)
+	app.neverGot(t, "shelves")
+}
+
+func TestTheExplorerNamesRowsByAnIDOfAnyName(t *testing.T) {
+	t.Parallel()
+	app := startSite(t, newTables(`{"notes": []}`))
+	app.guard(func(w http.ResponseWriter, r *http.Request) bool {
+		return r.URL.Path == "/api/flows" && respond(w, http.StatusOK, []object{{"flow_id": "intake"}, {"flow_id": "billing"}}) ||
+			strings.HasSuffix(r.URL.Path, "/steps") && respond(w, http.StatusOK, []object{{"id": 1, "title": "Begin"}})
+	})
+	app.explore(t, "--from", writeHAR(t, app.URL, `GET /api/flows 200 [{"flow_id":"intake"},{"flow_id":"billing"}]`,
+		`GET /api/flows/intake/steps 200 [{"id":1,"title":"Begin"}]`), "--max-requests", "100")
+	app.got(t, "^GET /api/flows/billing/steps")
+}
