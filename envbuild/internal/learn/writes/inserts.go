@@ -118,6 +118,11 @@ var mayLeaveOut = search.NewAbility("write/left-out", "a create may leave out a 
 // such as display_name, which applications mostly make up or do without.
 func (l *learner) unlessLeftOut(b *branch, s *rules.Setter, rule model.Expr) model.Expr {
 	col, name := s.Column, data.LastName(s.Pointer)
+	if seq.Some(col.Table.Columns, func(around *schema.Column) bool {
+		return col.Member != nil && around.Member == col.Member.Parent && around.Frequency(nil) > 0
+	}) {
+		return rule // rows do without the object that it is in
+	}
 	secondary := lexicon.Title.In(name) && !lexicon.Title.Has(name) && !l.Addresses(col)
 	if !secondary || col == col.Table.Key || col.Target != nil || !col.Is(jsontree.String) || !mayLeaveOut.On() {
 		b.Needs = append(b.Needs, s.Pointer)
