@@ -169,9 +169,9 @@ func (x *explorer) tryKnown(r *route) {
 	} else if len(fields) == 0 { // such as a count
 		fields = fieldsOf(r.kind.objects())
 	}
-	for _, a := range r.arguments() {
+	for _, a := range seq.SortedBy(r.arguments(), func(a argument) int { return x.remoteness(r, a, fields) }) {
 		if r.richest.At(a.pointer) != nil || seq.Some(r.options, func(o option) bool { return o[0].Name == a.pointer && len(a.choices()) < 2 }) ||
-			a.pointer == r.limit || a.pointer == r.page || a.pointer == r.offset || tried == mostArguments {
+			a.pointer == r.limit || a.pointer == r.page || a.pointer == r.offset || tried == mostArguments || x.remoteness(r, a, fields) == aboutNothing {
 			continue
 		}
 		values := seq.Head(distinct(append(a.choices(), x.valuesFor(r, a, fields)...)), mostValues+len(cmp.Or(a.doc, &apidoc.Member{}).Enum))
@@ -180,6 +180,34 @@ func (x *explorer) tryKnown(r *route) {
 			x.try(r, differs, 2, seq.Map(values, func(v *value) option { return option{jsontree.M(a.pointer, v)} }))
 		}
 	}
+}
+
+const aboutTime, aboutNothing = 2, 100
+
+// remoteness ranks a read's arguments, of which a description may have hundreds: first those that were recorded or stand at
+// the top, then those that name a field and little else, and then those about times. One about nothing that the rows show is not sent.
+func (x *explorer) remoteness(r *route, a argument, fields []field) int {
+	tokens := strings.Split(interp.ArgumentName(a.pointer), ".")
+	if len(a.samples) > 0 || len(tokens) == 1 {
+		return 0
+	}
+	values := x.valuesFor(r, a, fields)
+	if values == nil || tokens[len(tokens)-1] == "operator" {
+		return aboutNothing
+	}
+	if k := x.kindCalled(tokens[0]); k != nil {
+		tokens, fields = tokens[1:], fieldsOf(k.objects())
+	}
+	said := words.Stems(strings.Join(tokens, " "))
+	f := namedBy(said, fields)
+	return len(said) - len(words.Stems(f.name)) + aboutTime*seq.OneIf(f.values != nil && f.time())
+}
+
+// namedBy returns the field with the longest name whose words are all among some.
+func namedBy(said []string, fields []field) field {
+	return seq.Most(seq.Keep(fields, func(f field) bool {
+		return seq.Every(words.Stems(f.name), func(stem string) bool { return slices.Contains(said, stem) })
+	}), func(f field) int { return len(f.name) })
 }
 
 var partialWords = words.NewSet("like contains icontains startswith pattern search match")
@@ -196,9 +224,7 @@ func (x *explorer) valuesFor(r *route, a argument, fields []field) (values []*va
 		}
 	}
 	said := words.Stems(strings.Join(tokens, " "))
-	f := seq.Most(seq.Keep(fields, func(f field) bool {
-		return seq.Every(words.Stems(f.name), func(stem string) bool { return slices.Contains(said, stem) })
-	}), func(f field) int { return len(f.name) })
+	f := namedBy(said, fields)
 	partial := seq.Some(said, partialWords.Has)
 	switch s := seq.First(r.slots, func(s *slot) bool { return s.pointer == a.pointer }); {
 	case f.values == nil && s != nil:

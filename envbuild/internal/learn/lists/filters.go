@@ -205,8 +205,11 @@ var recordMembers = search.NewAbility("list/members", "a list that no relation o
 // noteIfUnexplained asks for a list's members to be recorded if its plainest calls still show too few rows.
 func (l *learner) noteIfUnexplained(li *List, trials []*trial, chosen []outcome) {
 	m, wrong, shown, all := schema.Membership{List: slices.Index(l.Lists, li.List)}, 0, 0, 0
+	free := li.free()
+	isBare := func(t *trial) bool { return !seq.Some(free, t.sends) }
+	someBare := seq.Some(trials, isBare) // an argument that no filter explains may still be why another call shows too few
 	for i, t := range trials {
-		if !t.resumed && t.offset == 0 && (t.limit < 0 || len(t.shown) < t.limit) &&
+		if !t.resumed && t.offset == 0 && (t.limit < 0 || len(t.shown) < t.limit) && (isBare(t) || !someBare) &&
 			!seq.Some(li.Filters, func(f *Filter) bool { return t.sends(f.Pointer) }) {
 			m.Calls, wrong = append(m.Calls, t.call.Index), wrong+seq.OneIf(missIn(trials, i, chosen) > 0)
 			shown, all = shown+len(t.shown), all+len(t.scope)
