@@ -118,6 +118,11 @@ func Direction(text string) int {
 
 // Sign reads a direction from a named value, as in order=desc, descending=true or {"a": -1}.
 func Sign(name string, v *jsontree.Value) int {
+	if name == "dir" || name == "direction" {
+		if sign := map[string]int{"f": 1, "forward": 1, "b": -1, "backward": -1}[strings.TrimSuffix(strings.ToLower(v.Text()), "s")]; sign != 0 {
+			return sign
+		}
+	}
 	if yes, isFlag := Truth(v); isFlag {
 		if sign := cmp.Or(Direction(name), map[string]int{"reverse": -1, "reversed": -1}[name]); sign != 0 {
 			return sign * map[bool]int{true: 1, false: -1}[yes]

@@ -2,10 +2,12 @@ package schema
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
+	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/learn/shapes"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
@@ -52,7 +54,35 @@ func (l *learner) addDocument(ep *Endpoint) {
 			new(tracker).read(ep.Document.add(c, e, c.Body), root, wrapped)
 		}
 	}
+	own := slices.Clone(t.Columns)
 	root.Walk(func(m *Member) { l.splitMember(t, m, false) })
+	t.takeAsView(own)
+}
+
+var viewOfRow = search.NewAbility("answer/view", "a route below a row that shows only members which the row has, as it has them, shows the row's own")
+
+// takeAsView gives a document the row's own columns, if each of its members is one of those, as in the answer to /users/7/admin.
+func (t *Table) takeAsView(own []*Column) {
+	shown := seq.Keep(t.Columns[len(own):], func(col *Column) bool { return col.Member.Nested() })
+	twins := seq.Map(shown, func(col *Column) *Column {
+		return seq.First(own, func(twin *Column) bool {
+			return twin.Member != nil && !twin.Member.Nested() && !twin.Variant && twin.Member.Token == col.Member.Token && twin.IsScalar() &&
+				seq.Every(t.Entities, func(e *Entity) bool {
+					return seq.Every(col.Series[e], func(o Observation) bool { return jsontree.Equal(twin.At(e, o.Epoch), o.Value) })
+				})
+		})
+	})
+	if slices.Contains(twins, nil) || !viewOfRow.On() {
+		return
+	}
+	for i, col := range shown {
+		twins[i].absorb(col)
+		for g, held := range col.Member.Columns {
+			if held == col {
+				col.Member.Columns[g] = twins[i]
+			}
+		}
+	}
 }
 
 // addOwner makes a table for a read's data, and binds it for the read and for the writes to the same path.
