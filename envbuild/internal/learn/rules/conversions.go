@@ -24,6 +24,7 @@ type conversion struct {
 	lossy    bool // many values give the same result, so a match proves less
 	edits    bool // it changes the old value rather than replacing it
 	extracts bool // it takes a part of a text
+	measures bool // it gives the length of a text, which says nothing of a number
 	respells bool // it only drops characters, changes their case or adds punctuation
 }
 
@@ -54,8 +55,11 @@ var (
 				{apply: func(x model.Expr) model.Expr { return model.Not{Cond: model.Empty{Of: x}} }, cost: weight.Lossy,
 					lossy: true},
 			}),
-		jsontree.Number: append(calling("number bit", conversion{}),
-			calling("bytes characters count words sum", conversion{cost: weight.Lossy, lossy: true})...),
+		jsontree.Number: slices.Concat(calling("number bit", conversion{}),
+			calling("bytes characters", conversion{cost: weight.Lossy, lossy: true, measures: true}),
+			calling("count", conversion{cost: weight.Lossy, lossy: true}),
+			calling("words", conversion{cost: weight.Lossy, lossy: true, measures: true}),
+			calling("sum", conversion{cost: weight.Lossy, lossy: true})),
 		jsontree.String: slices.Concat(
 			calling("text", conversion{respells: true}),
 			calling("lower upper trim trim-lower unmark unmark-lower capital",

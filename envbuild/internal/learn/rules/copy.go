@@ -116,7 +116,8 @@ func (p *Problem) matching(src *Source, akin float64, given []Example, conversio
 	var matched []Example
 	for i := range conversions {
 		c := &conversions[i]
-		if c.extracts && p.Computing && !src.Primary || c.edits && src.Names && p.Column.Is(jsontree.Number) {
+		if c.extracts && p.Computing && !src.Primary || c.edits && src.Names && p.Column.Is(jsontree.Number) ||
+			c.measures && given[0].Value(src).Kind() == jsontree.Number {
 			continue
 		}
 		m := match{Source: src, conversion: c, given: given, cost: c.cost}
