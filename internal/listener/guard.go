@@ -4,26 +4,30 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 )
 
-// admittedHosts returns the names that a Host header may carry, or nil when any will do.
-func admittedHosts(config Config, bound string, loopback bool) []string {
+// hostRule says what a Host header may carry.
+type hostRule struct {
+	names []string
+	open  bool // programs may send any name, and browsers any that a stranger's DNS cannot answer for
+}
+
+func admittedHosts(config Config, bound string, loopback bool) hostRule {
 	names := slices.Clone(config.AllowedHosts)
 	if loopback {
 		names = []string{"127.0.0.1", "localhost", "::1", config.Host, bound}
 	}
-	if len(names) == 0 {
-		return nil
-	}
+	open := len(names) == 0
 	if config.PublicHost != "" {
 		names = append(names, config.PublicHost)
 	}
 	for i, name := range names {
 		names[i] = hostName(name)
 	}
-	return names
+	return hostRule{names, open}
 }
 
 // hostName drops the port and brackets of a Host header.
@@ -37,14 +41,33 @@ func hostName(host string) string {
 }
 
 // forbidden says why a request may not reach any route, or returns "".
-func forbidden(r *http.Request, hosts []string) string {
-	if hosts != nil && !slices.Contains(hosts, hostName(r.Host)) {
+func forbidden(r *http.Request, hosts hostRule) string {
+	switch host := hostName(r.Host); {
+	case slices.Contains(hosts.names, host):
+	case !hosts.open:
 		return "The Host header does not name this server."
+	case fromBrowser(r) && rebindable(host):
+		return "A browser may not reach this server by that name. Use its IP address, or list the name in MCP_ALLOWED_HOSTS."
 	}
 	if crossOrigin(r) {
 		return "Requests from web pages of another origin are refused."
 	}
 	return ""
+}
+
+// fromBrowser reports whether a web page could have sent a request. Over plain HTTP, a page's read of its own origin
+// carries no Origin, and only the user agent tells.
+func fromBrowser(r *http.Request) bool {
+	reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+	return r.Header["Origin"] != nil || r.Header["Sec-Fetch-Site"] != nil ||
+		reads && strings.HasPrefix(r.UserAgent(), "Mozilla/")
+}
+
+// rebindable reports whether a stranger could own a name, and so point it at this server after a page has loaded.
+func rebindable(host string) bool {
+	_, err := netip.ParseAddr(host)
+	return err != nil && strings.Contains(host, ".") &&
+		!strings.HasSuffix(host, ".localhost") && !strings.HasSuffix(host, ".internal")
 }
 
 // crossOrigin differs from [http.CrossOriginProtection] in covering safe methods too: a read is private here.

@@ -37,7 +37,7 @@ const (
 type Listener struct {
 	socket   *net.TCPListener
 	host     string // as URLs name it
-	hosts    []string
+	hosts    hostRule
 	server   *http.Server
 	cancel   context.CancelFunc
 	failed   chan error

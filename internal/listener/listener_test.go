@@ -121,6 +121,30 @@ func TestHostRuleBeyondLoopback(t *testing.T) {
 	}
 }
 
+func TestARebindingPageIsRefusedBeyondLoopback(t *testing.T) {
+	hosts := admittedHosts(Config{PublicHost: "shop.example"}, "0.0.0.0", false)
+	for host, safe := range map[string]bool{
+		"rebound.example:18765": false, "127.0.0.1.rebound.example": false, "rebound.": false, "internal.example": false,
+		"shop.example:18765": true, "shop:18765": true, "10.0.0.7:18765": true, "[fd00::7]:80": true,
+		"localhost": true, "host.docker.internal:18765": true,
+	} {
+		for _, c := range []struct {
+			method, header, value string
+			browser               bool
+		}{
+			{"POST", "Origin", "http://" + host, true}, {"GET", "Sec-Fetch-Site", "same-origin", true},
+			{"GET", "User-Agent", "Mozilla/5.0", true}, {"POST", "User-Agent", "Mozilla/5.0", false},
+			{"GET", "User-Agent", "python-httpx/0.28", false}, {"POST", "Sec-Fetch-Mode", "cors", false},
+		} {
+			request := httptest.NewRequest(c.method, "http://"+host+"/mcp", nil)
+			request.Header.Set(c.header, c.value)
+			if why := forbidden(request, hosts); (why == "") != (safe || !c.browser) {
+				t.Errorf("%s to %s with %s: %q", c.method, host, c.header, why)
+			}
+		}
+	}
+}
+
 func TestRequireBearer(t *testing.T) {
 	l := serve(t, RequireBearer("open-sesame", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP)
 	for value, want := range map[string]int{"Bearer open-sesame": 200, "bearer open-sesame": 200, "Bearer open": 401, "Basic open-sesame": 401, "": 401} {
