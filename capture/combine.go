@@ -40,9 +40,9 @@ func Combine(captures ...*Evidence) (*Evidence, error) {
 	var first []Record
 	var items []*jsontree.Value
 	var moves []Warning
-	total := 0
+	total, contents := 0, map[string]bool{}
 	for i, e := range parts {
-		if earlier := slices.Index(combined.EvidenceLinks, e.ID); earlier >= 0 {
+		if earlier := slices.IndexFunc(parts[:i], func(other *Evidence) bool { return other.ID == e.ID }); earlier >= 0 {
 			return nil, fault.Invalid(OperationCombine, "Name each recording once.",
 				fault.Issue{Path: []any{"captures", i}, Reason: "invalid_value", Message: fmt.Sprintf("%s is the same as recording %d", e.title(i), earlier+1)})
 		}
@@ -64,6 +64,7 @@ func Combine(captures ...*Evidence) (*Evidence, error) {
 			moves = append(moves, Warning{Code: "origin-mapped", Message: fmt.Sprintf("Recording %d calls %s, which is read as the first one's %s.", i+1, from, to)})
 			combined.Limitations = append(combined.Limitations, moves[len(moves)-1].Message)
 		}
+		e = e.withoutContents(contents)
 		items, total = append(items, item.With("evidence", e.Value())), total+e.TotalRecords()
 		combined.EvidenceLinks = append(combined.EvidenceLinks, e.ID)
 	}

@@ -22,11 +22,13 @@ type HAROptions struct {
 	Keep []string
 	// AllowTruncated uses the whole entries of a file whose end is cut off, which is otherwise refused.
 	AllowTruncated bool
+	// Pages keeps the front end: its pages, scripts, styles, fonts and images.
+	Pages bool
 	// Progress, if set, is told about once a megabyte how many of the file's bytes have been read.
 	Progress func(done, total int64)
 }
 
-// ReadHAR reads a HAR file into sealed Evidence, without its credentials and without the bodies of page assets.
+// ReadHAR reads a HAR file into sealed Evidence, without its credentials, and without page assets unless asked.
 // The file is streamed, and no recorded URL is contacted.
 func ReadHAR(ctx context.Context, path string, options HAROptions) (*Evidence, error) {
 	in, err := openInput(ctx, path, options.Progress)
@@ -77,6 +79,9 @@ func (in *input) har(options HAROptions) (*Evidence, error) {
 		return nil, err
 	}
 	importer := &importer{sideFiles: in.sideFiles, secrets: newSecrets(options.Redact, options.Keep)}
+	if options.Pages {
+		importer.pages = &Pages{}
+	}
 	scan, err := scanHAR(in, importer.add)
 	if err != nil {
 		return nil, err
@@ -103,7 +108,7 @@ func (in *input) har(options HAROptions) (*Evidence, error) {
 	}
 	limitations := []string{
 		"A HAR file is its exporter's account of past traffic; nothing in it was checked against the application.",
-		"Credentials are removed, and so are the bodies of page assets, WebSocket frames and call stacks.",
+		"Credentials are removed, and so are the bodies of page assets, WebSocket frames and call stacks." + importer.pages.exception(),
 	}
 	if scan.legacyText {
 		limitations = append(limitations, "Text that is not UTF-8 was read as Windows-1252.")
@@ -124,7 +129,7 @@ func (in *input) har(options HAROptions) (*Evidence, error) {
 			str("format", "har"), member("artifact", object(str("name", in.name), str("sha256", digest), num("bytes", size))),
 			num("total_records", scan.entries), member("records", jsontree.NewArray(records...)),
 			member("gaps", warningArray(gaps)), member("limitations", stringArray(limitations)),
-		)),
+		)).With(pagesMember, importer.secrets.pages(importer.pages, nil)),
 	}).Seal(), nil
 }
 

@@ -15,6 +15,7 @@ import (
 type importer struct {
 	sideFiles  fs.FS
 	secrets    *secrets
+	pages      *Pages // nil unless they are kept
 	entries    []importedEntry
 	kept       int // the cost of the entries
 	keptAssets int
@@ -32,8 +33,11 @@ func (im *importer) add(entry *jsontree.Value) error {
 	if skip != skipMalformed && skip != skipNotHTTP {
 		requestBody, requestGap := im.requestBody(entry.Get("request"), &r)
 		responseBody, responseGap := im.responseBody(entry.Get("response"), &r)
+		if im.pages != nil && skip == "" {
+			im.pages.addEntry(entry, &r)
+		}
 		if responseGap == omittedAsset {
-			r.Response.Bytes = nil // scripts and pages are large, and nothing of them is kept
+			r.Response.Bytes = nil // scripts and pages are large, and no record keeps them
 		}
 		im.secrets.ordinal = len(im.entries)
 		im.secrets.observeEntry(entry, &r)
@@ -173,6 +177,7 @@ var bodyGaps = map[string]struct{ code, what string }{
 
 // finish redacts the picked entries, now that every credential is known, and returns their records and gaps.
 func (im *importer) finish(picked func(ordinal int) bool) ([]*jsontree.Value, []Warning) {
+	im.secrets.observePages(im.pages)
 	redactor := im.secrets.redactor()
 	var records []*jsontree.Value
 	var gaps tally

@@ -38,11 +38,16 @@ func (o HAROptions) Apply(e *Evidence) (*Evidence, error) {
 
 // redact redacts one HAR's or scenario's Evidence, which may have been redacted before.
 func (s *secrets) redact(e *Evidence) *Evidence {
-	for _, marker := range markerPattern.FindAllString(e.NormalizedResult.String(), -1) {
+	// Packed files are kept from the walks below, which would take them for text.
+	redacted, change, pages := *e, redactHAR, e.NormalizedResult.Get(pagesMember)
+	if pages != nil {
+		redacted.NormalizedResult = e.NormalizedResult.With(pagesMember, nil)
+	}
+	plain := redacted.NormalizedResult
+	for _, marker := range markerPattern.FindAllString(plain.String(), -1) {
 		s.taken[marker] = true
 	}
 	s.recall(e)
-	redacted, change := *e, redactHAR
 	if e.Operation == OperationScenario {
 		change = redactScenario
 	}
@@ -53,9 +58,13 @@ func (s *secrets) redact(e *Evidence) *Evidence {
 	}); len(unmet) > 0 {
 		redacted.NormalizedResult = redacted.NormalizedResult.With("gaps", warningArray(append(stored, unmet...)))
 	}
-	if redacted.NormalizedResult == e.NormalizedResult && redacted.Parameters == e.Parameters && e.ID != "" {
+	if redacted.NormalizedResult == plain && redacted.Parameters == e.Parameters && e.ID != "" {
 		return e
 	}
+	if pages != nil {
+		s.frontEnd = pagesOf(pages, map[string][]byte{})
+	}
+	redacted.NormalizedResult = redacted.NormalizedResult.With(pagesMember, s.pages(s.frontEnd, s.declared))
 	redacted.Parameters = s.withNames(redacted.Parameters)
 	return redacted.Seal()
 }
@@ -227,6 +236,7 @@ func redactScenario(e *Evidence, s *secrets) *jsontree.Value {
 		s.observeString(v.Text(), at) // a literal of a step that never ran is in no request
 		return v
 	})
+	s.observePages(s.frontEnd)
 	w := treeRedactor{redactor: s.redactor(), literals: true}
 	e.Parameters, w.literals = w.value(e.Parameters, "", ""), false
 	if !e.NormalizedResult.Get("scenario", "network", "header_values").IsTrue() {

@@ -14,6 +14,8 @@ type ScenarioResult struct {
 
 	// SetCookies are Set-Cookie values that the events lack. They show which values are credentials, and are not stored.
 	SetCookies []string `json:"-"`
+	// Pages is the front end, if that is to be kept.
+	Pages *Pages `json:"-"`
 }
 
 // ScenarioBrowser names the browser that ran the session.

@@ -43,13 +43,15 @@ func SealScenario(parameters *jsontree.Value, result *ScenarioResult, secrets []
 	}
 	gaps := scenarioGaps(result, tree)
 	limitations := slices.Concat([]string{
-		"This is one session's traffic. Bodies are as the browser decoded them; those of page assets and of streams, and WebSocket frames, are not kept.",
+		"This is one session's traffic. Bodies are as the browser decoded them; those of page assets and of streams, and WebSocket frames, are not kept." +
+			result.Pages.exception(),
 		"Declared secrets, and values that the session used as credentials, are replaced by markers.",
 	}, result.Limitations)
 	for _, gap := range gaps {
 		limitations = append(limitations, gap.sentence())
 	}
 	s := newSecrets(nil, texts(parameters.Get("keep")))
+	s.frontEnd, s.declared = result.Pages, secrets
 	for _, line := range result.SetCookies {
 		s.setCookies = append(s.setCookies, hider.text(line))
 	}

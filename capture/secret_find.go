@@ -25,6 +25,8 @@ type secrets struct {
 	setCookies []string // of a browser session, which its events lack
 	contexts   []textContext
 	carriers   map[carrier]bool
+	frontEnd   *Pages // of a browser session, not yet redacted
+	declared   []Secret
 	ordinal    int // of the record that is being observed
 
 	kind       func(name string) nameKind

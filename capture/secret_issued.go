@@ -64,7 +64,7 @@ func (s *secrets) withTokens(result *jsontree.Value) *jsontree.Value {
 		return result
 	}
 	return result.With(tokensMember, jsontree.NewArray(seq.Map(tokens, func(found *secret) *jsontree.Value {
-		token := object(str("marker", found.marker), str("made_up", madeUpToken(found)), num("issued_by", found.issue.ordinal),
+		token := object(str("marker", found.marker), str("made_up", s.madeUpToken(found)), num("issued_by", found.issue.ordinal),
 			member("sent_by", jsontree.NewArray(seq.Map(found.issue.carriers, jsontree.NewInt)...)))
 		if found.issue.inCookie {
 			return token.With("cookie", jsontree.NewString(found.name))
@@ -73,15 +73,40 @@ func (s *secrets) withTokens(result *jsontree.Value) *jsontree.Value {
 	})...))
 }
 
-// madeUpToken draws from the marker alone. A JWT gets claims that say it does not expire this century.
-func madeUpToken(found *secret) string {
+// madeUpToken draws from the marker alone. A JWT keeps its harmless claims, and does not expire this century.
+func (s *secrets) madeUpToken(found *secret) string {
 	source := rand.NewChaCha8(sha256.Sum256([]byte(found.marker)))
-	made := makeUp(&lookalike{value: found.value}, source)
-	if parts := strings.Split(made, "."); len(parts) == 3 && strings.HasPrefix(made, "eyJ") {
-		parts[1] = base64.RawURLEncoding.EncodeToString([]byte(`{"sub":"` + draw(source, 16, small, decimal) + `","exp":4102444800}`))
+	parts := strings.Split(makeUp(&lookalike{value: found.value}, source), ".")
+	if len(parts) != 3 || !strings.HasPrefix(parts[0], "eyJ") {
 		return strings.Join(parts, ".")
 	}
-	return made
+	// The expiry comes first, so that the claims are not even spelled as they were.
+	claims := object(num("exp", int64(4102444800)))
+	payload, _ := decodeBase64(strings.Split(found.value+".", ".")[1]) // what does not decode has no claims
+	for name, value := range s.harmless("", BodyJSON(payload), source).With("exp", nil).Members() {
+		claims = claims.With(name, value)
+	}
+	parts[1] = base64.RawURLEncoding.EncodeToString(claims.Append(nil))
+	return strings.Join(parts, ".")
+}
+
+var sessionClaims = wordSet("jti sid nonce")
+
+// harmless returns claims with made-up text in place of any that could be a secret. Random text stays only if the
+// recording uses it as an id.
+func (s *secrets) harmless(name string, claim *jsontree.Value, source *rand.ChaCha8) *jsontree.Value {
+	if text := claim.Text(); claim.Kind() == jsontree.String && text != "" {
+		known := s.byValue[text] != nil && s.confirmed(s.byValue[text]) || s.alike[text] != nil
+		if known || sessionClaims[name] || s.holdsSecrets(name) || looksRandom(text) && !s.ordinary[text] {
+			return jsontree.NewString(makeUp(&lookalike{value: text, secrecy: s.secrecy(name)}, source))
+		}
+	}
+	return jsontree.MapItems(claim, func(i int, item *jsontree.Value) *jsontree.Value {
+		if claim.Kind() == jsontree.Object {
+			return s.harmless(claim.Names()[i], item, source)
+		}
+		return s.harmless(name, item, source)
+	})
 }
 
 // attachTokens gives each record the tokens that it issued, and the one that it carried.

@@ -75,17 +75,22 @@ func (s *secrets) indexed() *redactor {
 			r.indexSpellings(found.value, found.marker, found.certainty == requested)
 		}
 	}
-	for _, alike := range s.lookalikes {
+	r.indexLookalikes()
+	return r
+}
+
+// indexLookalikes adds the values that have a stand-in, and those that are known only by the text before them.
+func (r *redactor) indexLookalikes() {
+	for _, alike := range r.lookalikes {
 		if alike.standIn != "" {
 			r.indexSpellings(alike.value, alike.standIn, false)
 		}
 	}
-	for _, c := range s.contexts {
+	for _, c := range r.contexts {
 		if marker := r.markerOf(c.value); marker != "" && c.lead != "" {
 			r.index(needle{text: c.lead + c.spelling, marker: marker, lead: len(c.lead)})
 		}
 	}
-	return r
 }
 
 func (r *redactor) indexSpellings(value, marker string, asked bool) {
@@ -241,8 +246,8 @@ func (r *redactor) fits(n needle, before, after string) bool {
 	return !isPairValue(name[1]) || slices.ContainsFunc(quoted, r.holdsSecrets)
 }
 
-func (r *redactor) holdsSecrets(name string) bool {
-	return r.hides(place{name: name}) || r.asked.has(name)
+func (s *secrets) holdsSecrets(name string) bool {
+	return s.hides(place{name: name}) || s.asked.has(name)
 }
 
 func isAlphanumeric(b byte) bool { return b < 0x80 && isWordRune(rune(b)) }

@@ -18,6 +18,12 @@ const (
 	RecordedBodyValues = 2_000_000
 	// KeptAssets is the most that one recording keeps of images, pages and other opaque bodies in API calls.
 	KeptAssets = 8 << 20
+	// PageBytes is the most that one recording keeps of a front end, compressed. Further files are left out, and counted.
+	PageBytes = 64 << 20
+	// PageFiles is the most files of a front end in one recording.
+	PageFiles = 5000
+	// WalkedPages is how many addresses the explorer opens in a browser.
+	WalkedPages = 40
 	// RecordedNesting is the deepest recorded JSON; it leaves room below Nesting for the documents that embed it.
 	RecordedNesting = Nesting - 64
 	// CompressionWindow is the most memory that a zstd stream may ask for.
