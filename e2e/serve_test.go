@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -158,4 +159,29 @@ func TestASignalDuringLoadingCancels(t *testing.T) {
 		t.Errorf("it exited with %d after %s", status, &p.stderr)
 	}
 	expect(t, p.result(t), "/code", `"cancelled"`)
+}
+
+func TestToolserverForgetsASessionThatWasEnded(t *testing.T) {
+	t.Parallel()
+	address, session := start(t, exec.Command(reaProgram, "mcp", "--http")).listening(t)+"/mcp", ""
+	const ping = `{"jsonrpc":"2.0","id":2,"method":"ping"}`
+	for i, c := range []struct {
+		method, body string
+		status       int
+	}{{"POST", initialize, 200}, {"POST", ping, 200}, {"DELETE", "", 200}, {"POST", ping, 404}} {
+		r, err := http.NewRequest(c.method, address, strings.NewReader(c.body))
+		check(t, err)
+		if r.Header.Set("Content-Type", "application/json"); i > 0 {
+			r.Header.Set("Mcp-Session-Id", session)
+		}
+		response, err := http.DefaultClient.Do(r)
+		check(t, err)
+		check(t, response.Body.Close())
+		if i == 0 {
+			session = response.Header.Get("Mcp-Session-Id")
+		}
+		if response.StatusCode != c.status {
+			t.Errorf("request %d gave %d, want %d", i, response.StatusCode, c.status)
+		}
+	}
 }

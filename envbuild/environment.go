@@ -55,6 +55,7 @@ type Options struct {
 	SettingsFile string // stored settings, which Settings override; a bundle's own by default
 	EditsFile    string // edits to learn under, in place of a bundle's own; its model is then learned again
 	StateFile    string // a state view, which must be the one that the capture gives
+	EpisodesOnly bool   // serve no shared state. No bundle stores this, since AgentEnv uses nothing else
 	Log          zerolog.Logger
 
 	// Reading applies when the environment is made straight from a capture.
@@ -158,6 +159,7 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 		return nil, err
 	}
 	serving.Name, serving.EvidenceID, serving.Log, serving.Former = options.Name, s.capture.ID, options.Log, s.former
+	serving.EpisodesOnly = options.EpisodesOnly
 	admit := func(program *interp.Program, state State) (*Environment, error) {
 		tools := s.manifest
 		if program != nil {

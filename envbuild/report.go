@@ -85,7 +85,7 @@ func (s *subject) report(ctx context.Context, e *Environment, b *bundle.Bundle, 
 	for _, file := range files {
 		r.Files = append(r.Files, FileReport{file.Path, len(file.Data)})
 	}
-	for _, w := range e.served.Warnings() {
+	for _, w := range append(e.served.Warnings(), e.served.Inexact()...) {
 		r.Warnings = append(r.Warnings, capture.Warning{Code: w.Code, Message: w.Message})
 	}
 	if out.Directory == "" {

@@ -55,9 +55,10 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 }
 
 // Handler answers Streamable HTTP at /mcp, for any number of clients. The listener checks Host and Origin.
+// A session that was ended, or was idle for a week, is answered 404.
 func (s *Server) Handler() http.Handler {
 	routes := http.NewServeMux()
-	routes.Handle("/mcp", server.NewStreamableHTTPServer(s.mcp, server.WithDisableLocalhostProtection(true),
-		server.WithMaxRequestBodyBytes(limits.Request), server.WithSessionIdleTTL(30*time.Minute), server.WithStreamableHTTPLogger(logging.ForLibrary(s.log))))
+	routes.Handle("/mcp", server.NewStreamableHTTPServer(s.mcp, server.WithDisableLocalhostProtection(true), server.WithStateful(true),
+		server.WithMaxRequestBodyBytes(limits.Request), server.WithSessionIdleTTL(7*24*time.Hour), server.WithStreamableHTTPLogger(logging.ForLibrary(s.log))))
 	return routes
 }

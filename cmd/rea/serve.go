@@ -48,6 +48,7 @@ ENVIRONMENT_NAME renames the environment. AGENTENV_CONTROL_TOKEN, if set, guards
 	flags.StringVar(&options.StateFile, "state", "", "refuse to start unless the capture gives the state view in this `file`")
 	flags.StringVar(&options.EditsFile, "edits", "", editsUsage)
 	flags.StringVar(&options.SettingsFile, "settings", "", "a bundle's settings `file`")
+	flags.BoolVar(&options.EpisodesOnly, "episodes-only", false, "serve no shared state, so that rollouts cannot pass notes through it")
 	flags.StringArrayVar(&network.DataDirs, "data-dir", nil, "beyond loopback, let data/add read files in this `directory` as well as /data (repeatable)")
 	flags.BoolVar(&network.AllowPrivateDownloads, "allow-private-downloads", false, "beyond loopback, let data/add download from private addresses")
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"io"
+	"math"
 	"slices"
 	"sync"
 	"unicode/utf8"
@@ -18,10 +19,17 @@ import (
 // ErrTooDeep reports JSON nested past [limits.Nesting].
 var ErrTooDeep = fmt.Errorf("JSON is nested more than %d levels deep", limits.Nesting)
 
+// ErrTooMany reports JSON with more values than [ParseAtMost] was to take.
+var ErrTooMany = errors.New("JSON holds too many values")
+
 // Parse reads exactly one strict JSON value: no duplicate names, invalid UTF-8 or byte-order mark.
-func Parse(data []byte) (*Value, error) {
+func Parse(data []byte) (*Value, error) { return ParseAtMost(data, math.MaxInt) }
+
+// ParseAtMost is Parse for text from a stranger: a value takes up to 50 times the memory of its text.
+func ParseAtMost(data []byte, values int) (*Value, error) {
 	p := parsers.Get().(*parser)
 	defer p.release()
+	p.left = values
 	decoder := &p.own
 	decoder.Reset(bytes.NewBuffer(data))
 	v, err := p.value(decoder, limits.Nesting)
@@ -56,6 +64,7 @@ func DecodeWithin(decoder *jsontext.Decoder) (*Value, error) {
 func decode(decoder *jsontext.Decoder, deepest int) (*Value, error) {
 	p := parsers.Get().(*parser)
 	defer p.release()
+	p.left = math.MaxInt
 	return p.value(decoder, deepest)
 }
 
@@ -63,6 +72,7 @@ func decode(decoder *jsontext.Decoder, deepest int) (*Value, error) {
 // so it shares the short texts and the lists of names that it has lately seen.
 type parser struct {
 	own      jsontext.Decoder
+	left     int      // how many more values it may make
 	names    []string // of the objects that are open
 	items    []*Value // likewise, and of the arrays
 	unquoted []byte
@@ -87,6 +97,9 @@ func (p *parser) release() {
 }
 
 func (p *parser) value(in *jsontext.Decoder, deepest int) (*Value, error) {
+	if p.left--; p.left < 0 {
+		return nil, ErrTooMany
+	}
 	if kind := in.PeekKind(); kind == '"' || kind == '0' {
 		text, err := p.text(in)
 		if err != nil {

@@ -324,10 +324,12 @@ func Equal(a, b *Value) bool {
 		y, okB := b.Float()
 		return okA && okB && x == y
 	}
+	var byName Builder
 	for i, item := range a.Items() {
 		other := b.items[i]
 		if a.kind == Object && a.names[i] != b.names[i] {
-			other = b.Get(a.names[i])
+			byName.names, byName.items = b.names, b.items
+			other = byName.Get(a.names[i])
 		}
 		if !Equal(item, other) {
 			return false

@@ -86,6 +86,16 @@ const (
 const (
 	// Request is the largest request body on any HTTP listener.
 	Request = 4 << 20
+	// RequestsHeld is the memory for large request bodies that are arriving or waiting. Further ones wait to be read.
+	RequestsHeld = 128 << 20
+	// RequestValues is the most JSON values in a request to the data plane, or for a new episode.
+	RequestValues = 1_000_000
+	// CallValues is the most JSON and query values in one call.
+	CallValues = 100_000
+	// CallMembers is the most members of one object in a call.
+	CallMembers = 10_000
+	// CallFields is the most names in a query or a form, and the most steps in a patch or an update mask.
+	CallFields = 1000
 	// BatchCalls is the most calls in one batch on the application port.
 	BatchCalls = 200
 	// UploadedText is the longest uploaded text whose content a write can store. Of other files only the name, type and size count.
@@ -119,6 +129,10 @@ const (
 const (
 	// FilterText is the longest filter expression.
 	FilterText = 32 << 10
+	// FilterSize is the largest filter that is JSON.
+	FilterSize = 1 << 20
+	// SortTerms is the most fields in an order.
+	SortTerms = 32
 	// FieldName is the longest name of a field in a filter or an order.
 	FieldName = 256
 	// FieldSteps is the most relations or members that such a name goes through.

@@ -19,32 +19,59 @@ import (
 // Arguments gathers a call's values into one object, {path, query, body}, so that a JSON pointer names any of them.
 // A repeated query name holds an array, and positional RPC parameters are named by position.
 func Arguments(call *manifest.Call) *jsontree.Value {
-	var path, query *jsontree.Value
-	for i, param := range call.Tool.Params {
-		path = path.With(param.Name, jsontree.NewString(call.Path[i]))
+	var path *jsontree.Value
+	if len(call.Tool.Params) > 0 {
+		names, values := make([]string, len(call.Tool.Params)), make([]*jsontree.Value, len(call.Tool.Params))
+		for i, param := range call.Tool.Params {
+			names[i], values[i] = param.Name, jsontree.NewString(call.Path[i])
+		}
+		path = jsontree.ObjectOf(names, values)
 	}
+	body := call.Body
+	if op := call.Tool.Operation; op != nil && body.Kind() == jsontree.Array && body.Index(0).Kind() != jsontree.Object &&
+		!bulkVerbs.In(op.Name) {
+		var byPosition jsontree.Builder
+		for i, item := range body.Items() {
+			byPosition.Set(strconv.Itoa(i), item)
+		}
+		body = unlessEmpty(byPosition.Object())
+	}
+	if body.IsNil() {
+		body = nil
+	}
+	return jsontree.NewObject(jsontree.M("path", path), jsontree.M("query", queryOf(call)), jsontree.M("body", body))
+}
+
+func queryOf(call *manifest.Call) *jsontree.Value {
+	if len(call.Query) == 0 {
+		return nil
+	}
+	var query jsontree.Builder
+	repeated := map[string][]*jsontree.Value{}
 	for _, q := range call.Query {
 		value := jsontree.NewString(q.Value)
 		if slices.Contains(call.Tool.JSONQueryNames, q.Name) {
 			value = cmp.Or(capture.BodyJSON([]byte(q.Value)), value)
 		}
-		if earlier := query.Get(q.Name); earlier != nil {
-			value = jsontree.NewArray(append(slices.Clone(Items(earlier)), value)...)
-		}
-		query = query.With(q.Name, value)
-	}
-	body := call.Body
-	if op := call.Tool.Operation; op != nil && body.Kind() == jsontree.Array && body.Index(0).Kind() != jsontree.Object &&
-		!bulkVerbs.In(op.Name) {
-		body = nil
-		for i, item := range call.Body.Items() {
-			body = body.With(strconv.Itoa(i), item)
+		if first := query.Get(q.Name); first == nil {
+			query.Set(q.Name, value)
+		} else if earlier := repeated[q.Name]; earlier != nil {
+			repeated[q.Name] = append(earlier, value)
+		} else {
+			repeated[q.Name] = append(slices.Clone(Items(first)), value)
 		}
 	}
-	if body.IsNil() {
-		body = nil
+	for name, values := range repeated {
+		query.Set(name, jsontree.NewArray(values...))
 	}
-	return jsontree.NewObject(jsontree.M("path", path), jsontree.M("query", query), jsontree.M("body", body))
+	return query.Object()
+}
+
+func unlessEmpty(object *jsontree.Value) *jsontree.Value {
+	if object.Len() == 0 {
+		return nil
+	}
+	return object
 }
 
 // bulkVerbs name the procedures whose parameters are a list of ids rather than a signature.

@@ -11,6 +11,33 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
+// holds is [Holds] at the call's expense, which is that of every pair of items that it may compare.
+func (e *Env) holds(op model.Op, left, right *jsontree.Value) bool {
+	pairs := max(left.Len(), 1)
+	switch op {
+	case model.In, model.HasAll, model.Between:
+		pairs *= len(e.list(right))
+		if right.Kind() == jsontree.String {
+			right = e.split.items
+		}
+	case model.HasWords, model.HasParts, model.Like:
+		pairs = (1 + int(left.Size())/pairCost) * (1 + len(right.Text())/8)
+	}
+	return (pairs <= 1 || e.spend(pairCost*int64(pairs))) && Holds(op, left, right)
+}
+
+// list is [List], which a filter asks of one argument for each row.
+func (e *Env) list(v *jsontree.Value) []*jsontree.Value {
+	if v.Kind() != jsontree.String {
+		return Items(v)
+	}
+	if e.split.text != v {
+		e.split.text, e.split.items = v, jsontree.NewArray(List(v)...)
+		e.spend(pairCost * int64(e.split.items.Len()))
+	}
+	return e.split.items.Items()
+}
+
 // Holds compares two values.
 func Holds(op model.Op, left, right *jsontree.Value) bool {
 	switch op {

@@ -36,6 +36,9 @@ type rivalWorld struct {
 func (p *Program) Run(w *World, call *manifest.Call) (Answer, *World) {
 	s := &scales{decisions: p.Decisions, work: p.work}
 	answer, next := p.answer(w, call, s)
+	if s.work < 0 && call.Abandoned() {
+		return cancelled(), w
+	}
 	if answer.Source != FromState || len(s.wavered)+len(s.caveats)+len(w.rivals) == 0 {
 		return answer, next
 	}
@@ -54,6 +57,9 @@ func (p *Program) Run(w *World, call *manifest.Call) (Answer, *World) {
 		if !seq.Some(w.rivals, func(held rivalWorld) bool { return held.rivals[0] == r }) {
 			t.keep(r, t.under([]rival{r}, w, false))
 		}
+	}
+	if t.work < 0 && call.Abandoned() {
+		return cancelled(), w
 	}
 	slices.SortStableFunc(t.doubts, func(a, b Doubt) int { return cmp.Compare(a.Decision, b.Decision) })
 	if answer.Doubts, answer.Leaves = t.doubts, seq.Unique(t.leaves); next == w {
@@ -151,8 +157,9 @@ func partings(ours, theirs Answer) (at []string) {
 		switch {
 		case len(at) == limits.DoubtPointers || jsontree.Equal(a, b):
 		case a.Kind() == jsontree.Object && b.Kind() == jsontree.Object:
+			ours, theirs := a.Edit(), b.Edit()
 			for _, name := range seq.Unique(slices.Concat(a.Names(), b.Names())) {
-				visit(pointer+"/"+jsontree.Token(name), a.Get(name), b.Get(name))
+				visit(pointer+"/"+jsontree.Token(name), ours.Get(name), theirs.Get(name))
 			}
 		case a.Kind() == jsontree.Array && b.Kind() == jsontree.Array && a.Len() == b.Len():
 			for i, item := range a.Items() {

@@ -37,9 +37,10 @@ type Env struct {
 	work       *int64 // what the call may still spend; nil for no limit
 
 	parsed    []parsedFilter
-	memo      *memo   // nil outside a Program
-	scales    *scales // likewise
-	code      *coding // nil unless the model has edits
+	split     struct{ text, items *jsontree.Value } // the last text that was read as a list
+	memo      *memo                                 // nil outside a Program
+	scales    *scales                               // likewise
+	code      *coding                               // nil unless the model has edits
 	refreshed map[showingIn]*jsontree.Value
 }
 
@@ -142,7 +143,7 @@ func (e *Env) compute(x model.Expr) *jsontree.Value {
 	case model.Unknown:
 		return e.unknown(x.Reason, x.Message)
 	case model.Compare:
-		return jsontree.NewBool(Holds(x.Op, e.Eval(x.Left), e.Eval(x.Right)))
+		return jsontree.NewBool(e.holds(x.Op, e.Eval(x.Left), e.Eval(x.Right)))
 	case model.Same:
 		return jsontree.NewBool(jsontree.Equal(e.Eval(x.Left), e.Eval(x.Right)))
 	case model.Not:

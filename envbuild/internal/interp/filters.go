@@ -123,6 +123,9 @@ func (e *Env) evalMatches(x model.Matches) *jsontree.Value {
 
 // Condition reads a value of the filter's argument, in the filter's dialects.
 func (s *Schema) Condition(x model.Matches, v *jsontree.Value) (model.Expr, error) {
+	if v.Size() > limits.FilterSize {
+		return nil, errors.New("it is too long")
+	}
 	takesObjects := slices.Contains(x.Dialects, model.FilterObject)
 	if takesObjects && strings.HasPrefix(v.Text(), "{") {
 		v = Call("parse", v)

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,12 +12,22 @@ import (
 
 func (e *Env) evalPut(x model.Put) *jsontree.Value {
 	list := slices.Clone(Items(e.Eval(x.Into)))
+	places := map[uint64][]int{} // by the hash of the key
+	for i, held := range list {
+		hash := jsontree.Hash(keyOf(held, x.Key))
+		places[hash] = append(places[hash], i)
+	}
 	for _, item := range Items(e.Eval(x.Items)) {
-		same := func(held *jsontree.Value) bool { return jsontree.Equal(keyOf(held, x.Key), keyOf(item, x.Key)) }
-		if i := slices.IndexFunc(list, same); i >= 0 {
-			list[i] = item
+		key := keyOf(item, x.Key)
+		hash := jsontree.Hash(key)
+		if !e.spend(pairCost * int64(len(places[hash]))) {
+			return nil
+		}
+		same := func(i int) bool { return jsontree.Equal(keyOf(list[i], x.Key), key) }
+		if i := slices.IndexFunc(places[hash], same); i >= 0 {
+			list[places[hash][i]] = item
 		} else {
-			list = append(list, item)
+			list, places[hash] = append(list, item), append(places[hash], len(list))
 		}
 	}
 	return jsontree.NewArray(list...)
@@ -32,13 +43,14 @@ func keyOf(item *jsontree.Value, key string) *jsontree.Value {
 func (e *Env) evalDrop(x model.Drop) *jsontree.Value {
 	from, values := e.Eval(x.From), jsontree.NewArray(Items(e.Eval(x.Values))...)
 	if from.Kind() == jsontree.Object {
+		kept := from.Edit()
 		for _, name := range values.Items() {
-			from = from.With(name.Text(), nil)
+			kept.Set(name.Text(), nil)
 		}
-		return from
+		return kept.Object()
 	}
 	return jsontree.NewArray(slices.DeleteFunc(slices.Clone(Items(from)), func(item *jsontree.Value) bool {
-		return Holds(model.In, keyOf(item, x.Key), values)
+		return e.holds(model.In, keyOf(item, x.Key), values)
 	})...)
 }
 
@@ -83,21 +95,25 @@ func merge(deep bool, into, patch *jsontree.Value) *jsontree.Value {
 	if patch.Kind() != jsontree.Object || into.Kind() != jsontree.Object {
 		return patch
 	}
+	merged := into.Edit()
 	for name, v := range patch.Members() {
 		if deep && v.IsNil() {
 			v = nil
 		} else if deep {
-			v = merge(deep, into.Get(name), v)
+			v = merge(deep, merged.Get(name), v)
 		}
-		into = into.With(name, v)
+		merged.Set(name, v)
 	}
-	return into
+	return merged.Object()
 }
 
 func (e *Env) evalSortItems(x model.SortItems) *jsontree.Value {
 	list := e.Eval(x.Of)
 	if list.Kind() != jsontree.Array {
 		return list
+	}
+	if !e.spend(pairCost * int64(list.Len()*bits.Len(uint(list.Len())))) {
+		return nil
 	}
 	items := slices.Clone(list.Items())
 	slices.SortStableFunc(items, func(a, b *jsontree.Value) int { return order(keyOf(a, x.By), keyOf(b, x.By)) })
@@ -129,7 +145,7 @@ func (e *Env) evalProject(x model.Project) *jsontree.Value {
 		return e.Eval(x.Of)
 	}
 	names := slices.Clone(x.Always)
-	for _, name := range List(requested) {
+	for _, name := range e.list(requested) {
 		names = append(names, ProjectedName(name.Text()))
 	}
 	if object, isObject := x.Of.(*model.Object); isObject {
@@ -146,12 +162,12 @@ func (e *Env) evalProject(x model.Project) *jsontree.Value {
 func project(x model.Expr, names []string, e *Env) *jsontree.Value {
 	object, isObject := x.(*model.Object)
 	if !isObject {
-		return prune(e.Eval(x), names)
+		return e.prune(e.Eval(x), names)
 	}
 	// Members are dropped before they are computed, so that one nobody asked for cannot raise a unknown.
 	var members []jsontree.Member
 	for _, field := range object.Fields {
-		if below, whole := selected(names, field.Name); whole {
+		if below, whole := e.selected(names, field.Name); whole {
 			members = append(members, jsontree.M(field.Name, e.Eval(field.Value)))
 		} else if below != nil {
 			members = append(members, jsontree.M(field.Name, project(field.Value, below, e)))
@@ -160,28 +176,33 @@ func project(x model.Expr, names []string, e *Env) *jsontree.Value {
 	return jsontree.NewObject(members...)
 }
 
-func prune(v *jsontree.Value, names []string) *jsontree.Value {
+func (e *Env) prune(v *jsontree.Value, names []string) *jsontree.Value {
 	switch v.Kind() {
 	case jsontree.Array:
 		items := make([]*jsontree.Value, v.Len())
 		for i, item := range v.Items() {
-			items[i] = prune(item, names)
+			items[i] = e.prune(item, names)
 		}
 		return jsontree.NewArray(items...)
 	case jsontree.Object:
+		kept := v.Edit()
 		for name, member := range v.Members() {
-			if below, whole := selected(names, name); below == nil && !whole {
-				v = v.With(name, nil)
+			if below, whole := e.selected(names, name); below == nil && !whole {
+				kept.Set(name, nil)
 			} else if !whole {
-				v = v.With(name, prune(member, below))
+				kept.Set(name, e.prune(member, below))
 			}
 		}
+		return kept.Object()
 	}
 	return v
 }
 
 // selected returns the names that select within a member, or that all of it is selected.
-func selected(names []string, member string) (below []string, whole bool) {
+func (e *Env) selected(names []string, member string) (below []string, whole bool) {
+	if !e.spend(stepCost * int64(len(names))) {
+		return nil, false
+	}
 	for _, name := range names {
 		if first, rest, nested := strings.Cut(name, "."); first == member || first == "*" {
 			if nested {

@@ -10,21 +10,32 @@ func (e *Env) setRestAside(op *model.Operation) {
 	if op.Open == "" {
 		return
 	}
-	var rest *jsontree.Value
-	var visit func(pointer string, v *jsontree.Value)
-	visit = func(pointer string, v *jsontree.Value) {
+	var divide func(pointer string, v *jsontree.Value) (known, rest *jsontree.Value)
+	divide = func(pointer string, v *jsontree.Value) (known, rest *jsontree.Value) {
+		kept, aside := v.Edit(), jsontree.Builder{}
 		for name, member := range v.Members() {
 			switch at := pointer + "/" + jsontree.Token(name); {
 			case op.Accepts[at] != nil:
 			case acceptsBelow(op, at):
-				visit(at, member)
-			case e.Schema.Table(op.Table).shows(at[len(op.Open):]): // it would hide what the application itself keeps there
+				known, rest := divide(at, member)
+				kept.Set(name, known)
+				aside.Set(name, rest)
+			case e.Schema.Table(op.Table).shows(at[len(op.Open):]): // it would hide what the application keeps there
 			default:
-				rest, e.Args = rest.WithAt(at[len(op.Open):], member), e.Args.WithAt(at, nil)
+				kept.Set(name, nil)
+				aside.Set(name, member)
 			}
 		}
+		if rest = unlessEmpty(aside.Object()); rest == nil {
+			return v, nil
+		}
+		return kept.Object(), rest
 	}
-	if visit(op.Open, e.Args.At(op.Open)); e.scales.as.decision == 0 || e.scales.option(e.scales.as).Ignores != string(model.Rest) {
+	known, rest := divide(op.Open, e.Args.At(op.Open))
+	if rest != nil {
+		e.Args = e.Args.WithAt(op.Open, known)
+	}
+	if e.scales.as.decision == 0 || e.scales.option(e.scales.as).Ignores != string(model.Rest) {
 		e.Args = e.Args.WithAt(string(model.Rest), rest)
 	}
 }

@@ -22,6 +22,7 @@ type Program struct {
 	work      int64 // what one call may spend
 	documents documentCache
 	index     func() *selectionIndex
+	followed  func() []reference
 	script    *sandbox.Script
 	lent      sync.Map // see lent
 }
@@ -39,6 +40,7 @@ func New(m *model.Model) *Program {
 		}
 	}
 	p.start, p.index = NewWorld(rows), sync.OnceValue(p.indexSelections)
+	p.followed = sync.OnceValue(p.onlyFollowed)
 	p.script, _ = loadScript(m)
 	return p
 }

@@ -77,7 +77,7 @@ func (p *Program) run(w *World, call *manifest.Call, operations []*model.Operati
 	if answer.Source != FromState || answer.View != op.View || !op.Writes {
 		return answer, w
 	}
-	next := *e.World
+	next := *p.withoutUnseenIDs(w, e.World)
 	next.writes++
 	return answer, &next
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Rank is a value made ready for many comparisons.
@@ -74,6 +76,9 @@ func CompareRanks(k model.SortKey, a, b Rank) int {
 // sort returns the rows in order, leaving the given slice as it was.
 func (e *Env) sort(rows []*Row, keys []model.SortKey) []*Row {
 	if len(rows) < 2 || len(keys) == 0 {
+		return rows
+	}
+	if !e.spend(pairCost * int64(len(rows)) * int64(len(keys))) {
 		return rows
 	}
 	ranks := make([]Rank, 0, len(rows)*len(keys))
@@ -198,6 +203,10 @@ func (e *Env) SortKeys(s *model.Sorting, table string, usual []model.SortKey) []
 		}
 		return turned(usual)
 	}
+	if len(terms) > limits.SortTerms {
+		e.unknown("unrecorded-request", "an order may name at most "+strconv.Itoa(limits.SortTerms)+" fields")
+		return usual
+	}
 	var keys []model.SortKey
 	for _, term := range terms {
 		named := s.Named[term.Name]
@@ -227,7 +236,7 @@ func turned(keys []model.SortKey) []model.SortKey {
 }
 
 func (e *Env) unknownSortField(x model.UnknownSortField) *jsontree.Value {
-	for _, term := range SortTerms(e.Args.At(x.Sorting.Arg)) {
+	for _, term := range seq.Head(SortTerms(e.Args.At(x.Sorting.Arg)), limits.SortTerms) {
 		if term.Name != "" && x.Sorting.Named[term.Name] == nil && e.Schema.Table(x.Table).Field(term.Name) == nil {
 			return jsontree.NewString(term.Name)
 		}

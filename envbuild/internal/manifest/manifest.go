@@ -2,6 +2,7 @@
 package manifest
 
 import (
+	"context"
 	"sync/atomic"
 
 	"github.com/rea-env/rea/envbuild/internal/wire"
@@ -125,7 +126,12 @@ type Call struct {
 	Document string          // GraphQL: the query text, holding one operation
 	Written  string          // GraphQL: the text as it was sent, if Document restates it
 	ID       *jsontree.Value // JSON-RPC: the request id
+
+	Caller context.Context // if set, a long call stops once it has ended
 }
+
+// Abandoned reports whether nobody waits for the call any more.
+func (c *Call) Abandoned() bool { return c != nil && c.Caller != nil && c.Caller.Err() != nil }
 
 // QueryValue is one name and value of a query string.
 type QueryValue struct{ Name, Value string }

@@ -4,12 +4,12 @@ import (
 	"net/http"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/seq"
 )
 
@@ -20,7 +20,7 @@ func (r *Replica) withoutRestated(w *interp.World, call *manifest.Call) *manifes
 		return call
 	}
 	unknown := r.Model.Unaccepted(call)
-	if unknown == nil {
+	if unknown == nil || len(unknown) > limits.CallFields {
 		return call
 	}
 	updates := call.Tool.Method == http.MethodPut || call.Tool.Method == http.MethodPatch
@@ -28,11 +28,14 @@ func (r *Replica) withoutRestated(w *interp.World, call *manifest.Call) *manifes
 	if updates {
 		shown = r.shownAt(w, call)
 	}
-	args := interp.Arguments(call)
+	args, isUnknown := interp.Arguments(call), map[string]bool{}
+	for _, pointer := range unknown {
+		isUnknown[pointer] = true
+	}
 	for _, pointer := range unknown {
 		sent, name, beside := args.At(pointer), path.Base(pointer), path.Dir(pointer)
-		isAlias := seq.Some(args.At(beside).Names(), func(other string) bool {
-			return sameID(other, name) && !slices.Contains(unknown, beside+"/"+other) && jsontree.Equal(args.At(beside).Get(other), sent)
+		isAlias := idEnding.MatchString(name) && seq.Some(args.At(beside).Names(), func(other string) bool {
+			return !isUnknown[beside+"/"+other] && sameID(other, name) && jsontree.Equal(args.At(beside).Get(other), sent)
 		})
 		// A nested object may be replaced whole, and would then lose what was dropped from it.
 		ofRow := beside == "/body" || path.Dir(beside) == "/body" && call.Body.Len() == 1

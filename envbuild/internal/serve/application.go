@@ -2,6 +2,7 @@ package serve
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"slices"
 	"strconv"
@@ -43,11 +44,14 @@ func (s *Server) serveApplication(w http.ResponseWriter, r *http.Request) {
 func (e *Environment) respond(r *http.Request, publicURL string) (answer *response) {
 	ep := e.episodeOf(r)
 	if ep == nil {
-		return refusedResponse(http.StatusNotFound, "unknown-episode", noSuchEpisode())
+		return refusedResponse(http.StatusNotFound, "unknown-episode", episodeMissing(r))
 	}
 	body, err := readBody(r)
 	if err != nil {
 		return refusedResponse(unreadStatus(err), "body-unusable", fault.New(fault.ResourceConstraint, err.Error(), "Send a smaller, complete body."))
+	}
+	if why := bodyExcess(r.Header.Get("Content-Type"), body); why != "" {
+		return e.responseOf(wire.Answer{Refused: callTooLarge}, new(replica.Refusal(callTooLarge, why)), "")
 	}
 	key := cacheKey{version: ep.now.Load().version, method: r.Method, host: r.Host, route: r.RequestURI}
 	for _, name := range e.wire.Varies {
@@ -61,7 +65,7 @@ func (e *Environment) respond(r *http.Request, publicURL string) (answer *respon
 	}
 	if failure := e.contain(func() {
 		here := cmp.Or(publicURL, "http://"+r.Host)
-		given, last, unchanged := e.exchange(ep, e.requestOf(r, body, here), viaApplication)
+		given, last, unchanged := e.exchange(r.Context(), ep, e.requestOf(r, body, here), viaApplication)
 		if answer = e.responseOf(given, &last, here); unchanged != nil && given.Refused == "" {
 			key.version = unchanged.version
 			e.cache.put(key, answer, cap(answer.body))
@@ -87,8 +91,12 @@ func (e *Environment) requestOf(r *http.Request, body []byte, here string) captu
 }
 
 // exchange answers a request through the codecs. The reply says where the answer came from, and what is in doubt.
-func (e *Environment) exchange(ep *episode, request capture.Record, way via) (answer wire.Answer, reply replica.Reply, unchanged *snapshot) {
-	unchanged = e.transact(ep, way, request.Method == http.MethodGet || e.postsReads, func(s *session) bool {
+func (e *Environment) exchange(ctx context.Context, ep *episode, request capture.Record, way via) (
+	answer wire.Answer, reply replica.Reply, unchanged *snapshot) {
+	if why := requestExcess(&request); why != "" {
+		return wire.Answer{Refused: callTooLarge, Why: why}, replica.Refusal(callTooLarge, why), nil
+	}
+	unchanged = e.transact(ctx, ep, way, request.Method == http.MethodGet || e.postsReads, func(s *session) bool {
 		answer = e.wire.Serve(s, request)
 		reply = s.last
 		reply.Status, reply.ContentType, reply.Doubts = answer.Status, answer.ContentType, s.doubts
@@ -109,7 +117,11 @@ func (e *Environment) exchange(ep *episode, request capture.Record, way via) (an
 // responseOf points links here, so that a client that follows one does not take its credentials to the real application.
 func (e *Environment) responseOf(given wire.Answer, reply *replica.Reply, here string) *response {
 	if given.Refused != "" {
-		return refusedResponse(http.StatusNotImplemented, reply.Reason, e.refusalError(reply)).naming(reply.Doubts)
+		status := http.StatusNotImplemented
+		if given.Refused == callTooLarge {
+			status = http.StatusRequestEntityTooLarge
+		}
+		return refusedResponse(status, reply.Reason, e.refusalError(reply)).naming(reply.Doubts)
 	}
 	answer := newResponse(given.Status, reply.Source, reply.Reason, given.ContentType, wire.Relink(given.Bytes, e.origins, here))
 	for _, header := range given.Headers {

@@ -50,6 +50,7 @@ func (s *signature) decode(arguments *jsontree.Value) (*manifest.Call, *fault.Er
 	if issues != nil {
 		return nil, s.invalid(issues...)
 	}
+	call.Body = s.withIntegers(call.Body)
 	s.complete(call)
 	return call, nil
 }
@@ -66,12 +67,12 @@ func (s *signature) invalid(issues ...fault.Issue) *fault.Error {
 func (s *signature) place(call *manifest.Call, a *argument, value *jsontree.Value) (problem string) {
 	switch a.place {
 	case inPath:
-		if call.Path[a.index] = wireText(value); call.Path[a.index] == "" && !s.tool.Params[a.index].Optional {
+		if call.Path[a.index] = a.wireText(value); call.Path[a.index] == "" && !s.tool.Params[a.index].Optional {
 			return "must not be empty"
 		}
 	case inQuery:
 		for _, item := range a.queryValues(value) {
-			call.Query = append(call.Query, manifest.QueryValue{Name: a.captured, Value: wireText(item)})
+			call.Query = append(call.Query, manifest.QueryValue{Name: a.captured, Value: a.wireText(item)})
 		}
 	case inMember:
 		call.Body = call.Body.With(a.captured, a.asAdvertised(value))
@@ -107,14 +108,6 @@ func (s *signature) complete(call *manifest.Call) {
 	} else if call.Document == "" {
 		call.Document = s.recordedDocument(call.Body)
 	}
-}
-
-// wireText spells a value for a path or query string.
-func wireText(value *jsontree.Value) string {
-	if value.IsScalar() {
-		return value.Text()
-	}
-	return value.String()
 }
 
 // queryValues reads null as "not given" and a list as a repeated name, unless the recording sent such text as one value.

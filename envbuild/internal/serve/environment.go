@@ -4,6 +4,7 @@ package serve
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"runtime/debug"
@@ -39,6 +40,7 @@ type Options struct {
 	MaxEpisodes     int
 	MaxEpisodeBytes int           // of one state, as data/get writes it
 	EpisodeIdle     time.Duration // after which an unused episode ends
+	EpisodesOnly    bool          // the shared state cannot be reached over the network
 
 	// Former, if set, returns a replay of the manifest's former tools, or nil.
 	Former func() *replica.Replica
@@ -133,7 +135,7 @@ func (e *Environment) Call(tool string, arguments *jsontree.Value) (Result, erro
 		return Result{}, fault.Invalid("environment_call", "Choose one of the tools that the environment lists.",
 			fault.Issue{Path: []any{"tool"}, Reason: "invalid_value", Message: fmt.Sprintf("the environment has no tool %q", tool)})
 	}
-	return e.callNamed(e.shared, tool, arguments).Result, nil
+	return e.callNamed(context.Background(), e.shared, tool, arguments).Result, nil
 }
 
 // Try answers a call of an offered tool in any world, as [Environment.Call] would, and changes no episode.
@@ -166,7 +168,7 @@ func (e *Environment) Arguments(call *manifest.Call) *jsontree.Value {
 func (e *Environment) Probe() (tool string, status int, found bool) {
 	for _, entry := range e.catalog {
 		if s := e.offered[entry.Name]; s != nil && s.tool.Method == http.MethodGet && len(s.tool.Params) == 0 {
-			if result := e.callTool(newEpisode("", e.origin), s, nil); !result.IsError {
+			if result := e.callTool(context.Background(), newEpisode("", e.origin), s, nil); !result.IsError {
 				return entry.Name, result.Status, true
 			}
 		}

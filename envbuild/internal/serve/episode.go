@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -94,8 +95,8 @@ func (h *history) log(entry loggedCall) {
 }
 
 // perform runs one call in an episode. If the call changed nothing, it also returns the state that answered.
-func (e *Environment) perform(ep *episode, call *manifest.Call, way via) (reply replica.Reply, unchanged *snapshot) {
-	unchanged = e.transact(ep, way, e.replica.Reads(call.Tool), func(s *session) bool {
+func (e *Environment) perform(ctx context.Context, ep *episode, call *manifest.Call, way via) (reply replica.Reply, unchanged *snapshot) {
+	unchanged = e.transact(ctx, ep, way, e.replica.Reads(call.Tool), func(s *session) bool {
 		reply = s.perform(call)
 		return true
 	})

@@ -3,6 +3,7 @@ package serve
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/textfile"
 )
 
@@ -71,13 +73,31 @@ func (e *Environment) expireEpisodes(ctx context.Context) {
 
 // episodeOf returns the episode that a request names by path or header, or the shared state if it names none.
 func (e *Environment) episodeOf(r *http.Request) *episode {
-	if id := r.PathValue("episode"); id != "" {
+	if id, named := episodeID(r); named {
 		return e.findEpisode(id)
-	}
-	if ids, named := r.Header[episodeHeader]; named {
-		return e.findEpisode(ids[0])
+	} else if e.options.EpisodesOnly {
+		return nil
 	}
 	return e.shared
+}
+
+func episodeID(r *http.Request) (id string, named bool) {
+	if id := r.PathValue("episode"); id != "" {
+		return id, true
+	}
+	if ids, named := r.Header[episodeHeader]; named {
+		return ids[0], true
+	}
+	return "", false
+}
+
+// episodeMissing says why episodeOf found none.
+func episodeMissing(r *http.Request) *fault.Error {
+	if _, named := episodeID(r); named {
+		return noSuchEpisode()
+	}
+	return fault.New(fault.InvalidRequest, "this server has no shared state, and the request names no episode",
+		"Use the URLs and headers that POST /episodes returned.").With("reason", "unknown-episode")
 }
 
 func noSuchEpisode() *fault.Error {
@@ -91,10 +111,23 @@ func (e *Environment) inEpisode(handle func(http.ResponseWriter, *http.Request, 
 		if ep := e.episodeOf(r); ep != nil {
 			handle(w, r, ep)
 		} else {
-			writeJSON(w, http.StatusNotFound, errorJSON(noSuchEpisode()))
+			writeJSON(w, http.StatusNotFound, errorJSON(episodeMissing(r)))
 		}
 	}
 }
+
+// stateless is inEpisode for a route that shows no state, and so needs no episode unless it names one.
+func (e *Environment) stateless(handle func(http.ResponseWriter)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if id, named := episodeID(r); named && e.findEpisode(id) == nil {
+			writeJSON(w, http.StatusNotFound, errorJSON(noSuchEpisode()))
+		} else {
+			handle(w)
+		}
+	}
+}
+
+const loadByURI = "Create an episode with {}, load a large state into it with data/add and a uri, then fork it."
 
 const creationForms = `Send {} for the starting state, {"fork": "<episode id>"}, or a rea-state/v1 document.`
 
@@ -102,8 +135,7 @@ func (s *Server) createEpisode(w http.ResponseWriter, r *http.Request) {
 	e := s.environment
 	body, err := readBody(r)
 	if err != nil {
-		writeJSON(w, unreadStatus(err), errorJSON(fault.New(fault.ResourceConstraint, err.Error(),
-			"Create an episode with {}, load a large state into it with data/add and a uri, then fork it.")))
+		writeJSON(w, unreadStatus(err), errorJSON(fault.New(fault.ResourceConstraint, err.Error(), loadByURI)))
 		return
 	}
 	start, status, failure := e.startingState(body)
@@ -131,8 +163,10 @@ func (e *Environment) startingState(body []byte) (_ *snapshot, status int, _ *fa
 	if len(body) == 0 {
 		return e.origin, 0, nil
 	}
-	request, err := jsontree.Parse(textfile.Decode(body))
+	request, err := jsontree.ParseAtMost(textfile.Decode(body), limits.RequestValues)
 	switch fork := request.Get("fork"); {
+	case errors.Is(err, jsontree.ErrTooMany):
+		return nil, http.StatusRequestEntityTooLarge, fault.New(fault.ResourceConstraint, tooManyInline, loadByURI)
 	case err != nil || request.Kind() != jsontree.Object:
 		return nil, http.StatusBadRequest, invalid("the body is not a JSON object")
 	case request.Len() == 0:

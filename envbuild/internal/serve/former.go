@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ func (e *Environment) addFormer() {
 }
 
 // callFormer sends the request that a former tool stands for through the codecs.
-func (e *Environment) callFormer(ep *episode, name string, arguments *jsontree.Value) *toolAnswer {
+func (e *Environment) callFormer(ctx context.Context, ep *episode, name string, arguments *jsontree.Value) *toolAnswer {
 	if e.former[name] == nil || e.former[name]() == nil {
 		return toolError(fault.New(fault.InvalidRequest, "The environment has no such tool.", "Choose one of the tools that it lists."))
 	}
@@ -55,7 +56,7 @@ func (e *Environment) callFormer(ep *episode, name string, arguments *jsontree.V
 	request := capture.Record{Method: spelled.Method, Path: path, Query: query,
 		Request: capture.NewRequest((&capture.Message{Headers: spelled.Headers}).Header("Content-Type"), spelled.Body)}
 	request.Request.Headers = e.wire.Identifying(like.Request.Headers)
-	answer, last, _ := e.exchange(ep, request, viaTool)
+	answer, last, _ := e.exchange(ctx, ep, request, viaTool)
 	if answer.Refused != "" {
 		return toolError(e.refusalError(&last))
 	}
@@ -73,14 +74,14 @@ func (e *Environment) onlyFormer(name string) bool {
 }
 
 // callNamed calls a tool or, where that does not take the call, the former tool of its name.
-func (e *Environment) callNamed(ep *episode, name string, arguments *jsontree.Value) (answer *toolAnswer) {
+func (e *Environment) callNamed(ctx context.Context, ep *episode, name string, arguments *jsontree.Value) (answer *toolAnswer) {
 	if s := e.offered[name]; s != nil {
-		if answer = e.callTool(ep, s, arguments); !answer.IsError {
+		if answer = e.callTool(ctx, ep, s, arguments); !answer.IsError {
 			return answer
 		}
 	}
 	var former *toolAnswer
-	if failure := e.contain(func() { former = e.callFormer(ep, name, arguments) }); failure != nil {
+	if failure := e.contain(func() { former = e.callFormer(ctx, ep, name, arguments) }); failure != nil {
 		return toolError(failure)
 	} else if answer == nil || !former.IsError {
 		return former

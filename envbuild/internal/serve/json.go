@@ -2,8 +2,6 @@ package serve
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"net/http"
 	"strconv"
 	"sync"
@@ -94,29 +92,6 @@ func writeJSON(w http.ResponseWriter, status int, parts ...[]byte) {
 	for _, part := range parts {
 		_, _ = w.Write(part) // a client that has left needs no answer
 	}
-}
-
-var errTooLarge = errors.New("the request body is larger than " + strconv.Itoa(limits.Request) + " bytes")
-
-func readBody(r *http.Request) ([]byte, error) {
-	switch {
-	case r.ContentLength == 0:
-		return nil, nil
-	case r.ContentLength > limits.Request:
-		return nil, errTooLarge
-	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, limits.Request+1))
-	if len(body) > limits.Request {
-		return nil, errTooLarge
-	}
-	return body, err
-}
-
-func unreadStatus(err error) int {
-	if errors.Is(err, errTooLarge) {
-		return http.StatusRequestEntityTooLarge
-	}
-	return http.StatusBadRequest
 }
 
 var scratch = sync.Pool{New: func() any { return new([]byte) }}

@@ -68,8 +68,11 @@ func readRPC(w http.ResponseWriter, r *http.Request) (calls []*rpcCall, batch bo
 		writeUnread(w, err)
 		return nil, false
 	}
-	request, err := jsontree.Parse(body)
+	request, err := jsontree.ParseAtMost(body, limits.RequestValues)
 	switch batch = request.Kind() == jsontree.Array; {
+	case errors.Is(err, jsontree.ErrTooMany):
+		failure := &rpcError{code: serverError, message: tooManyInline + "; load a larger state by uri"}
+		writeRPCError(w, http.StatusRequestEntityTooLarge, failure)
 	case errors.Is(err, jsontree.ErrTooDeep):
 		writeRPCError(w, http.StatusBadRequest, &rpcError{code: parseError, message: "parse error: " + err.Error()})
 	case err != nil:

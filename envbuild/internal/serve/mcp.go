@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/rea-env/rea"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/logging"
 )
 
@@ -58,7 +60,7 @@ func newMCPEndpoint(e *Environment) *mcpEndpoint {
 			tools[i].Tool.Annotations = e.annotations(s.tool)
 		}
 		tools[i].Handler = func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return libraryResult(e.callWithText(ctx.Value(episodeKey{}).(*episode), entry.Name, request.Params.RawArguments).Result), nil
+			return libraryResult(e.callWithText(ctx, ctx.Value(episodeKey{}).(*episode), entry.Name, request.Params.RawArguments).Result), nil
 		}
 	}
 	core.AddTools(tools...)
@@ -71,16 +73,16 @@ func newMCPEndpoint(e *Environment) *mcpEndpoint {
 	), opening}
 }
 
-func (e *Environment) callWithText(ep *episode, name string, raw []byte) *toolAnswer {
+func (e *Environment) callWithText(ctx context.Context, ep *episode, name string, raw []byte) *toolAnswer {
 	if len(raw) == 0 {
-		return e.callNamed(ep, name, nil)
+		return e.callNamed(ctx, ep, name, nil)
 	}
 	arguments, err := jsontree.Parse(raw)
 	if err != nil {
 		return toolError(fault.Invalid(name, "Send the arguments as one JSON object.",
 			fault.Issue{Path: []any{}, Reason: "invalid_format", Message: "the arguments are not strict JSON: " + err.Error()}))
 	}
-	return e.callNamed(ep, name, arguments)
+	return e.callNamed(ctx, ep, name, arguments)
 }
 
 func libraryResult(result Result) *mcp.CallToolResult {
@@ -92,7 +94,15 @@ func libraryResult(result Result) *mcp.CallToolResult {
 	return converted
 }
 
-func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, ep *episode) {
+func (m *mcpEndpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ep := m.environment.episodeOf(r)
+	if ep == nil {
+		// Clients take a 404 that is no JSON-RPC error for an unknown method, so the usual error is dressed as one.
+		failure := jsontree.MustParse(string(errorJSON(episodeMissing(r)))).Get("error")
+		failure = failure.With("code", number(serverError)).With("data", failure.Get("details"))
+		writeJSON(w, http.StatusNotFound, render(rpcReply(jsontree.NewNull(), "error", failure)))
+		return
+	}
 	var body []byte
 	if r.Method == http.MethodPost {
 		var err error
@@ -100,13 +110,24 @@ func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, ep *episode)
 			writeUnread(w, err)
 			return
 		}
-		if id, s, arguments := m.plainToolCall(r.Header, body); s != nil {
+		message, err := jsontree.ParseAtMost(body, limits.CallValues+envelopeValues)
+		if errors.Is(err, jsontree.ErrTooMany) {
+			writeRPCError(w, http.StatusRequestEntityTooLarge, &rpcError{code: serverError, message: tooManyValues})
+			return
+		}
+		if id, s, arguments := m.plainToolCall(r.Header, message); s != nil {
 			head := append(id.Append(append(make([]byte, 0, 256), `{"jsonrpc":"2.0","id":`...)), `,"result":`...)
 			opening := `{"_meta":{`
 			if r.Header.Get(mcp.HeaderProtocolVersion) == statelessRevision {
 				opening = m.statelessOpening
 			}
-			writeJSON(w, http.StatusOK, append(head, opening...), m.environment.callNamed(ep, s.tool.Name, arguments).wire, []byte("}\n"))
+			answer := m.environment.callNamed(r.Context(), ep, s.tool.Name, arguments)
+			writeJSON(w, http.StatusOK, append(head, opening...), answer.wire, []byte("}\n"))
+			return
+		}
+		// The library is more lenient than that parser, and would build what lies past the fault.
+		if err != nil && bytes.Count(body, []byte(",")) > limits.CallValues {
+			writeRPCError(w, http.StatusBadRequest, &rpcError{code: parseError, message: "parse error"})
 			return
 		}
 		// The library would call it invalid JSON.
@@ -120,6 +141,9 @@ func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, ep *episode)
 	m.library.ServeHTTP(w, r)
 }
 
+// envelopeValues leaves room around a call for the message that carries it.
+const envelopeValues = 1000
+
 // The revisions on which a plain tools/call is answered directly. An absent header means one with a handshake.
 var handshakeRevisions = []string{"", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
 
@@ -128,11 +152,10 @@ const statelessRevision = mcp.ProtocolVersion20260728
 // plainToolCall recognises the one message that a training run sends millions of: a well-formed tools/call with nothing
 // special about it. Answering it here saves the library's repeated passes over the request and the result.
 // For any other message it returns a nil signature, and the library has the last word.
-func (m *mcpEndpoint) plainToolCall(header http.Header, body []byte) (id *jsontree.Value, _ *signature, arguments *jsontree.Value) {
+func (m *mcpEndpoint) plainToolCall(header http.Header, message *jsontree.Value) (id *jsontree.Value, _ *signature, arguments *jsontree.Value) {
 	if mediaType, _, _ := strings.Cut(header.Get("Content-Type"), ";"); mediaType != "application/json" {
 		return nil, nil, nil
 	}
-	message, _ := jsontree.Parse(body)
 	id, params := message.Get("id"), message.Get("params")
 	_, integer := id.Int()
 	if message.Len() != 4 || !jsontree.Equal(message.Get("jsonrpc"), text("2.0")) || message.Get("method").Text() != "tools/call" ||

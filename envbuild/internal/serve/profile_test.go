@@ -34,7 +34,7 @@ func BenchmarkUncached(b *testing.B) {
 		arguments := e.Arguments(call)
 		b.ReportAllocs()
 		for b.Loop() {
-			if answer := e.callTool(e.shared, e.signatures[call.Tool], arguments); answer.IsError {
+			if answer := e.callTool(b.Context(), e.shared, e.signatures[call.Tool], arguments); answer.IsError {
 				b.Fatalf("%s", answer.JSON)
 			}
 		}

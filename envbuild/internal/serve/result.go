@@ -2,6 +2,7 @@ package serve
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"fmt"
 	"regexp"
@@ -51,7 +52,7 @@ func toolError(failure *fault.Error) *toolAnswer {
 }
 
 // callTool runs one MCP tool call in an episode.
-func (e *Environment) callTool(ep *episode, s *signature, arguments *jsontree.Value) (answer *toolAnswer) {
+func (e *Environment) callTool(ctx context.Context, ep *episode, s *signature, arguments *jsontree.Value) (answer *toolAnswer) {
 	var key cacheKey
 	if s.reads {
 		key = cacheKey{version: ep.now.Load().version, route: s.tool.Name, input: arguments.String()}
@@ -65,7 +66,7 @@ func (e *Environment) callTool(ep *episode, s *signature, arguments *jsontree.Va
 			answer = toolError(invalid)
 			return
 		}
-		reply, unchanged := e.perform(ep, call, viaTool)
+		reply, unchanged := e.perform(ctx, ep, call, viaTool)
 		if reply.Source == interp.Refused {
 			answer = toolError(e.refusalError(&reply))
 			return
@@ -88,7 +89,9 @@ const resultTooLarge, stateTooLarge = "result-too-large", "state-too-large"
 func (e *Environment) refusalError(reply *replica.Reply) *fault.Error {
 	code, action := fault.UnsupportedTarget, "Change the call as the message says, or reach the goal with other calls. Nothing changed."
 	switch reply.Reason {
-	case resultTooLarge:
+	case interp.Cancelled:
+		code, action = fault.Cancelled, "Call again, and wait for the answer. Nothing changed."
+	case resultTooLarge, callTooLarge:
 		code, action = fault.ResourceConstraint, "Ask for less in one call. Nothing changed."
 	case stateTooLarge:
 		code, action = fault.ResourceConstraint, "Delete some data, or start again with data/reset. Nothing changed."

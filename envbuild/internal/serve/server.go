@@ -54,11 +54,12 @@ func (e *Environment) Start(ctx context.Context, network Network) (*Server, erro
 		log.Warn().Str("code", warning.Code).Msg(warning.Message)
 	}
 	var applicationFailed <-chan error
+	gate := newGate()
 	if s.application != nil {
-		s.application.Serve(http.HandlerFunc(s.serveApplication), log)
+		s.application.Serve(gate.admit(http.HandlerFunc(s.serveApplication)), log)
 		applicationFailed = s.application.Failed()
 	}
-	s.control.Serve(s.routes(), log)
+	s.control.Serve(gate.admit(s.routes()), log)
 	s.control.Announce(log)
 	if s.application != nil {
 		log.Log().Str("transport", "application").Str("url", s.AppURL()).Msg("application port listening")
@@ -135,14 +136,14 @@ func (s *Server) routes() http.Handler {
 	guarded := func(handler http.HandlerFunc) http.Handler {
 		return listener.RequireBearer(s.network.ControlToken, handler)
 	}
-	tools := e.inEpisode(newMCPEndpoint(e).serve)
+	tools := newMCPEndpoint(e)
 	for _, base := range []string{"", "/episodes/{episode}"} {
 		mux.Handle(base+"/mcp", tools)
 		mux.Handle("POST "+base+"/agentenv", guarded(e.inEpisode(s.serveDataPlane)))
-		mux.Handle("GET "+base+cardPath, e.inEpisode(func(w http.ResponseWriter, _ *http.Request, _ *episode) {
+		mux.Handle("GET "+base+cardPath, e.stateless(func(w http.ResponseWriter) {
 			writeJSON(w, http.StatusOK, e.card)
 		}))
-		mux.Handle("GET "+base+"/ready", e.inEpisode(func(w http.ResponseWriter, _ *http.Request, _ *episode) {
+		mux.Handle("GET "+base+"/ready", e.stateless(func(w http.ResponseWriter) {
 			writeJSON(w, http.StatusOK, render(object(member("status", text("ready")), member("episodes", number(int(e.episodes.count.Load()))))))
 		}))
 	}

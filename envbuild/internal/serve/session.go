@@ -2,6 +2,7 @@ package serve
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -20,11 +21,13 @@ import (
 // session is one request under way, which may be any number of calls. Nothing that it does shows until it is committed.
 type session struct {
 	environment *Environment
+	caller      context.Context
 	way         via
 	state       snapshot
 	changed     bool
 	locked      bool // the episode is its own
 	wantsLock   bool
+	performed   int
 	calls       []loggedCall
 	last        replica.Reply // to the latest call
 	doubts      []interp.Doubt
@@ -39,10 +42,11 @@ type note struct {
 
 // transact runs a request in an episode, all or nothing. If it changed nothing, it returns the state that answered.
 // One that seems to read takes no lock, and starts again with one if it comes to a write.
-func (e *Environment) transact(ep *episode, way via, seemsToRead bool, run func(*session) (keep bool)) (unchanged *snapshot) {
+func (e *Environment) transact(ctx context.Context, ep *episode, way via, seemsToRead bool,
+	run func(*session) (keep bool)) (unchanged *snapshot) {
 	attempt := func(locked bool) (*session, *snapshot) {
 		state := ep.now.Load()
-		s := &session{environment: e, way: way, state: *state, locked: locked}
+		s := &session{environment: e, caller: ctx, way: way, state: *state, locked: locked}
 		if run(s) && s.changed || s.wantsLock {
 			return s, nil
 		}
@@ -75,7 +79,15 @@ func (s *session) perform(call *manifest.Call) replica.Reply {
 	if s.wantsLock = s.wantsLock || !s.locked && !e.replica.Reads(call.Tool); s.wantsLock {
 		return replica.Refusal("unlocked", "")
 	}
-	reply, next := e.answer(s.state.world, call, s.way)
+	if why := callExcess(call); why != "" {
+		return replica.Refusal(callTooLarge, why)
+	}
+	if s.performed++; s.performed > 1 && s.caller.Err() != nil {
+		return replica.Refusal(interp.Cancelled, "The caller left before its batch was done.")
+	}
+	running := *call // the log must not keep the request alive
+	running.Caller = s.caller
+	reply, next := e.answer(s.state.world, &running, s.way)
 	if next == s.state.world {
 		return reply
 	}
@@ -140,7 +152,7 @@ func (e *Environment) resolve(r *capture.Record) (*manifest.Call, replica.Reply)
 	}
 	switch {
 	case len(r.Request.Bytes) > 0 && value == nil && (!found || !slices.ContainsFunc(e.replica.Exchanges(call.Tool), opaque)):
-		return nil, replica.Refusal("body-unusable", "The request body is neither valid JSON nor a form.")
+		return nil, replica.Refusal("body-unusable", whyUnusable(r.Request.Bytes))
 	case !found:
 		return nil, replica.Refusal("unknown-route", fmt.Sprintf("The recording holds no such route or operation: %s %s.", display.Cut(r.Method, 20), display.Cut(r.Path, 200)))
 	}
@@ -166,7 +178,7 @@ func (s *session) Data() any { return s.state.world }
 
 // At implements [wire.Session].
 func (s *session) At(data any) wire.Session {
-	aside := &session{environment: s.environment, way: viaApplication, state: s.state, locked: true}
+	aside := &session{environment: s.environment, caller: s.caller, way: viaApplication, state: s.state, locked: true}
 	aside.state.world = data.(*interp.World)
 	return aside
 }

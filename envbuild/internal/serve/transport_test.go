@@ -80,7 +80,7 @@ func TestDirectToolCallAnswersAsTheLibraryDoes(t *testing.T) {
 		for i := 0; i < len(pairs); i += 2 {
 			header.Set(pairs[i], pairs[i+1])
 		}
-		_, direct, _ := endpoint.plainToolCall(header, []byte(body))
+		_, direct, _ := endpoint.plainToolCall(header, message(body).JSON)
 		return direct != nil
 	}
 	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`

@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -60,7 +61,7 @@ func patched(document, patch *value) (*value, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := ops.ApplyWithOptions(document.Append(nil), &jsonpatch.ApplyOptions{AccumulatedCopySizeLimit: limits.RecordedBody})
+	text, err := ops.ApplyWithOptions(document.Append(nil), &jsonpatch.ApplyOptions{AccumulatedCopySizeLimit: limits.Request})
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +149,9 @@ func withGiven(document, patch *value) *value {
 func (p *jsonPatch) serve(s Session, r record, next handler) Answer {
 	if !isPatch(r) {
 		return next(s, r)
+	}
+	if r.Request.JSON.Len() > limits.CallFields {
+		return refuse(fmt.Sprintf("The copy takes a patch of at most %d steps.", limits.CallFields))
 	}
 	patch, current := r.Request.JSON, next(s.At(s.Data()), readOf(r, r.Path))
 	after := withGiven(nil, patch)

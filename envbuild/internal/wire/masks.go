@@ -10,6 +10,7 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/seq"
 )
 
@@ -22,10 +23,22 @@ var maskName = regexp.MustCompile(`(?i)^(update|field)_?mask(\.paths)?$`)
 
 // masked returns the part of a body that a mask lists, or nil if it lists something that the body lacks.
 func masked(body *value, query url.Values, name string) (part *value) {
-	for _, path := range strings.Split(strings.Join(query[name], ","), ",") {
+	paths := strings.Split(strings.Join(query[name], ","), ",")
+	if len(paths) > limits.CallFields {
+		return nil
+	}
+	plain := map[string]string{}
+	spell := func(name string) string {
+		if _, known := plain[name]; !known {
+			plain[name] = words.Plain(name)
+		}
+		return plain[name]
+	}
+	for _, path := range paths {
 		pointer, v := "", body
 		for token := range strings.SplitSeq(strings.TrimSpace(path), ".") {
-			member := seq.First(v.Names(), func(member string) bool { return words.Plain(member) == words.Plain(token) })
+			wanted := spell(token)
+			member := seq.First(v.Names(), func(member string) bool { return spell(member) == wanted })
 			pointer, v = pointer+"/"+jsontree.Token(member), v.Get(member)
 		}
 		if v == nil {
