@@ -53,7 +53,7 @@ func Combine(captures ...*Evidence) (*Evidence, error) {
 		item := object(num("first_ordinal", total))
 		if i == 0 {
 			first = records
-		} else if from, to, related := relate(first, records); !related && e.Provider.ID != explorerID {
+		} else if from, to, related := relate(first, records); !related && e.Provider.ID != explorerID && !e.Parameters.Get("walk").IsTrue() {
 			return nil, fault.Invalid(OperationCombine, "Combine only recordings of one application at one address, or build each on its own.", fault.Issue{
 				Path: []any{"captures", i}, Reason: "invalid_value",
 				Message: fmt.Sprintf("%s has no API origin in common with %s: it calls %s, and the first calls %s",

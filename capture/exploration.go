@@ -86,3 +86,15 @@ func (x *Exchange) entry(hider *redactor) *jsontree.Value {
 	}
 	return entry
 }
+
+// Walk says how a browser is to go through an application's interface by itself.
+type Walk struct {
+	URL     string
+	Headers []Header // that sign in, for the URL's origin alone
+	// Allows reports whether a page may send a request. One that it may not fails in the browser.
+	Allows func(request *Record, navigates bool) bool
+	// More returns further addresses to fetch, given all files so far, or nil.
+	More     func([]PageFile) []string
+	Pause    time.Duration // between two of those
+	Progress func(doing string)
+}

@@ -49,7 +49,8 @@ func (f PageFile) Content() ([]byte, error) {
 	return io.ReadAll(io.LimitReader(reader, limits.RecordedBody))
 }
 
-func (f PageFile) holding(content []byte) PageFile {
+// Holding returns the file with another content.
+func (f PageFile) Holding(content []byte) PageFile {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, _ = writer.Write(content) // writes to a buffer cannot fail
@@ -79,7 +80,7 @@ func (p *Pages) Add(address, contentType string, content []byte) {
 	sum := sha256.Sum256(content)
 	f := PageFile{URL: address, Type: contentType, SHA256: hex.EncodeToString(sum[:])}
 	if f.Gzip = p.contents[f.SHA256]; f.Gzip == nil {
-		if f = f.holding(content); len(content) > limits.RecordedBody || p.size+len(f.Gzip) > limits.PageBytes {
+		if f = f.Holding(content); len(content) > limits.RecordedBody || p.size+len(f.Gzip) > limits.PageBytes {
 			p.LeftOut++
 			return
 		}
@@ -143,7 +144,7 @@ func (p *Pages) exception() string {
 	if p == nil {
 		return ""
 	}
-	return " The front end's files are kept apart, as pages."
+	return " Any pages that were asked for are kept apart from those."
 }
 
 // withEntries returns some entries, with later ones in place of those of the same name.

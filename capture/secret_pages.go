@@ -69,7 +69,7 @@ func (s *secrets) pages(p *Pages, declared []Secret) *jsontree.Value {
 			done[f.SHA256] = f
 			if content, err := f.Content(); err == nil {
 				if redacted := r.text(string(content)); redacted != string(content) {
-					done[f.SHA256] = f.holding([]byte(redacted))
+					done[f.SHA256] = f.Holding([]byte(redacted))
 				}
 			}
 		}

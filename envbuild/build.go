@@ -41,6 +41,15 @@ func (o Output) tell(doing string) {
 	}
 }
 
+// Check finds what would stop a build whatever its capture.
+func (o Output) Check() error {
+	_, err := o.prepare(operationBuild)
+	return err
+}
+
+// NameOfFile returns the name for an environment that a file's or a directory's name suggests.
+func NameOfFile(path string) string { return bundle.NameOfFile(path) }
+
 // prepare makes the checks that need no capture, so that a slip does not wait for a long read.
 func (o *Output) prepare(operation string) (_ bundle.Source, err error) {
 	if o.ownTasks, err = o.Tasks.read(operation, o.Settings); err != nil {
@@ -188,7 +197,7 @@ func (s *subject) write(ctx context.Context, operation string, out Output, b *bu
 
 func (s *subject) describe(b *bundle.Bundle, e *Environment) (err error) {
 	state := e.description.State
-	b.Name, b.Tools = e.description.Name, e.description.Tools
+	b.Name, b.Tools, b.Pages = e.description.Name, e.description.Tools, e.site != nil
 	b.Provenance = bundle.Provenance{
 		Origin: s.manifest.Origin, CaptureID: s.capture.ID, ManifestID: s.manifestEvidence.ID,
 		ManifestDigest: s.manifestEvidence.NormalizedResult.Get("view_digest").Text(), StateID: state.EvidenceID,

@@ -12,6 +12,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/bundle"
 	"github.com/rea-env/rea/envbuild/internal/edit"
 	"github.com/rea-env/rea/envbuild/internal/interp"
+	"github.com/rea-env/rea/envbuild/internal/pages"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/serve"
 	"github.com/rea-env/rea/internal/fault"
@@ -27,6 +28,7 @@ type Environment struct {
 	replica     *replica.Replica
 	served      *serve.Environment
 	records     []capture.Record
+	site        *pages.Site // nil without a front end
 }
 
 // Description says what an environment serves, and from which Evidence.
@@ -170,12 +172,15 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 			return nil, err
 		}
 		r.Strict, serving.StateEvidenceID = options.Strict, state.EvidenceID
+		if serving.Site = s.site(program); serving.Site == nil && options.Reading.Pages {
+			return nil, noPages(operation)
+		}
 		served, err := serve.New(r, serving)
 		if err != nil {
 			return nil, err
 		}
 		description := Description{served.Name(), len(served.Tools()), s.capture.ID, s.manifestEvidence.ID, state, ""}
-		return &Environment{description, options.Settings, r, served, s.records}, ctx.Err()
+		return &Environment{description, options.Settings, r, served, s.records, serving.Site}, ctx.Err()
 	}
 	if options.ReplayOnly {
 		if options.StateFile != "" {
@@ -247,8 +252,12 @@ type (
 	Server = serve.Server
 )
 
-// Start binds the ports and serves in the background until the server is closed.
+// Start binds the ports and serves in the background until the server is closed. With pages, there is always an
+// application port.
 func (e *Environment) Start(ctx context.Context, network Network) (*Server, error) {
 	network.PublicURL, network.PublicAppURL = cmp.Or(network.PublicURL, e.settings.PublicURL), cmp.Or(network.PublicAppURL, e.settings.PublicAppURL)
+	if e.site != nil && network.AppPort == nil {
+		network.AppPort = new(0)
+	}
 	return e.served.Start(ctx, network)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/rea-env/rea/capture"
@@ -39,7 +40,9 @@ type Exploring struct {
 	EditsFile   string
 	MaxRequests int // 0 for the default
 	DryRun      bool
-	Progress    func(sent, budget int, doing string)
+	// Walker, if set, completes the front end, and the Evidence keeps that with the recordings' own pages.
+	Walker   Walker
+	Progress func(sent, budget int, doing string)
 }
 
 // Exploration is what a run of the explorer did.
@@ -84,7 +87,7 @@ func Explore(ctx context.Context, e Exploring) (*Exploration, error) {
 		return &Exploration{Status: "planned", Routes: len(plan), Plan: plan}, nil
 	}
 	o := explore.Run(ctx, options)
-	if len(o.Exchanges) == 0 {
+	if len(o.Exchanges) == 0 && e.Walker == nil {
 		return nil, cmp.Or[error](o.Stopped, fault.New(fault.ResourceConstraint, "the budget allowed no request", "Raise --max-requests."))
 	}
 	result := &Exploration{Status: "explored", Requests: options.Client.Sent, Kept: len(o.Exchanges), Routes: len(o.Plan),
@@ -100,7 +103,7 @@ func Explore(ctx context.Context, e Exploring) (*Exploration, error) {
 	if len(o.Sampled) > 0 {
 		limitations = append(limitations, "These reads were made for only some rows or pages: "+strings.Join(o.Sampled, ", ")+".")
 	}
-	if result.Evidence, err = run.seal(o.Exchanges, limitations...); err != nil {
+	if result.Evidence, err = run.seal(run.recordings, o.Exchanges, limitations...); err != nil {
 		return nil, err
 	}
 	result.EvidenceID = result.Evidence.ID
@@ -120,6 +123,7 @@ type exploring struct {
 	Exploring
 	client     *live.Client
 	recordings []*capture.Evidence
+	bare       []*capture.Evidence // the same without pages, which are large and teach nothing
 	edits      *edit.File
 }
 
@@ -135,9 +139,9 @@ func (e *exploring) prepare(ctx context.Context) (o explore.Options, err error) 
 		return o, err
 	}
 	o = explore.Options{Client: e.client, Exclude: e.Exclude, Disposable: e.Disposable || e.Reset != nil, Reset: e.Reset,
-		MaxRequests: cmp.Or(e.MaxRequests, DefaultMaxRequests), Learn: e.learn,
+		MaxRequests: e.budget(), Learn: e.learn,
 		Traffic: func(exchanges []*capture.Exchange) ([]capture.Record, error) {
-			all, err := e.seal(exchanges)
+			all, err := e.seal(e.bare, exchanges)
 			if err != nil {
 				return nil, err
 			}
@@ -164,24 +168,39 @@ func (e *exploring) prepare(ctx context.Context) (o explore.Options, err error) 
 	return o, err
 }
 
-// readRecordings reads the recordings and, if it shows an API, what the browser did in signing in.
+func (e *exploring) budget() int { return cmp.Or(e.MaxRequests, DefaultMaxRequests) }
+
+// readRecordings reads the recordings and, if it shows an API, what the browser did in signing in. A walk adds one.
 func (e *exploring) readRecordings(ctx context.Context) ([]capture.Record, *manifest.Manifest, error) {
-	for _, c := range e.From {
-		recording, err := c.read(ctx, capture.HAROptions{})
+	from := e.From
+	if e.SignedIn != nil {
+		if _, err := projectSubject(e.SignedIn, TemplateRules(), ""); err == nil {
+			from = append(slices.Clip(from), Capture{Evidence: e.SignedIn})
+		}
+	}
+	for _, c := range from {
+		recording, err := c.read(ctx, capture.HAROptions{Pages: e.Walker != nil})
 		if err != nil {
 			return nil, nil, err
 		}
 		e.recordings = append(e.recordings, recording)
 	}
-	if e.SignedIn != nil {
-		if _, err := projectSubject(e.SignedIn, TemplateRules(), ""); err == nil {
-			e.recordings = append(e.recordings, e.SignedIn)
+	if e.Walker != nil && !e.DryRun {
+		if err := e.walk(ctx); err != nil {
+			return nil, nil, err
 		}
 	}
-	if e.recordings == nil {
+	for _, recording := range e.recordings {
+		bare, err := recording.WithoutPages()
+		if err != nil {
+			return nil, nil, err
+		}
+		e.bare = append(e.bare, bare)
+	}
+	if e.bare == nil {
 		return nil, nil, nil
 	}
-	s, err := Reading{}.subject(ctx, seq.Map(e.recordings, func(r *capture.Evidence) Capture { return Capture{Evidence: r} }))
+	s, err := Reading{}.subject(ctx, seq.Map(e.bare, func(r *capture.Evidence) Capture { return Capture{Evidence: r} }))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -228,12 +247,12 @@ func (e *exploring) download(ctx context.Context) ([]byte, error) {
 	return textfile.Decode(answer.ResponseBody), nil
 }
 
-func (e *exploring) seal(exchanges []*capture.Exchange, limitations ...string) (*capture.Evidence, error) {
+func (e *exploring) seal(recordings []*capture.Evidence, exchanges []*capture.Exchange, limitations ...string) (*capture.Evidence, error) {
 	own, err := e.Application.seal(exchanges, limitations)
 	if err != nil {
 		return nil, err
 	}
-	return capture.Combine(append(e.recordings[:len(e.recordings):len(e.recordings)], own)...)
+	return capture.Combine(append(slices.Clip(recordings), own)...)
 }
 
 func (e *exploring) learn(ctx context.Context, records []capture.Record) (r *replica.Replica, err error) {

@@ -19,11 +19,17 @@ type Capture struct {
 	Path     string
 }
 
-func (c Capture) read(ctx context.Context, options capture.HAROptions) (*capture.Evidence, error) {
+// read returns the recording, without any pages unless the options ask for them.
+func (c Capture) read(ctx context.Context, options capture.HAROptions) (e *capture.Evidence, err error) {
 	if c.Evidence != nil {
-		return options.Apply(c.Evidence)
+		e, err = options.Apply(c.Evidence)
+	} else {
+		e, err = capture.Open(ctx, c.Path, options)
 	}
-	return capture.Open(ctx, c.Path, options)
+	if err != nil || options.Pages {
+		return e, err
+	}
+	return e.WithoutPages()
 }
 
 // Reading says how recordings become a manifest. The zero value suits most.
@@ -55,6 +61,9 @@ func (r Reading) subject(ctx context.Context, captures []Capture) (*subject, err
 	combined, err := capture.Combine(parts...)
 	if err != nil {
 		return nil, err
+	}
+	if stored := combined.Pages(); r.Pages && (stored == nil || stored.Files == nil) {
+		return nil, noPages(operationBuild)
 	}
 	s, err := projectSubject(combined, r.TemplateRules, r.Origin)
 	return s, asBuildIssue(err)

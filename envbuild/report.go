@@ -27,6 +27,7 @@ type Report struct {
 	Coverage      *Coverage         `json:"coverage" jsonschema:"nullable"` // nil for a replay bundle
 	ToolCount     int               `json:"tool_count"`
 	Tasks         *TaskReport       `json:"tasks,omitempty"` // nil when none were asked for
+	Pages         *PagesReport      `json:"pages,omitempty"` // nil when the bundle has none
 	PackageSource string            `json:"package_source"`
 	Files         []FileReport      `json:"files"`
 	Warnings      []capture.Warning `json:"warnings"`
@@ -81,6 +82,11 @@ func (s *subject) report(ctx context.Context, e *Environment, b *bundle.Bundle, 
 	if b.State != nil {
 		r.Coverage, r.Edits = coverageOf(&b.State.Summary), s.stored.edits
 		r.Doubts = seq.Head(explain.Doubts(ctx, e.replica), doubtsReported)
+	}
+	if e.site != nil {
+		var warnings []capture.Warning
+		r.Pages, warnings = pagesReport(e.site)
+		r.Warnings = append(r.Warnings, warnings...)
 	}
 	for _, file := range files {
 		r.Files = append(r.Files, FileReport{file.Path, len(file.Data)})

@@ -27,6 +27,7 @@ type Settings struct {
 	EpisodeIdle     string   `json:"episode_idle,omitempty" jsonschema_description:"How long an unused episode lives, such as 30m."`
 	PublicURL       string   `json:"public_url,omitempty" jsonschema_description:"The address at which clients reach this one server, for the URLs of its episodes."`
 	PublicAppURL    string   `json:"public_app_url,omitempty" jsonschema_description:"The same for the application port."`
+	AllowOrigins    []string `json:"allow_origins,omitempty" jsonschema_description:"Origins whose pages may call the application port."`
 }
 
 // over returns the stored settings, with each one that s sets in its place.
@@ -47,7 +48,7 @@ func (s Settings) options(operation string) (serve.Options, error) {
 			fault.Issue{Path: []any{"episode_idle"}, Reason: "invalid_format", Message: fmt.Sprintf("%q is not a duration", s.EpisodeIdle)})
 	}
 	return serve.Options{
-		Include: s.IncludeTools, Exclude: s.ExcludeTools, MaxResultBytes: s.MaxResultBytes,
+		Include: s.IncludeTools, Exclude: s.ExcludeTools, MaxResultBytes: s.MaxResultBytes, AllowOrigins: s.AllowOrigins,
 		MaxEpisodes: s.MaxEpisodes, MaxEpisodeBytes: s.MaxEpisodeBytes, EpisodeIdle: idle,
 	}, serve.CheckPublicURLs(s.PublicURL, s.PublicAppURL)
 }

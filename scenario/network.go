@@ -51,6 +51,13 @@ type recorder struct {
 	cookies   cookieLog
 	signsWith map[string]http.Header // by origin, the credential headers that the pages' own requests last carried
 	lastEvent time.Time
+	asked     map[string]bool // the URLs of reads
+
+	pages    *capture.Pages // nil unless the front end is kept
+	home     string
+	called   map[string]string
+	walk     *capture.Walk // that is under way
+	fetching bool          // requests are for files alone, and are not logged
 }
 
 // transaction is one request and its response. Each hop of a redirect is one of its own.
@@ -67,13 +74,17 @@ type transaction struct {
 	scripted  bool   // by a request step, which waits for the whole answer in any case
 	aborted   string // why the tab gave up on it
 	watch     *watch
+	unlogged  bool
+	page      bool            // its body is a file of the front end
+	form      capture.Message // of a navigation
 }
 
 // startRecorder records until the browser closes. Given a frame, it leaves other tabs' traffic alone.
 // Attended means that a person is there to answer the browser's sign-in prompts.
 func startRecorder(ctx context.Context, b *browser, log *eventLog, only cdp.FrameID, attended bool) (*recorder, error) {
 	r := &recorder{browser: b, log: log, running: map[fetch.RequestID]*transaction{}, cookies: newCookieLog(), signsWith: map[string]http.Header{},
-		announced: map[network.RequestID]int{}, paused: map[network.RequestID]bool{}, streams: map[string]bool{}}
+		announced: map[network.RequestID]int{}, paused: map[network.RequestID]bool{}, streams: map[string]bool{},
+		asked: map[string]bool{}, called: map[string]string{}}
 	if only != "" {
 		r.frames = map[cdp.FrameID]bool{only: true}
 	}
@@ -151,13 +162,24 @@ func (r *recorder) requested(e *fetch.EventRequestPaused) {
 			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}}, Body: []byte(`<link rel="icon" href="data:,">`)})
 		return
 	}
-	go tell(r, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
 	if !r.owns(e.FrameID) {
+		go tell(r, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
+		return
+	}
+	var headers []capture.ScenarioHeader
+	for _, name := range slices.Sorted(maps.Keys(e.Request.Headers)) {
+		headers = append(headers, capture.ScenarioHeader{Name: name, Value: fmt.Sprint(e.Request.Headers[name])})
+	}
+	if !r.release(e, headers) {
 		return
 	}
 	t := &transaction{id: "t" + strconv.Itoa(r.count), networkID: e.NetworkID, step: r.log.currentStep(), method: e.Request.Method,
 		url: e.Request.URL, asset: slices.Contains(assetTypes, e.ResourceType), started: time.Now(), scripted: r.scripted == requestLine(e.Request.Method, e.Request.URL)}
 	r.count++
+	if t.unlogged = r.fetching; e.ResourceType == network.ResourceTypeDocument {
+		t.form = sentBy(e.Request, headers).Request
+	}
+	r.noteCall(t, e.ResourceType)
 	r.cookies.noteHost(t.url)
 	r.running[e.RequestID], r.paused[e.NetworkID] = t, true
 	delete(r.announced, e.NetworkID)
@@ -168,10 +190,6 @@ func (r *recorder) requested(e *fetch.EventRequestPaused) {
 	r.emit(t, capture.ScenarioEvent{Kind: capture.EventRequest, ObservedAt: stamp(t.started), Method: t.method, URL: t.url,
 		ResourceType: strings.ToLower(string(e.ResourceType))})
 
-	var headers []capture.ScenarioHeader
-	for _, name := range slices.Sorted(maps.Keys(e.Request.Headers)) {
-		headers = append(headers, capture.ScenarioHeader{Name: name, Value: fmt.Sprint(e.Request.Headers[name])})
-	}
 	if !t.scripted {
 		r.noteCredentials(originOf(t.url), headers)
 	}
@@ -225,6 +243,7 @@ func (r *recorder) answered(e *fetch.EventRequestPaused) {
 	length, err := strconv.Atoi(headerOf(headers, "Content-Length"))
 	unbounded := err != nil
 	finish := func(body capture.ScenarioBody) { r.end(e.RequestID, capture.EventFinished, "", body) }
+	t.page = r.keepsPage(t, status, headers)
 	switch {
 	case status/100 == 3 && headerOf(headers, "Location") != "":
 		finish(capture.ScenarioBody{State: capture.StateNotExposed})
@@ -232,6 +251,9 @@ func (r *recorder) answered(e *fetch.EventRequestPaused) {
 		finish(capture.ScenarioBody{State: capture.StateCaptured, Content: []byte{}})
 	case unbounded && !t.scripted && (r.streams[t.url] || isStream(mediaType)):
 		t.streaming = true
+	case t.page:
+		go r.readBody(e.RequestID, t, 0, resume)
+		return
 	case t.watch == nil && (!r.log.keep.Network.ResponseBody || t.loadsAsset(mediaType)):
 		finish(capture.ScenarioBody{State: capture.StateNotRequested})
 	case t.watch == nil && length > r.log.keep.Limits.BodyBytes:
@@ -263,7 +285,13 @@ func (r *recorder) readBody(id fetch.RequestID, t *transaction, patience time.Du
 	read, err := cdp.Call(ctx, r.browser.session(), fetch.GetResponseBody, fetch.GetResponseBodyParams{RequestID: id})
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	contentType := headerOf(t.response.Headers, "Content-Type")
+	if err == nil && t.page && r.pages != nil {
+		r.pages.Add(t.url, contentType, read.Body)
+	}
 	switch {
+	case err == nil && t.page && t.loadsAsset(strings.ToLower(contentType)):
+		r.end(id, capture.EventFinished, "", capture.ScenarioBody{State: capture.StateNotRequested})
 	case err == nil:
 		r.end(id, capture.EventFinished, "", capture.ScenarioBody{State: capture.StateCaptured, Content: append([]byte{}, read.Body...)})
 	case errors.Is(err, context.DeadlineExceeded):
@@ -336,7 +364,9 @@ func (r *recorder) stop() capture.ScenarioEvents {
 
 func (r *recorder) emit(t *transaction, event capture.ScenarioEvent) {
 	event.TransactionID, event.StepIndex = t.id, t.step
-	r.log.add("network", event)
+	if !t.unlogged {
+		r.log.add("network", event)
+	}
 	if !t.asset {
 		r.lastEvent = time.Now()
 	}
@@ -363,7 +393,7 @@ func (r *recorder) activity(fromStep int) (reads, writes bool, last time.Time) {
 	return reads, writes, r.lastEvent
 }
 
-// assetTypes are what a page loads to draw itself. No environment needs their bodies.
+// assetTypes are what a page loads to draw itself. No record holds their bodies.
 var assetTypes = []network.ResourceType{network.ResourceTypeImage, network.ResourceTypeFont, network.ResourceTypeMedia,
 	network.ResourceTypeScript, network.ResourceTypeStylesheet}
 

@@ -21,47 +21,70 @@ import (
 //
 // opened, which may be nil, is called once the page is there to be used.
 func Record(ctx context.Context, url string, opened func()) (*capture.Evidence, error) {
-	return RecordUntil(ctx, url, opened, nil, nil)
+	return Attended{URL: url, Opened: opened}.Record(ctx)
 }
 
-// RecordUntil is [Record], except that the recording also ends when done is closed. The window is then lent to use.
-func RecordUntil(ctx context.Context, url string, opened func(), done <-chan struct{}, use func(*Session)) (*capture.Evidence, error) {
+// Attended is a recording that a person makes.
+type Attended struct {
+	URL    string
+	Pages  bool   // keep the front end too
+	Opened func() // may be nil
+	// The recording also ends when Done is closed. The window is then lent to Use.
+	Done <-chan struct{}
+	Use  func(*Session)
+}
+
+// opening returns a scenario that only opens an address.
+func opening(url string, headless bool) (*Scenario, error) {
 	if _, ok := webURL(url); !ok || placeholder.MatchString(url) {
 		return nil, fault.Invalid("record", "Give the application's address, such as http://127.0.0.1:3000.",
 			fault.Issue{Path: []any{"url"}, Reason: "invalid_format", Message: "the URL must be an absolute http or https one, without a user name or password"})
 	}
-	s := &Scenario{script: script{
-		Browser: browserChoice{Mode: "launch", Headless: new(false)}, StartURL: destination{URL: url},
-		Capture: &selection{Network: capture.ScenarioNetwork{RequestBody: true, ResponseBody: true, HeaderValues: true}},
-		// The first page may wait for the person to answer a sign-in prompt.
-		CommandTimeoutMS: int(5 * time.Minute / time.Millisecond),
-	}}
-	s.source = jsontree.NewObject(
-		jsontree.M("browser", jsontree.MustParse(`{"mode": "launch", "headless": false}`)),
-		jsontree.M("start_url", jsontree.NewObject(jsontree.M("url", jsontree.NewString(url)))))
-	r := &run{Scenario: s, attended: true, lent: use != nil}
+	return &Scenario{
+		script: script{
+			Browser: browserChoice{Mode: "launch", Headless: &headless}, StartURL: destination{URL: url},
+			Capture: &selection{Network: capture.ScenarioNetwork{RequestBody: true, ResponseBody: true, HeaderValues: true}},
+		},
+		source: jsontree.NewObject(
+			jsontree.M("browser", jsontree.MustParse(`{"mode": "launch"}`).With("headless", jsontree.NewBool(headless))),
+			jsontree.M("start_url", jsontree.NewObject(jsontree.M("url", jsontree.NewString(url))))),
+	}, nil
+}
+
+// Record does what the function [Record] does.
+func (a Attended) Record(ctx context.Context) (*capture.Evidence, error) {
+	s, err := opening(a.URL, false)
+	if err != nil {
+		return nil, err
+	}
+	// The first page may wait for the person to answer a sign-in prompt.
+	if s.CommandTimeoutMS = int(5 * time.Minute / time.Millisecond); a.Pages {
+		s = s.WithPages()
+	}
+	r := &run{Scenario: s, attended: true, lent: a.Use != nil}
 	var session *Session
 	var unsealed error
-	err := r.session(ctx, func(ctx context.Context) {
+	err = r.session(ctx, func(ctx context.Context) {
 		// The keyboard starts in the address bar. Failing to move it costs the person one click.
 		_ = send(ctx, r.tab, page.BringToFront, cdp.Empty{})
-		if opened != nil {
-			opened()
+		if a.Opened != nil {
+			a.Opened()
 		}
 		lend := false
 		for !lend && r.browser.hasWindow(ctx) && sleep(ctx, 200*time.Millisecond) {
 			select {
-			case <-done:
+			case <-a.Done:
 				lend = true
 			default:
 			}
+			r.noteStorage(ctx) // since the window may close at any moment
 		}
 		r.steps[0].ElapsedMS, r.steps[0].AfterURL = time.Since(r.began).Milliseconds(), r.tab.now().url
 		if !lend {
 			return
 		}
 		if session, unsealed = r.handOverSession(); unsealed == nil {
-			use(session)
+			a.Use(session)
 		}
 	})
 	if session != nil {

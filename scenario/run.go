@@ -24,15 +24,16 @@ const (
 // run is one browser session.
 type run struct {
 	*Scenario
-	attended bool // a person is at the window
-	lent     bool // the browser will become a Session
-	origin   string
-	began    time.Time
-	values   *values
-	log      *eventLog
-	browser  *browser
-	tab      *tab
-	recorder *recorder
+	attended  bool // a person is at the window
+	lent      bool // the browser will become a Session
+	unvisited bool // its first page is an empty one that stands in for the application's
+	origin    string
+	began     time.Time
+	values    *values
+	log       *eventLog
+	browser   *browser
+	tab       *tab
+	recorder  *recorder
 
 	steps         []capture.ScenarioStep
 	artifactBytes int
@@ -115,6 +116,11 @@ func (r *run) start(ctx context.Context) (err error) {
 	if r.recorder, err = startRecorder(ctx, r.browser, r.log, only, r.attended); err != nil {
 		return err
 	}
+	r.recorder.set(func() {
+		if r.recorder.home = r.origin; r.Pages {
+			r.recorder.pages = &capture.Pages{}
+		}
+	})
 	until := "load"
 	if r.attended {
 		until, err = "commit", r.tab.reachServer(ctx, true)
@@ -124,6 +130,7 @@ func (r *run) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	r.recorder.set(func() { r.recorder.blank = r.unvisited })
 	if err := r.visit(ctx, r.StartURL, until); err != nil {
 		return err
 	}
@@ -152,6 +159,7 @@ func (r *run) runSteps(ctx context.Context, progress func(done, total int, stepI
 		r.settle(ctx, last)
 	}
 	r.snapshot(ctx, &r.steps[last], keep.AtEnd)
+	r.noteStorage(ctx)
 }
 
 func (r *run) runStep(ctx context.Context, s *step, result *capture.ScenarioStep) {
@@ -188,6 +196,7 @@ func (r *run) evidence() (*capture.Evidence, error) {
 		DurationMS: time.Since(r.began).Milliseconds(), Steps: r.steps, Events: r.recorder.stop(),
 		SetCookies: r.recorder.setCookies(),
 	}
+	r.recorder.set(func() { result.Pages, r.recorder.pages = r.recorder.pages, nil })
 	for _, s := range r.Secrets {
 		result.Scenario.Secrets = append(result.Scenario.Secrets, s.SecretID)
 	}

@@ -76,6 +76,7 @@ type script struct {
 	Secrets          []secret      `json:"secrets,omitempty" jsonschema_description:"Credentials, read from the environment of the rea process and redacted from the result."`
 	Headers          []header      `json:"headers,omitempty" jsonschema_description:"Sent with every request step that has none of the same name. One that uses a saved value starts once that is saved."`
 	Keep             []string      `json:"keep,omitempty" jsonschema_description:"Members that only seem secret."`
+	Pages            bool          `json:"pages,omitempty" jsonschema_description:"Also keep the front end's files, cookies and storage."`
 	Environment      environment   `json:"environment,omitempty"`
 	Storage          storage       `json:"storage,omitempty" jsonschema_description:"Seeded once, before any page script runs."`
 	Capture          *selection    `json:"capture,omitempty" jsonschema_description:"What to keep. Without it: network events with both bodies."`

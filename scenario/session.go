@@ -26,7 +26,10 @@ type Session struct {
 
 // SignIn runs a scenario and lends its browser to use. A step that fails is an error.
 func SignIn(ctx context.Context, s *Scenario, use func(*Session) error) error {
-	r := &run{Scenario: s, lent: true}
+	return (&run{Scenario: s, lent: true}).lend(ctx, use)
+}
+
+func (r *run) lend(ctx context.Context, use func(*Session) error) error {
 	var failed error
 	err := r.session(ctx, func(ctx context.Context) {
 		r.runSteps(ctx, func(int, int, string) {})

@@ -29,6 +29,7 @@ type serveInput struct {
 	Evidence        *source           `json:"evidence,omitempty" jsonschema_description:"With manifest: the capture that it was projected from."`
 	Settings        envbuild.Settings `json:"settings,omitempty" jsonschema_description:"To start: what to offer, over the bundle's own settings."`
 	EditsFile       string            `json:"edits_file,omitempty" jsonschema_description:"The absolute path of a Starlark file of facts and code that correct what is learned."`
+	Pages           bool              `json:"pages,omitempty" jsonschema_description:"With a HAR file: serve its front end too."`
 	ID              string            `json:"id,omitempty" jsonschema_description:"To stop: the id that starting returned."`
 }
 
@@ -43,6 +44,7 @@ type environmentInfo struct {
 	MCPURL  string         `json:"mcp_url"`
 	CardURL string         `json:"card_url"`
 	AppURL  string         `json:"app_url"`
+	PageURL string         `json:"page_url,omitempty"`
 	State   envbuild.State `json:"state"`
 	Tools   []string       `json:"tools"`
 	Warning string         `json:"warning,omitempty"`
@@ -74,6 +76,7 @@ func serveEnvironment(ctx context.Context, c call, in serveInput) (serveOutput, 
 func (s *Server) load(ctx context.Context, in serveInput) (*envbuild.Environment, error) {
 	// The environment logs nothing: its listening line would be mistaken for the toolserver's.
 	options := envbuild.Options{Settings: in.Settings, EditsFile: in.EditsFile}
+	options.Reading.Pages = in.Pages
 	if err := checkEditsFile(in.EditsFile, operationServe); err != nil {
 		return nil, err
 	}
@@ -136,7 +139,7 @@ func (r *running) start(ctx context.Context, e *envbuild.Environment) (environme
 	r.counter++
 	info := environmentInfo{
 		ID: fmt.Sprintf("env_%d", r.counter), Status: "running", Name: e.Describe().Name, State: e.Describe().State,
-		MCPURL: server.MCPURL(), CardURL: server.CardURL(), AppURL: server.AppURL(), Warning: e.Describe().Warning,
+		MCPURL: server.MCPURL(), CardURL: server.CardURL(), AppURL: server.AppURL(), PageURL: server.PageURL(), Warning: e.Describe().Warning,
 	}
 	for _, tool := range e.Tools() {
 		info.Tools = append(info.Tools, tool.Name)

@@ -38,6 +38,7 @@ type exploreInput struct {
 	EditsFile   string          `json:"edits_file,omitempty" jsonschema_description:"The absolute path of edits to learn under, so as not to ask what they settle."`
 	MaxRequests int             `json:"max_requests,omitempty" jsonschema_description:"The most requests in all; 2000 by default."`
 	Rate        int             `json:"rate,omitempty" jsonschema_description:"The most requests in a second; 20 by default."`
+	Pages       bool            `json:"pages,omitempty" jsonschema_description:"Walk the interface in a browser, and keep the front end."`
 	DryRun      bool            `json:"dry_run,omitempty" jsonschema_description:"Return the plan for each route, and send nothing."`
 }
 
@@ -67,15 +68,25 @@ func exploreApplication(ctx context.Context, c call, in exploreInput) (out explo
 		}
 		return nil
 	}
-	if in.Scenario == nil {
+	if in.Scenario == nil && in.Pages && !in.DryRun {
+		err = scenario.Visit(ctx, in.URL, func(session *scenario.Session) error {
+			e.Walker = session
+			return explore()
+		})
+	} else if in.Scenario == nil {
 		err = explore()
 	} else if s, invalid := scenario.Parse(in.Scenario.Append(nil)); invalid != nil {
 		err = invalid
 	} else if in.DryRun {
 		err = explore()
 	} else {
+		if in.Pages {
+			s = s.WithPages()
+		}
 		err = scenario.SignIn(ctx, s, func(session *scenario.Session) error {
-			e.Browser, e.SignedIn = session, session.Recording
+			if e.Browser, e.SignedIn = session, session.Recording; in.Pages {
+				e.Walker = session
+			}
 			return explore()
 		})
 	}

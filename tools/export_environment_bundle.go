@@ -31,6 +31,7 @@ type exportInput struct {
 	Redact          []string          `json:"redact,omitempty" jsonschema_description:"Further headers, query parameters or body members whose values are credentials."`
 	Keep            []string          `json:"keep,omitempty" jsonschema_description:"Members that only seem secret."`
 	AllowTruncated  bool              `json:"allow_truncated,omitempty" jsonschema_description:"Use the whole entries of a HAR file whose end is cut off."`
+	Pages           bool              `json:"pages,omitempty" jsonschema_description:"Keep the front end too, for browser agents."`
 	PackageTarball  string            `json:"package_tarball,omitempty" jsonschema_description:"The absolute path of a .tar.gz of rea's source for the image to build, in place of this version's."`
 	Settings        envbuild.Settings `json:"settings,omitempty" jsonschema_description:"What the bundle's server offers."`
 	EditsFile       string            `json:"edits_file,omitempty" jsonschema_description:"The absolute path of a Starlark file of facts and code that correct what is learned."`
@@ -72,7 +73,7 @@ func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report
 	steps := 0
 	report, err := envbuild.Build(ctx, captures,
 		envbuild.Reading{
-			HAROptions:    capture.HAROptions{Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated},
+			HAROptions:    capture.HAROptions{Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated, Pages: in.Pages},
 			TemplateRules: in.TemplateRules, Origin: in.Origin,
 		},
 		envbuild.Output{

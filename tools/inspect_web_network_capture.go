@@ -26,6 +26,7 @@ type inspectCaptureInput struct {
 	Redact         []string `json:"redact,omitempty" jsonschema_description:"Further headers, query parameters or body members whose values are credentials."`
 	Keep           []string `json:"keep,omitempty" jsonschema_description:"Members that only seem secret."`
 	AllowTruncated bool     `json:"allow_truncated,omitempty" jsonschema_description:"Use the whole entries of a file whose end is cut off."`
+	Pages          bool     `json:"pages,omitempty" jsonschema_description:"Keep the front end too, for browser agents."`
 	Detail         string   `json:"detail,omitempty" jsonschema:"enum=summary,enum=complete" jsonschema_description:"summary (the default) gives counts; complete gives the whole Evidence, which can be megabytes."`
 }
 
@@ -91,7 +92,7 @@ func inspectCapture(ctx context.Context, c call, in inspectCaptureInput) (out or
 		return out, err
 	}
 	e, err := capture.ReadHAR(ctx, in.CapturePath, capture.HAROptions{
-		RecordOrdinals: in.RecordOrdinals, Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated,
+		RecordOrdinals: in.RecordOrdinals, Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated, Pages: in.Pages,
 		Progress: func(done, total int64) {
 			c.progress(int(done>>20), int(total>>20), fmt.Sprintf("Read %d MB", done>>20))
 		},

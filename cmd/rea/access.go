@@ -16,7 +16,10 @@ import (
 )
 
 // access is the flags that say how to sign in to a live application, and how to reset it.
-type access struct{ scenario, resetCommand string }
+type access struct {
+	scenario, resetCommand string
+	walker                 *envbuild.Walker // to be set, if the front end is wanted
+}
 
 func accessFlags(command *cobra.Command, app *envbuild.Application) *access {
 	a, flags := &access{}, command.Flags()
@@ -35,8 +38,13 @@ func (a *access) use(ctx context.Context, c *console, app *envbuild.Application,
 	if a.resetCommand != "" {
 		app.Reset = func(ctx context.Context) error { return runReset(ctx, a.resetCommand) }
 	}
-	if a.scenario == "" {
+	if a.scenario == "" && a.walker == nil {
 		return work()
+	} else if a.scenario == "" {
+		return scenario.Visit(ctx, app.URL, func(session *scenario.Session) error {
+			*a.walker = session
+			return work()
+		})
 	}
 	data, err := c.readInput(ctx, a.scenario)
 	if err != nil {
@@ -46,9 +54,14 @@ func (a *access) use(ctx context.Context, c *console, app *envbuild.Application,
 	if err != nil {
 		return err
 	}
-	c.progress("Signing in")
+	if c.progress("Signing in"); a.walker != nil {
+		s = s.WithPages()
+	}
 	return scenario.SignIn(ctx, s, func(session *scenario.Session) error {
 		app.Browser, app.SignedIn = session, session.Recording
+		if a.walker != nil {
+			*a.walker = session
+		}
 		return work()
 	})
 }

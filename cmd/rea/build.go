@@ -114,6 +114,8 @@ func tarballFlag(command *cobra.Command, out *envbuild.Output) {
 
 const strictUsage = "refuse each answer that is a guess, and replay only an equal request on unchanged data"
 
+const pagesUsage = "keep the application's pages, scripts, styles, fonts and images, so that a browser can use the copy"
+
 const editsUsage = "learn under the facts and code in this `file`"
 
 // settingsFlags adds the flags that a server takes and a bundle stores for its server.
@@ -129,6 +131,7 @@ func settingsFlags(command *cobra.Command, s *envbuild.Settings) {
 	flags.StringVar(&s.EpisodeIdle, "episode-idle", "", "the `duration` after which an unused episode ends (default 1h)")
 	flags.StringVar(&s.PublicURL, "public-url", "", "the `URL` at which clients reach this one server, for the URLs of its episodes")
 	flags.StringVar(&s.PublicAppURL, "public-app-url", "", "the same `URL` for the application port")
+	flags.StringArrayVar(&s.AllowOrigins, "allow-origin", nil, "let pages of this `origin` call the application port (repeatable)")
 }
 
 func (p *page) report(r *envbuild.Report, directory string) {
@@ -162,6 +165,9 @@ func (p *page) report(r *envbuild.Report, directory string) {
 		p.line("\n%s proven: %s, %s, %s and %d of your own. Dropped by the proof: %d.", display.Count(len(t.Names), "task"),
 			display.Count(t.Questions, "question"), display.Count(t.Writes, "single write"), display.Count(t.Chains, "chain"), t.Own, t.Dropped)
 	}
+	if r.Pages != nil && r.Pages.Clickable != nil {
+		p.line("The recorded interface has the routes for %d of them; --json says which.", len(r.Pages.Clickable.With))
+	}
 	if len(r.Manifest.OtherOrigins) > 0 {
 		p.line("\nOther origins, left out; --origin builds one of them instead")
 		for _, o := range r.Manifest.OtherOrigins {
@@ -175,6 +181,9 @@ func (p *page) report(r *envbuild.Report, directory string) {
 	}
 	p.line("\nNext")
 	p.line("  rea environment-serve %s --app-port 8080\t# serve it here", display.ShellWord(directory))
+	if r.Pages != nil {
+		p.line("  http://127.0.0.1:8080/.rea/start\t# then open this in a browser")
+	}
 	p.line("  agent-env run %s\t# or in a container, with AgentEnv", display.ShellWord(directory))
 }
 

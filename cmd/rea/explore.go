@@ -45,6 +45,7 @@ Ctrl-C. With --reset-command it also changes existing rows and settings.`,
 	exploringFlags(command, &e)
 	flags.StringVar(&e.EditsFile, "edits", "", "learn under the facts and code in this `file`, so as not to ask what it settles")
 	flags.BoolVar(&e.DryRun, "dry-run", false, "print what would be done with each route, and send nothing")
+	pages := flags.Bool("pages", false, "walk the interface in a browser, and "+pagesUsage)
 	access := accessFlags(command, &e.Application)
 	output := flags.StringP("output", "o", "", "the `file` to write, which must not exist")
 	command.MarkFlagsOneRequired("output", "dry-run")
@@ -54,6 +55,8 @@ Ctrl-C. With --reset-command it also changes existing rows and settings.`,
 			access.scenario = ""
 		} else if err := textfile.CheckNew("explore", "output", *output); err != nil {
 			return err
+		} else if *pages {
+			access.walker = &e.Walker
 		}
 		ctx, stop := untilHangUp(command.Context())
 		defer stop()
@@ -73,28 +76,39 @@ func exploringFlags(command *cobra.Command, e *envbuild.Exploring) {
 	rateFlag(command, &e.Application)
 }
 
+// saver writes Evidence, and returns the file's name.
+type saver func(*capture.Evidence) (path string, _ error)
+
 // explore runs the explorer, saves what it saw and prints the result. A run that ended early exits 1.
-func (c *console) explore(ctx context.Context, e envbuild.Exploring, save func(*capture.Evidence) (path string, _ error)) error {
-	e.Progress = func(sent, budget int, doing string) {
-		c.progress(fmt.Sprintf("%s: %d of %d requests", doing, sent, budget))
-	}
-	x, err := envbuild.Explore(ctx, e)
+func (c *console) explore(ctx context.Context, e envbuild.Exploring, save saver) error {
+	result, err := c.exploreAndSave(ctx, e, save)
 	if err != nil {
 		return err
 	}
-	result := explored{Exploration: x}
-	if x.Evidence != nil {
-		if result.Path, err = save(x.Evidence); err != nil {
-			return err
-		}
-	}
-	if err = c.print(result, func(p *page) { p.explored(result) }); err == nil && x.Stopped != nil {
+	if err = c.print(result, func(p *page) { p.explored(result) }); err == nil && result.Stopped != nil {
 		return exitStatus(1)
 	}
 	return err
 }
 
+func (c *console) exploreAndSave(ctx context.Context, e envbuild.Exploring, save saver) (result explored, err error) {
+	e.Progress = func(sent, budget int, doing string) {
+		c.progress(fmt.Sprintf("%s: %d of %d requests", doing, sent, budget))
+	}
+	if result.Exploration, err = envbuild.Explore(ctx, e); err == nil && result.Evidence != nil {
+		result.Path, err = save(result.Evidence)
+	}
+	return result, err
+}
+
 func (p *page) explored(r explored) {
+	if p.exploration(r); r.Path != "" {
+		p.line("\nNext")
+		p.line("  rea environment-build %s ./my-app --name my-app%s", display.ShellWord(r.Path), pagesFlag(r.Evidence))
+	}
+}
+
+func (p *page) exploration(r explored) {
 	if r.Status == "planned" {
 		p.line("The plan for %s. Nothing was sent; links and a GraphQL schema may add more.\n", display.Count(r.Routes, "route"))
 		for _, step := range r.Plan {
@@ -128,10 +142,6 @@ func (p *page) explored(r explored) {
 		if r.Stopped.Code != fault.Cancelled {
 			p.line("%s", r.Stopped.Remediation.Action)
 		}
-	}
-	if r.Path != "" {
-		p.line("\nNext")
-		p.line("  rea environment-build %s ./my-app --name my-app", display.ShellWord(r.Path))
 	}
 }
 

@@ -48,6 +48,7 @@ on in that window, as rea explore does, and the file holds both.`,
 	}
 	output := command.Flags().StringP("output", "o", "", "the `file` to write, which must not exist (default recording.capture.json, numbered if taken)")
 	explore := command.Flags().Bool("explore", false, "when you press Enter, let the explorer carry on in that window")
+	pages := command.Flags().Bool("pages", false, pagesUsage)
 	var exploring envbuild.Exploring
 	exploringFlags(command, &exploring)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -60,9 +61,9 @@ on in that window, as rea explore does, and the file holds both.`,
 		ctx, stop := untilHangUp(command.Context())
 		defer stop()
 		if exploring.URL = args[0]; *explore {
-			return c.recordAndExplore(ctx, exploring, *output)
+			return c.recordAndExplore(ctx, exploring, *pages, *output)
 		}
-		e, cleanup := scenario.Record(ctx, args[0], func() { c.tell((*page).recordingAdvice) })
+		e, cleanup := scenario.Attended{URL: args[0], Pages: *pages, Opened: func() { c.tell((*page).recordingAdvice) }}.Record(ctx)
 		return c.finishRecording(ctx, e, cleanup, *output)
 	}
 	return command
@@ -80,7 +81,7 @@ func (c *console) finishRecording(ctx context.Context, e *capture.Evidence, clea
 	c.warn(cleanup)
 	c.progress("Saved " + path + "; learning the application")
 	result := assess(context.WithoutCancel(ctx), path, e)
-	return c.print(result, func(p *page) { p.recorded(result) })
+	return c.print(result, func(p *page) { p.recorded(result, pagesFlag(e)) })
 }
 
 // warn tells of an error, if any, that leaves the result standing.
@@ -91,7 +92,16 @@ func (c *console) warn(err error) {
 }
 
 // recordAndExplore saves the recording before it explores, and then replaces the file with one that holds both.
-func (c *console) recordAndExplore(ctx context.Context, e envbuild.Exploring, output string) error {
+func (c *console) recordAndExplore(ctx context.Context, e envbuild.Exploring, pages bool, output string) error {
+	return c.recordThen(ctx, &e, pages, output, func(path string) error {
+		return c.explore(ctx, e, func(both *capture.Evidence) (string, error) {
+			return path, textfile.Replace(path, both.Bytes(), 0o600)
+		})
+	})
+}
+
+// recordThen records until the person presses Enter, saves that, and lets the explorer work in the same window.
+func (c *console) recordThen(ctx context.Context, e *envbuild.Exploring, pages bool, output string, explore func(saved string) error) error {
 	entered := make(chan struct{})
 	opened := func() {
 		c.tell(func(p *page) {
@@ -106,23 +116,32 @@ func (c *console) recordAndExplore(ctx context.Context, e envbuild.Exploring, ou
 	}
 	var lent bool
 	var failed error
-	recording, cleanup := scenario.RecordUntil(ctx, e.URL, opened, entered, func(session *scenario.Session) {
+	use := func(session *scenario.Session) {
 		var path string
 		lent = true
 		if path, failed = saveRecording(output, session.Recording); failed != nil {
 			return
 		}
 		c.tell(func(p *page) { p.line("Saved the recording in %s. Exploring; leave the window alone.", path) })
-		e.Browser, e.From = session, []envbuild.Capture{{Evidence: session.Recording}}
-		failed = c.explore(ctx, e, func(both *capture.Evidence) (string, error) {
-			return path, textfile.Replace(path, both.Bytes(), 0o600)
-		})
-	})
+		if e.Browser, e.From = session, []envbuild.Capture{{Evidence: session.Recording}}; pages {
+			e.Walker = session
+		}
+		failed = explore(path)
+	}
+	recording, cleanup := scenario.Attended{URL: e.URL, Pages: pages, Opened: opened, Done: entered, Use: use}.Record(ctx)
 	if !lent {
 		return c.finishRecording(ctx, recording, cleanup, output)
 	}
 	c.warn(cleanup)
 	return failed
+}
+
+// pagesFlag returns what a build needs in order to keep a capture's pages.
+func pagesFlag(e *capture.Evidence) string {
+	if e.Pages() == nil {
+		return ""
+	}
+	return " --pages"
 }
 
 func (p *page) recordingAdvice() {
@@ -151,7 +170,7 @@ func assess(ctx context.Context, path string, e *capture.Evidence) recorded {
 	return result
 }
 
-func (p *page) recorded(r recorded) {
+func (p *page) recorded(r recorded, flags string) {
 	p.line("Recorded %s in %s.", display.Count(r.Records, "request"), r.Path)
 	if r.Coverage != nil {
 		p.coverage(r.Coverage)
@@ -160,5 +179,5 @@ func (p *page) recorded(r recorded) {
 	}
 	p.warnings(r.Warnings)
 	p.line("\nNext")
-	p.line("  rea environment-build %s ./my-app --name my-app\t# add later recordings after the first", display.ShellWord(r.Path))
+	p.line("  rea environment-build %s ./my-app --name my-app%s\t# add later recordings after the first", display.ShellWord(r.Path), flags)
 }

@@ -128,6 +128,9 @@ func (p *page) greeting(e *envbuild.Environment, server *envbuild.Server) {
 	p.line("  MCP\t%s", server.MCPURL())
 	p.line("  Card\t%s", server.CardURL())
 	p.line("  Application\t%s", cmp.Or(server.AppURL(), "not served; add --app-port 8080"))
+	if server.PageURL() != "" {
+		p.line("  Open in a browser\t%s", server.PageURL())
+	}
 	if d.Warning != "" {
 		p.line("\n%s", d.Warning)
 	}

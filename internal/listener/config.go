@@ -17,6 +17,8 @@ type Config struct {
 	AllowedHosts []string
 	// PublicHost is one more name that a Host header may carry, on any bind.
 	PublicHost string
+	// AllowedOrigins are those whose web pages may send requests, as browsers spell them.
+	AllowedOrigins []string
 }
 
 // Resolve takes the host and port from flags, then from MCP_HOST and MCP_PORT. An empty host and a nil port were not given.

@@ -9,10 +9,11 @@ import (
 	"strings"
 )
 
-// hostRule says what a Host header may carry.
+// hostRule says what the Host and Origin headers may carry.
 type hostRule struct {
-	names []string
-	open  bool // programs may send any name, and browsers any that a stranger's DNS cannot answer for
+	names   []string
+	open    bool // programs may send any name, and browsers any that a stranger's DNS cannot answer for
+	origins []string
 }
 
 func admittedHosts(config Config, bound string, loopback bool) hostRule {
@@ -27,7 +28,7 @@ func admittedHosts(config Config, bound string, loopback bool) hostRule {
 	for i, name := range names {
 		names[i] = hostName(name)
 	}
-	return hostRule{names, open}
+	return hostRule{names, open, config.AllowedOrigins}
 }
 
 // hostName drops the port and brackets of a Host header.
@@ -49,7 +50,7 @@ func forbidden(r *http.Request, hosts hostRule) string {
 	case fromBrowser(r) && rebindable(host):
 		return "A browser may not reach this server by that name. Use its IP address, or list the name in MCP_ALLOWED_HOSTS."
 	}
-	if crossOrigin(r) {
+	if crossOrigin(r) && !slices.Contains(hosts.origins, r.Header.Get("Origin")) {
 		return "Requests from web pages of another origin are refused."
 	}
 	return ""

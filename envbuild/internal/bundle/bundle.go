@@ -37,6 +37,7 @@ type Bundle struct {
 	Source             Source
 	Provenance         Provenance
 	Tools              int    // how many the server lists
+	Pages              bool   // the capture holds a front end
 	Probe              *Probe // nil when no tool can be called without arguments
 	State              *State // nil when the bundle serves replay
 	ReplayBecause      string // why State is nil

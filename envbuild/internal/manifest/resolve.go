@@ -27,12 +27,7 @@ type slot struct {
 // Resolve finds the tool that answers a request. A literal wins over a parameter, a parameter takes
 // any value, and a final slash does not matter. The query may have its "?". It is safe for concurrent use.
 func (m *Manifest) Resolve(method, rawPath, rawQuery string, body *jsontree.Value) (*Call, bool) {
-	root, _ := m.router.Load().(*branch)
-	if root == nil {
-		root = newRouter(m.Tools)
-		m.router.Store(root)
-	}
-	tools, values := root.find(strings.ToUpper(method), splitPath(rawPath), nil)
+	tools, values := m.routes().find(strings.ToUpper(method), splitPath(rawPath), nil)
 	if len(tools) == 0 {
 		return nil, false
 	}
@@ -45,6 +40,24 @@ func (m *Manifest) Resolve(method, rawPath, rawQuery string, body *jsontree.Valu
 		return !slices.Contains(call.Tool.QueryNames, q.Name) && capture.IsCredential(q.Name, q.Value)
 	})
 	return call, true
+}
+
+// Methods returns the methods that have a tool at a path.
+func (m *Manifest) Methods(rawPath string) []string {
+	segments := splitPath(rawPath)
+	return slices.DeleteFunc([]string{"GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}, func(method string) bool {
+		tools, _ := m.routes().find(method, segments, nil)
+		return len(tools) == 0
+	})
+}
+
+func (m *Manifest) routes() *branch {
+	root, _ := m.router.Load().(*branch)
+	if root == nil {
+		root = newRouter(m.Tools)
+		m.router.Store(root)
+	}
+	return root
 }
 
 func newRouter(tools []*Tool) *branch {

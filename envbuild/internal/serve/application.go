@@ -32,13 +32,41 @@ type headerLine struct {
 
 // serveApplication speaks the recorded application's own API. Credentials are not needed, and only say which user calls.
 func (s *Server) serveApplication(w http.ResponseWriter, r *http.Request) {
-	answer := s.environment.respond(r, s.network.PublicAppURL)
-	header := w.Header()
+	e, header := s.environment, w.Header()
+	if e.options.AllowOrigins != nil && shareWith(e.options.AllowOrigins, w, r) || e.options.Site != nil && s.serveBrowser(w, r) {
+		return
+	}
+	answer := e.respond(r, s.network.PublicAppURL)
+	if answer.status == http.StatusNotImplemented {
+		answer = e.withMethods(r, answer)
+	}
 	for _, line := range answer.header {
 		header[line.name] = line.values
 	}
+	if e.options.AllowOrigins != nil {
+		header.Set("Access-Control-Expose-Headers", strings.Join(seq.Map(answer.header, func(l headerLine) string { return l.name }), ", "))
+	}
 	w.WriteHeader(answer.status)
 	_, _ = w.Write(answer.body) // a client that has left needs no answer
+}
+
+// withMethods tells a request whose method the path does not have which ones it has. That is all that OPTIONS asks. For
+// another method the refusal stands, since the application may have what the recording lacks.
+func (e *Environment) withMethods(r *http.Request, refusal *response) *response {
+	methods := e.replica.Manifest.Methods(r.URL.EscapedPath())
+	if slices.Contains(methods, http.MethodGet) {
+		methods = slices.Insert(methods, 1, http.MethodHead)
+	}
+	if len(methods) == 0 || slices.Contains(methods, r.Method) {
+		return refusal
+	}
+	answer := *refusal
+	if r.Method == http.MethodOptions {
+		answer = *newResponse(http.StatusNoContent, interp.FromState, "", "", nil)
+	}
+	allow := strings.Join(seq.Unique(append(methods, http.MethodOptions)), ", ")
+	answer.header = append(slices.Clip(answer.header), headerLine{name: "Allow", values: []string{allow}})
+	return &answer
 }
 
 func (e *Environment) respond(r *http.Request, publicURL string) (answer *response) {

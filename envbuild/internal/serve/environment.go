@@ -16,6 +16,7 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/pages"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/statedoc"
 	"github.com/rea-env/rea/envbuild/internal/wire"
@@ -41,6 +42,9 @@ type Options struct {
 	MaxEpisodeBytes int           // of one state, as data/get writes it
 	EpisodeIdle     time.Duration // after which an unused episode ends
 	EpisodesOnly    bool          // the shared state cannot be reached over the network
+
+	Site         *pages.Site // the front end, if any
+	AllowOrigins []string    // whose pages may call the application port
 
 	// Former, if set, returns a replay of the manifest's former tools, or nil.
 	Former func() *replica.Replica
@@ -107,7 +111,10 @@ func New(r *replica.Replica, options Options) (*Environment, error) {
 	return e, nil
 }
 
-func (o *Options) check() error {
+func (o *Options) check() (err error) {
+	if o.AllowOrigins, err = checkOrigins(o.AllowOrigins); err != nil {
+		return err
+	}
 	switch {
 	case o.MaxResultBytes < 0:
 		return badOption("max_result_bytes", "the result size limit is negative", "Give a positive number of bytes.")

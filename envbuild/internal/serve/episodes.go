@@ -203,6 +203,7 @@ func (s *Server) describeEpisode(r *http.Request, ep *episode) *jsontree.Value {
 		member("id", text(ep.id)), member("url", text(url)), member("mcp_url", text(url+"/mcp")),
 		member("agentenv_url", text(url+"/agentenv")), member("card_url", text(url+cardPath)),
 		member("app_url", optional(application)), member("app_headers", headers),
+		member("page_url", optional(s.pageURL(application, ep.id))),
 		member("idle_timeout_seconds", number(int(s.environment.options.EpisodeIdle.Seconds()))),
 	)
 }

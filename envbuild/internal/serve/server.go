@@ -88,6 +88,7 @@ func (s *Server) bind(ctx context.Context) (err error) {
 		return err
 	}
 	application.PublicHost = cmp.Or(application.PublicHost, control.PublicHost)
+	application.AllowedOrigins = s.environment.options.AllowOrigins
 	if s.control, err = listener.Listen(ctx, control); err != nil {
 		return err
 	}

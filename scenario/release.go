@@ -1,0 +1,60 @@
+package scenario
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
+
+	"github.com/rea-env/rea/capture"
+)
+
+// release lets a paused request go to the application, unless a walk forbids it.
+func (r *recorder) release(e *fetch.EventRequestPaused, headers []capture.ScenarioHeader) bool {
+	sent, onward := sentBy(e.Request, headers), fetch.ContinueRequestParams{RequestID: e.RequestID}
+	if w := r.walk; w != nil && !w.Allows(sent, e.ResourceType == network.ResourceTypeDocument) {
+		r.paused[e.NetworkID] = true
+		delete(r.announced, e.NetworkID)
+		go tell(r, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
+		return false
+	} else if w != nil && w.Headers != nil && sent.Origin == originOf(w.URL) {
+		for _, h := range headers {
+			if (&capture.Message{Headers: w.Headers}).Header(h.Name) == "" {
+				onward.Headers = append(onward.Headers, &fetch.HeaderEntry{Name: h.Name, Value: h.Value})
+			}
+		}
+		for _, h := range w.Headers {
+			onward.Headers = append(onward.Headers, &fetch.HeaderEntry{Name: h.Name, Value: h.Value})
+		}
+	}
+	// Only the tab itself can be told to pass the cache by. For a popup, a cross-site frame or a worker, it is emptied.
+	reads := sent.Method == http.MethodGet && !slices.Contains(assetTypes, e.ResourceType)
+	mayBeCached := reads && r.asked[e.Request.URL] && !r.cookies.reported[e.NetworkID]
+	r.asked[e.Request.URL] = r.asked[e.Request.URL] || reads
+	go func() {
+		if mayBeCached {
+			life := r.browser.life
+			_ = send(life, chromedp.FromContext(life).Target, network.ClearBrowserCache, cdp.Empty{}) // it fails if the tab has gone
+		}
+		tell(r, fetch.ContinueRequest, onward)
+	}()
+	return true
+}
+
+// sentBy returns a request as a record that has no response.
+func sentBy(request *network.Request, headers []capture.ScenarioHeader) *capture.Record {
+	_, body := postData(request)
+	sent := &capture.Record{Method: strings.ToUpper(request.Method), Origin: originOf(request.URL),
+		Request: capture.NewRequest(headerOf(headers, "Content-Type"), body)}
+	if parsed, err := url.Parse(request.URL); err == nil {
+		if sent.Path = parsed.EscapedPath(); parsed.RawQuery != "" {
+			sent.Query = "?" + parsed.RawQuery
+		}
+	}
+	return sent
+}

@@ -1,0 +1,210 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	_ "embed" // for the script
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
+)
+
+//go:embed walk.js
+var walkScript string
+
+const (
+	walkPatience = 2 * time.Minute
+	viewPatience = 20 * time.Second
+)
+
+// Visit lends a browser that has not signed in, and has sent nothing to the address that it stands at.
+func Visit(ctx context.Context, address string, use func(*Session) error) error {
+	s, err := opening(address, true)
+	if err != nil {
+		return err
+	}
+	s.Capture = nil
+	return (&run{Scenario: s, lent: true, unvisited: true}).lend(ctx, use)
+}
+
+// Walk opens the links, tabs and rows of the application's interface, and then fetches the files that the walk asks for.
+// It returns what the browser did, with its pages. If ctx ends, that is what it had done by then.
+func (s *Session) Walk(ctx context.Context, w capture.Walk) (*capture.Evidence, error) {
+	r := s.run
+	start := r.tab.now().url
+	if r.unvisited || originOf(start) != originOf(w.URL) {
+		start = w.URL
+	}
+	allows := w.Allows
+	w.Allows = func(sent *capture.Record, navigates bool) bool {
+		// The pages that it starts from have been chosen by the user.
+		address := sent.Origin + sent.Path
+		return navigates && sent.Method == http.MethodGet && (bare(start) == bare(address) || bare(w.URL) == bare(address)) || allows(sent, navigates)
+	}
+	r.beginWalk(w)
+	defer r.recorder.set(func() { r.recorder.walk = nil })
+
+	limited, cancel := context.WithTimeout(ctx, walkPatience)
+	defer cancel()
+	queue := &frontier{origin: originOf(start), seen: map[string]bool{}, alike: map[string]int{}, allows: allows}
+	queue.add(w.URL, start)
+	for opened := 0; opened < limits.WalkedPages && len(queue.waiting) > 0 && limited.Err() == nil; opened++ {
+		w.Progress("Walking the interface")
+		r.walkView(limited, queue.next(), queue)
+	}
+	// The page that is left open must be one that request steps can use.
+	r.walkTo(context.WithoutCancel(ctx), start)
+	r.noteStorage(context.WithoutCancel(ctx))
+	r.fetchNamed(ctx, w)
+	r.recorder.readJar()
+	return r.evidence()
+}
+
+// bare returns an address without its query, its fragment and a final slash.
+func bare(address string) string {
+	return strings.TrimSuffix(address[:strings.IndexAny(address+"#", "?#")], "/")
+}
+
+// beginWalk starts a recording of its own, in which the walk decides what may be sent.
+func (r *run) beginWalk(w capture.Walk) {
+	r.Scenario = r.WithPages()
+	r.Actions, r.source = nil, r.source.Only("browser", "start_url", "keep", "pages").With("walk", jsontree.NewBool(true))
+	r.log, r.began, r.attended = newEventLog((*selection)(nil).withDefaults()), time.Now(), false
+	r.log.keep.Network.HeaderValues = true
+	r.steps = []capture.ScenarioStep{{StepID: startStep, Action: "goto", Status: "completed", Artifacts: noArtifacts()}}
+	for _, h := range w.Headers {
+		r.values.hide(h.Value[strings.LastIndexByte(h.Value, ' ')+1:], strings.ToLower(h.Name))
+	}
+	r.tab.mu.Lock()
+	r.tab.log, r.tab.attended = r.log, false
+	r.tab.mu.Unlock()
+	r.recorder.set(func() {
+		r.recorder.log, r.recorder.pages, r.recorder.walk, r.recorder.blank = r.log, &capture.Pages{}, &w, false
+		r.recorder.scripted = ""
+	})
+}
+
+// walkTo loads an address afresh, even where only its fragment differs, so that no dialog stays open over it.
+func (r *run) walkTo(ctx context.Context, address string) bool {
+	ctx, cancel := context.WithTimeout(ctx, viewPatience)
+	defer cancel()
+	if r.tab.navigate(ctx, "about:blank", "load") != nil || r.tab.navigate(ctx, address, "load") != nil {
+		return false
+	}
+	r.rest(ctx)
+	return true
+}
+
+// rest waits until the page has stopped loading and drawing, as a lazy view does only after its first quiet moment.
+func (r *run) rest(ctx context.Context) {
+	const mostRounds = 6
+	for round, before := 0, -1; round < mostRounds; round++ {
+		r.settle(ctx, 0)
+		var size int
+		if r.tab.evaluate(ctx, &size, `() => document.querySelectorAll('*').length`) != nil || size == before && !r.recorder.loadsFiles() {
+			return
+		}
+		before = size
+		sleep(ctx, 150*time.Millisecond)
+	}
+}
+
+func (r *recorder) loadsFiles() (loading bool) {
+	r.set(func() {
+		for _, t := range r.running {
+			loading = loading || t.asset && t.aborted == ""
+		}
+	})
+	return loading
+}
+
+func (r *run) walkView(ctx context.Context, address string, queue *frontier) {
+	if !r.walkTo(ctx, address) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, viewPatience)
+	defer cancel()
+	var view struct {
+		Links    []string
+		Controls int
+	}
+	look := func(click int) bool {
+		if r.tab.evaluate(ctx, &view, walkScript, click) != nil {
+			return false
+		}
+		queue.add(view.Links...)
+		return true
+	}
+	for control := 0; look(-1) && control < view.Controls && look(control); control++ {
+		r.rest(ctx)
+		queue.add(r.tab.now().url)
+	}
+}
+
+// frontier holds the addresses that are still to be opened. Of those that differ only in ids, it takes two.
+type frontier struct {
+	origin  string
+	waiting []string
+	seen    map[string]bool
+	alike   map[string]int
+	allows  func(*capture.Record, bool) bool
+}
+
+var idPart = regexp.MustCompile(`[\w%-]*\d[\w%-]*|=[^&]*`)
+
+func (f *frontier) add(addresses ...string) {
+	for _, address := range addresses {
+		parsed, err := url.Parse(address)
+		if err != nil || originOf(address) != f.origin {
+			continue
+		}
+		if !strings.ContainsAny(parsed.Fragment, "/!=") { // a place in the page, and no route
+			parsed.Fragment = ""
+		}
+		// A route in the fragment sends no request, but may sign out all the same.
+		route, _, _ := strings.Cut(strings.TrimLeft(parsed.Fragment, "!/"), "?")
+		route = strings.TrimSuffix(strings.TrimSuffix(parsed.EscapedPath(), "/")+"/"+route, "/")
+		if address = parsed.String(); f.seen[address] || !f.allows(&capture.Record{Method: http.MethodGet, Origin: f.origin, Path: cmp.Or(route, "/")}, true) {
+			f.seen[address] = true
+			continue
+		}
+		if kind := idPart.ReplaceAllString(strings.TrimPrefix(address, f.origin), "*"); f.alike[kind] < 2 {
+			f.seen[address], f.waiting = true, append(f.waiting, address)
+			f.alike[kind]++
+		}
+	}
+}
+
+func (f *frontier) next() (address string) {
+	address, f.waiting = f.waiting[0], f.waiting[1:]
+	return address
+}
+
+// fetchNamed has the page fetch the files that the walk asks for, until it asks for no more.
+func (r *run) fetchNamed(ctx context.Context, w capture.Walk) {
+	r.recorder.set(func() { r.recorder.fetching = true })
+	defer r.recorder.set(func() { r.recorder.fetching = false })
+	for ctx.Err() == nil {
+		var files []capture.PageFile
+		r.recorder.set(func() { files = slices.Clone(r.recorder.pages.Files) })
+		wanted := w.More(files)
+		if wanted == nil {
+			return
+		}
+		for _, address := range wanted {
+			w.Progress("Fetching the front end's files")
+			limited, cancel := context.WithTimeout(ctx, viewPatience)
+			due := time.Now().Add(w.Pause)
+			_ = r.tab.evaluate(limited, nil, `url => fetch(url, {redirect: 'manual'}).then(() => {})`, address) // it is only a guess
+			cancel()
+			sleep(ctx, time.Until(due))
+		}
+	}
+}
