@@ -30,23 +30,23 @@ func (b *bench) build(ctx context.Context, recording, bundle string) func() (flo
 	}
 }
 
-func (b *bench) measureBuilds(ctx context.Context) (bundle string, err error) {
+func (b *bench) measureBuilds(ctx context.Context) error {
 	in := func(name string) string { return filepath.Join(b.scratch, name) }
 	repeated, err := repeatReads(b.recording)
 	if err != nil {
-		return "", err
+		return err
 	}
 	const rounds = 25
 	for name, entries := range map[string][]*jsontree.Value{"repeated.har": repeated, "short.har": generated(rounds), "long.har": generated(10 * rounds)} {
 		har := `{"log":{"version":"1.2","entries":` + jsontree.NewArray(entries...).String() + `}}`
 		if err := os.WriteFile(in(name), []byte(har), 0o600); err != nil {
-			return "", err
+			return err
 		}
 	}
-	seconds, err := b.medians(b.build(ctx, b.recording, in("bundle")), b.build(ctx, in("repeated.har"), in("other")),
+	seconds, err := b.medians(b.build(ctx, b.recording, in("other")), b.build(ctx, in("repeated.har"), in("other")),
 		b.build(ctx, in("short.har"), in("other")), b.build(ctx, in("long.har"), in("other")))
 	if err != nil {
-		return "", err
+		return err
 	}
 	b.row("Build, without tasks", fmt.Sprintf("%.2f s", seconds[0]), "", "", "< 1 s", seconds[0] < 1)
 	growth := func(measure string, long, short float64, records int) {
@@ -55,7 +55,7 @@ func (b *bench) measureBuilds(ctx context.Context) (bundle string, err error) {
 	}
 	growth("the recording with its reads repeated", seconds[1], seconds[0], len(repeated))
 	growth("a generated recording, all distinct", seconds[3], seconds[2], len(generated(10*rounds)))
-	return in("bundle"), nil
+	return nil
 }
 
 // repeatReads returns ten times a recording's entries. Only reads can be repeated without changing what it shows.

@@ -1,5 +1,6 @@
 // Command benchmarks measures a rea binary built from this checkout on the Gitea recording, each figure beside its
-// baseline in the same run, and prints a Markdown table. Everything listens on loopback and ends with the command.
+// baseline in the same run, and prints a Markdown table and the targets that were missed.
+// Everything listens on loopback and ends with the command.
 //
 //	go run ./benchmarks [-mitmdump PATH] gitea/record.har
 package main
@@ -15,6 +16,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -24,7 +26,8 @@ type bench struct {
 	recording, mitmdump, rea, scratch string
 	clients, rounds, episodes         int
 	duration                          time.Duration
-	rows                              []string
+	only                              string
+	rows, missed                      []string
 	children                          []*exec.Cmd
 }
 
@@ -33,8 +36,9 @@ func main() {
 	flag.StringVar(&b.mitmdump, "mitmdump", "mitmdump", "the `program` from the PyPI package mitmproxy")
 	flag.IntVar(&b.clients, "clients", 16, "keep-alive connections")
 	flag.IntVar(&b.rounds, "rounds", 5, "runs of each measurement; the median is reported")
-	flag.IntVar(&b.episodes, "episodes", 10_000, "live episodes")
+	flag.IntVar(&b.episodes, "episodes", 100_000, "live episodes")
 	flag.DurationVar(&b.duration, "duration", time.Second, "length of one run")
+	flag.StringVar(&b.only, "only", "build start serve scale", "the `parts` to measure")
 	baseline := flag.Bool("baseline", false, "be the baseline server, for the answers in a folder")
 	flag.Parse()
 	if flag.NArg() != 1 || b.clients < 1 || b.rounds < 1 || b.episodes < 1 || b.duration <= 0 {
@@ -66,28 +70,39 @@ func (b *bench) run() (err error) {
 	if output, err := exec.CommandContext(ctx, "go", "build", "-o", b.rea, "github.com/rea-env/rea/cmd/rea").CombinedOutput(); err != nil {
 		return fmt.Errorf("building rea: %w\n%s", err, output)
 	}
-	bundle, err := b.measureBuilds(ctx)
-	if err == nil {
-		err = b.measureStarts(ctx, bundle)
-	}
-	if err == nil {
-		err = b.measureServing(ctx, bundle)
-	}
-	if err != nil {
+	bundle := filepath.Join(b.scratch, "bundle")
+	if _, err := b.build(ctx, b.recording, bundle)(); err != nil {
 		return err
 	}
-	fmt.Println("| Measure | rea | Baseline | Ratio | Target | Met |\n| --- | ---: | --- | ---: | --- | --- |")
+	parts := map[string]func() error{
+		"build": func() error { return b.measureBuilds(ctx) }, "start": func() error { return b.measureStarts(ctx, bundle) },
+		"serve": func() error { return b.measureServing(ctx, bundle) }, "scale": func() error { return b.measureScale(ctx) },
+	}
+	for name := range strings.FieldsSeq(b.only) {
+		if parts[name] == nil {
+			return fmt.Errorf("there is no part %q; choose from build, start, serve and scale", name)
+		} else if err := parts[name](); err != nil {
+			return err
+		}
+		b.stopChildren()
+	}
+	fmt.Println("| Measure | rea | Baseline | Ratio |\n| --- | ---: | --- | ---: |")
 	for _, row := range b.rows {
 		fmt.Println(row)
 	}
 	fmt.Printf("\nMedians of %d runs of %v with %d connections; load generator and server share %d cores (%s/%s, %s).\n",
 		b.rounds, b.duration, b.clients, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
+	for _, miss := range b.missed {
+		fmt.Println(miss)
+	}
 	return nil
 }
 
 func (b *bench) row(measure, value, baseline, ratio, target string, met bool) {
-	verdict := map[bool]string{true: "yes", false: "**no**"}[met]
-	b.rows = append(b.rows, fmt.Sprintf("| %s | %s | %s | %s | %s | %s |", measure, value, baseline, ratio, target, verdict))
+	b.rows = append(b.rows, fmt.Sprintf("| %s | %s | %s | %s |", measure, value, baseline, ratio))
+	if !met {
+		b.missed = append(b.missed, fmt.Sprintf("Missed the target %s: %s", target, measure))
+	}
 	fmt.Fprintln(os.Stderr, "measured:", measure)
 }
 

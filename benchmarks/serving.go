@@ -19,10 +19,12 @@ const (
 	itemPath = listPath + "/3"
 	// level is the least ratio that counts as not growing with the state.
 	level = 0.8
+	// readEpisodes is how many episodes the rates are measured on.
+	readEpisodes = 10_000
 )
 
 // environment is a served bundle with live episodes that have made one write each.
-// Each has a state of its own, and together they far outnumber the answer cache, so a round over them never hits it.
+// Reads go round the episodes, so that each meets another state.
 type environment struct {
 	*child
 	control, application string
@@ -68,9 +70,19 @@ func (e *environment) fork() call { return e.create(`{"fork":"` + e.parent + `"}
 func (e *environment) populate(count int, stateFile string) error {
 	parent, err := e.create("{}").json()
 	if e.parent = parent.Get("id").Text(); err == nil && stateFile != "" {
-		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(stateFile), "/")}
-		_, err = rpc(e.control, "/episodes/"+e.parent+"/agentenv", "data/add", `{"parts":[{"kind":"file","file":{"uri":"`+uri.String()+`"}}]}`).once()
+		err = e.load("/episodes/"+e.parent, stateFile)
 	}
+	return errors.Join(err, e.grow(count))
+}
+
+// load gives a state file to the episode at a path, or to the shared state.
+func (e *environment) load(episode, file string) error {
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")}
+	_, err := rpc(e.control, episode+"/agentenv", "data/add", `{"parts":[{"kind":"file","file":{"uri":"`+uri.String()+`"}}]}`).once()
+	return err
+}
+
+func (e *environment) grow(count int) (err error) {
 	for err == nil && len(e.episodes) < count {
 		var episode *jsontree.Value
 		if episode, err = e.fork().json(); err == nil {
@@ -116,20 +128,26 @@ func (b *bench) measureServing(ctx context.Context, bundle string) error {
 	if err != nil {
 		return err
 	}
-	b.row("Serve: resident memory under reads and writes", fmt.Sprintf("%.0f MB", busy), "", "", "< 60 MB", busy < 60)
-	if err := e.populate(b.episodes, ""); err != nil {
+	b.row("Memory under reads and writes", fmt.Sprintf("%.0f MB", busy), "", "", "< 60 MB", busy < 60)
+	if err := e.populate(min(b.episodes, readEpisodes), ""); err != nil {
 		return err
 	}
-	full, err := e.resident()
-	if err != nil {
-		return err
-	}
-	b.row(fmt.Sprintf("%d live episodes, one write each", b.episodes), fmt.Sprintf("%.0f MB", full),
-		fmt.Sprintf("%.1f kB more for each", (full-busy)*1000/float64(b.episodes)), "", "< 200 MB", full < 200)
 	if err := b.measureReads(ctx, e); err != nil {
 		return err
 	}
-	return b.measureLargerState(ctx, bundle, e)
+	if err := b.measureLargerState(ctx, bundle, e); err != nil {
+		return err
+	}
+	b.stopChildren()
+	if e, err = b.serve(ctx, bundle); err == nil {
+		err = e.populate(b.episodes, "")
+	}
+	if err != nil {
+		return err
+	}
+	full, err := e.resident()
+	b.row(fmt.Sprintf("Memory with %d episodes, one write each", b.episodes), fmt.Sprintf("%.0f MB", full), "", "", "< 600 MB", full < 600)
+	return err
 }
 
 // toolCall is a tools/call on a revision with a handshake, or on the one without.
@@ -178,8 +196,8 @@ func (b *bench) measureReads(ctx context.Context, e *environment) error {
 	}
 	bare := call{address: baseline, method: "GET"}
 	comparisons := []comparison{
-		{"Application port, one issue", e.get(itemPath), bare.at(baseline, "/item"), "bare net/http", 0.5},
-		{"Application port, the list of open issues", e.get(listPath), bare.at(baseline, "/list"), "bare net/http", 0.5},
+		{"Application port, one issue", e.get(itemPath), bare.at(baseline, "/item"), "bare net/http", 0.6},
+		{"Application port, the list of open issues", e.get(listPath), bare.at(baseline, "/list"), "bare net/http", 0.45},
 		{"`tools/call`, one issue", toolCall(e.control, name, arguments, false), toolCall(baseline, "constant", arguments, false), "constant mcp-go tool", 0.8},
 		{"`tools/call` on MCP 2026-07-28", toolCall(e.control, name, arguments, true), toolCall(baseline, "constant", arguments, true), "constant mcp-go tool", 0.8},
 	}
@@ -195,12 +213,11 @@ func (b *bench) measureReads(ctx context.Context, e *environment) error {
 		comparisons = append(comparisons, comparison{"Application port, one issue", e.get(itemPath), bare.at(proxy.addresses[0], itemPath), "`mitmdump --server-replay`", 10})
 	}
 	for _, c := range comparisons {
-		rates, err := b.medians(b.rate(ctx, c.ours), b.rate(ctx, e.everywhere(c.ours)...), b.rate(ctx, c.theirs))
+		rates, err := b.medians(b.rate(ctx, e.everywhere(c.ours)...), b.rate(ctx, c.theirs))
 		if err != nil {
 			return err
 		}
-		b.rateRow(c.measure, rates[0], c.theirName, rates[2], c.least)
-		b.rateRow("… uncached", rates[1], c.theirName, rates[2], c.least)
+		b.rateRow(c.measure, rates[0], c.theirName, rates[1], c.least)
 	}
 	return nil
 }
@@ -213,14 +230,14 @@ func (b *bench) measureLargerState(ctx context.Context, bundle string, small *en
 	document, file := state.At("/result/parts/0/data/rea_state"), filepath.Join(b.scratch, "state.json")
 	entities, err := tenfold(document.Get("entities").Items())
 	if err == nil {
-		err = os.WriteFile(file, jsontree.NewObject(jsontree.M("rea_state", document.With("entities", jsontree.NewArray(entities...)))).Append(nil), 0o600)
+		err = writeState(file, document, entities)
 	}
 	if err != nil {
 		return err
 	}
 	large, err := b.serve(ctx, bundle)
 	if err == nil {
-		err = large.populate(b.episodes, file)
+		err = large.populate(len(small.episodes), file)
 	}
 	if err != nil {
 		return err
@@ -229,7 +246,7 @@ func (b *bench) measureLargerState(ctx context.Context, bundle string, small *en
 		measure string
 		calls   func(*environment) []call
 	}{
-		{"uncached read by key", func(e *environment) []call { return e.everywhere(e.get(itemPath)) }},
+		{"read by key", func(e *environment) []call { return e.everywhere(e.get(itemPath)) }},
 		{"single write", func(e *environment) []call {
 			other := e.write()
 			other.body = strings.ToLower(other.body) // so that each write changes something

@@ -29,9 +29,9 @@ func (b *bench) measureStarts(ctx context.Context, bundle string) error {
 	if err != nil {
 		return err
 	}
-	b.row("Serve: a bundle is ready", fmt.Sprintf("%.0f ms", ms[0]), fmt.Sprintf("%.0f ms, from the recording", ms[1]),
+	b.row("A bundle is ready", fmt.Sprintf("%.0f ms", ms[0]), fmt.Sprintf("%.0f ms, from the recording", ms[1]),
 		fmt.Sprintf("%.2f", ms[0]/ms[1]), "< 100 ms", ms[0] < 100)
 	median := slices.Sorted(slices.Values(idle))[len(idle)/2]
-	b.row("Serve: resident memory when idle", fmt.Sprintf("%.1f MB", median), "", "", "< 30 MB", median < 30)
+	b.row("Memory when idle", fmt.Sprintf("%.1f MB", median), "", "", "< 30 MB", median < 30)
 	return nil
 }

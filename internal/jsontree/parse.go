@@ -29,6 +29,15 @@ func Parse(data []byte) (*Value, error) { return ParseAtMost(data, math.MaxInt) 
 func ParseAtMost(data []byte, values int) (*Value, error) {
 	p := parsers.Get().(*parser)
 	defer p.release()
+	return p.parse(data, values)
+}
+
+// ParseSharing is Parse for a large document that is kept: short scalars that recur are one value.
+func ParseSharing(data []byte) (*Value, error) {
+	return (&parser{scalars: make([]*Value, 4096)}).parse(data, math.MaxInt)
+}
+
+func (p *parser) parse(data []byte, values int) (*Value, error) {
 	p.left = values
 	decoder := &p.own
 	decoder.Reset(bytes.NewBuffer(data))
@@ -78,7 +87,10 @@ type parser struct {
 	unquoted []byte
 	texts    [2048]string
 	shapes   [256][]string
+	scalars  []*Value // nil unless those are shared too
 }
+
+const longestShared = 128
 
 var (
 	parsers = sync.Pool{New: func() any { return new(parser) }}
@@ -105,9 +117,9 @@ func (p *parser) value(in *jsontext.Decoder, deepest int) (*Value, error) {
 		if err != nil {
 			return nil, err
 		} else if kind == '0' {
-			return NewNumber(text), nil
+			return p.scalar(Number, text), nil
 		}
-		return NewString(text), nil
+		return p.scalar(String, text), nil
 	}
 	token, err := in.ReadToken()
 	if err != nil {
@@ -126,6 +138,17 @@ func (p *parser) value(in *jsontext.Decoder, deepest int) (*Value, error) {
 		return p.container(in, Array, deepest)
 	}
 	return p.container(in, Object, deepest)
+}
+
+func (p *parser) scalar(kind Kind, text string) *Value {
+	if p.scalars == nil || len(text) > longestShared {
+		return &Value{kind: kind, text: text}
+	}
+	known := &p.scalars[maphash.String(seed, text)%uint64(len(p.scalars))]
+	if (*known).Kind() != kind || (*known).text != text {
+		*known = &Value{kind: kind, text: text}
+	}
+	return *known
 }
 
 // container reads what follows an opening bracket.
@@ -171,7 +194,6 @@ func (p *parser) shape(names []string) []string {
 
 // text reads a string or a number.
 func (p *parser) text(in *jsontext.Decoder) (string, error) {
-	const longestShared = 128
 	raw, err := in.ReadValue()
 	switch {
 	case err != nil:

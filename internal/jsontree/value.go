@@ -260,7 +260,9 @@ func (v *Value) At(pointer string) *Value {
 	if pointer[0] != '/' {
 		return nil
 	}
-	for token := range strings.SplitSeq(pointer[1:], "/") {
+	pointer = pointer[1:]
+	for token, more := "", true; more && v != nil; {
+		token, pointer, more = strings.Cut(pointer, "/")
 		if v.Kind() != Array {
 			v = v.Get(memberName(token))
 		} else if i, err := strconv.Atoi(token); err == nil && strconv.Itoa(i) == token {

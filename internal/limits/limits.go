@@ -119,8 +119,6 @@ const (
 	Episodes = 100_000
 	// CallLog is the most calls that an episode's log keeps, and CallLogBytes the most text. The oldest go first.
 	CallLog, CallLogBytes = 1000, 1 << 20
-	// AnswerCache is the memory that a server spends on read answers it has already rendered.
-	AnswerCache = 4 << 20
 	// ShownRows is the most JSON text of single rows that a model keeps to build other answers from.
 	ShownRows = 1 << 20
 )

@@ -62,6 +62,7 @@ func (e *Env) fail(id model.EditID, err error) {
 }
 
 func (e *Env) evalCode(x model.Code) *jsontree.Value {
+	e.trace.lose()
 	args := []starlark.Value{e.rowValue(e.Row)}
 	if x.With != nil {
 		// Code sees the arguments that the rules ignore.

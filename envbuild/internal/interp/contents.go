@@ -1,10 +1,13 @@
 package interp
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Fields returns a row's stored values in column order, then any that the table does not know by name.
@@ -27,18 +30,32 @@ func (t *Table) Fields(row *Row) *jsontree.Value {
 
 // Contents lists a world in state order.
 func (p *Program) Contents(w *World) ([]Entity, []Document) {
-	var entities []Entity
-	var documents []Document
-	for _, table := range p.Tables {
-		for _, row := range w.Rows(table.Name) {
-			if table.Tool != "" {
-				documents = append(documents, Document{table.Tool, table.Collection, p.schema.Table(table.Name).Fields(row), row.Ordinals})
-			} else {
-				entities = append(entities, Entity{table.Collection, table.Collection, row.Values[table.Key].Text(), p.schema.Table(table.Name).Fields(row), row.Ordinals})
+	return slices.Collect(p.Entities(w)), p.Documents(w)
+}
+
+// Entities yields a world's entities in state order, each made as it is asked for.
+func (p *Program) Entities(w *World) iter.Seq[Entity] {
+	return func(yield func(Entity) bool) {
+		for _, table := range seq.Keep(p.Tables, func(t *model.Table) bool { return t.Tool == "" }) {
+			for _, row := range w.Rows(table.Name) {
+				fields := p.schema.Table(table.Name).Fields(row)
+				if !yield(Entity{table.Collection, table.Collection, row.Values[table.Key].Text(), fields, row.Ordinals}) {
+					return
+				}
 			}
 		}
 	}
-	return entities, documents
+}
+
+// Documents lists a world's documents in state order.
+func (p *Program) Documents(w *World) (documents []Document) {
+	for _, table := range seq.Keep(p.Tables, func(t *model.Table) bool { return t.Tool != "" }) {
+		for _, row := range w.Rows(table.Name) {
+			fields := p.schema.Table(table.Name).Fields(row)
+			documents = append(documents, Document{table.Tool, table.Collection, fields, row.Ordinals})
+		}
+	}
+	return documents
 }
 
 // Load builds a world from entities of known types with distinct ids, and restarts the clock and sequences.

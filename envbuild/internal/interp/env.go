@@ -36,12 +36,14 @@ type Env struct {
 	depth      int    // of the page tokens under way
 	work       *int64 // what the call may still spend; nil for no limit
 
-	parsed    []parsedFilter
-	split     struct{ text, items *jsontree.Value } // the last text that was read as a list
-	memo      *memo                                 // nil outside a Program
-	scales    *scales                               // likewise
-	code      *coding                               // nil unless the model has edits
-	refreshed map[showingIn]*jsontree.Value
+	parsed     []parsedFilter
+	split      struct{ text, items *jsontree.Value } // the last text that was read as a list
+	memo       *memo                                 // nil outside a Program
+	scales     *scales                               // likewise
+	code       *coding                               // nil unless the model has edits
+	trace      *trace                                // of the term that a sieve is trying
+	refreshed  map[shownIn]*jsontree.Value
+	refreshing int // how many objects the memo is working on
 }
 
 func (e *Env) unknown(reason, message string) *jsontree.Value {
@@ -80,6 +82,7 @@ func (e *Env) Value(row *Row, name string) *jsontree.Value {
 	if row == nil {
 		return nil
 	}
+	e.trace.read(row, name)
 	v := row.Values[name]
 	if row.unseen[name] {
 		v = e.guessed(row, name)
@@ -94,6 +97,8 @@ func (e *Env) Value(row *Row, name string) *jsontree.Value {
 		v = e.On(row, column.Formula)
 		e.computing = e.computing[:len(e.computing)-1]
 		return v
+	case column.Formula != nil && !column.Required:
+		e.trace.lose() // where a cycle is cut depends on the row that it was entered by
 	case column.Required:
 		return e.unknown("incomplete-entities", "the state holds no "+strconv.Quote(model.Spoken(name))+" for the "+model.Spoken(row.Table)+" "+
 			row.Values[e.Schema.Table(row.Table).Key].String())

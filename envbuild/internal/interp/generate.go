@@ -56,10 +56,7 @@ func (e *Env) evalSerial(x model.Serial) *jsontree.Value {
 
 func (e *Env) evalRandom(x model.Random) *jsontree.Value {
 	e.draws++
-	held := 0
-	for _, s := range e.World.stores {
-		held += s.next // so that a loaded state does not draw again the ids that it holds
-	}
+	held := e.World.numbersUsed() // so that a loaded state does not draw again the ids that it holds
 	source := rand.NewChaCha8(sha256.Sum256(fmt.Appendf(nil, "%s %d %d %d", e.seed, e.World.writes, held, e.draws)))
 	id := []byte(x.Form)
 	for i, c := range id {

@@ -1,8 +1,9 @@
 package interp
 
 import (
-	"hash/crc32"
+	"hash/maphash"
 	"slices"
+	"sync"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -13,8 +14,34 @@ import (
 type columnSet [8]uint64
 
 func (s *columnSet) add(table, column string) {
-	bit := (crc32.ChecksumIEEE([]byte(column)) + 61*crc32.ChecksumIEEE([]byte(table))) % uint32(64*len(s))
+	bit := columnNumber(table, column) % uint64(64*len(s))
 	s[bit/64] |= 1 << (bit % 64)
+}
+
+// columnNumbers counts the columns that the program has met, by their hashes. Those of one model then seldom share a bit.
+var columnNumbers = struct {
+	sync.RWMutex
+	of map[uint64]uint64
+}{of: map[uint64]uint64{}}
+
+func columnNumber(table, column string) uint64 {
+	const most = 1 << 14 // callers choose the names in an open table
+	hash, c := maphash.Comparable(memoSeed, [2]string{table, column}), &columnNumbers
+	c.RLock()
+	n, known := c.of[hash]
+	c.RUnlock()
+	if known {
+		return n
+	}
+	c.Lock()
+	defer c.Unlock()
+	if n, known = c.of[hash]; !known && len(c.of) == most {
+		return hash
+	} else if !known {
+		n = uint64(len(c.of))
+		c.of[hash] = n
+	}
+	return n
 }
 
 // addChange adds what differs between a row and the one that it replaces, if any.
@@ -35,9 +62,11 @@ func (s *columnSet) addChange(old, row *Row) {
 	}
 }
 
-// inputs is all that an expression can read besides the stored values of the row that it starts on.
+// inputs is all that an expression can read.
 type inputs struct {
-	columns columnSet
+	own     []string  // the columns of the row that it starts on
+	ownBits uint64    // the same, by their places among those of the whole object
+	columns columnSet // of any other row
 	args    []model.Arg
 	rests   []model.DecisionID // the decisions that it may rest on
 	opaque  bool               // it may also read something else, such as a binding or the clock
@@ -52,6 +81,7 @@ type inputs struct {
 type objectInputs struct {
 	*inputs
 	fields []*inputs
+	names  []string
 }
 
 func inputsOf(schema *Schema, decisions []*model.Decision, x *model.Object) *objectInputs {
@@ -60,13 +90,20 @@ func inputsOf(schema *Schema, decisions []*model.Decision, x *model.Object) *obj
 		in := &inputs{schema: schema, decisions: decisions, formulas: map[*model.Column]bool{}}
 		in.read(place{x.Table, true}, field.Value)
 		all.fields, all.opaque = append(all.fields, in), all.opaque || in.opaque
+		all.names = append(all.names, field.Name)
+		for _, name := range in.own {
+			if !slices.Contains(all.own, name) {
+				all.own = append(all.own, name)
+			}
+			in.ownBits |= 1 << (slices.Index(all.own, name) % 64)
+		}
 		all.args, all.rests = append(all.args, in.args...), append(all.rests, in.rests...)
 		for i, bits := range in.columns {
 			all.columns[i] |= bits
 		}
 	}
 	slices.Sort(all.args)
-	all.args = slices.Compact(all.args)
+	all.args, all.names = slices.Compact(all.args), slices.Clip(all.names)
 	return all
 }
 
@@ -89,16 +126,28 @@ func (in *inputs) intactAfter(altered *columnSet) bool {
 	return met == 0 && !in.opaque
 }
 
-// given spells the values that a call gives to the arguments among the inputs, one to a line.
-func (in *inputs) given(args *jsontree.Value) string {
-	text := make([]byte, 0, 64)
+// given appends the values that a call gives to the arguments among the inputs, one to a line.
+func (in *inputs) given(text []byte, args *jsontree.Value) []byte {
 	for _, arg := range in.args {
 		if v := args.At(string(arg)); v != nil {
-			text = v.Append(text)
+			text = append(text, v.String()...)
 		}
 		text = append(text, '\n')
 	}
-	return string(text)
+	return text
+}
+
+// differing returns the bits of the object's own columns in which two versions of a row differ.
+func (in *objectInputs) differing(a, b *Row) (bits uint64) {
+	if a == b {
+		return 0
+	}
+	for i, name := range in.own {
+		if !jsontree.Identical(a.Values[name], b.Values[name]) || a.unseen[name] != b.unseen[name] {
+			bits |= 1 << (i % 64)
+		}
+	}
+	return bits
 }
 
 // place is where an expression is evaluated: on the starting row, or on any row of a table.
@@ -204,7 +253,9 @@ func (in *inputs) readColumn(at place, name string) {
 	if in.opaque {
 		return
 	}
-	if !at.start {
+	if at.start {
+		in.own = append(in.own, name)
+	} else {
 		in.columns.add(at.table, name)
 	}
 	column := in.schema.Table(at.table).Column(name)

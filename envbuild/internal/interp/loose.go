@@ -47,7 +47,17 @@ func number(v *jsontree.Value) (float64, bool) {
 
 // looksNumeric spares most strings the cost of a failed parse.
 func looksNumeric(text string) bool {
-	return text != "" && strings.Trim(text, "0123456789.eE+-") == "" && strings.LastIndexByte(text, '-') < 1+strings.IndexAny(text, "eE")+1
+	exponent := -1
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c >= '0' && c <= '9' || c == '.' || c == '+' || c == '-' && i <= exponent+1:
+		case (c == 'e' || c == 'E') && exponent < 0:
+			exponent = i
+		default:
+			return false
+		}
+	}
+	return text != ""
 }
 
 // Truth reads a boolean in any of its usual spellings.

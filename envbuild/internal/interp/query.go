@@ -166,11 +166,20 @@ func (e *Env) evalPageFact(x model.PageFact) *jsontree.Value {
 	case "from":
 		return when(end > p.Offset, p.Offset+1)
 	}
-	return jsontree.NewInt(map[string]int{
-		"total": all, "count": max(end-p.Offset, 0), "offset": p.Offset, "page": number, "total_pages": pages,
-		"last_page": max(pages, 1) - 1 + first, "last_offset": max(pages-1, 0) * max(p.Limit, 0), "first_page": first,
-		"to": end, "last_index": end - 1, "remaining": all - end,
-	}[x.Name])
+	numbers := [...]struct {
+		name string
+		is   int
+	}{
+		{"total", all}, {"count", max(end-p.Offset, 0)}, {"offset", p.Offset}, {"page", number}, {"total_pages", pages},
+		{"last_page", max(pages, 1) - 1 + first}, {"last_offset", max(pages-1, 0) * max(p.Limit, 0)},
+		{"first_page", first}, {"to", end}, {"last_index", end - 1}, {"remaining", all - end},
+	}
+	for _, n := range numbers {
+		if n.name == x.Name {
+			return jsontree.NewInt(n.is)
+		}
+	}
+	return jsontree.NewInt(0)
 }
 
 func (e *Env) evalPageLink(x model.PageLink) *jsontree.Value {

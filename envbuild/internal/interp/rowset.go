@@ -19,7 +19,11 @@ func (e *Env) rowsBound(s model.Bound) []*Row {
 
 func (e *Env) rowsFind(s model.Find) []*Row {
 	var rows []*Row
-	for _, v := range Items(e.Eval(s.Value)) {
+	value := e.Eval(s.Value)
+	if value.IsScalar() {
+		return e.holding(s.Table, s.Column, value.Text())
+	}
+	for _, v := range Items(value) {
 		if !v.IsScalar() {
 			continue
 		}
@@ -68,16 +72,6 @@ func (e *Env) rowsEither(s model.Either) []*Row {
 		}
 	}
 	return nil
-}
-
-func (e *Env) rowsWhere(s model.Where) []*Row {
-	var rows []*Row
-	for _, row := range e.Rows(s.Of) {
-		if e.On(row, s.Cond).IsTrue() {
-			rows = append(rows, row)
-		}
-	}
-	return rows
 }
 
 func (e *Env) rowsLatest(s model.Latest) []*Row {

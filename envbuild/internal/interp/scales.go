@@ -71,18 +71,22 @@ func (e *Env) evalDecided(x model.Decided) *jsontree.Value {
 		if option.Rule == nil {
 			return true
 		}
-		aside := e.aside()
-		aside.World, aside.draws = world, draws
-		return !jsontree.Equal(v, aside.Eval(option.Rule)) || aside.Unknown != nil
+		return aside(e, func() bool {
+			e.World, e.draws = world, draws
+			return !jsontree.Equal(v, e.Eval(option.Rule)) || e.Unknown != nil
+		})
 	})
 	return v
 }
 
-// aside returns an environment in which a rival's rule can be tried without a trace.
-func (e *Env) aside() *Env {
-	aside := *e
-	aside.scales, aside.memo, aside.Unknown, aside.parsed = nil, nil, nil, slices.Clip(e.parsed)
-	return &aside
+// aside tries something, such as a rival's rule, and leaves the environment as it was.
+func aside[T any](e *Env, try func() T) T {
+	before := *e
+	e.scales, e.memo, e.Unknown = nil, nil, nil
+	result := try()
+	before.parsed = e.parsed
+	*e = before
+	return result
 }
 
 // another returns a value of the same kind that is not the given one.
@@ -124,23 +128,25 @@ func stillUnseen(old, row *Row) map[string]bool {
 
 // ordered sorts a query's rows, in the order that the call asks for or else the usual one.
 func (e *Env) ordered(q *model.Query, rows []*Row) []*Row {
-	by := func(e *Env, keys []model.SortKey) []*Row {
+	by := func(keys []model.SortKey) []*Row {
 		if q.Sorting != nil {
 			keys = e.SortKeys(q.Sorting, q.Table, keys)
 		}
 		return e.sort(rows, keys)
 	}
-	under := func(e *Env, option model.Option) []*Row {
+	under := func(option model.Option) []*Row {
 		if option.Order == nil {
-			return by(e, turned(append(slices.Clip(q.Order), model.SortKey{})))
+			return by(turned(append(slices.Clip(q.Order), model.SortKey{})))
 		}
-		return by(e, option.Order)
+		return by(option.Order)
 	}
 	if option, taken := e.scales.taken(q.Ordering); taken {
-		return under(e, option)
+		return under(option)
 	}
-	sorted := by(e, q.Order)
-	e.scales.weigh(q.Ordering, func(option model.Option) bool { return !slices.Equal(sorted, under(e.aside(), option)) })
+	sorted := by(q.Order)
+	e.scales.weigh(q.Ordering, func(option model.Option) bool {
+		return aside(e, func() bool { return !slices.Equal(sorted, under(option)) })
+	})
 	return sorted
 }
 
@@ -158,7 +164,8 @@ func (e *Env) heed(caveats []*model.Caveat) {
 	for _, c := range caveats {
 		rivals := e.scales.rivalsOf(c.Decision)
 		switch {
-		case rivals == nil || c.Absence && e.World.loaded || c.When != nil && !e.aside().Eval(c.When).IsTrue():
+		case rivals == nil || c.Absence && e.World.loaded:
+		case c.When != nil && !aside(e, func() bool { return e.Eval(c.When).IsTrue() }):
 		case rivals[0].Runs():
 			e.scales.weigh(c.Decision, always)
 		default:
@@ -185,9 +192,11 @@ func (e *Env) evalRemoved(x model.Removed) *jsontree.Value {
 }
 
 func (e *Env) evalInitially(x model.Initially) *jsontree.Value {
-	then := e.aside()
-	if e.start != nil && e.Row != nil && !e.World.loaded && e.start.Row(e.Row.Table, e.Row.N) != nil {
-		then.World, then.Row = e.start, e.start.Row(e.Row.Table, e.Row.N)
-	}
-	return then.Value(then.Row, string(x))
+	e.trace.lose()
+	return aside(e, func() *jsontree.Value {
+		if e.start != nil && e.Row != nil && !e.World.loaded && e.start.Row(e.Row.Table, e.Row.N) != nil {
+			e.World, e.Row = e.start, e.start.Row(e.Row.Table, e.Row.N)
+		}
+		return e.Value(e.Row, string(x))
+	})
 }

@@ -81,6 +81,13 @@ func (e *Env) sort(rows []*Row, keys []model.SortKey) []*Row {
 	if !e.spend(pairCost * int64(len(rows)) * int64(len(keys))) {
 		return rows
 	}
+	if sorted := e.sortByOrdering(rows, keys); sorted != nil {
+		return sorted
+	}
+	return e.sortByRanks(rows, keys)
+}
+
+func (e *Env) sortByRanks(rows []*Row, keys []model.SortKey) []*Row {
 	ranks := make([]Rank, 0, len(rows)*len(keys))
 	positions := make([]int, len(rows))
 	for i, row := range rows {

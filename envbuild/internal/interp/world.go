@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/rea-env/rea/internal/jsontree"
@@ -26,7 +25,8 @@ func (row *Row) holdsSame(other *Row) bool {
 
 // World is one state of a model. It never changes: a write returns another that shares most of it.
 type World struct {
-	stores   map[string]store // by table
+	initial  map[string]store // by table, as NewWorld made them
+	written  []tableStore     // those that have changed since
 	writes   int
 	counters map[string]int64 // the last value of each sequence that has been used
 	lineage  uint64           // shared by the worlds that writes have made from one NewWorld
@@ -55,14 +55,10 @@ type store struct {
 	next    int
 }
 
-type base struct {
-	rows    []*Row   // by N
-	indexes sync.Map // column name to map[string][]*Row, built on first use
-	maxima  sync.Map // column name to int64, likewise
-	origin  *base    // what it was folded from at first, so that sequences remember deleted rows
+type tableStore struct {
+	table string
+	store
 }
-
-func (b *base) first() *base { return cmp.Or(b.origin, b) }
 
 var (
 	emptyBase = &base{}
@@ -71,23 +67,60 @@ var (
 
 // NewWorld returns a world of the given rows, which must be in order of N within each table.
 func NewWorld(rows []*Row) *World {
-	w := &World{stores: map[string]store{}, lineage: lineages.Add(1)}
+	w := &World{initial: map[string]store{}, lineage: lineages.Add(1)}
 	for _, row := range rows {
-		s := w.stores[row.Table]
+		s := w.initial[row.Table]
 		if s.base == nil {
 			s.base = &base{}
 		}
 		s.base.rows, s.next = append(s.base.rows, row), row.N+1
-		w.stores[row.Table] = s
+		w.initial[row.Table] = s
 	}
 	return w
 }
 
 func (w *World) store(t string) store {
-	if s, held := w.stores[t]; held {
+	for i := range w.written {
+		if w.written[i].table == t {
+			return w.written[i].store
+		}
+	}
+	if s, held := w.initial[t]; held {
 		return s
 	}
 	return store{base: emptyBase}
+}
+
+// numbersUsed counts the rows that the world has or had.
+func (w *World) numbersUsed() (n int) {
+	for _, s := range w.initial {
+		n += s.next
+	}
+	for _, s := range w.written {
+		n += s.next - w.initial[s.table].next
+	}
+	return n
+}
+
+// runs returns a table's rows in order, in stretches that need no copying. None is empty.
+func (s store) runs() (runs [][]*Row) {
+	rows := s.base.rows
+	for c, change := range s.changed {
+		i, replaces := search(rows, change.N)
+		if i > 0 {
+			runs = append(runs, rows[:i])
+		}
+		if rows = rows[i:]; replaces {
+			rows = rows[1:]
+		}
+		if change.Values != nil {
+			runs = append(runs, s.changed[c:c+1])
+		}
+	}
+	if len(rows) > 0 {
+		runs = append(runs, rows)
+	}
+	return runs
 }
 
 func search(rows []*Row, n int) (int, bool) {
@@ -105,17 +138,26 @@ func overlay(rows, changed []*Row, keep func(*Row) bool) []*Row {
 	if len(changed) == 0 {
 		return rows
 	}
-	var merged []*Row
+	var merged []*Row // nil until a change matters
 	for _, change := range changed {
 		i, replaces := search(rows, change.N)
-		merged = append(merged, rows[:i]...)
-		if replaces {
-			i++
+		kept := change.Values != nil && (keep == nil || keep(change))
+		if !replaces && !kept {
+			continue
+		} else if merged == nil {
+			merged = make([]*Row, 0, len(rows)+1)
 		}
-		rows = rows[i:]
-		if change.Values != nil && (keep == nil || keep(change)) {
+		if merged, rows = append(merged, rows[:i]...), rows[i:]; replaces {
+			rows = rows[1:]
+		}
+		if kept {
 			merged = append(merged, change)
 		}
+	}
+	if merged == nil {
+		return slices.Clip(rows)
+	} else if len(merged)+len(rows) == 0 {
+		return nil
 	}
 	return append(merged, rows...)
 }
@@ -142,31 +184,13 @@ func (w *World) find(t string, column, text string) []*Row {
 	})
 }
 
-func (b *base) index(column string) map[string][]*Row {
-	if index, built := b.indexes.Load(column); built {
-		return index.(map[string][]*Row)
-	}
-	index := map[string][]*Row{}
-	for _, row := range b.rows {
-		for _, v := range Items(row.Values[column]) {
-			if held := index[v.Text()]; v.IsScalar() && (len(held) == 0 || held[len(held)-1] != row) {
-				index[v.Text()] = append(held, row)
-			}
-		}
-	}
-	b.indexes.Store(column, index)
-	return index
-}
-
 // largest returns the largest integer that a column has held, deleted base rows included.
 func (w *World) largest(t string, column string) int64 {
 	s := w.store(t)
-	inBase, known := s.base.maxima.Load(column)
-	if !known {
-		inBase = max(largestIn(s.base.rows, column), largestIn(s.base.first().rows, column))
-		s.base.maxima.Store(column, inBase)
-	}
-	return max(inBase.(int64), largestIn(s.changed, column))
+	inBase := s.base.maxima.get(column, func() int64 {
+		return max(largestIn(s.base.rows, column), largestIn(s.base.first().rows, column))
+	})
+	return max(inBase, largestIn(s.changed, column))
 }
 
 func largestIn(rows []*Row, column string) (largest int64) {
@@ -184,13 +208,17 @@ func (w *World) Put(rows ...*Row) *World {
 		return w
 	}
 	next := *w
-	next.stores = maps.Clone(w.stores)
-	owned := map[string]bool{}
+	next.written = slices.Clone(w.written)
+	owned := map[int]bool{}
 	for _, row := range rows {
 		next.altered.addChange(next.Row(row.Table, row.N), row)
-		s := next.store(row.Table)
-		if !owned[row.Table] {
-			s.changed, owned[row.Table] = slices.Clone(s.changed), true
+		t := slices.IndexFunc(next.written, func(s tableStore) bool { return s.table == row.Table })
+		if t < 0 {
+			t, next.written = len(next.written), append(next.written, tableStore{row.Table, next.store(row.Table)})
+		}
+		s := &next.written[t]
+		if !owned[t] {
+			s.changed, owned[t] = append(make([]*Row, 0, len(s.changed)+1), s.changed...), true
 		}
 		if i, found := search(s.changed, row.N); found {
 			s.changed[i] = row
@@ -198,12 +226,11 @@ func (w *World) Put(rows ...*Row) *World {
 			s.changed = slices.Insert(s.changed, i, row)
 		}
 		s.next = max(s.next, row.N+1)
-		next.stores[row.Table] = s
 	}
-	for table := range owned {
+	for t := range owned {
 		// Folding at about the square root balances copying the changes against copying the base.
-		if s := next.stores[table]; len(s.changed) > 32 && len(s.changed)*len(s.changed) > 4*len(s.base.rows) {
-			next.stores[table] = store{base: &base{rows: overlay(s.base.rows, s.changed, nil), origin: s.base.first()}, next: s.next}
+		if s := &next.written[t]; len(s.changed) > 32 && len(s.changed)*len(s.changed) > 4*len(s.base.rows) {
+			s.base, s.changed = &base{rows: overlay(s.base.rows, s.changed, nil), origin: s.base.first()}, nil
 		}
 	}
 	return &next

@@ -18,7 +18,7 @@ import (
 
 const sourceHeader, reasonHeader, doubtHeader = "Rea-Source", "Rea-Reason", "Rea-Doubt"
 
-// response is an answer of the application port, ready to send any number of times.
+// response is an answer of the application port.
 type response struct {
 	status int
 	header []headerLine
@@ -36,7 +36,9 @@ func (s *Server) serveApplication(w http.ResponseWriter, r *http.Request) {
 	if e.options.AllowOrigins != nil && shareWith(e.options.AllowOrigins, w, r) || e.options.Site != nil && s.serveBrowser(w, r) {
 		return
 	}
-	answer := e.respond(r, s.network.PublicAppURL)
+	in := newSpace()
+	defer in.free()
+	answer := e.respond(r, s.network.PublicAppURL, in)
 	if answer.status == http.StatusNotImplemented {
 		answer = e.withMethods(r, answer)
 	}
@@ -69,7 +71,7 @@ func (e *Environment) withMethods(r *http.Request, refusal *response) *response 
 	return &answer
 }
 
-func (e *Environment) respond(r *http.Request, publicURL string) (answer *response) {
+func (e *Environment) respond(r *http.Request, publicURL string, in *space) (answer *response) {
 	ep := e.episodeOf(r)
 	if ep == nil {
 		return refusedResponse(http.StatusNotFound, "unknown-episode", episodeMissing(r))
@@ -79,25 +81,12 @@ func (e *Environment) respond(r *http.Request, publicURL string) (answer *respon
 		return refusedResponse(unreadStatus(err), "body-unusable", fault.New(fault.ResourceConstraint, err.Error(), "Send a smaller, complete body."))
 	}
 	if why := bodyExcess(r.Header.Get("Content-Type"), body); why != "" {
-		return e.responseOf(wire.Answer{Refused: callTooLarge}, new(replica.Refusal(callTooLarge, why)), "")
-	}
-	key := cacheKey{version: ep.now.Load().version, method: r.Method, host: r.Host, route: r.RequestURI}
-	for _, name := range e.wire.Varies {
-		key.input += r.Header.Get(name) + "\n"
-	}
-	if len(body) > 0 {
-		key.input += r.Header.Get("Content-Type") + "\n" + string(body)
-	}
-	if cached, held := e.cache.get(key).(*response); held {
-		return cached
+		return e.responseOf(wire.Answer{Refused: callTooLarge}, new(replica.Refusal(callTooLarge, why)), "", in)
 	}
 	if failure := e.contain(func() {
 		here := cmp.Or(publicURL, "http://"+r.Host)
-		given, last, unchanged := e.exchange(r.Context(), ep, e.requestOf(r, body, here), viaApplication)
-		if answer = e.responseOf(given, &last, here); unchanged != nil && given.Refused == "" {
-			key.version = unchanged.version
-			e.cache.put(key, answer, cap(answer.body))
-		}
+		given, last := e.exchange(r.Context(), ep, e.requestOf(r, body, here), viaApplication, in)
+		answer = e.responseOf(given, &last, here, in)
 	}); failure != nil {
 		return refusedResponse(http.StatusInternalServerError, "server-error", failure)
 	}
@@ -119,12 +108,13 @@ func (e *Environment) requestOf(r *http.Request, body []byte, here string) captu
 }
 
 // exchange answers a request through the codecs. The reply says where the answer came from, and what is in doubt.
-func (e *Environment) exchange(ctx context.Context, ep *episode, request capture.Record, way via) (
-	answer wire.Answer, reply replica.Reply, unchanged *snapshot) {
+func (e *Environment) exchange(ctx context.Context, ep *episode, request capture.Record, way via, in *space) (
+	answer wire.Answer, reply replica.Reply) {
 	if why := requestExcess(&request); why != "" {
-		return wire.Answer{Refused: callTooLarge, Why: why}, replica.Refusal(callTooLarge, why), nil
+		return wire.Answer{Refused: callTooLarge, Why: why}, replica.Refusal(callTooLarge, why)
 	}
-	unchanged = e.transact(ctx, ep, way, request.Method == http.MethodGet || e.postsReads, func(s *session) bool {
+	e.transact(ctx, ep, way, request.Method == http.MethodGet || e.postsReads, func(s *session) bool {
+		s.space = in
 		answer = e.wire.Serve(s, request)
 		reply = s.last
 		reply.Status, reply.ContentType, reply.Doubts = answer.Status, answer.ContentType, s.doubts
@@ -139,11 +129,11 @@ func (e *Environment) exchange(ctx context.Context, ep *episode, request capture
 		}
 		return answer.Refused == ""
 	})
-	return answer, reply, unchanged
+	return answer, reply
 }
 
 // responseOf points links here, so that a client that follows one does not take its credentials to the real application.
-func (e *Environment) responseOf(given wire.Answer, reply *replica.Reply, here string) *response {
+func (e *Environment) responseOf(given wire.Answer, reply *replica.Reply, here string, in *space) *response {
 	if given.Refused != "" {
 		status := http.StatusNotImplemented
 		if given.Refused == callTooLarge {
@@ -151,7 +141,8 @@ func (e *Environment) responseOf(given wire.Answer, reply *replica.Reply, here s
 		}
 		return refusedResponse(status, reply.Reason, e.refusalError(reply)).naming(reply.Doubts)
 	}
-	answer := newResponse(given.Status, reply.Source, reply.Reason, given.ContentType, wire.Relink(given.Bytes, e.origins, here))
+	body := in.spell(func(dst []byte) []byte { return wire.AppendRelinked(dst, given.Bytes, e.origins, here) })
+	answer := newResponse(given.Status, reply.Source, reply.Reason, given.ContentType, body)
 	for _, header := range given.Headers {
 		name := http.CanonicalHeaderKey(header.Name)
 		i := slices.IndexFunc(answer.header, func(line headerLine) bool { return line.name == name })

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"runtime/debug"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -72,10 +71,8 @@ type Environment struct {
 
 	origin       *snapshot // the recording's starting state
 	originDigest string
-	versions     atomic.Uint64
 	shared       *episode
 	episodes     episodes
-	cache        *answerCache
 }
 
 // New builds the catalog. It fails with resource_constraint when the catalog or the state is past its limit,
@@ -89,7 +86,7 @@ func New(r *replica.Replica, options Options) (*Environment, error) {
 	options.MaxEpisodes = cmp.Or(options.MaxEpisodes, limits.Episodes)
 	options.MaxEpisodeBytes = cmp.Or(options.MaxEpisodeBytes, limits.State)
 	options.EpisodeIdle = cmp.Or(options.EpisodeIdle, defaultEpisodeIdle)
-	e := &Environment{replica: r, options: options, origin: &snapshot{world: r.Start()}, cache: newAnswerCache(limits.AnswerCache)}
+	e := &Environment{replica: r, options: options, origin: &snapshot{world: r.Start()}}
 	e.wire, e.origins = r.Manifest.Wire.Server(), append([]string{r.Manifest.Origin}, r.Manifest.Wire.Joined()...)
 	e.postsReads = seq.Some(r.Manifest.Tools, func(t *manifest.Tool) bool { return t.Method != http.MethodGet && r.Reads(t) })
 	if err := e.buildCatalog(); err != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/url"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -20,11 +21,10 @@ import (
 
 // snapshot is a world with what the server knows about it. It never changes.
 type snapshot struct {
-	world   *interp.World
-	version uint64  // unique in the environment
-	size    int     // as data/get writes it; after writes, a generous estimate
-	loaded  string  // the digest of the loaded document that it descends from; "" for the recording's own state
-	notes   []*note // the oldest first
+	world  *interp.World
+	size   int     // as data/get writes it; after writes, a generous estimate
+	loaded string  // the digest of the loaded document that it descends from; "" for the recording's own state
+	notes  []*note // the oldest first
 }
 
 // episode is one line of states: the shared one, or an isolated one. Reads take no lock.
@@ -94,13 +94,13 @@ func (h *history) log(entry loggedCall) {
 	}
 }
 
-// perform runs one call in an episode. If the call changed nothing, it also returns the state that answered.
-func (e *Environment) perform(ctx context.Context, ep *episode, call *manifest.Call, way via) (reply replica.Reply, unchanged *snapshot) {
-	unchanged = e.transact(ctx, ep, way, e.replica.Reads(call.Tool), func(s *session) bool {
+// perform runs one call in an episode.
+func (e *Environment) perform(ctx context.Context, ep *episode, call *manifest.Call, way via) (reply replica.Reply) {
+	e.transact(ctx, ep, way, e.replica.Reads(call.Tool), func(s *session) bool {
 		reply = s.perform(call)
 		return true
 	})
-	return reply, unchanged
+	return reply
 }
 
 func callSize(call *manifest.Call) int {
@@ -155,18 +155,21 @@ func percentDecoded(call *manifest.Call) *manifest.Call {
 
 // fingerprint returns the SHA-256 and length of a world as data/get writes it.
 func (e *Environment) fingerprint(w *interp.World) (digest string, size int) {
-	document := e.codec.Render(w).Append(nil)
-	sum := sha256.Sum256(document)
-	return hex.EncodeToString(sum[:]), len(document)
+	hash := sha256.New()
+	size, _ = e.codec.Write(hash, w) // a hash takes everything
+	return hex.EncodeToString(hash.Sum(nil)), size
 }
 
 // adopt makes a snapshot of a world that a caller supplied.
 func (e *Environment) adopt(w *interp.World) (_ *snapshot, digest string, _ error) {
 	digest, size := e.fingerprint(w)
+	if size > limits.Request {
+		debug.FreeOSMemory() // reading it took more than it needs from now on
+	}
 	if limit := e.options.MaxEpisodeBytes; size > limit {
 		return nil, "", fmt.Errorf("the state takes %d bytes as data/get writes it, past the limit of %d", size, limit)
 	}
-	state := &snapshot{world: w, version: e.versions.Add(1), size: size}
+	state := &snapshot{world: w, size: size}
 	if digest == e.originDigest {
 		state.world = e.origin.world // with what is known of the recording's gaps
 	} else {

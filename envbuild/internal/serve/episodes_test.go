@@ -147,7 +147,6 @@ func TestManyClientsEachInItsOwnEpisode(t *testing.T) {
 		clients = 96
 	}
 	s := stateful(t, Options{})
-	s.environment.cache = newAnswerCache(256 << 10) // so that what stays behind is not the cache's
 	goroutines, before := runtime.NumGoroutine(), heap()
 	const ballast = 16 << 10
 	var connected, finished sync.WaitGroup

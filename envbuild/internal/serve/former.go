@@ -56,7 +56,7 @@ func (e *Environment) callFormer(ctx context.Context, ep *episode, name string, 
 	request := capture.Record{Method: spelled.Method, Path: path, Query: query,
 		Request: capture.NewRequest((&capture.Message{Headers: spelled.Headers}).Header("Content-Type"), spelled.Body)}
 	request.Request.Headers = e.wire.Identifying(like.Request.Headers)
-	answer, last, _ := e.exchange(ctx, ep, request, viaTool)
+	answer, last := e.exchange(ctx, ep, request, viaTool, new(space))
 	if answer.Refused != "" {
 		return toolError(e.refusalError(&last))
 	}

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"net/http"
 	"strconv"
-	"sync"
 
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
-	"github.com/rea-env/rea/internal/limits"
 )
 
 func object(members ...jsontree.Member) *jsontree.Value { return jsontree.NewObject(members...) }
@@ -94,17 +92,8 @@ func writeJSON(w http.ResponseWriter, status int, parts ...[]byte) {
 	}
 }
 
-var scratch = sync.Pool{New: func() any { return new([]byte) }}
-
-// built returns what fill appends, in one allocation of the right size.
-func built(fill func([]byte) []byte) []byte {
-	buffer := scratch.Get().(*[]byte)
-	*buffer = fill((*buffer)[:0])
-	data := bytes.Clone(*buffer)
-	if cap(*buffer) <= limits.ResultBody {
-		scratch.Put(buffer)
-	}
-	return data
+func render(v *jsontree.Value) []byte {
+	in := newSpace()
+	defer in.free()
+	return bytes.Clone(in.spell(v.Append))
 }
-
-func render(v *jsontree.Value) []byte { return built(v.Append) }

@@ -10,11 +10,10 @@ import (
 	"github.com/rea-env/rea/internal/testkit"
 )
 
-// BenchmarkUncached is for profiling: it leaves out the network and the answer cache. The reads follow a write, as an episode's do.
-func BenchmarkUncached(b *testing.B) {
+// BenchmarkCalls is for profiling: it leaves out the network. The reads follow a write, as an episode's do.
+func BenchmarkCalls(b *testing.B) {
 	records := must(must(capture.ReadHAR(b.Context(), testkit.Shared(b, "corpus", "gitea", "record.har"), capture.HAROptions{})).Records())
 	e := must(New(must(recording(records).replica(true)), Options{}))
-	e.cache = newAnswerCache(0)
 	const issues = "/api/v1/repos/lumen/trailhead/issues"
 	for _, c := range [][4]string{{"write", "PATCH", issues + "/3", `{"title":"Profiled"}`}, {"item", "GET", issues + "/3"}, {"list", "GET", issues}} {
 		b.Run(c[0], func(b *testing.B) {
@@ -23,9 +22,11 @@ func BenchmarkUncached(b *testing.B) {
 			for b.Loop() {
 				body.Reset(c[3])
 				request.Body = io.NopCloser(body)
-				if answer := e.respond(request, ""); answer.status/100 != 2 {
+				in := newSpace()
+				if answer := e.respond(request, "", in); answer.status/100 != 2 {
 					b.Fatalf("%s", answer.body)
 				}
+				in.free()
 			}
 		})
 	}

@@ -33,6 +33,7 @@ type toolAnswer struct {
 
 const provenance = `{"untrusted_content":true,"source":"analysis_target"}`
 
+// newToolAnswer copies the JSON of an answer, and keeps that of an error.
 func newToolAnswer(result Result) *toolAnswer {
 	wire := make([]byte, 0, len(result.JSON)*9/4+256)
 	wire = append(wire, `"provenance":`+provenance+`},"content":[{"type":"text","text":`...)
@@ -53,30 +54,21 @@ func toolError(failure *fault.Error) *toolAnswer {
 
 // callTool runs one MCP tool call in an episode.
 func (e *Environment) callTool(ctx context.Context, ep *episode, s *signature, arguments *jsontree.Value) (answer *toolAnswer) {
-	var key cacheKey
-	if s.reads {
-		key = cacheKey{version: ep.now.Load().version, route: s.tool.Name, input: arguments.String()}
-		if cached, held := e.cache.get(key).(*toolAnswer); held {
-			return cached
-		}
-	}
 	if failure := e.contain(func() {
 		call, invalid := s.decode(arguments)
 		if invalid != nil {
 			answer = toolError(invalid)
 			return
 		}
-		reply, unchanged := e.perform(ctx, ep, call, viaTool)
+		reply := e.perform(ctx, ep, call, viaTool)
 		if reply.Source == interp.Refused {
 			answer = toolError(e.refusalError(&reply))
 			return
 		}
 		body := e.resultOf(s, call, &reply, e.dress(&reply))
-		answer = newToolAnswer(Result{JSON: render(body), Status: reply.Status})
-		if unchanged != nil && s.reads {
-			key.version = unchanged.version
-			e.cache.put(key, answer, cap(answer.wire))
-		}
+		in := newSpace()
+		defer in.free()
+		answer = newToolAnswer(Result{JSON: in.spell(body.Append), Status: reply.Status})
 	}); failure != nil {
 		return toolError(failure)
 	}

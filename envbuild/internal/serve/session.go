@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ import (
 type session struct {
 	environment *Environment
 	caller      context.Context
+	space       *space // for Do
 	way         via
 	state       snapshot
 	changed     bool
@@ -40,34 +42,26 @@ type note struct {
 	size  int
 }
 
-// transact runs a request in an episode, all or nothing. If it changed nothing, it returns the state that answered.
+// transact runs a request in an episode, all or nothing.
 // One that seems to read takes no lock, and starts again with one if it comes to a write.
-func (e *Environment) transact(ctx context.Context, ep *episode, way via, seemsToRead bool,
-	run func(*session) (keep bool)) (unchanged *snapshot) {
-	attempt := func(locked bool) (*session, *snapshot) {
-		state := ep.now.Load()
-		s := &session{environment: e, caller: ctx, way: way, state: *state, locked: locked}
-		if run(s) && s.changed || s.wantsLock {
-			return s, nil
-		}
-		return s, state
+func (e *Environment) transact(ctx context.Context, ep *episode, way via, seemsToRead bool, run func(*session) (keep bool)) {
+	attempt := func(locked bool) (s *session, changes bool) {
+		s = &session{environment: e, caller: ctx, way: way, state: *ep.now.Load(), locked: locked}
+		return s, run(s) && s.changed || s.wantsLock
 	}
 	if seemsToRead {
-		if _, unchanged = attempt(false); unchanged != nil {
-			return unchanged
+		if _, changes := attempt(false); !changes {
+			return
 		}
 	}
 	ep.mu.Lock()
 	defer ep.mu.Unlock()
-	s, unchanged := attempt(true)
-	if unchanged == nil {
+	if s, changes := attempt(true); changes {
 		for _, call := range s.calls {
 			ep.history.log(call)
 		}
-		s.state.version = e.versions.Add(1)
 		ep.now.Store(new(s.state))
 	}
-	return unchanged
 }
 
 // entityOverhead covers what a state document spends on an entity beyond the values of the call that made it.
@@ -94,7 +88,7 @@ func (s *session) perform(call *manifest.Call) replica.Reply {
 	sent := callSize(call)
 	size := s.state.size + sent + sizeOf(reply.Body) + entityOverhead
 	if limit := e.options.MaxEpisodeBytes; size > limit {
-		if size = sizeOf(e.codec.Render(next)); size > limit {
+		if size, _ = e.codec.Write(io.Discard, next); size > limit {
 			return replica.Refusal(stateTooLarge, fmt.Sprintf("This write would take the state to %d bytes, past the limit of %d.", size, limit))
 		}
 	}
@@ -118,7 +112,7 @@ func (s *session) Do(r capture.Record) wire.Answer {
 		return wire.Answer{Refused: reply.Reason, Why: reply.Message}
 	}
 	a := plainAnswer(&reply)
-	if a.Bytes = built(reply.AppendBody); a.Status == http.StatusNotModified { // the browser had the body cached; this client has not
+	if a.Bytes = s.space.spell(reply.AppendBody); a.Status == http.StatusNotModified { // the browser had the body cached; this client has not
 		a.Status = http.StatusOK
 	}
 	return a
@@ -165,7 +159,7 @@ func (s *session) Remember(key string, value any, size int) {
 	for total := seq.Sum(notes, func(n *note) int { return n.size }); len(notes) > limits.Remembered || total > limits.RememberedBytes; notes = notes[1:] {
 		total -= notes[0].size
 	}
-	s.state.notes, s.changed = notes, true
+	s.state.notes, s.changed, s.space.kept = notes, true, true
 }
 
 // Recall implements [wire.Session].
@@ -178,7 +172,7 @@ func (s *session) Data() any { return s.state.world }
 
 // At implements [wire.Session].
 func (s *session) At(data any) wire.Session {
-	aside := &session{environment: s.environment, caller: s.caller, way: viaApplication, state: s.state, locked: true}
+	aside := &session{environment: s.environment, caller: s.caller, space: s.space, way: viaApplication, state: s.state, locked: true}
 	aside.state.world = data.(*interp.World)
 	return aside
 }

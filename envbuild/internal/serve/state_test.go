@@ -363,3 +363,16 @@ func TestAnotherCallsRecordIsNotReplayedOverALoadedState(t *testing.T) {
 	s.data("data/add", dataPart(s.state()))
 	expect(t, s.tool("options_export", `{"year":2021}`), "/error/code", `"unsupported_target"`)
 }
+
+func TestAStateIsMeasuredAsDataGetWritesIt(t *testing.T) {
+	s := stateful(t, Options{})
+	empty := replaced(s.state(), "/rea_state/entities", "[]")
+	for _, document := range []*jsontree.Value{s.state(), empty} {
+		s.data("data/add", dataPart(document))
+		var written strings.Builder
+		size := must(s.environment.codec.Write(&written, s.environment.shared.now.Load().world))
+		if want := s.state().String(); written.String() != want || size != len(want) {
+			t.Errorf("got %d bytes of %s\nwant %s", size, &written, want)
+		}
+	}
+}

@@ -264,15 +264,3 @@ func (r *running) dial(request string) net.Conn {
 func post(path, body string) string {
 	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", path, len(body), body)
 }
-
-func TestCacheIsBoundedAndKeepsWhatIsUsed(t *testing.T) {
-	cache, hot := newAnswerCache(64<<10), cacheKey{route: "hot"}
-	cache.put(hot, "answer", 1000)
-	cache.put(cacheKey{route: "huge"}, "answer", 60<<10)
-	for i := range uint64(1000) {
-		cache.put(cacheKey{version: i}, "answer", 1000)
-		if held := len(cache.newer) + len(cache.older); cache.get(hot) == nil || held > 64 || cache.get(cacheKey{route: "huge"}) != nil {
-			t.Fatalf("after %d entries it holds %d", i, held)
-		}
-	}
-}

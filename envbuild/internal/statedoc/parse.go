@@ -12,6 +12,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/textfile"
 )
 
@@ -25,7 +26,11 @@ func (p *Problem) Error() string { return cmp.Or(p.Pointer, "the document") + " 
 
 // ParseText is Parse for the bytes of a file, which may be in UTF-16 or carry a byte-order mark.
 func (c *Codec) ParseText(text []byte) (*interp.World, *Problem) {
-	document, err := jsontree.Parse(textfile.Decode(text))
+	if len(text) > limits.Request {
+		c.readingLarge.Lock()
+		defer c.readingLarge.Unlock()
+	}
+	document, err := jsontree.ParseSharing(textfile.Decode(text))
 	var syntax *jsontext.SyntacticError
 	switch {
 	case err == nil:
@@ -101,13 +106,13 @@ func readAll[T any, K comparable](state *jsontree.Value, name, repeated string, 
 	items := state.Get(name).Items()
 	all, seen := make([]T, len(items)), make(map[K]bool, len(items))
 	for i, item := range items {
-		at := fmt.Sprintf("/rea_state/%s/%d", name, i)
 		var problem *Problem
-		if all[i], problem = read(item, at); problem != nil {
-			return nil, problem
+		if all[i], problem = read(item, ""); problem == nil && seen[key(all[i])] {
+			problem = &Problem{"", repeated}
 		}
-		if seen[key(all[i])] {
-			return nil, &Problem{at, repeated}
+		if problem != nil {
+			problem.Pointer = fmt.Sprintf("/rea_state/%s/%d%s", name, i, problem.Pointer)
+			return nil, problem
 		}
 		seen[key(all[i])] = true
 	}
@@ -219,7 +224,7 @@ func holdsPrototype(v *jsontree.Value) bool {
 }
 
 func fitsTemplate(collection, template string) bool {
-	return slices.EqualFunc(strings.Split(collection, "/"), strings.Split(template, "/"), func(segment, want string) bool {
+	return collection == template || slices.EqualFunc(strings.Split(collection, "/"), strings.Split(template, "/"), func(segment, want string) bool {
 		return segment == want || segment != "" && strings.HasPrefix(want, "{") && strings.HasSuffix(want, "}")
 	})
 }

@@ -2,8 +2,11 @@
 package statedoc
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"io"
+	"sync"
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -22,6 +25,8 @@ type Codec struct {
 	// What the recording showed. Only these values may cite records.
 	startEntities  map[entityKey]interp.Entity
 	startDocuments map[documentKey]interp.Document
+
+	readingLarge sync.Mutex // a document takes several times its size while it is read
 }
 
 // entityKey leaves out the collection: an entity's fields say where it belongs, so an id is unique in its whole type.
@@ -58,7 +63,27 @@ func New(m *interp.Program, captureID, stateID string) *Codec {
 
 // Render returns the whole document, which Parse reads back as an equal world.
 func (c *Codec) Render(w *interp.World) *jsontree.Value {
-	entities, documents := c.Contents(w)
+	return c.around(c.Contents(w))
+}
+
+// Write writes the text of what Render returns, one entity at a time, and returns its length.
+func (c *Codec) Write(out io.Writer, w *interp.World) (size int, err error) {
+	const ending = `],"documents":[]}}`
+	text := bytes.TrimSuffix(c.around(jsontree.NewArray(), jsontree.NewArray()).Append(nil), []byte(ending))
+	joint := ""
+	for entity := range c.model.Entities(w) {
+		entity.Ordinals = c.entityCitations(entity)
+		text, joint = renderEntity(entity).Append(append(text, joint...)), ","
+		if _, err := out.Write(text); err != nil {
+			return 0, err
+		}
+		size, text = size+len(text), text[:0]
+	}
+	n, err := out.Write(append(c.documents(w).Append(append(text, `],"documents":`...)), "}}"...))
+	return size + n, err
+}
+
+func (c *Codec) around(entities, documents *jsontree.Value) *jsontree.Value {
 	return jsontree.NewObject(jsontree.M("rea_state", jsontree.NewObject(
 		jsontree.M("version", jsontree.NewInt(1)),
 		jsontree.M("state_evidence_id", jsontree.NewString(c.stateID)),
@@ -80,20 +105,24 @@ func renderEntity(e interp.Entity) *jsontree.Value {
 
 // Contents returns the document's two arrays. A value cites records only while it equals what they showed.
 func (c *Codec) Contents(w *interp.World) (entities, documents *jsontree.Value) {
-	held, heldDocuments := c.model.Contents(w)
-	items := make([]*jsontree.Value, len(held))
-	for i, entity := range held {
+	var items []*jsontree.Value
+	for entity := range c.model.Entities(w) {
 		entity.Ordinals = c.entityCitations(entity)
-		items[i] = renderEntity(entity)
+		items = append(items, renderEntity(entity))
 	}
-	documentItems := make([]*jsontree.Value, len(heldDocuments))
-	for i, document := range heldDocuments {
-		documentItems[i] = jsontree.NewObject(
+	return jsontree.NewArray(items...), c.documents(w)
+}
+
+func (c *Codec) documents(w *interp.World) *jsontree.Value {
+	held := c.model.Documents(w)
+	items := make([]*jsontree.Value, len(held))
+	for i, document := range held {
+		items[i] = jsontree.NewObject(
 			jsontree.M("tool", jsontree.NewString(document.Tool)), jsontree.M("path", jsontree.NewString(document.Path)),
 			jsontree.M("value", document.Value), jsontree.M("record_ordinal", numbers(c.documentCitations(document)).Index(0)),
 		)
 	}
-	return jsontree.NewArray(items...), jsontree.NewArray(documentItems...)
+	return jsontree.NewArray(items...)
 }
 
 func (c *Codec) entityCitations(entity interp.Entity) []int {

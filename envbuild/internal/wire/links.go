@@ -2,40 +2,60 @@ package wire
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 )
 
-// Relink returns a text in which the links to some origins lead to another. It is the text itself if it has none.
-func Relink(text []byte, from []string, to string) []byte {
-	escaped := strings.NewReplacer("/", `\/`).Replace
-	for _, origin := range from {
-		text = replaceOrigin(replaceOrigin(text, origin, to), escaped(origin), escaped(to))
+// Relink returns a text in which the links to some origins lead to another.
+func Relink(text []byte, from []string, to string) []byte { return AppendRelinked(nil, text, from, to) }
+
+// AppendRelinked appends what Relink returns. The text may lie within dst.
+func AppendRelinked(dst, text []byte, from []string, to string) []byte {
+	start, replaced := len(dst), false
+	replace := func(from, to string) {
+		if from != "" && from != to && bytes.Contains(text, []byte(from)) {
+			end := len(dst)
+			dst = appendReplaced(dst, text, from, to)
+			if end > start {
+				dst = append(dst[:start], dst[end:]...)
+			}
+			text, replaced = dst[start:], true
+		}
 	}
-	return text
+	for _, origin := range from {
+		if replace(origin, to); bytes.Contains(text, []byte(`\/`)) {
+			replace(strings.ReplaceAll(origin, "/", `\/`), strings.ReplaceAll(to, "/", `\/`))
+		}
+	}
+	if !replaced {
+		return append(dst, text...)
+	}
+	return dst
 }
 
-func replaceOrigin(text []byte, from, to string) []byte {
-	var done []byte
-	rest := text
-	for from != "" && from != to {
-		before, after, found := bytes.Cut(rest, []byte(from))
-		if !found {
+func appendReplaced(dst, text []byte, from, to string) []byte {
+	// Searching goes by the first byte, and a slash is rarer than a letter.
+	lead := max(strings.IndexByte(from, '/'), 0)
+	dst = slices.Grow(dst, len(text))
+	for at, rest := lead, []byte(from[lead:]); at <= len(text); {
+		i := bytes.Index(text[at:], rest)
+		if i < 0 {
 			break
 		}
-		replacement := to
-		if continuesHost(after) {
-			replacement = from
+		begin, end := at+i-lead, at+i+len(rest)
+		if string(text[begin:at+i]) != from[:lead] || continuesHost(text[end:]) {
+			at += i + 1
+			continue
 		}
-		done, rest = append(append(done, before...), replacement...), after
+		dst, text, at = append(append(dst, text[:begin]...), to...), text[end:], lead
 	}
-	if done == nil {
-		return text
-	}
-	return append(done, rest...)
+	return append(dst, text...)
 }
 
 // continuesHost reports whether what follows an origin makes it the start of a longer one.
 func continuesHost(after []byte) bool {
-	after = bytes.TrimLeft(after[:min(len(after), 2)], ".:-")
+	if len(after) > 0 && (after[0] == '.' || after[0] == ':' || after[0] == '-') {
+		after = after[1:]
+	}
 	return len(after) > 0 && (after[0] >= '0' && after[0] <= '9' || after[0]|0x20 >= 'a' && after[0]|0x20 <= 'z')
 }

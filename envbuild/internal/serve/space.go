@@ -1,0 +1,33 @@
+package serve
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/rea-env/rea/internal/limits"
+)
+
+// space is the memory in which one request spells its answer. It is used again by a later request, since collecting
+// such texts would cost more than making them.
+type space struct {
+	bytes []byte
+	kept  bool // something that outlives the request may point into it
+}
+
+var spaces = sync.Pool{New: func() any { return new(space) }}
+
+func newSpace() *space { return spaces.Get().(*space) }
+
+// spell returns what fill appends, which is valid until the space is freed.
+func (s *space) spell(fill func([]byte) []byte) []byte {
+	start := len(s.bytes)
+	s.bytes = fill(s.bytes)
+	return slices.Clip(s.bytes[start:])
+}
+
+func (s *space) free() {
+	if !s.kept && cap(s.bytes) <= 2*limits.ResultBody {
+		s.bytes = s.bytes[:0]
+		spaces.Put(s)
+	}
+}
