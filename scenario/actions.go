@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/runtime"
 )
 
 // After an action the page gets time to finish what the action began. None of these waits fails a step.
@@ -140,11 +139,11 @@ func (t *tab) setChecked(ctx context.Context, l locator, want bool) error {
 	if err := t.click(ctx, l, "left", 1); err != nil {
 		return err
 	}
-	return t.poll(ctx, l, func(elements []runtime.RemoteObjectID) (string, error) {
+	return t.poll(ctx, l, func(elements []element) (string, error) {
 		if len(elements) != 1 {
 			return "", nil // the click removed it, as ticking off a to-do may
 		}
-		checked, err := t.operate(ctx, elements[0], "checked", "")
+		checked, err := elements[0].operate(ctx, "checked", "")
 		if checked.Holds != want {
 			return "clicking it did not change it", err
 		}

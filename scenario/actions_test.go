@@ -153,3 +153,52 @@ func TestGotoWaitsForWhatItIsTold(t *testing.T) {
 	equal(t, "the failed step", r.Completeness.FailedStep, "s3")
 	equal(t, "the second step's URLs", r.Steps[2].BeforeURL+" "+r.Steps[2].AfterURL, s.URL+"/unloaded?1 "+s.URL+"/unloaded?2")
 }
+
+func TestLocatorsEnterFrames(t *testing.T) {
+	t.Parallel()
+	other := newSite(t, "")
+	elsewhere := strings.Replace(other.URL, "127.0.0.1", "localhost", 1) // another site, and so another process
+	form := func(name string) string {
+		return fmt.Sprintf(`<div style="height: 500px"></div><input aria-label="%[1]s note" id="%[1]s">
+			<label><input type="checkbox" id="%[1]s-box"> %[1]s box</label> <b>Twin</b>
+			<button onclick="fetch('/%[1]s', {method: 'POST', body: document.all['%[1]s'].value + ' ' + document.all['%[1]s-box'].checked})
+				.then(() => this.remove())">Send %[1]s</button>`, name)
+	}
+	s := newSite(t, `<b onclick="fetch('/own', {method: 'POST'})">Twin</b><div style="height: 2000px"></div>
+		<iframe src="/near" style="border: 9px solid; padding: 30px; transform: scale(0.7)"></iframe>
+		<iframe src="`+elsewhere+`/far" width="500"></iframe> <iframe src="/unseen" style="visibility: hidden"></iframe>`)
+	s.page("GET /near", form("near"))
+	s.page("GET /unseen", `<i>Unseen</i>`)
+	other.page("GET /far", form("far")+`<iframe src="/deep" height="80"></iframe>`)
+	other.page("GET /deep", form("deep"))
+	actions := []string{`{"action": "click", "locator": {"kind": "css", "selector": "b"}}`,
+		`{"action": "wait_for", "state": "attached", "locator": {"kind": "css", "selector": "i"}}`,
+		`{"action": "wait_for", "state": "hidden", "locator": {"kind": "css", "selector": "i"}}`}
+	for _, name := range []string{"near", "far", "deep"} {
+		button := `"locator": {"kind": "role", "role": "button", "name": "Send ` + name + `"}}`
+		actions = append(actions,
+			`{"action": "fill", "locator": {"kind": "role", "role": "textbox", "name": "`+name+` note"}, "value": {"source": "literal", "value": "in"}}`,
+			`{"action": "press", "locator": {"kind": "css", "selector": "#`+name+`"}, "key": "k"}`,
+			`{"action": "check", "locator": {"kind": "css", "selector": "#`+name+`-box"}}`,
+			`{"action": "click", `+button, `{"action": "wait_for", "state": "detached", `+button)
+	}
+	captureOn(t, launch(t), s, `"actions": [`+strings.Join(actions, ",")+`]`).completed(t)
+	s.sawOnce(t, "POST /own")
+	equal(t, "what the frame of the same site sent", s.sawOnce(t, "POST /near").body, "ink true")
+	equal(t, "what the frame of another site sent", other.sawOnce(t, "POST /far").body, "ink true")
+	equal(t, "what the frame inside that sent", other.sawOnce(t, "POST /deep").body, "ink true")
+}
+
+func TestWaitForTakesSeveralMatches(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, strings.Repeat("<li hidden>Row</li>", 3*mostMatches)+`<script>
+		const last = [...document.querySelectorAll('li')].pop();
+		const set = hidden => fetch('/hidden-' + hidden, {method: 'POST'}).then(() => { last.hidden = hidden });
+		setTimeout(set, 600, false);
+	</script><button onclick="fetch('/clicked-' + last.hidden, {method: 'POST'}); setTimeout(set, 600, true)">Next</button>`)
+	const rows, next = `"locator": {"kind": "css", "selector": "li"}}`, `{"action": "click", "locator": {"kind": "css", "selector": "button"}}`
+	complete(t, s, `"actions": [{"action": "wait_for", "state": "attached", `+rows+`, {"action": "wait_for", "state": "visible", `+rows+
+		`, `+next+`, {"action": "wait_for", "state": "hidden", `+rows+`, `+next+`]`)
+	s.sawOnce(t, "POST /clicked-false")
+	s.sawOnce(t, "POST /clicked-true")
+}

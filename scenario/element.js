@@ -13,6 +13,11 @@ async function (operation, text) {
     element.dispatchEvent(new Event('change', { bubbles: true }));
   };
 
+  const twoFrames = () => new Promise(resolve => {
+    requestAnimationFrame(() => requestAnimationFrame(resolve));
+    setTimeout(resolve, 100);
+  });
+
   let element = this;
   if (operation === 'where') {
     const selector = part => part.localName + (part.id && '#' + CSS.escape(part.id))
@@ -21,6 +26,24 @@ async function (operation, text) {
   }
   if (!element.isConnected) return { waiting: 'it left the page' };
   if (operation === 'visible') return { holds: shown(element) };
+  if (operation === 'through') {
+    // The element is a frame, and `text` a point inside it, which this finds in the frame's own document.
+    const place = () => {
+      const box = element.getBoundingClientRect(), style = getComputedStyle(element);
+      return {
+        x: box.left + (element.clientLeft + parseFloat(style.paddingLeft) + text[0]) * box.width / element.offsetWidth,
+        y: box.top + (element.clientTop + parseFloat(style.paddingTop) + text[1]) * box.height / element.offsetHeight,
+      };
+    };
+    if (!shown(element)) return { waiting: 'its frame is not visible' };
+    const first = place();
+    await twoFrames();
+    const { x, y } = place();
+    if (x !== first.x || y !== first.y) return { waiting: 'it is still moving' };
+    const hit = element.getRootNode().elementFromPoint(x, y);
+    if (hit !== element) return { waiting: hit ? 'it is covered by ' + tag(hit) : 'it is outside the window' };
+    return { x, y };
+  }
   if (operation !== 'point' && element.control) element = element.control; // a label stands for its field
   if (operation === 'checked') {
     const holds = checked(element);
@@ -42,7 +65,7 @@ async function (operation, text) {
       };
     };
     const first = centre();
-    await new Promise(resolve => { requestAnimationFrame(() => requestAnimationFrame(resolve)); setTimeout(resolve, 100); });
+    await twoFrames();
     const { x, y } = centre();
     if (x !== first.x || y !== first.y) return { waiting: 'it is still moving' };
     const hit = target.getRootNode().elementFromPoint?.(x, y);

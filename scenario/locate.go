@@ -12,22 +12,25 @@ import (
 
 	"github.com/chromedp/cdproto/accessibility"
 	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/runtime"
 )
 
 //go:embed element.js
 var elementScript string
 
-// findScript returns the elements that a selector matches, in the document and its open shadow roots.
-const findScript = `(selector, testID) => {
-  const found = [];
+// findScript returns the first elements that a selector matches in a document and its open shadow roots, those that
+// are shown before the others.
+const findScript = `(document, selector, testID, most) => {
+  const shown = [], hidden = [];
   const search = root => {
-    found.push(...root.querySelectorAll(selector || '[data-testid="' + CSS.escape(testID) + '"]'));
+    for (const element of root.querySelectorAll(selector || '[data-testid="' + CSS.escape(testID) + '"]')) {
+      const box = element.getBoundingClientRect();
+      (box.width > 0 && box.height > 0 && getComputedStyle(element).visibility === 'visible' ? shown : hidden).push(element);
+    }
     for (const element of root.querySelectorAll('*')) if (element.shadowRoot) search(element.shadowRoot);
   };
   search(document);
-  return found;
+  return [...shown, ...hidden].slice(0, most);
 }`
 
 func (l locator) String() string {
@@ -43,34 +46,36 @@ func (l locator) String() string {
 // mostMatches is how many of a locator's elements are fetched, and so described when it has several.
 const mostMatches = 5
 
-// find returns the first elements that a locator matches.
-func (t *tab) find(ctx context.Context, l locator) (elements []runtime.RemoteObjectID, err error) {
+// find returns the first elements that a locator matches in the document itself.
+func (d document) find(ctx context.Context, l locator, most int) (elements []element, err error) {
 	if l.Kind == "role" {
-		return t.findByRole(ctx, l)
+		return d.findByRole(ctx, l, most)
 	}
-	found, err := cdp.Call(ctx, t, runtime.Evaluate, runtime.EvaluateParams{Silent: new(true),
-		Expression: fmt.Sprintf("%s.slice(0, %d)", invocation(findScript, l.Selector, l.Value), mostMatches)})
+	script := invocation("("+findScript+").bind(null, this)", l.Selector, l.Value, most)
+	found, err := cdp.Call(ctx, d.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{ObjectID: d.object,
+		FunctionDeclaration: "function () { return " + script + " }", Silent: new(true)})
 	if err = cmp.Or(err, decodeResult(found.Result, found.ExceptionDetails, nil)); err != nil {
 		return nil, err
 	}
-	items, err := cdp.Call(ctx, t, runtime.GetProperties, runtime.GetPropertiesParams{ObjectID: found.Result.ObjectID, OwnProperties: new(true)})
+	items, err := cdp.Call(ctx, d.session, runtime.GetProperties,
+		runtime.GetPropertiesParams{ObjectID: found.Result.ObjectID, OwnProperties: new(true)})
 	for _, item := range items.Result {
 		if item.Enumerable && item.Value != nil {
-			elements = append(elements, item.Value.ObjectID)
+			elements = append(elements, element{d.session, item.Value.ObjectID, d.owner})
 		}
 	}
 	return elements, err
 }
 
-func (t *tab) findByRole(ctx context.Context, l locator) (elements []runtime.RemoteObjectID, err error) {
-	tree, err := cdp.Call(ctx, t, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{})
+func (d document) findByRole(ctx context.Context, l locator, most int) (elements []element, err error) {
+	tree, err := cdp.Call(ctx, d.session, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{FrameID: d.frame})
 	for _, node := range tree.Nodes {
-		if !node.Ignored && roleOf(node) == l.Role && axText(node.Name) == oneLine(l.Name) && len(elements) < mostMatches {
-			resolved, err := cdp.Call(ctx, t, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: node.BackendDOMNodeID})
+		if !node.Ignored && roleOf(node) == l.Role && axText(node.Name) == oneLine(l.Name) && len(elements) < most {
+			resolved, err := d.resolve(ctx, node.BackendDOMNodeID)
 			if err != nil {
 				return nil, err
 			}
-			elements = append(elements, resolved.Object.ObjectID)
+			elements = append(elements, resolved)
 		}
 	}
 	return elements, err
@@ -104,24 +109,38 @@ type outcome struct {
 	X, Y    float64
 }
 
-func (t *tab) operate(ctx context.Context, element runtime.RemoteObjectID, operation, text string) (outcome, error) {
-	var result outcome
-	answer, err := cdp.Call(ctx, t, runtime.CallFunctionOn, runtime.CallFunctionOnParams{ObjectID: element,
-		FunctionDeclaration: fmt.Sprintf("function () { return %s }", invocation("("+elementScript+").bind(this)", operation, text)),
-		AwaitPromise:        new(true), ReturnByValue: new(true), Silent: new(true)})
-	if err != nil {
-		return result, err
+// operate does an operation of element.js. Whether an element shows, and where, also depends on the frames around it.
+func (e element) operate(ctx context.Context, operation, text string) (outcome, error) {
+	result, err := e.run(ctx, operation, text)
+	for owner := e.owner; owner != nil && err == nil; owner = owner.owner {
+		if operation == "visible" && result.Holds {
+			result, err = owner.run(ctx, operation, "")
+		} else if operation == "point" && result.Waiting == "" {
+			result, err = owner.run(ctx, "through", [2]float64{result.X, result.Y})
+		}
 	}
-	err = decodeResult(answer.Result, answer.ExceptionDetails, &result)
+	return result, err
+}
+
+func (e element) run(ctx context.Context, operation string, argument any) (result outcome, _ error) {
+	script := invocation("("+elementScript+").bind(this)", operation, argument)
+	answer, err := cdp.Call(ctx, e.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{ObjectID: e.object,
+		FunctionDeclaration: "function () { return " + script + " }",
+		AwaitPromise:        new(true), ReturnByValue: new(true), Silent: new(true)})
+	if err == nil {
+		err = decodeResult(answer.Result, answer.ExceptionDetails, &result)
+	}
 	return result, err
 }
 
 // poll looks for a locator's elements until ready says that the wait is over, or else what it is waiting for.
 // A protocol error is only a reason to look again, since the page may be between two documents.
-func (t *tab) poll(ctx context.Context, l locator, ready func(elements []runtime.RemoteObjectID) (waiting string, err error)) error {
+func (t *tab) poll(ctx context.Context, l locator, ready func(elements []element) (waiting string, err error)) error {
 	waiting := "the page was too busy to answer"
+	s := &search{tab: t, locator: l}
+	defer s.end()
 	for {
-		elements, err := t.find(ctx, l)
+		elements, err := s.find(ctx)
 		var script scriptError
 		if errors.As(err, &script) {
 			return failure(fmt.Sprintf("%s cannot be used: %s", l, script), "Write the selector as plain CSS; to pick by text, use a role locator.")
@@ -141,10 +160,10 @@ func (t *tab) poll(ctx context.Context, l locator, ready func(elements []runtime
 	}
 }
 
-func (t *tab) ambiguous(ctx context.Context, l locator, elements []runtime.RemoteObjectID) error {
+func ambiguous(ctx context.Context, l locator, elements []element) error {
 	var places []string
-	for _, element := range elements {
-		described, err := t.operate(ctx, element, "where", "")
+	for _, e := range elements {
+		described, err := e.operate(ctx, "where", "")
 		if err != nil {
 			return err
 		}
@@ -156,14 +175,14 @@ func (t *tab) ambiguous(ctx context.Context, l locator, elements []runtime.Remot
 
 // await does an operation of element.js on a locator's one element, as soon as the element is ready for it.
 func (t *tab) await(ctx context.Context, l locator, operation, text string) (result outcome, err error) {
-	err = t.poll(ctx, l, func(elements []runtime.RemoteObjectID) (string, error) {
+	err = t.poll(ctx, l, func(elements []element) (string, error) {
 		if len(elements) == 0 {
 			return "nothing matches", nil
 		} else if len(elements) > 1 {
-			return "", t.ambiguous(ctx, l, elements)
+			return "", ambiguous(ctx, l, elements)
 		}
 		var err error
-		if result, err = t.operate(ctx, elements[0], operation, text); result.Refused != "" {
+		if result, err = elements[0].operate(ctx, operation, text); result.Refused != "" {
 			err = failure(fmt.Sprintf("%s does not suit this action: %s", l, result.Refused), "Pick another element or another action.")
 		}
 		return result.Waiting, err
@@ -171,24 +190,29 @@ func (t *tab) await(ctx context.Context, l locator, operation, text string) (res
 	return result, err
 }
 
-// waitFor waits until a locator's element is attached, detached, visible or hidden.
+// waitFor waits until one of a locator's elements is attached or visible, or until all are detached or hidden.
 func (t *tab) waitFor(ctx context.Context, l locator, state string) error {
-	return t.poll(ctx, l, func(elements []runtime.RemoteObjectID) (string, error) {
+	return t.poll(ctx, l, func(elements []element) (string, error) {
 		count, leaving := len(elements), state == "detached" || state == "hidden"
 		switch {
-		case count == 0 && leaving, count == 1 && state == "attached":
+		case count == 0 && leaving, count > 0 && state == "attached":
 			return "", nil
 		case count == 0:
 			return "nothing matches", nil
 		case state == "detached":
 			return "it is still on the page", nil
-		case count > 1:
-			return "", t.ambiguous(ctx, l, elements)
 		}
-		visible, err := t.operate(ctx, elements[0], "visible", "")
-		if visible.Holds == leaving {
-			return "it is not " + state, err
+		shown := false
+		for _, e := range elements {
+			visible, err := e.operate(ctx, "visible", "")
+			if err != nil {
+				return "", err
+			}
+			shown = shown || visible.Holds
 		}
-		return "", err
+		if shown == leaving {
+			return "it is not " + state, nil
+		}
+		return "", nil
 	})
 }
