@@ -3,7 +3,8 @@ package jsontree
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Append renders v compactly onto dst. An absent value renders as null.
@@ -87,40 +88,8 @@ func (v *Value) renderSorted(dst []byte) []byte {
 	return append(dst, '}')
 }
 
-// verbatim marks the ASCII bytes that need no escape.
-var verbatim = func() (table [256]bool) {
-	for c := ' '; c < utf8.RuneSelf; c++ {
-		table[c] = c != '"' && c != '\\'
-	}
-	return table
-}()
-
 // AppendString renders s as a JSON string with the fewest escapes. Invalid UTF-8 becomes U+FFFD.
-func AppendString(dst []byte, s string) []byte {
-	const hex = "0123456789abcdef"
-	dst = append(dst, '"')
-	start := 0
-	for i := 0; i < len(s); i++ {
-		c := s[i]
-		if verbatim[c] {
-			continue
-		}
-		if c >= utf8.RuneSelf {
-			r, size := utf8.DecodeRuneInString(s[i:])
-			if r == utf8.RuneError && size == 1 {
-				dst = append(append(dst, s[start:i]...), "\uFFFD"...)
-				start = i + 1
-			}
-			i += size - 1
-			continue
-		}
-		dst = append(dst, s[start:i]...)
-		start = i + 1
-		if short := strings.IndexByte("\"\\\b\f\n\r\t", c); short >= 0 {
-			dst = append(dst, '\\', `"\bfnrt`[short])
-		} else {
-			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		}
-	}
-	return append(append(dst, s[start:]...), '"')
+func AppendString[Text ~string | ~[]byte](dst []byte, s Text) []byte {
+	dst, _ = jsontext.AppendQuote(dst, s) // the error only reports that replacement
+	return dst
 }
