@@ -136,3 +136,31 @@ func TestWriteIsWholeOrNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAKilledBuildLeftIsNoObstacle(t *testing.T) {
+	const staging = stagingPrefix + "1/"
+	moving := File{staging + movingFile, []byte("README.md\nenvs")}
+	for name, c := range map[string]struct {
+		held   []File
+		usable bool
+	}{
+		"killed while writing":  {[]File{{Path: staging + "README.md"}}, true},
+		"killed while moving":   {[]File{moving, {Path: staging + "envs/a"}, {Path: "README.md"}}, true},
+		"killed when done":      {[]File{moving, {Path: "envs/a"}, {Path: "README.md"}}, false},
+		"a README of one's own": {[]File{moving, {Path: staging + "envs/a"}, {Path: staging + "README.md"}, {Path: "README.md"}}, false},
+		"a file of one's own":   {[]File{{Path: staging + "README.md"}, {Path: "notes"}}, false},
+	} {
+		directory := t.TempDir()
+		if err := stage(t.Context(), directory, c.held); err != nil {
+			t.Fatal(err)
+		}
+		want := entries(t, directory)
+		if c.usable {
+			want = []string{"envs"}
+		}
+		checked, written := CheckDirectory("", directory), Write(t.Context(), directory, []File{{Path: "envs/shop/b"}})
+		if got := entries(t, directory); (checked == nil) != c.usable || (written == nil) != c.usable || !slices.Equal(got, want) {
+			t.Errorf("%s: %v, %v, leaving %v", name, checked, written, got)
+		}
+	}
+}

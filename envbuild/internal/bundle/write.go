@@ -8,15 +8,39 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // stagingPrefix starts the name of the hidden folder that holds a bundle until all of it is on disk.
 const stagingPrefix = ".rea-unfinished-"
 
-// CheckDirectory refuses a destination that is neither absent nor an empty directory.
+// movingFile, in such a folder, lists the entries that are being moved out of it.
+const movingFile = ".moving"
+
+// leftovers returns the names of what unfinished builds have put in a directory.
+func leftovers(directory string, entries []fs.DirEntry) (names []string) {
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), stagingPrefix) {
+			continue
+		}
+		staging := filepath.Join(directory, entry.Name())
+		moving, _ := os.ReadFile(filepath.Join(staging, movingFile)) // absent unless it came that far
+		for _, other := range entries {
+			moved := slices.Contains(strings.Split(string(moving), "\n"), other.Name()) && !exists(filepath.Join(staging, other.Name()))
+			if moved && exists(filepath.Join(staging, "envs")) {
+				names = append(names, other.Name())
+			}
+		}
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+// CheckDirectory refuses a destination that is neither absent nor empty but for the leftovers of a killed build.
 func CheckDirectory(operation, directory string) error {
 	refuse := func(problem, action string) error {
 		return fault.Invalid(operation, action,
@@ -43,8 +67,9 @@ func CheckDirectory(operation, directory string) error {
 	if err != nil {
 		return fault.From(err)
 	}
-	if len(entries) > 0 {
-		return refuse(fmt.Sprintf("is not empty: it holds %q", entries[0].Name()), "Name a new or empty directory, or remove this one first.")
+	left := leftovers(directory, entries)
+	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return !slices.Contains(left, e.Name()) }); i >= 0 {
+		return refuse(fmt.Sprintf("is not empty: it holds %q", entries[i].Name()), "Name a new or empty directory, or remove this one first.")
 	}
 	return nil
 }
@@ -78,15 +103,19 @@ func Write(ctx context.Context, directory string, files []File) error {
 }
 
 func stage(ctx context.Context, staging string, files []File) error {
+	root, err := os.OpenRoot(staging) // which follows the folder if another build takes it for a leftover
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
 	for _, file := range files {
 		if !filepath.IsLocal(file.Path) {
 			return fmt.Errorf("%q is outside the bundle", file.Path)
 		}
-		name := filepath.Join(staging, file.Path)
-		if err := errors.Join(ctx.Err(), os.MkdirAll(filepath.Dir(name), 0o700)); err != nil {
+		if err := errors.Join(ctx.Err(), root.MkdirAll(filepath.Dir(file.Path), 0o700)); err != nil {
 			return err
 		}
-		out, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		out, err := root.OpenFile(file.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {
 			return err
 		}
@@ -100,11 +129,15 @@ func stage(ctx context.Context, staging string, files []File) error {
 
 // moveInto moves envs last: without it, nothing takes the directory for a bundle.
 func moveInto(staging, directory string) error {
-	if present, err := os.ReadDir(directory); err != nil || len(present) > 1 {
-		return errors.Join(err, fs.ErrExist)
-	}
 	entries, err := os.ReadDir(staging)
 	if err != nil {
+		return errors.Join(err, fs.ErrExist) // another build has finished first
+	}
+	if err := sweep(staging, directory); err != nil {
+		return err
+	}
+	moving := strings.Join(seq.Map(entries, fs.DirEntry.Name), "\n")
+	if err := os.WriteFile(filepath.Join(staging, movingFile), []byte(moving), 0o600); err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "envs" }); i >= 0 {
@@ -116,6 +149,25 @@ func moveInto(staging, directory string) error {
 				err = errors.Join(err, os.RemoveAll(filepath.Join(directory, moved.Name())))
 			}
 			return err
+		}
+	}
+	return nil
+}
+
+// sweep moves the leftovers of other builds into this one's staging folder, with which they are removed. A build that
+// is still running then fails whole. It moves nothing if the directory holds anything else.
+func sweep(staging, directory string) error {
+	present, err := os.ReadDir(directory)
+	left := seq.Unique(leftovers(directory, present))
+	if err != nil || len(left) < len(present) {
+		return errors.Join(err, fs.ErrExist)
+	}
+	for _, name := range left {
+		if name == filepath.Base(staging) {
+			continue
+		}
+		if err := os.Rename(filepath.Join(directory, name), filepath.Join(staging, ".left-"+name)); err != nil {
+			return errors.Join(err, fs.ErrExist)
 		}
 	}
 	return nil
