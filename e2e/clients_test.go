@@ -114,3 +114,19 @@ func TestVerifierSaysWhenItChecksOnlyTheCount(t *testing.T) {
 	expect(t, rows, "/0/0/result", "true", "/1/0/result", "false",
 		"/1/0/description", `"listed 9 tools, expected 6; no tool answers without arguments, so only the count was checked"`)
 }
+
+func TestTheSecondMCPSDKRunsTheVerifierAndHearsThatAnEpisodeEnded(t *testing.T) {
+	t.Parallel()
+	second := filepath.Join(os.Getenv("REA_TOOLS"), "mcp2", "bin", "python3")
+	if _, err := os.Stat(second); err != nil {
+		testkit.Lacks(t, "there is no Python with mcp 2")
+	}
+	directory := buildBundle(t, example, "--name", "helpdesk")
+	const run = "import asyncio, json, runpy, sys; print(json.dumps(asyncio.run(runpy.run_path(sys.argv[1])['verify'](sys.argv[2]))))"
+	verifier, base := filepath.Join(directory, "artifacts", "check_helpdesk", "verify.py"), serveEnvironment(t, directory).base
+	expect(t, parse(t, output(t, exec.Command(second, "-c", run, verifier, base+"/mcp"))), "/0/result", "true")
+	said, _ := exec.Command(second, "-c", run, verifier, base+"/episodes/ended/mcp").CombinedOutput()
+	if !strings.Contains(string(said), "MCPError: no such episode") {
+		t.Errorf("for an ended episode it said:\n%s", said)
+	}
+}

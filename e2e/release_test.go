@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"debug/elf"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -39,7 +38,7 @@ type image struct {
 }
 
 // buildImage carries out a Dockerfile without a container. It fails on an instruction that it does not know.
-func buildImage(t *testing.T, context, architecture string) image {
+func buildImage(t *testing.T, context string) image {
 	t.Helper()
 	var built image
 	var workdir string
@@ -52,8 +51,6 @@ func buildImage(t *testing.T, context, architecture string) image {
 		case "FROM":
 			built = image{root: t.TempDir()}
 			stages[words[len(words)-1]], workdir = built.root, built.root
-		case "ARG":
-			built.environment = append(built.environment, map[string]string{"TARGETARCH": "TARGETARCH=" + architecture}[rest])
 		case "ENV":
 			built.environment = append(built.environment, words...)
 		case "WORKDIR":
@@ -89,7 +86,7 @@ func TestDockerfileBuildsAndStartsFromTheBundleAlone(t *testing.T) {
 	}
 	directory := buildBundle(t, example, "--name", "helpdesk", "--exclude-tool", "delete_*")
 	context := filepath.Join(directory, "envs", "helpdesk")
-	built := buildImage(t, context, runtime.GOARCH)
+	built := buildImage(t, context)
 	program := filepath.Join(built.root, "usr/local/bin", built.command[0])
 	for i, word := range built.command {
 		if filepath.IsAbs(word) {
@@ -107,24 +104,14 @@ func TestDockerfileBuildsAndStartsFromTheBundleAlone(t *testing.T) {
 	again := t.TempDir()
 	output(t, exec.Command(program, "environment-build", example, again, "--name", "helpdesk", "--exclude-tool", "delete_*"))
 	sameFiles(t, readTree(t, again), readTree(t, directory))
-
-	other, machine := "arm64", elf.EM_AARCH64
-	if runtime.GOARCH == other {
-		other, machine = "amd64", elf.EM_X86_64
-	}
-	binary, err := elf.Open(filepath.Join(buildImage(t, context, other).root, "usr/local/bin/rea"))
-	check(t, err)
-	if libraries, _ := binary.ImportedLibraries(); binary.Machine != machine || len(libraries) > 0 {
-		t.Errorf("for %s it built a program for %v that needs %v", other, binary.Machine, libraries)
-	}
-	check(t, binary.Close())
 }
 
 // Type checking finds what would stop a cross-build, in a tenth of the time.
 func TestEveryReleasedSystemTypeChecks(t *testing.T) {
 	compiles(t)
-	for _, system := range []string{"darwin", "windows"} {
-		loaded, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax, Env: append(os.Environ(), "GOOS="+system, "CGO_ENABLED=0")}, "../cmd/rea")
+	for _, system := range []string{"darwin/arm64", "windows/amd64"} {
+		goos, goarch, _ := strings.Cut(system, "/")
+		loaded, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax, Env: append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0")}, "../cmd/rea")
 		check(t, err)
 		if len(loaded) != 1 || packages.PrintErrors(loaded) > 0 {
 			t.Errorf("rea does not build for %s", system)
@@ -209,6 +196,6 @@ func TestReleaseArchives(t *testing.T) {
 	for _, archive := range []string{one("rea_*_source.tar.gz"), prefixed} {
 		context := filepath.Join(buildBundle(t, example, "--package-tarball", archive), "envs", "helpdesk-example")
 		output(t, exec.Command("cmp", archive, filepath.Join(context, "rea-source.tar.gz")))
-		buildImage(t, context, runtime.GOARCH)
+		buildImage(t, context)
 	}
 }

@@ -24,6 +24,7 @@ type Output struct {
 	Directory      string // absent or empty; a dry run needs none
 	Name           string
 	PackageTarball string // an archive of rea's source for the image to build, in place of this program's own
+	Program        string // a Linux build of this release, or "self", for the image to hold in place of any source
 	DryRun         bool
 	EditsFile      string // corrections to learn under, which the bundle keeps
 	Settings       Settings
@@ -68,7 +69,13 @@ func (o *Output) prepare(operation string) (_ bundle.Source, err error) {
 			return bundle.Source{}, err
 		}
 	}
-	if o.PackageTarball != "" {
+	switch {
+	case o.Program != "" && o.PackageTarball != "":
+		return bundle.Source{}, fault.Invalid(operation, "Leave out one of the two.", fault.Issue{Path: []any{"program"},
+			Reason: "invalid_value", Message: "an image holds a program or compiles a source archive, not both"})
+	case o.Program != "":
+		return bundle.ReadProgram(operation, o.Program)
+	case o.PackageTarball != "":
 		return bundle.ReadSource(operation, o.PackageTarball)
 	}
 	return bundle.OwnSource()

@@ -49,6 +49,9 @@ const (
 // SourceArchive is the largest --package-tarball.
 const SourceArchive = 64 << 20
 
+// Program is the largest --program.
+const Program = 256 << 20
+
 // SettingsFile is the largest settings.json of a bundle.
 const SettingsFile = 1 << 20
 

@@ -91,7 +91,7 @@ func (b *Bundle) Files() ([]File, error) {
 	files := slices.Concat(b.Extra, []File{
 		{path.Join(env, manifestFile), b.Manifest},
 		{path.Join(env, evidenceFile), b.Evidence},
-		{path.Join(env, sourceFile), archive},
+		{path.Join(env, b.Source.file()), archive},
 		{path.Join(env, "env.toml"), fmt.Appendf(nil, "environment_name = %q\n", b.Name)},
 		// One task that needs a model would stop a whole `agent-env run`, so the only eval holds none.
 		{"evals/offline.toml", []byte("tasks = [\"smoke\"]\n")},

@@ -27,12 +27,20 @@ const sourceFile = "rea-source.tar.gz"
 
 var goDirective = regexp.MustCompile(`(?m)^go (\d+\.\d+(\.\d+)?)\s*$`)
 
-// Source is the archive from which the image builds rea.
+// Source is the archive from which the image gets rea: its source, or the program itself.
 type Source struct {
 	Description string // for the report and the README; it names no path
+	Machine     string // the processor that a program is built for; empty for source
 	Go          string // the Go release that its go.mod asks for
 	Depth       int    // the folders above go.mod
 	archive     func() ([]byte, error)
+}
+
+func (s Source) file() string {
+	if s.Machine != "" {
+		return programFile
+	}
+	return sourceFile
 }
 
 // OwnSource returns the source of this very program, and archives it in the background while a build goes on.
