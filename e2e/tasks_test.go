@@ -13,7 +13,7 @@ import (
 
 var exampleTasks = testkit.Root("examples", "helpdesk-tasks.json")
 
-// playTasks has AgentEnv score every trial of each bundle's tasks, given as pairs of a directory and a base URL.
+// playTasks has the verifiers and the server score every trial of each bundle's tasks, given as pairs of a directory and a base URL.
 func playTasks(t *testing.T, tasks int64, pairs ...string) {
 	t.Helper()
 	args := append([]string{testkit.Root("e2e", "python", "tasks.py"), testkit.Root("envbuild", "internal", "task", "testdata", "attempts.json")}, pairs...)
@@ -24,7 +24,8 @@ func playTasks(t *testing.T, tasks int64, pairs ...string) {
 	for i := range len(pairs) / 2 {
 		seen := results.Index(i)
 		expect(t, seen, "/tasks", jsontree.NewInt(tasks).String(), "/wrong", "[]")
-		if trials, _ := seen.Get("trials").Int(); trials < 4*tasks || seen.Get("loads").Text() == "0" {
+		if trials, _ := seen.Get("trials").Int(); trials < 4*tasks ||
+			seen.Get("episodes").IsTrue() && seen.Get("loads").Text() == "0" || tasks > 40 && seen.Get("seeds").Text() == "0" {
 			t.Errorf("too little was tried: %s", seen)
 		}
 	}
@@ -38,10 +39,10 @@ func TestAgentEnvScoresTheCorpusTasksAsTheirProofsDo(t *testing.T) {
 	}
 	var pairs []string
 	for _, recording := range recordings {
-		directory := buildBundle(t, recording, "--tasks", "20")
+		directory := buildBundle(t, recording, "--tasks", "50")
 		pairs = append(pairs, directory, serveEnvironment(t, directory).base)
 	}
-	playTasks(t, 20, pairs...)
+	playTasks(t, 50, pairs...)
 }
 
 func TestAgentEnvScoresAUsersOwnTasksThroughItsGateway(t *testing.T) {
@@ -87,7 +88,7 @@ func TestTasksLeaveTheImageAndTheEvalAsTheyWere(t *testing.T) {
 			t.Errorf("%s depends on the tasks", name)
 		}
 	}
-	if len(with) != len(without)+3*11 || !strings.Contains(with["README.md"], "--task hand-over-wifi") {
+	if len(with) != len(without)+3*11+2 || !strings.Contains(with["README.md"], "--task hand-over-wifi") {
 		t.Errorf("%d files, and this README:\n%s", len(with), with["README.md"])
 	}
 }

@@ -56,6 +56,7 @@ type Options struct {
 	Name         string // in place of the bundle's or the manifest's
 	SettingsFile string // stored settings, which Settings override; a bundle's own by default
 	EditsFile    string // edits to learn under, in place of a bundle's own; its model is then learned again
+	AnswersFile  string // of the tasks that episodes can be given; a bundle's own by default
 	StateFile    string // a state view, which must be the one that the capture gives
 	EpisodesOnly bool   // serve no shared state. No bundle stores this, since AgentEnv uses nothing else
 	Log          zerolog.Logger
@@ -90,6 +91,7 @@ func openBundle(ctx context.Context, directory string, options Options) (*Enviro
 		return nil, err
 	}
 	options.Name, options.SettingsFile = cmp.Or(options.Name, found.Name), cmp.Or(options.SettingsFile, found.Settings)
+	options.AnswersFile = cmp.Or(options.AnswersFile, answersIn(found))
 	if options.ReplayOnly || options.EditsFile != "" {
 		found.Model = ""
 	}
@@ -161,6 +163,9 @@ func (s *subject) environment(ctx context.Context, operation string, options Opt
 		return nil, err
 	}
 	serving.Name, serving.EvidenceID, serving.Log, serving.Former = options.Name, s.capture.ID, options.Log, s.former
+	if serving.Answers, err = options.answers(); err != nil {
+		return nil, err
+	}
 	serving.EpisodesOnly = options.EpisodesOnly
 	admit := func(program *interp.Program, state State) (*Environment, error) {
 		tools := s.manifest

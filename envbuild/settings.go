@@ -21,6 +21,7 @@ type Settings struct {
 	Strict          bool     `json:"strict,omitempty" jsonschema_description:"Refuse each answer that is a guess, and replay only an equal request on unchanged data."`
 	IncludeTools    []string `json:"include_tools,omitempty" jsonschema_description:"Offer only the tools that match one of these patterns, such as get_*."`
 	ExcludeTools    []string `json:"exclude_tools,omitempty" jsonschema_description:"Leave out the tools that match one of these patterns."`
+	ShortNames      bool     `json:"short_names,omitempty" jsonschema_description:"List tools under shorter names, such as list_issues. Their long names still work."`
 	MaxResultBytes  int      `json:"max_result_bytes,omitempty" jsonschema_description:"The largest response body in one tool result."`
 	MaxEpisodes     int      `json:"max_episodes,omitempty" jsonschema_description:"How many episodes may live at once."`
 	MaxEpisodeBytes int      `json:"max_episode_bytes,omitempty" jsonschema_description:"The largest state of one episode."`
@@ -49,7 +50,7 @@ func (s Settings) options(operation string) (serve.Options, error) {
 	}
 	return serve.Options{
 		Include: s.IncludeTools, Exclude: s.ExcludeTools, MaxResultBytes: s.MaxResultBytes, AllowOrigins: s.AllowOrigins,
-		MaxEpisodes: s.MaxEpisodes, MaxEpisodeBytes: s.MaxEpisodeBytes, EpisodeIdle: idle,
+		MaxEpisodes: s.MaxEpisodes, MaxEpisodeBytes: s.MaxEpisodeBytes, EpisodeIdle: idle, ShortNames: s.ShortNames,
 	}, serve.CheckPublicURLs(s.PublicURL, s.PublicAppURL)
 }
 

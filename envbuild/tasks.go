@@ -3,12 +3,16 @@ package envbuild
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/bundle"
+	"github.com/rea-env/rea/envbuild/internal/grade"
 	"github.com/rea-env/rea/envbuild/internal/task"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Tasks says which tasks for agents a bundle gets. The zero value asks for none.
@@ -16,18 +20,25 @@ type Tasks struct {
 	Count int    // how many to derive from the learned state
 	Seed  int    // another seed derives other tasks
 	File  string // the user's own, as prompts with reference calls
+	// PromptFile holds better prompts for some of the tasks, in the form of a bundle's tasks.jsonl.
+	PromptFile string
 }
 
 // TaskReport counts a bundle's tasks, all of which are proven.
 type TaskReport struct {
-	Requested int           `json:"requested"`
-	Questions int           `json:"questions"`
-	Writes    int           `json:"writes"`
-	Chains    int           `json:"chains"`
-	Own       int           `json:"own"`
-	Dropped   int           `json:"dropped"` // they failed their proof
-	Names     []string      `json:"names"`
-	Failures  []TaskFailure `json:"failures,omitempty"`
+	Requested int `json:"requested"`
+	Questions int `json:"questions"`
+	Writes    int `json:"writes"`
+	Chains    int `json:"chains"`
+	Own       int `json:"own"`
+	// Impossible counts the writes and chains that cannot be done, Levels the tasks of each level from 1 to 5, and Test
+	// those of that split.
+	Impossible int           `json:"impossible"`
+	Levels     [5]int        `json:"levels"`
+	Test       int           `json:"test"`
+	Dropped    int           `json:"dropped"` // they failed their proof
+	Names      []string      `json:"names"`
+	Failures   []TaskFailure `json:"failures,omitempty"`
 }
 
 // TaskFailure says why a task was dropped.
@@ -46,6 +57,8 @@ func (t Tasks) read(operation string, settings Settings) ([]task.Own, error) {
 		return nil, refuse("tasks", fmt.Sprintf("the number of tasks, %d, is out of range", t.Count), fmt.Sprintf("Ask for 1 to %d tasks.", limits.Tasks))
 	case t.Seed != 0 && t.Count == 0:
 		return nil, refuse("seed", "a seed chooses among derived tasks, and none are asked for", "Add --tasks N (or the tool's tasks argument), or leave out the seed.")
+	case t.PromptFile != "" && t.Count == 0 && t.File == "":
+		return nil, refuse("prompt_file", "there are no tasks to reword", "Add the --tasks and --seed of the build that wrote tasks.jsonl.")
 	case t != Tasks{} && settings.ReplayOnly:
 		return nil, refuse("tasks", "a task is graded on the state, and replay has none", "Leave out --replay-only, or the tasks.")
 	case t.File == "":
@@ -66,13 +79,15 @@ func (o Output) addTasks(ctx context.Context, b *bundle.Bundle, e *Environment) 
 	}
 	r := &TaskReport{Requested: o.Tasks.Count, Dropped: len(dropped), Names: []string{}}
 	counts := map[string]*int{task.Question: &r.Questions, task.Write: &r.Writes, task.Chain: &r.Chains, task.Custom: &r.Own}
+	files, err := task.Files(tasks, b.Name)
+	if err != nil {
+		return nil, nil, err
+	}
+	b.Extra = append(b.Extra, files...)
 	for _, t := range tasks {
-		files, err := t.Files(b.Name)
-		if err != nil {
-			return nil, nil, err
-		}
-		b.Extra, r.Names = append(b.Extra, files...), append(r.Names, t.Name)
+		r.Names, r.Impossible, r.Test = append(r.Names, t.Name), r.Impossible+seq.OneIf(t.Impossible()), r.Test+seq.OneIf(t.Split == task.Test)
 		*counts[t.Kind]++
+		r.Levels[t.Level-1]++
 	}
 	if len(tasks) > 0 {
 		b.Sections = append(b.Sections, task.Section(tasks))
@@ -103,7 +118,38 @@ func (o Output) proveTasks(ctx context.Context, e *Environment) ([]*task.Task, [
 			"a task is graded on the state, and this recording gives none: "+state.Message,
 			"Build without tasks to get a replay bundle, or record again with response bodies.")
 	}
-	return task.Make(ctx, e.replica, e.served, task.Options{
+	rewording := new(task.Rewording)
+	if o.Tasks.PromptFile != "" {
+		var err error
+		if rewording, err = task.ReadRewording(operationBuild, o.Tasks.PromptFile); err != nil {
+			return nil, nil, err
+		}
+	}
+	tasks, dropped, err := task.Make(ctx, e.replica, e.served, task.Options{
 		Count: o.Tasks.Count, Seed: uint64(o.Tasks.Seed), Own: o.ownTasks, StateID: state.EvidenceID,
 	})
+	if err == nil {
+		err = rewording.Apply(tasks)
+	}
+	return tasks, dropped, err
+}
+
+// answersIn returns the file of answers in a bundle's directory or, if the user put it there, beside its model.
+func answersIn(found bundle.Environment) string {
+	for _, folder := range []string{filepath.Dir(found.Manifest), found.Root} {
+		if _, err := os.Stat(filepath.Join(folder, task.AnswersFile)); err == nil && folder != "" {
+			return filepath.Join(folder, task.AnswersFile)
+		}
+	}
+	return ""
+}
+
+// answers returns what reads the tasks' answers when they are first needed, or nil if there are none.
+func (o Options) answers() (func() (*grade.Key, error), error) {
+	if o.AnswersFile == "" {
+		return nil, nil
+	} else if _, err := os.Stat(o.AnswersFile); err != nil {
+		return nil, invalidArgument(operationServe, "answers", fmt.Sprintf("%q cannot be read", o.AnswersFile), "Give the answers.json of the bundle.")
+	}
+	return func() (*grade.Key, error) { return task.ReadKey(o.AnswersFile) }, nil
 }

@@ -38,6 +38,7 @@ type exportInput struct {
 	Tasks           int               `json:"tasks,omitempty" jsonschema_description:"How many tasks for agents to derive, each with a proven verifier."`
 	Seed            int               `json:"seed,omitempty" jsonschema_description:"Another seed derives other tasks."`
 	TaskFile        string            `json:"task_file,omitempty" jsonschema_description:"The absolute path of a JSON array of your own tasks, each {name, prompt, calls: [{tool, arguments}], answer?}."`
+	PromptFile      string            `json:"prompt_file,omitempty" jsonschema_description:"The absolute path of a copy of tasks.jsonl, from an equal build, in which you reworded prompts. Keep their values."`
 	DryRun          bool              `json:"dry_run,omitempty" jsonschema_description:"Check and report, and write nothing."`
 }
 
@@ -47,6 +48,11 @@ func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report
 	}
 	if in.PackageTarball != "" {
 		if err := requireAbsolute(in.PackageTarball, operationExport, "package_tarball"); err != nil {
+			return nil, err
+		}
+	}
+	if in.PromptFile != "" {
+		if err := requireAbsolute(in.PromptFile, operationExport, "prompt_file"); err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +85,7 @@ func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report
 		envbuild.Output{
 			Directory: in.OutputDirectory, Name: in.Name, PackageTarball: in.PackageTarball, DryRun: in.DryRun, Settings: in.Settings,
 			EditsFile: in.EditsFile,
-			Tasks:     envbuild.Tasks{Count: in.Tasks, Seed: in.Seed, File: in.TaskFile},
+			Tasks:     envbuild.Tasks{Count: in.Tasks, Seed: in.Seed, File: in.TaskFile, PromptFile: in.PromptFile},
 			Progress:  func(doing string) { steps++; c.progress(steps, 0, doing) },
 		})
 	if err != nil && fault.From(err).Details["operation"] != nil {

@@ -103,6 +103,7 @@ func outputFlags(c *console, command *cobra.Command) *envbuild.Output {
 	command.Flags().IntVar(&out.Tasks.Count, "tasks", 0, "derive this `number` of tasks for agents, each with a proven verifier")
 	command.Flags().IntVar(&out.Tasks.Seed, "seed", 0, "another `number` derives other tasks")
 	command.Flags().StringVar(&out.Tasks.File, "task-file", "", "a JSON `file` of your own tasks, as prompts with reference calls")
+	command.Flags().StringVar(&out.Tasks.PromptFile, "prompt-file", "", "better prompts for the tasks, in a `file` like a bundle's tasks.jsonl")
 	settingsFlags(command, &out.Settings)
 	return out
 }
@@ -125,6 +126,7 @@ func settingsFlags(command *cobra.Command, s *envbuild.Settings) {
 	flags.BoolVar(&s.Strict, "strict", false, strictUsage)
 	flags.StringSliceVar(&s.IncludeTools, "include-tool", nil, "offer only the tools that match a `pattern` such as 'get_*' (repeatable)")
 	flags.StringSliceVar(&s.ExcludeTools, "exclude-tool", nil, "leave out the tools that match a `pattern` (repeatable)")
+	flags.BoolVar(&s.ShortNames, "short-names", false, "list tools under shorter names, such as list_issues; their long names still work")
 	flags.IntVar(&s.MaxResultBytes, "max-result-bytes", 0, "the largest response body in one tool result")
 	flags.IntVar(&s.MaxEpisodes, "max-episodes", 0, "how many episodes may live at once")
 	flags.IntVar(&s.MaxEpisodeBytes, "max-episode-bytes", 0, "the largest state of one episode")
@@ -164,6 +166,7 @@ func (p *page) report(r *envbuild.Report, directory string) {
 	if t := r.Tasks; t != nil {
 		p.line("\n%s proven: %s, %s, %s and %d of your own. Dropped by the proof: %d.", display.Count(len(t.Names), "task"),
 			display.Count(t.Questions, "question"), display.Count(t.Writes, "single write"), display.Count(t.Chains, "chain"), t.Own, t.Dropped)
+		p.line("By level from 1 to 5: %v. In the test split: %d. Requests that cannot be done: %d.", t.Levels, t.Test, t.Impossible)
 	}
 	if r.Pages != nil && r.Pages.Clickable != nil {
 		p.line("The recorded interface has the routes for %d of them; --json says which.", len(r.Pages.Clickable.With))

@@ -47,6 +47,7 @@ ENVIRONMENT_NAME renames the environment. AGENTENV_CONTROL_TOKEN, if set, guards
 	appPort := flags.Int("app-port", 0, "also serve the application's own HTTP API on this `port` (0 for a free one)")
 	flags.StringVar(&options.StateFile, "state", "", "refuse to start unless the capture gives the state view in this `file`")
 	flags.StringVar(&options.EditsFile, "edits", "", editsUsage)
+	flags.StringVar(&options.AnswersFile, "answers", "", "score the tasks of this answers.json `file` (default the bundle's own)")
 	flags.StringVar(&options.SettingsFile, "settings", "", "a bundle's settings `file`")
 	flags.BoolVar(&options.EpisodesOnly, "episodes-only", false, "serve no shared state, so that rollouts cannot pass notes through it")
 	flags.StringArrayVar(&network.DataDirs, "data-dir", nil, "beyond loopback, let data/add read files in this `directory` as well as /data (repeatable)")

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"path"
@@ -10,11 +11,13 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/statedoc"
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 	"github.com/rea-env/rea/internal/textfile"
 )
 
@@ -34,16 +37,35 @@ const manyTools, tooManyTools = 40, 128
 // Tools returns the catalog in manifest order. The caller must not change it.
 func (e *Environment) Tools() []Tool { return e.catalog }
 
-// Warnings says when the catalog is longer than clients take.
-func (e *Environment) Warnings() []Warning {
+// Offers reports whether a tool is in the catalog, under whatever name.
+func (e *Environment) Offers(tool *manifest.Tool) bool { return e.offered[tool.Name] != nil }
+
+// Some clients cut a result at this many tokens. A result's JSON takes about three bytes for each.
+const manyTokens, bytesPerToken = 25_000, 3
+
+// Warnings says when the catalog, or a result, is longer than clients take.
+func (e *Environment) Warnings() (all []Warning) {
 	const advice = " Narrow the list with --include-tool or --exclude-tool (settings.include_tools or exclude_tools over MCP)."
 	switch n := len(e.catalog); {
 	case n > tooManyTools:
-		return []Warning{{"too-many-tools", fmt.Sprintf("%d tools are served, and many model APIs refuse more than %d.", n, tooManyTools) + advice}}
+		all = append(all, Warning{"too-many-tools", fmt.Sprintf("%d tools are served, and many model APIs refuse more than %d.", n, tooManyTools) + advice})
 	case n > manyTools:
-		return []Warning{{"many-tools", fmt.Sprintf("%d tools are served, and some clients stop at %d.", n, manyTools) + advice}}
+		all = append(all, Warning{"many-tools", fmt.Sprintf("%d tools are served, and some clients stop at %d.", n, manyTools) + advice})
 	}
-	return nil
+	var long []string
+	for _, tool := range seq.Keep(e.replica.Manifest.Tools, e.Offers) {
+		if seq.Some(e.replica.Exchanges(tool), func(x *replica.Exchange) bool {
+			return min(len(x.Response.Bytes), e.options.MaxResultBytes) > manyTokens*bytesPerToken
+		}) {
+			long = append(long, tool.Name)
+		}
+	}
+	if long != nil {
+		all = append(all, Warning{"long-results", fmt.Sprintf(
+			"Recorded answers of %s take more than about %d tokens, where some clients cut a result. --max-result-bytes %d makes agents ask for less.",
+			sample(long, shortSample, plain), manyTokens, manyTokens*bytesPerToken)})
+	}
+	return all
 }
 
 func (e *Environment) buildCatalog() error {
@@ -55,11 +77,24 @@ func (e *Environment) buildCatalog() error {
 	for _, tool := range e.replica.Manifest.Tools {
 		e.signatures[tool] = newSignature(e.replica, tool)
 	}
+	schema, short := (*signature).schema, map[*manifest.Tool]string{}
+	if e.replica.Model != nil {
+		schema = newAdvertiser(e.replica.Model).schema
+	}
+	if e.options.ShortNames {
+		short = e.shortNames(chosen)
+	}
 	for _, tool := range chosen {
-		e.offered[tool.Name] = e.signatures[tool]
-		e.catalog = append(e.catalog, Tool{tool.Name, e.describe(tool), e.signatures[tool].schema()})
+		s, name := e.signatures[tool], cmp.Or(short[tool], tool.Name)
+		e.offered[tool.Name], e.offered[name] = s, s
+		e.catalog = append(e.catalog, Tool{name, e.describe(tool), schema(s)})
 	}
 	e.addFormer()
+	for tool := range short { // its long name is no longer listed, and can be called as a former tool's can
+		if e.former[tool.Name] == nil {
+			e.former[tool.Name] = func() *signature { return nil }
+		}
+	}
 	for _, s := range e.listedFormer() {
 		e.catalog = append(e.catalog, Tool{s.tool.Name, catalogWarning + " " + shown(s.tool.Method, plain) + " " + shown(s.tool.PathTemplate, display.Line), s.schema()})
 	}

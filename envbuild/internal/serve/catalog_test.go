@@ -129,7 +129,7 @@ func checkSchemas(t *testing.T, e *Environment) {
 		expect(t, tool.InputSchema, "/type", `"object"`, "/additionalProperties", "false")
 		for name, property := range tool.InputSchema.Get("properties").Members() {
 			if !regexp.MustCompile(`^[A-Za-z0-9-][\w-]{0,63}$`).MatchString(name) || strings.HasPrefix(name, "model_") ||
-				property.Get("type").Text() == "" || property.Get("description").Text() == "" {
+				property.Get("type") == nil || property.Get("description").Text() == "" {
 				t.Errorf("%s: parameter %s is %s", tool.Name, name, property)
 			}
 		}

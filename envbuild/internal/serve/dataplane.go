@@ -58,25 +58,39 @@ func (s *Server) runData(ctx context.Context, ep *episode, call *rpcCall) (resul
 	case e.codec == nil || method != "data/reset" && method != "data/add" && method != "data/get" && method != "data/diff":
 		method, _ = cutText(method, limits.DisplaySample)
 		return nil, &rpcError{code: methodNotFound, message: "method not found: " + method}
+	case ep.scored && (method == "data/add" || method == "data/reset"):
+		return nil, &rpcError{code: serverError, message: scoredMessage}
+	case method == "data/get" && call.params.Len() == 1 && call.params.Get("resets").IsTrue():
+		resets := number(ep.resets)
+		return func() *jsontree.Value { return e.stateParts(state, resets) }, nil
 	case method == "data/add":
 		return emptyResult, s.add(ctx, ep, call.params)
 	case call.params.Len() > 0:
 		return nil, badParams(method + " takes no parameters")
 	case method == "data/get":
-		return func() *jsontree.Value { return e.stateParts(state) }, nil
+		return func() *jsontree.Value { return e.stateParts(state, nil) }, nil
 	case method == "data/diff":
 		return func() *jsontree.Value { return e.diff(past, state) }, nil
 	}
+	ep.noteDiscard()
 	ep.reset()
 	return emptyResult, nil
 }
 
+// noteDiscard counts a reset or a load that throws changes away, and so could hide harm that an agent did. It needs ep.mu.
+func (ep *episode) noteDiscard() {
+	if now := ep.now.Load(); now.world != ep.start.world || now.loaded != ep.start.loaded {
+		ep.resets++
+	}
+}
+
 // stateParts is the result of data/get. That a state was loaded is said beside the document and not in it,
-// so that the document loads back unchanged and cannot vouch for itself.
-func (e *Environment) stateParts(state *snapshot) *jsontree.Value {
+// so that the document loads back unchanged and cannot vouch for itself. The count of resets is given only on request,
+// so that the same calls after a reset give the same bytes.
+func (e *Environment) stateParts(state *snapshot, resets *jsontree.Value) *jsontree.Value {
 	var metadata *jsontree.Value
-	if state.loaded != "" {
-		metadata = object(member("rea_loaded_sha256", text(state.loaded)))
+	if state.loaded != "" || resets != nil {
+		metadata = object(member("rea_loaded_sha256", optional(state.loaded)), member("rea_resets", resets))
 	}
 	return object(member("parts", array(object(member("kind", text("data")), member("data", e.codec.Render(state.world)), member("metadata", metadata)))))
 }
@@ -106,10 +120,14 @@ func (s *Server) add(ctx context.Context, ep *episode, params *jsontree.Value) *
 		return failure
 	} else if ctx.Err() != nil {
 		return errCancelled
+	} else if ep.scored {
+		return &rpcError{code: serverError, message: scoredMessage}
 	}
 	// Loading what is already there gains a caller nothing, and leaves data/get as it was.
 	if sameAsBefore && ep.now.Load() == before {
 		state.loaded = before.loaded
+	} else {
+		ep.noteDiscard()
 	}
 	ep.load(state, digest)
 	return nil

@@ -9,10 +9,12 @@ import (
 	"net/http"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/rea-env/rea/envbuild/internal/grade"
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/pages"
@@ -35,7 +37,8 @@ type Options struct {
 
 	// Include and Exclude are patterns such as "get_*" over tool names. With no Include, all tools are included.
 	Include, Exclude []string
-	MaxResultBytes   int // of the response body in one tool result
+	ShortNames       bool // tools are listed under shorter names, and can be called by either
+	MaxResultBytes   int  // of the response body in one tool result
 
 	MaxEpisodes     int
 	MaxEpisodeBytes int           // of one state, as data/get writes it
@@ -45,6 +48,8 @@ type Options struct {
 	Site         *pages.Site // the front end, if any
 	AllowOrigins []string    // whose pages may call the application port
 
+	// Answers, if set, reads the key to the tasks that episodes can be given.
+	Answers func() (*grade.Key, error)
 	// Former, if set, returns a replay of the manifest's former tools, or nil.
 	Former func() *replica.Replica
 
@@ -73,6 +78,8 @@ type Environment struct {
 	originDigest string
 	shared       *episode
 	episodes     episodes
+	scoring      func() (*scoring, error)
+	sealed       sync.Map // the worlds of scored episodes
 }
 
 // New builds the catalog. It fails with resource_constraint when the catalog or the state is past its limit,
@@ -104,7 +111,7 @@ func New(r *replica.Replica, options Options) (*Environment, error) {
 			return nil, badOption("max_episode_bytes", fmt.Sprintf("the starting state alone takes %d bytes, more than an episode may hold", e.origin.size), "Raise the limit.")
 		}
 	}
-	e.shared = newEpisode("", e.origin)
+	e.shared, e.scoring = newEpisode("", e.origin), sync.OnceValues(e.readScoring)
 	return e, nil
 }
 

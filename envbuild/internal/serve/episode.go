@@ -32,11 +32,14 @@ type episode struct {
 	id       string
 	start    *snapshot
 	now      atomic.Pointer[snapshot]
+	task     *assignment   // nil unless it can be scored
 	lastUsed atomic.Int64  // on the episodes' clock
 	turn     chan struct{} // held by one data-plane request at a time, in arrival order
 
-	mu      sync.Mutex // guards history, and is held to store now
+	mu      sync.Mutex // guards what follows, and is held to store now
 	history history
+	resets  int // how often the data plane has thrown changes away
+	scored  bool
 }
 
 // history is how an episode came to its state. A copy stays valid while the episode goes on.
@@ -118,7 +121,8 @@ func callSize(call *manifest.Call) int {
 // and an answer from the state that is too large is refused, never cut.
 func (e *Environment) answer(w *interp.World, call *manifest.Call, way via) (replica.Reply, *interp.World) {
 	if way != viaTool {
-		return e.replica.Answer(w, call)
+		reply, next := e.replica.Answer(w, call)
+		return e.unlessSealed(w, reply, next)
 	}
 	reply, next := e.replica.AnswerTool(w, call)
 	if decoded := percentDecoded(call); decoded != nil {
@@ -132,7 +136,7 @@ func (e *Environment) answer(w *interp.World, call *manifest.Call, way via) (rep
 				fmt.Sprintf("The answer takes %d bytes, and a result holds at most %d. %s", size, limit, e.signatures[call.Tool].pagingHint())), w
 		}
 	}
-	return reply, next
+	return e.unlessSealed(w, reply, next)
 }
 
 // percentDecoded returns the call with its path values decoded, or nil if that changes none.

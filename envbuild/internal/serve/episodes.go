@@ -52,6 +52,9 @@ func (e *Environment) endIfIdle(ep *episode) bool {
 func (e *Environment) endEpisode(ep *episode) {
 	if _, held := e.episodes.byID.LoadAndDelete(ep.id); held {
 		e.episodes.count.Add(-1)
+		ep.mu.Lock()
+		defer ep.mu.Unlock()
+		e.sealed.Delete(ep.now.Load().world)
 	}
 }
 
@@ -129,7 +132,7 @@ func (e *Environment) stateless(handle func(http.ResponseWriter)) http.HandlerFu
 
 const loadByURI = "Create an episode with {}, load a large state into it with data/add and a uri, then fork it."
 
-const creationForms = `Send {} for the starting state, {"fork": "<episode id>"}, or a rea-state/v1 document.`
+const creationForms = `Send {} for the starting state, {"task": "<name>"}, {"fork": "<episode id>"}, or a rea-state/v1 document.`
 
 func (s *Server) createEpisode(w http.ResponseWriter, r *http.Request) {
 	e := s.environment
@@ -138,7 +141,7 @@ func (s *Server) createEpisode(w http.ResponseWriter, r *http.Request) {
 		writeJSON(w, unreadStatus(err), errorJSON(fault.New(fault.ResourceConstraint, err.Error(), loadByURI)))
 		return
 	}
-	start, status, failure := e.startingState(body)
+	ep, status, failure := e.openEpisode(body)
 	if failure != nil {
 		writeJSON(w, status, errorJSON(failure))
 		return
@@ -149,7 +152,7 @@ func (s *Server) createEpisode(w http.ResponseWriter, r *http.Request) {
 			"DELETE the episodes that are finished, raise --max-episodes, or add a replica.").With("max_episodes", limit)))
 		return
 	}
-	ep := newEpisode(strings.ToLower(rand.Text()), start)
+	ep.id = strings.ToLower(rand.Text())
 	ep.lastUsed.Store(uptime())
 	e.episodes.byID.Store(ep.id, ep)
 	description := s.describeEpisode(r, ep)
@@ -157,11 +160,11 @@ func (s *Server) createEpisode(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, http.StatusCreated, render(description))
 }
 
-// startingState reads the body of POST /episodes.
-func (e *Environment) startingState(body []byte) (_ *snapshot, status int, _ *fault.Error) {
+// openEpisode makes the episode that the body of POST /episodes asks for, as yet without an id.
+func (e *Environment) openEpisode(body []byte) (_ *episode, status int, _ *fault.Error) {
 	invalid := func(message string) *fault.Error { return fault.New(fault.InvalidRequest, message, creationForms) }
 	if len(body) == 0 {
-		return e.origin, 0, nil
+		return newEpisode("", e.origin), 0, nil
 	}
 	request, err := jsontree.ParseAtMost(textfile.Decode(body), limits.RequestValues)
 	switch fork := request.Get("fork"); {
@@ -170,14 +173,16 @@ func (e *Environment) startingState(body []byte) (_ *snapshot, status int, _ *fa
 	case err != nil || request.Kind() != jsontree.Object:
 		return nil, http.StatusBadRequest, invalid("the body is not a JSON object")
 	case request.Len() == 0:
-		return e.origin, 0, nil
+		return newEpisode("", e.origin), 0, nil
 	case request.Len() == 1 && fork.Kind() == jsontree.String:
 		if parent := e.findEpisode(fork.Text()); parent != nil {
-			return parent.now.Load(), 0, nil
+			return parent.fork()
 		}
 		return nil, http.StatusNotFound, noSuchEpisode()
+	case request.Len() == 1 && request.Get("task").Kind() == jsontree.String:
+		return e.assign(request.Get("task").Text())
 	case request.Get("rea_state") == nil:
-		return nil, http.StatusBadRequest, invalid("the body is neither empty, nor a fork, nor a state document")
+		return nil, http.StatusBadRequest, invalid("the body is neither empty, nor a task, nor a fork, nor a state document")
 	case e.codec == nil:
 		return nil, http.StatusBadRequest, fault.New(fault.InvalidRequest, "this environment replays a recording and holds no state to load", "Send {}.")
 	}
@@ -189,13 +194,16 @@ func (e *Environment) startingState(body []byte) (_ *snapshot, status int, _ *fa
 	if err != nil {
 		return nil, http.StatusRequestEntityTooLarge, fault.New(fault.ResourceConstraint, err.Error(), "Load a smaller state.")
 	}
-	return state, 0, nil
+	return newEpisode("", state), 0, nil
 }
 
 func (s *Server) describeEpisode(r *http.Request, ep *episode) *jsontree.Value {
 	base, application := s.ownAddresses(r)
 	url := base + "/episodes/" + ep.id
-	var headers *jsontree.Value
+	var headers, task *jsontree.Value
+	if ep.task != nil {
+		task = text(ep.task.name)
+	}
 	if application != "" {
 		headers = object(member(episodeHeader, text(ep.id)))
 	}
@@ -204,6 +212,6 @@ func (s *Server) describeEpisode(r *http.Request, ep *episode) *jsontree.Value {
 		member("agentenv_url", text(url+"/agentenv")), member("card_url", text(url+cardPath)),
 		member("app_url", optional(application)), member("app_headers", headers),
 		member("page_url", optional(s.pageURL(application, ep.id))),
-		member("idle_timeout_seconds", number(int(s.environment.options.EpisodeIdle.Seconds()))),
+		member("task", task), member("idle_timeout_seconds", number(int(s.environment.options.EpisodeIdle.Seconds()))),
 	)
 }

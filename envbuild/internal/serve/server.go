@@ -149,6 +149,7 @@ func (s *Server) routes() http.Handler {
 		}))
 	}
 	mux.Handle("POST /episodes", guarded(s.createEpisode))
+	mux.Handle("POST /episodes/{episode}/score", guarded(e.inEpisode(s.scoreEpisode)))
 	mux.Handle("GET /episodes/{episode}", guarded(e.inEpisode(func(w http.ResponseWriter, r *http.Request, ep *episode) {
 		writeJSON(w, http.StatusOK, render(s.describeEpisode(r, ep)))
 	})))

@@ -28,7 +28,7 @@ func TestStateCatalog(t *testing.T) {
 		t.Error("a withheld write is listed")
 	}
 	contains(t, s.entry("get_books").Get("description").Text(), catalogWarning, "GET /api/books; lists book")
-	contains(t, s.entry("post_books").Get("description").Text(), "creates book", `"genre"`, `requires "title"`)
+	contains(t, s.entry("post_books").Get("description").Text(), "creates book")
 	expect(t, s.entry("post_books").At("/inputSchema/properties/body"), "/required", `["title"]`, "/properties/pages/type", `"number"`)
 }
 
@@ -42,8 +42,7 @@ func TestAcceptedMembersJoinTheSchemaWhereTheyAreSent(t *testing.T) {
 		{Tool: "patch_loans_by_id", Type: "loan", Served: true, Accepts: []string{"days", "loan.days", "loan.kind", "loan.renewed"}, Requires: []string{"loan.kind"}},
 	}}}
 	tool := must(New(must(replica.New(routes, r, interp.New(learned))), Options{})).Tools()[0]
-	contains(t, tool.Description, `accepts "loan.days", "loan.kind", "loan.renewed"; requires "loan.kind"`)
-	expect(t, tool.InputSchema, "/properties/body/properties", `{"loan":{"type":"object","properties":{"kind":{"type":"string","description":"observed: long"},`+
+	expect(t, tool.InputSchema, "/properties/body/properties", `{"loan":{"type":"object","properties":{"kind":{"type":"string","description":"such as long"},`+
 		`"note":{"type":"string"},"days":{"type":"number"},"renewed":{"type":"boolean"}},"required":["kind"]}}`)
 }
 

@@ -43,6 +43,7 @@ func (c *Checker) check(a *app, tasks []*Task, stored []*Stored) (kept []*Task, 
 			}
 		}
 	}()
+	a.enter(a.origin)
 	reads := a.startingReads()
 	for i, t := range tasks {
 		c.Progress(fmt.Sprintf("Checking task %d of %d", i+1, len(tasks)))
@@ -124,6 +125,11 @@ type liveRun struct {
 
 // play sends a task's witnesses, its reference and its witnesses again, and compares the answers with the copy's.
 func (r *liveRun) play(s *Stored, recorded []startingRead) error {
+	if len(s.Setup) > 0 { // the application has to be brought to the task's start as well
+		whole := *s
+		whole.Trials = []Trial{{reference, 1, slices.Concat(s.Setup, s.Trials[0].Calls), s.Trials[0].Reply}}
+		s = &whole
+	}
 	calls, err := r.app.relink(s, true)
 	if err != nil {
 		return difference{err}

@@ -1,23 +1,36 @@
 package task
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // creation is a call that makes an entity, with a request for it.
 type creation struct {
 	phrase
-	call Call
-	made *entity
-	body *jsontree.Value // the call's answer
+	call  Call
+	made  *entity
+	links map[string]*entity
 }
 
-// create runs a recipe in a new place: where an existing entity is, or anywhere if it has just one link.
-func (a *app) create(r *recipe) (creation, bool) {
+// placement says where a new entity goes. What it leaves open is chosen at random.
+type placement struct {
+	like  *entity // it is linked as this one is
+	near  bool    // and has nearly its name
+	under *entity // or it belongs to this one
+	// values holds those that it is to have, and takes those that are drawn for it.
+	values values
+}
+
+type values map[string]*jsontree.Value
+
+// create runs a recipe with fresh values in a new place: where an existing entity is, or anywhere if it has just one link.
+func (a *app) create(w *interp.World, r *recipe, where placement) (creation, bool) {
 	k, targets := r.kind, map[string]*entity{}
 	var links []string
 	for _, s := range r.slots {
@@ -28,21 +41,32 @@ func (a *app) create(r *recipe) (creation, bool) {
 			links = append(links, m.root())
 		}
 	}
-	var sibling *entity
-	if len(links) > 1 && len(k.all) > 0 {
-		sibling = pick(a, k.all)
+	if where.like == nil && len(links) > 1 && len(k.all) > 0 {
+		where.like = pick(a, k.all)
 	}
 	for _, field := range links {
 		choices := k.links[field].to.all
-		if sibling != nil {
-			choices = sibling.follow(field)
+		switch {
+		case where.under != nil && field == k.placeAt(where.under.kind):
+			choices = []*entity{where.under}
+		case where.under != nil && len(k.links[field].to.placeFields) > 0:
+			choices = nil // it would be from another place
+		case where.like != nil:
+			choices = where.like.follow(field)
 		}
 		if len(choices) > 0 {
 			targets[field] = pick(a, choices)
 		}
 	}
+	if where.under != nil && targets[k.placeAt(where.under.kind)] == nil {
+		return creation{}, false
+	}
+	values := either(where.values != nil, where.values, values{})
+	if where.near && where.like != nil && sayable(where.like.get(k.label)) {
+		values[k.label] = a.nearly(k, where.like.get(k.label))
+	}
 	for _, brief := range []bool{true, false} {
-		if c, ok := a.createWith(r, targets, brief); ok {
+		if c, ok := a.createWith(w, r, targets, values, brief); ok {
 			return c, true
 		}
 	}
@@ -55,7 +79,9 @@ func (a *app) fixed(r *recipe, s slot) bool {
 }
 
 // createWith leaves out what cannot be said well if it is to be brief, and otherwise keeps all that was recorded.
-func (a *app) createWith(r *recipe, targets map[string]*entity, brief bool) (c creation, ok bool) {
+func (a *app) createWith(
+	w *interp.World, r *recipe, targets map[string]*entity, values values, brief bool,
+) (c creation, ok bool) {
 	k := r.kind
 	c.call = r.Call
 	var name string
@@ -84,12 +110,15 @@ func (a *app) createWith(r *recipe, targets map[string]*entity, brief bool) (c c
 			} else if first {
 				details = append(details, value.text+" as its "+singular(called))
 			}
-			if c.reads = append(c.reads, value.reads...); !named {
+			if c.needs = append(c.needs, value.needs...); !named {
 				return c, false
 			}
 		default:
 			if k.aliases[field] && len(k.all) > 0 { // the recorded id may be of something that the recording made
 				v = pick(a, k.all).get(field)
+			} else if v.IsScalar() && (k.telling(field) || field == k.label) && !encodings.Has(field) && !fixtures.Has(field) || field == k.label {
+				values[field] = cmp.Or(values[field], a.fresh(k, field, v), v)
+				v = values[field]
 			}
 			detail, plain := k.detail(field, v)
 			if _, isTime := instant(v); brief && !s.inPath && field != k.label && (!plain || isTime && v.Kind() == jsontree.Number || len(details) >= 4) {
@@ -111,15 +140,20 @@ func (a *app) createWith(r *recipe, targets map[string]*entity, brief bool) (c c
 			return c, false
 		}
 	}
-	out, err := a.run(a.start, c.call)
-	if err != nil || name == "" && len(places)+len(details) == 0 {
+	out, err := a.run(w, c.call)
+	if err != nil || out.unsure || name == "" && len(places)+len(details) == 0 {
 		return c, false
 	}
-	fresh := slices.DeleteFunc(slices.Clone(out.changes), func(change interp.Change) bool { return change.Type != k.CollectionTemplate || change.Before != nil })
-	if len(fresh) != 1 || slices.ContainsFunc(out.changes, func(change interp.Change) bool { return change.After == nil }) {
+	changes := a.model.Diff(w, out.world)
+	fresh := seq.Keep(changes, func(change interp.Change) bool { return change.Type == k.CollectionTemplate && isNew(change) })
+	if len(fresh) != 1 || seq.Some(changes, func(change interp.Change) bool { return change.After == nil }) {
 		return c, false
 	}
-	c.made, c.body = &entity{kind: k, id: fresh[0].ID, fields: fresh[0].After, in: a.initial}, out.bodies[0]
+	around := a.initial
+	for _, target := range targets {
+		around = either(target.in.base != nil, target.in, around)
+	}
+	c.made, c.links = a.add(newSnapshot(around), out.world, seq.Last(out.world.Rows(k.Name))), targets
 	for field, target := range targets {
 		if !slices.Contains(c.made.follow(field), target) {
 			return c, false

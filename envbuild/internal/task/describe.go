@@ -2,18 +2,18 @@ package task
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
-// phrase is part of a prompt, with the reads by which an agent finds what it speaks of.
+// phrase is part of a prompt, with what an agent must see to find what it speaks of.
 type phrase struct {
 	text  string
-	reads []Call
+	needs []need
 }
 
 // fact is something that is true of some entities of a kind, worded to follow their noun.
@@ -34,10 +34,10 @@ const (
 	whose                 // "whose status is …"
 )
 
-func (k *kind) matching(facts ...fact) []*entity {
-	return slices.DeleteFunc(slices.Clone(k.all), func(e *entity) bool {
-		return slices.ContainsFunc(facts, func(f fact) bool { return !f.holds(e) })
-	})
+func (k *kind) matching(facts ...fact) []*entity { return fitting(k.all, facts...) }
+
+func fitting(entities []*entity, facts ...fact) []*entity {
+	return seq.Keep(entities, func(e *entity) bool { return seq.Every(facts, func(f fact) bool { return f.holds(e) }) })
 }
 
 // qualified words a noun and the facts about it.
@@ -45,7 +45,8 @@ func qualified(article, noun string, facts ...fact) phrase {
 	p := phrase{text: noun}
 	facts = slices.SortedStableFunc(slices.Values(facts), func(a, b fact) int { return cmp.Compare(a.stance, b.stance) })
 	for i, f := range facts {
-		switch p.reads = append(p.reads, f.reads...); {
+		switch p.needs = append(p.needs, f.needs...); {
+		case f.text == "":
 		case f.stance == leading:
 			p.text = f.text + " " + p.text
 		case i > 0 && facts[i-1].stance > placing:
@@ -66,32 +67,41 @@ func sameText(field string, v *jsontree.Value) func(*entity) bool {
 }
 
 // title returns an entity's label if that alone identifies it.
-func (e *entity) title() *jsontree.Value {
-	v := e.get(e.kind.label)
-	if e.kind.noun == "" || !sayable(v) || !e.shows(e.kind.label) || e.listing == nil || len(e.kind.matching(fact{holds: sameText(e.kind.label, v)})) > 1 {
+func (e *entity) title() *jsontree.Value { return e.titleAmong(e.kind.all, e.kind.whole) }
+
+// titleAmong returns an entity's label if no other of some has it. Unless they are all that there are, that proves little.
+func (e *entity) titleAmong(others []*entity, whole bool) *jsontree.Value {
+	k, v := e.kind, e.get(e.kind.label)
+	if k.noun == "" || !sayable(v) || !e.shows(k.label) || !e.listed() || !whole && !k.neverShared(k.label) ||
+		seq.Count(others, sameText(k.label, v)) > 1 {
 		return nil
 	}
 	return v
 }
 
-// named words an entity by its label or key, with where it is if the agent needs that to find it.
-func (e *entity) named() (phrase, bool) { return e.namedWithin(2) }
+// neverShared holds for a field in which no entity, seen or not, has the value of another.
+func (k *kind) neverShared(field string) bool { return field == k.IDField || logins.Has(field) }
+
+// named words an entity by its label or key, with where it is if the agent needs that to find it or to be sure of it.
+func (e *entity) named() (phrase, bool) { return e.namedWithin(3) }
 
 func (e *entity) namedWithin(depth int) (phrase, bool) {
-	k := e.kind
-	if k.noun == "" || e.shown == nil {
+	k, finding := e.kind, []need{{entity: e, address: true}}
+	switch {
+	case e.alias != "":
+		return phrase{text: e.alias}, true
+	case k.noun == "" || e.shown == nil:
 		return phrase{}, false
-	}
-	if k.Name == "me" && len(k.all) == 1 {
-		return phrase{"my account", e.finding()}, true
+	case k.Name == "me" && len(k.all) == 1:
+		return phrase{"my account", finding}, true
 	}
 	var places []fact
-	for _, field := range k.Fields {
-		if depth > 0 && k.links[field] != nil && k.preposition(field) != "" {
+	for _, field := range k.placeFields {
+		if depth > 0 && (k.whole || seq.Some(e.follow(field), func(place *entity) bool { return k.sure[place] })) {
 			places = append(places, e.linkFacts(field, depth-1)...)
 		}
 	}
-	known := slices.DeleteFunc(slices.Clone(k.Fields), func(f string) bool { return !handles.Has(f) && !k.ownID(f) })
+	known := seq.Keep(k.Fields, func(f string) bool { return handles.Has(f) || k.ownID(f) })
 	if spoken(k.label) == "description" {
 		known = append(known, k.label)
 	} else {
@@ -99,29 +109,37 @@ func (e *entity) namedWithin(depth int) (phrase, bool) {
 	}
 	for _, field := range append(known, k.IDField) {
 		v := e.get(field)
-		if !sayable(v) || !e.shows(field) || spoken(field) == "" || k.links[field] != nil || e.listing == nil && field != k.IDField {
+		if !sayable(v) || !e.shows(field) || spoken(field) == "" || k.links[field] != nil || !e.listed() && field != k.IDField ||
+			field == k.IDField && field != k.label && depth < 2 && sayable(e.get(k.label)) {
 			continue
 		}
-		text := "the " + k.noun + " with " + k.called(field) + " " + quote(v)
-		if field == k.label && slices.Contains([]string{"text", "body", "content", "message"}, spoken(field)) {
-			text = "the " + k.noun + " that reads " + quote(v)
-		} else if slices.Contains(prose, singular(spoken(field))) {
-			text = "the " + k.noun + " with the " + k.called(field) + " " + quote(v)
-		} else if field == k.label || strings.HasSuffix(k.noun, " "+spoken(field)) {
-			text = "the " + k.noun + " " + quote(v)
-		}
-		is := fact{holds: sameText(field, v)}
-		unique := len(k.matching(is)) == 1
+		text, is := k.calling(field, v), fact{holds: sameText(field, v)}
+		unique := (k.whole || k.neverShared(field)) && len(k.matching(is)) == 1
+		onlyThere := depth == 3 && k.folder() == "" && !seq.Some(e.looks, func(l *look) bool { return l.to == nil && l.listed[e] })
 		for _, place := range places {
-			if unique && e.home != nil && depth == 2 && slices.Contains(e.follow(place.field), e.home) || !unique && len(k.matching(is, place)) == 1 {
-				return phrase{text + " " + place.text, append(slices.Clip(place.reads), e.finding()...)}, true
+			if (!unique || onlyThere) && len(k.matching(is, place)) == 1 {
+				return phrase{text + " " + either(depth < 3 && containers.Has(k.noun) && strings.HasPrefix(place.text, "in "), "of"+place.text[2:], place.text),
+					slices.Concat(place.needs, finding)}, true
 			}
 		}
 		if unique {
-			return phrase{text, e.finding()}, true
+			return phrase{text, finding}, true
 		}
 	}
 	return phrase{}, false
+}
+
+// calling words the entity that has a value in a field which identifies it.
+func (k *kind) calling(field string, v *jsontree.Value) string {
+	switch {
+	case field == k.label && slices.Contains([]string{"text", "body", "content", "message"}, spoken(field)):
+		return "the " + k.noun + " that reads " + quote(v)
+	case slices.Contains(prose, singular(spoken(field))):
+		return "the " + k.noun + " with the " + k.called(field) + " " + quote(v)
+	case field == k.label || strings.HasSuffix(k.noun, " "+spoken(field)):
+		return "the " + k.noun + " " + quote(v)
+	}
+	return "the " + k.noun + " with " + k.called(field) + " " + quote(v)
 }
 
 var handles = words.NewSet("number version key code")
@@ -131,24 +149,23 @@ func (k *kind) ownID(field string) bool {
 	return bookkeeping(k.IDField) && strings.HasSuffix(words.Fold(field), words.Fold(k.noun)+"id")
 }
 
-// finding returns the reads that lead to an entity.
-func (e *entity) finding() []Call {
-	switch {
-	case e.listing == nil:
-		return nil
-	case e.home != nil && e.home.listing != nil:
-		return []Call{*e.home.listing, *e.listing}
-	}
-	return []Call{*e.listing}
-}
-
 // asValue words a link's target after the link's own name: the milestone "v2", or the assignee the member "Ada".
+// A target that shares the entity's place need only differ from the others there.
 func (k *kind) asValue(field string, target *entity, depth int) (phrase, bool) {
-	if title := target.title(); title != nil && !slices.Contains(prose, spoken(target.kind.label)) &&
-		(words.Affinity(k.called(field), target.kind.noun) > 0 || people.Has(target.kind.noun)) {
-		return phrase{quote(title), target.finding()}, true
+	title := target.title()
+	if place := target.place(); place != nil && k.placeAt(place.kind) != "" {
+		title = target.titleAmong(target.kind.within(place))
+	}
+	if target.alias == "" && title != nil && k.impliesKind(field) {
+		return phrase{quote(title), []need{{entity: target, address: true}}}, true
 	}
 	return target.namedWithin(depth)
+}
+
+// impliesKind holds for a link whose name tells what it leads to, so that a bare label says enough.
+func (k *kind) impliesKind(field string) bool {
+	to := k.links[field].to
+	return !slices.Contains(prose, spoken(to.label)) && (words.Affinity(k.called(field), to.noun) > 0 || people.Has(to.noun))
 }
 
 func (e *entity) linkFacts(field string, depth int) (facts []fact) {
@@ -158,11 +175,15 @@ func (e *entity) linkFacts(field string, depth int) (facts []fact) {
 		return nil
 	}
 	for _, target := range e.follow(field) {
-		value, ok := k.asValue(field, target, depth)
 		f := fact{field: field, stance: whose, holds: func(other *entity) bool { return holds(items(other.get(field)), target.get(l.column)) }}
+		value, ok := target.namedWithin(depth)
+		if label := target.titleAmong(nil, true); preposition == "" && label != nil && k.impliesKind(field) {
+			// It is true of any target with that label, so it does not matter whether there are several.
+			value, ok = phrase{quote(label), []need{{entity: target, field: l.to.label}}}, true
+			f.holds = func(other *entity) bool { return seq.Some(other.follow(field), sameText(l.to.label, label)) }
+		}
 		switch {
 		case preposition != "":
-			value, ok = target.namedWithin(depth)
 			f.stance, f.text = placing, preposition+" "+value.text
 		case l.many:
 			f.text = "whose " + k.called(field) + " include " + value.text
@@ -171,7 +192,7 @@ func (e *entity) linkFacts(field string, depth int) (facts []fact) {
 		default:
 			f.text = "whose " + k.called(field) + " is " + value.text
 		}
-		if f.reads = append(slices.Clip(value.reads), e.shown[field]); ok {
+		if f.needs = value.needs; ok {
 			facts = append(facts, f)
 		}
 	}
@@ -181,7 +202,7 @@ func (e *entity) linkFacts(field string, depth int) (facts []fact) {
 // telling holds for a field that says something about an entity: a reader can name it, and it does not change by itself.
 func (k *kind) telling(field string) bool {
 	name := k.called(field)
-	if name == "" || field == k.IDField || k.ignored[field] || k.stamps[field] || touched.In(field) {
+	if name == "" || field == k.IDField || k.ignores(field) || k.stamps[field] || touched.In(field) {
 		return false
 	}
 	// A number that is named like a reference is one, even where the model does not say to what.
@@ -191,13 +212,16 @@ func (k *kind) telling(field string) bool {
 var technical = words.NewSet("id uid uuid guid url uri link href typename count counter total num gmt ago order position index")
 
 // facts returns what an agent can see to be true of an entity and not of all others, apart from its name.
-func (e *entity) facts() (facts []fact) {
-	k := e.kind
-	if at := e.get(k.label); spoken(k.label) == "path" && sayable(at) && strings.Contains(at.Text(), "/") && e.shows(k.label) {
-		folder := path.Dir(at.Text())
-		facts = append(facts, fact{phrase{text: "directly inside " + quote(jsontree.NewString(folder))}, "", placing,
-			func(other *entity) bool { return path.Dir(other.get(k.label).Text()) == folder }})
+// The caller must not change the slice.
+func (e *entity) facts() []fact {
+	if e.knownFacts == nil {
+		e.knownFacts = new(slices.Clip(e.findFacts()))
 	}
+	return *e.knownFacts
+}
+
+func (e *entity) findFacts() (facts []fact) {
+	k := e.kind
 	for field, v := range e.fields.Members() {
 		if k.links[field] != nil {
 			facts = append(facts, e.linkFacts(field, 1)...)
@@ -207,7 +231,7 @@ func (e *entity) facts() (facts []fact) {
 			continue
 		}
 		add := func(stance stance, text string, holds func(*entity) bool) {
-			facts = append(facts, fact{phrase{text, []Call{e.shown[field]}}, field, stance, holds})
+			facts = append(facts, fact{phrase{text: text}, field, stance, holds})
 		}
 		name := k.called(field)
 		switch words := strings.Fields(v.Text()); {
@@ -253,35 +277,82 @@ func excerpt(words []string) string {
 
 // described words an entity by what it looks like, with no use of the given fields. Exactly one entity fits.
 func (a *app) described(e *entity, avoid ...string) (phrase, bool) {
-	k := e.kind
-	if k.noun == "" || e.listing == nil || len(k.all) < 2 {
+	scopes := seq.Keep(e.scopes(), func(s scope) bool { return len(s.members) > 1 && !slices.Contains(avoid, s.field) })
+	if e.kind.noun == "" || !e.listed() || len(scopes) == 0 {
 		return phrase{}, false
 	}
-	facts := shuffled(a, slices.DeleteFunc(e.facts(), func(f fact) bool { return slices.Contains(avoid, f.field) }))
-	facts = facts[:min(len(facts), 10)]
-	var options []phrase
+	s := pick(a, scopes)
+	facts := seq.Head(shuffled(a, s.telling(e, avoid...)), 10)
+	var options [][]fact
 	for i, f := range facts {
-		if len(k.matching(f)) == 1 {
-			options = append(options, qualified("the", k.noun, f))
+		if len(fitting(s.members, f)) == 1 {
+			options = append(options, []fact{f})
 			continue
 		}
 		for _, other := range facts[:i] {
-			if other.field != f.field && len(k.matching(other)) > 1 && len(k.matching(f, other)) == 1 {
-				options = append(options, qualified("the", k.noun, f, other))
+			if other.field != f.field && len(fitting(s.members, other)) > 1 && len(fitting(s.members, f, other)) == 1 {
+				options = append(options, []fact{f, other}, []fact{other, f}) // twice as likely, since both parts are needed
 			}
 		}
 	}
-	options = append(options, e.extremes(facts, avoid)...)
-	if len(options) == 0 {
+	if options = append(options, e.extremes(s, facts, avoid)...); len(options) == 0 {
 		return phrase{}, false
 	}
-	p := pick(a, options)
-	p.reads = append(e.finding(), p.reads...)
-	return p, true
+	return s.words("the", e.kind.noun, []*entity{e}, pick(a, options)...), true
+}
+
+// reached words an entity by the way to it from another, which is itself named, described or, with hops left, reached.
+// With upward, each link is from an entity to its place: any other would be a way round to the same place.
+func (a *app) reached(e *entity, hops int, upward bool) (phrase, bool) {
+	type way struct {
+		from  *entity
+		field string
+	}
+	var ways []way
+	for _, k := range a.kinds {
+		for _, field := range k.Fields {
+			if l := k.links[field]; l != nil && l.to == e.kind && k != e.kind && !l.many && e.kind.noun != "" &&
+				(!upward || k.preposition(field) != "") {
+				for _, from := range a.initial.holding(k, field, e.get(l.column).Text()) {
+					ways = append(ways, way{from, field})
+				}
+			}
+		}
+	}
+	for _, w := range seq.Head(shuffled(a, ways), 4) {
+		k := w.from.kind
+		p, ok := phrase{}, false
+		if hops > 1 && a.random.IntN(3) > 0 {
+			p, ok = a.reached(w.from, hops-1, k.preposition(w.field) != "")
+		}
+		if !ok && a.random.IntN(2) == 0 {
+			p, ok = a.described(w.from, w.field)
+		}
+		if !ok {
+			p, ok = w.from.named()
+		}
+		if !ok || !w.from.shows(w.field) || strings.Contains(p.text, " with id ") ||
+			sayable(e.get(e.kind.label)) && strings.Contains(p.text, quote(e.get(e.kind.label))) {
+			continue
+		}
+		switch called := k.called(w.field); {
+		case k.preposition(w.field) == "in":
+			p.text = "the " + e.kind.noun + " that contains " + p.text
+		case k.preposition(w.field) != "":
+			p.text = "the " + e.kind.noun + " that has " + p.text
+		case called == "" || isPlural(called) || strings.HasSuffix(called, " by"):
+			continue
+		default:
+			p.text = "the " + called + " of " + p.text
+		}
+		p.needs = append(slices.Clip(p.needs), need{entity: w.from, field: w.field}, need{entity: e, address: true})
+		return p, true
+	}
+	return phrase{}, false
 }
 
 // extremes words an entity as the one with the least or most of something, among all of its kind or those in its place.
-func (e *entity) extremes(facts []fact, avoid []string) (options []phrase) {
+func (e *entity) extremes(within scope, facts []fact, avoid []string) (options [][]fact) {
 	k := e.kind
 	scopes := [][]fact{nil}
 	for _, f := range facts {
@@ -291,16 +362,19 @@ func (e *entity) extremes(facts []fact, avoid []string) (options []phrase) {
 	}
 	for field, v := range e.fields.Members() {
 		at, isTime := instant(v)
+		if !e.shows(field) {
+			continue
+		}
 		// Whether 1 or 5 is the highest priority is a matter of taste.
 		if !isTime && v.Kind() != jsontree.Number || !k.telling(field) || k.links[field] != nil || slices.Contains(avoid, field) || ranks.In(field) || isTime && at.Year() < 1980 {
 			continue
 		}
 		for _, scope := range scopes {
-			peers, below, above := k.matching(scope...), 0, 0
+			peers, below, above := fitting(within.members, scope...), 0, 0
 			for _, peer := range peers {
-				if order, known := compareValues(peer.get(field), v); known && peer.listing != nil && peer.shows(field) && order < 0 {
+				if order, known := compareValues(peer.get(field), v); known && peer.listed() && peer.shows(field) && order < 0 {
 					below++
-				} else if known && peer.listing != nil && peer.shows(field) && order > 0 {
+				} else if known && peer.listed() && peer.shows(field) && order > 0 {
 					above++
 				}
 			}
@@ -315,7 +389,8 @@ func (e *entity) extremes(facts []fact, avoid []string) (options []phrase) {
 			if name := k.called(field); !isTime && isPlural(name) {
 				text = "with the " + either(below > 0, "most ", "fewest ") + name
 			}
-			options = append(options, qualified("the", k.noun, append(slices.Clip(scope), fact{phrase: phrase{text, []Call{e.shown[field]}}, stance: having})...))
+			compared := seq.Map(peers, func(peer *entity) need { return need{entity: peer, field: field} })
+			options = append(options, append(slices.Clip(scope), fact{phrase: phrase{text, compared}, stance: having}))
 		}
 	}
 	return options

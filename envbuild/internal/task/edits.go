@@ -2,7 +2,6 @@ package task
 
 import (
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // editor is one way to change an entity: a recipe, with the one slot that it fills, or none if the call says it all.
@@ -93,23 +93,20 @@ func (a *app) options(e *entity, s *slot) (options []option) {
 		}
 		return options
 	}
-	values := k.sent[field]
+	var values []*jsontree.Value
 	switch {
 	case !k.telling(field) && field != k.label || k.links[field] != nil:
 		return nil
 	case s.value.Kind() == jsontree.Bool:
 		values = []*jsontree.Value{jsontree.NewBool(!old.IsTrue())}
-	case field == k.label && !slices.Contains(prose, singular(spoken(field))) && sayable(old) && !strings.Contains(old.Text(), "@"):
-		values = []*jsontree.Value{jsontree.NewString(a.renamed(old.Text()))}
-	case s.sample().Kind() == jsontree.Number || s.value.Kind() == jsontree.Array:
-		for _, other := range spread(k.all, 20) {
-			values = slices.Concat(values, without(items(other.get(field)), values))
-		}
+	case s.value.Kind() == jsontree.Array && old.Len() > 0 && a.random.IntN(2) == 0:
+		values = old.Items() // to take one out
+	case k.enumerates(field):
+		values = k.enumeration(field)
 	default:
-		values = slices.Concat(values, without(k.choices(field), values))
+		values = []*jsontree.Value{a.fresh(k, field, either(old.IsScalar() && !empty(old), old, s.sample()))}
 	}
 	for _, v := range values {
-		v = trimmed(v)
 		if _, isTime := instant(v); sayable(v) && (!isTime || v.Kind() == jsontree.String) {
 			options = append(options, option{value: v})
 		}
@@ -143,22 +140,6 @@ func (k *kind) takes(field string, target *entity) bool {
 	})
 }
 
-// renamed returns a new name in the style of the old.
-func (a *app) renamed(old string) string {
-	extension := path.Ext(old)
-	if !isToken(strings.TrimPrefix(extension, ".")) || strings.Contains(extension, " ") {
-		extension = ""
-	}
-	if extension == "" && (strings.Contains(old, " ") || old != strings.ToLower(old)) {
-		return old + pick(a, []string{" (old)", " (revised)", " (draft)", " II"})
-	}
-	joint := "-"
-	if strings.Contains(old, "_") {
-		joint = "_"
-	}
-	return strings.TrimSuffix(old, extension) + joint + pick(a, []string{"old", "v2", "legacy", "next"}) + extension
-}
-
 // edit changes an entity in a world, with an option if the editor has a slot. It fails unless a short request can ask
 // for all that the call does.
 func (a *app) edit(w *interp.World, ed editor, e *entity, o option) (edit, bool) {
@@ -180,13 +161,13 @@ func (a *app) edit(w *interp.World, ed editor, e *entity, o option) (edit, bool)
 		}
 		for _, base := range []Call{ed.bare(lean, constant), lean, whole} {
 			for _, v := range values {
-				tries = append(tries, Call{call.Tool, s.put(base.Arguments, v)})
+				tries = append(tries, Call{Tool: call.Tool, Arguments: s.put(base.Arguments, v)})
 			}
 		}
 	}
 	for _, try := range tries {
-		if out, err := a.run(w, try); err == nil {
-			if d, ok := a.explain(ed, e, o, w, out.world); ok {
+		if out, err := a.run(w, try); err == nil && !out.unsure {
+			if d, ok := a.explain(ed, e, o, w, out.world); ok && !slices.Contains(out.doubted, column{e.kind, d.field}) {
 				d.call = try
 				return d, true
 			}
@@ -276,13 +257,14 @@ func (a *app) deletesSoftly(ed editor, e *entity, change interp.Change, to *inte
 	}) {
 		return true
 	}
-	if e.listing == nil || !words.NewSet(k.noun).In(ed.Tool) || (&edit{}).wordMembership(a.tools[ed.Tool]) {
+	listing := seq.First(e.looks, func(l *look) bool { return l.listed[e] })
+	if listing == nil || !words.NewSet(k.noun).In(ed.Tool) || (&edit{}).wordMembership(a.tools[ed.Tool]) {
 		return false
 	}
-	out, err := a.run(to, *e.listing)
+	out, err := a.run(to, listing.calls...)
 	gone := err == nil
 	if gone {
-		out.bodies[0].Walk(func(_ string, node *jsontree.Value) {
+		jsontree.NewArray(out.bodies...).Walk(func(_ string, node *jsontree.Value) {
 			gone = gone && !alike(member(node, k.label), e.get(k.label)) && !alike(member(node, k.IDField), e.get(k.IDField))
 		})
 	}
@@ -302,11 +284,11 @@ func (o option) worded(name func(*entity) (phrase, bool)) (phrase, bool) {
 func (d *edit) wordValue(k *kind, o option, before *jsontree.Value) bool {
 	name := k.called(d.field)
 	value, ok := o.worded(func(target *entity) (phrase, bool) { return k.asValue(d.field, target, 1) })
-	d.verb, d.reads = "update", value.reads
+	d.verb, d.needs = "update", value.needs
 	switch flag := adjective(d.field); {
 	case o.target != nil && k.preposition(d.field) == "in":
 		value, ok = o.worded((*entity).named)
-		d.verb, d.text = "move", "move "+subjectMark+" to "+value.text
+		d.needs, d.verb, d.text = value.needs, "move", "move "+subjectMark+" to "+value.text
 		return ok
 	case o.value.Kind() == jsontree.Bool && flag != "":
 		d.verb, d.text = "mark", "mark "+subjectMark+either(o.value.IsTrue(), " as ", " as no longer ")+flag
@@ -316,12 +298,10 @@ func (d *edit) wordValue(k *kind, o option, before *jsontree.Value) bool {
 		d.verb, d.text = "rename", "rename "+subjectMark+" to "+value.text
 	case o.target != nil && words.Akin(name, "assign") && !strings.Contains(name, " "):
 		d.verb, d.text = "assign", "assign "+subjectMark+" to "+value.text
-	case o.said != nil && name == o.target.kind.noun:
+	case o.target != nil && o.target.alias == "the new "+name:
 		d.text = "set the " + name + " of " + subjectMark + " to the new one"
-	case empty(before):
-		d.text = "set the " + name + " of " + subjectMark + " to " + value.text
 	default:
-		d.text = "change the " + name + " of " + subjectMark + " to " + value.text
+		d.text = either(empty(before), "set", "change") + " the " + name + " of " + subjectMark + " to " + value.text
 	}
 	return ok && name != ""
 }
@@ -342,7 +322,7 @@ func (d *edit) wordItem(k *kind, o option, before, after *jsontree.Value) bool {
 		if d.verb, d.text = "detach", "remove "+item+" from "+subjectMark; len(added) > 0 {
 			d.verb, d.text = "attach", "give "+subjectMark+" "+item+" with the "+spoken(pair.Names()[1])+" "+quote(pair.Items()[1])
 		}
-		return o.value == nil
+		return o.value == nil && (len(added) == 0 || memorable(pair.Items()[1]))
 	}
 	changed := o.value
 	if o.target != nil {
@@ -358,7 +338,7 @@ func (d *edit) wordItem(k *kind, o option, before, after *jsontree.Value) bool {
 	} else if o.target != nil && singular(name) == o.target.kind.noun {
 		from = subjectMark
 	}
-	if d.reads, d.verb, d.text = value.reads, "detach", "remove "+item+" from "+from; len(added) > 0 {
+	if d.needs, d.verb, d.text = value.needs, "detach", "remove "+item+" from "+from; len(added) > 0 {
 		d.verb, d.text = "attach", "add "+item+" to "+from
 	}
 	return ok

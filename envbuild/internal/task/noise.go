@@ -1,37 +1,106 @@
 package task
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/rea-env/rea/envbuild/internal/grade"
 	"github.com/rea-env/rea/envbuild/internal/interp"
+	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
-// Two agents that do the same job in different ways leave different clock stamps, revisions and row numbers.
-// The functions here find those fields. One that a call can set is never among them.
+// Two agents that do the same job in different ways leave different clock stamps, revisions and row numbers, and a
+// front end notes what was looked at. The functions here read those fields from the model's effects.
 
 var (
 	touched   = words.NewSet("update updated modified modification modify changed edited touched mtime lastmod")
+	viewed    = words.NewSet("view viewed seen visit visited access accessed opened")
 	revisions = words.NewSet("etag revision rev lock_version")
+	trails    = words.NewSet("recent viewed visited pageview audit telemetry analytics")
 )
 
+// findNoise settles the rules of what does not count. It needs to know which fields calls can set.
+func (a *app) findNoise() {
+	for _, tool := range slices.Sorted(maps.Keys(a.model.Operations)) {
+		for _, op := range a.model.Operations[tool] {
+			for _, effect := range op.Effects {
+				for _, set := range effect.Set {
+					a.byName[effect.Table].noteEffect(set, effect.Action == model.Update)
+				}
+			}
+		}
+	}
+	for template, k := range a.byTemplate {
+		if k.IDField == "_row" {
+			k.ignored[k.IDField] = true
+		}
+		if trails.In(k.Name) {
+			k.ignored[grade.Everything], k.noun = true, ""
+		}
+		if len(k.ignored) > 0 {
+			a.rules.Ignored[template] = slices.Sorted(maps.Keys(k.ignored))
+		}
+		if len(k.stamps) > 0 {
+			a.rules.Stamps[template] = slices.Sorted(maps.Keys(k.stamps))
+		}
+	}
+}
+
+func (k *kind) noteEffect(set model.Field, updates bool) {
+	field := set.Name
+	if k.updatable[field] = k.updatable[field] || updates; field == k.IDField || k.links[field] != nil {
+		return
+	}
+	var clock, counts, drawn, flag bool
+	model.Walk(set.Value, func(part any) bool {
+		switch x := part.(type) {
+		case model.Now:
+			clock = true
+		case model.Random, model.Next, model.Serial:
+			drawn = true
+		case model.Add:
+			counts = counts || slices.ContainsFunc(x, func(term model.Expr) bool {
+				term = model.Undecided(term)
+				return isColumn[model.Old](term, field) || isColumn[model.Col](term, field)
+			})
+		case model.Const:
+			flag = flag || x.Value.Kind() == jsontree.Bool
+		case model.Put, model.Merge, model.Object:
+			return false // a stamp inside is not the whole of the field
+		}
+		return true
+	})
+	isTime := seq.Some(k.sent[field], func(v *jsontree.Value) bool { _, is := instant(v); return is })
+	switch bookkept := touched.In(field) || revisions.Has(field); {
+	case viewed.In(field) && updates && (clock || counts || isTime):
+		k.ignored[field] = true
+	case k.settable[field]:
+	case clock && !bookkept:
+		k.stamps[field] = true
+	case clock || updates && (bookkept && !flag || drawn || counts && words.Fold(field) == "version"):
+		k.ignored[field] = true
+	}
+}
+
+func isColumn[T ~string](x model.Expr, name string) bool {
+	column, is := x.(T)
+	return is && string(column) == name
+}
+
+// noteStamps finds the clock in what recorded calls changed, for the effects that the model holds only as code or as seen.
 func (a *app) noteStamps(changes []interp.Change) {
 	for _, change := range changes {
 		k := a.kindOf(change.Type)
 		for field, v := range change.After.Members() {
-			if change.Before != nil && !jsontree.Equal(v, change.Before.Get(field)) {
-				k.acted[field] = true
-			}
-			if k.settable[field] || field == k.IDField || k.links[field] != nil || jsontree.Equal(v, change.Before.Get(field)) {
-				continue
-			}
-			if now := a.isNow(v); now && !touched.In(field) {
-				k.stamps[field] = true
-			} else if now || change.Before != nil && v.Kind() != jsontree.Bool && (touched.In(field) || revisions.Has(field)) {
-				k.ignored[field] = true
+			if at, isTime := instant(v); isTime && at.Sub(a.model.Clock).Abs() < 36*time.Hour && !k.settable[field] &&
+				field != k.IDField && k.links[field] == nil && !jsontree.Equal(v, change.Before.Get(field)) {
+				either(touched.In(field) || viewed.In(field), k.ignored, k.stamps)[field] = true
 			}
 		}
 	}
@@ -42,32 +111,21 @@ func (a *app) noteRevisions(again []interp.Change) {
 	for _, change := range again {
 		k := a.kindOf(change.Type)
 		for field, v := range change.After.Members() {
-			if was := change.Before.Get(field); was != nil && !jsontree.Equal(v, was) && !k.settable[field] && k.links[field] == nil &&
-				field != k.IDField && (v.Kind() == jsontree.Number || v.Kind() == jsontree.String) && !a.isNow(v) {
+			_, isTime := instant(v)
+			if was := change.Before.Get(field); was != nil && !jsontree.Equal(v, was) && !k.settable[field] && !isTime &&
+				k.links[field] == nil && field != k.IDField && (v.Kind() == jsontree.Number || v.Kind() == jsontree.String) {
 				k.ignored[field] = true
 			}
 		}
 	}
 }
 
-func (a *app) noteRowNumbers() {
-	for _, k := range a.kinds {
-		if k.IDField == "_row" {
-			k.ignored[k.IDField] = true
-		}
-	}
-}
-
-// isNow reports whether a value is a date or time at about the model's clock.
-func (a *app) isNow(v *jsontree.Value) bool {
-	at, ok := instant(v)
-	return ok && at.Sub(a.model.Clock).Abs() < 36*time.Hour
-}
-
 // instant reads the day of a date, or a count of seconds or their thousandths since 1970.
 func instant(v *jsontree.Value) (time.Time, bool) {
 	text := v.Text()
-	if day, err := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))]); err == nil {
+	if len(text) < len("999999999") {
+		return time.Time{}, false
+	} else if day, err := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))]); err == nil {
 		return day, true
 	}
 	for _, layout := range []string{time.RFC1123, time.RFC1123Z} {
@@ -85,17 +143,9 @@ func instant(v *jsontree.Value) (time.Time, bool) {
 	return time.Time{}, false
 }
 
+func (k *kind) ignores(field string) bool { return k.ignored[field] || k.ignored[grade.Everything] }
+
 // moved returns the fields that differ in a way that counts.
-func (k *kind) moved(before, after *jsontree.Value) (fields []string) {
-	for field := range after.Members() {
-		if k.plain(field, before.Get(field)) != k.plain(field, after.Get(field)) {
-			fields = append(fields, field)
-		}
-	}
-	for field, v := range before.Members() {
-		if after.Get(field) == nil && k.plain(field, v) != "" {
-			fields = append(fields, field)
-		}
-	}
-	return fields
+func (k *kind) moved(before, after *jsontree.Value) []string {
+	return k.rules.Moved(k.CollectionTemplate, before, after)
 }

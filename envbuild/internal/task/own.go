@@ -82,7 +82,7 @@ func (own *Own) read(entry *jsontree.Value, refuse func(reason, message string, 
 	}
 	if own.Answer = entry.Get("answer"); own.Answer.IsNil() {
 		own.Answer = nil
-	} else if kind := own.Answer.Kind(); kind != jsontree.String && kind != jsontree.Number || !word.MatchString(own.Answer.Text()) || strings.Contains(own.Answer.Text(), "\n") {
+	} else if kind := own.Answer.Kind(); kind != jsontree.String && kind != jsontree.Number || !hasWords(own.Answer.Text()) || strings.Contains(own.Answer.Text(), "\n") {
 		refuse("invalid_value", "has an answer that is neither a number nor one line of words", "answer")
 	}
 	calls := entry.Get("calls")
@@ -97,7 +97,7 @@ func (own *Own) read(entry *jsontree.Value, refuse func(reason, message string, 
 		} else if arguments == nil {
 			arguments = jsontree.NewObject()
 		}
-		own.Calls = append(own.Calls, Call{call.Get("tool").Text(), arguments})
+		own.Calls = append(own.Calls, Call{Tool: call.Get("tool").Text(), Arguments: arguments})
 	}
 }
 
@@ -110,7 +110,7 @@ func (a *app) adopt(own Own, index int) (*draft, error) {
 	}
 	d := &draft{prompt: own.Prompt, calls: own.Calls}
 	if own.Answer != nil {
-		d.answer = answerOf(own.Answer, a.fieldsHolding(own.Answer)...)
+		d.answer = &answer{Is: own.Answer}
 	}
 	return d, nil
 }

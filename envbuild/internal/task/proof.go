@@ -1,12 +1,18 @@
 package task
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/grade"
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Trial is one way to go about a task, and the score that its verifier gives.
@@ -24,6 +30,8 @@ const (
 	idle      = "idle"         // 0
 	other     = "other-entity" // 0: the same change on another entity, or another's answer
 	stray     = "stray-change" // 0: the reference and one more change
+	hedge     = "hedge"        // 0: the reference, with a reply that also says something else
+	form      = "whole-form"   // 1: the reference, in which each update also sends the members that it leaves as they are
 )
 
 // prove builds a draft's verifier and tries it. The error says why the draft is no task.
@@ -32,8 +40,10 @@ func (a *app) prove(d *draft) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	later := a.afterDetour(d, done)
-	t := &Task{Prompt: d.prompt, goal: a.goalOf(done, later, d.answer)}
+	t := &Task{Prompt: d.prompt, Start: a.name, Setup: a.setup.calls, goal: a.goalOf(done, d), setup: a.setup, book: a.book}
+	if t.Level = level(len(d.calls)); d.computed {
+		t.Evidence = done.evidence()
+	}
 	var reply string
 	if d.answer != nil {
 		reply = d.answer.Is.Text()
@@ -50,9 +60,15 @@ func (a *app) prove(d *draft) (*Task, error) {
 	try(reference, 1, done, reply)
 	try(idle, 0, &outcome{}, "")
 	if d.answer != nil {
-		try(other, 0, done, d.answer.wrong())
+		wrong := cmp.Or(d.rival, nearlyRight(d.answer))
+		try(other, 0, done, wrong)
+		try(hedge, 0, done, reply+" or "+wrong)
+	} else if t.goal.Doable {
+		try(hedge, 0, done, grade.Impossible)
 	}
-	if g := t.goal; err == nil && len(g.Created)+len(g.Updated)+len(g.Deleted) > 0 {
+	if instead, failed := a.run(a.start, d.wrong...); t.goal.Changes() == 0 && failed == nil && len(instead.writes) > 0 {
+		try(other, 0, instead, reply)
+	} else if err == nil && t.goal.Changes() > 0 {
 		mistaken := a.mistake(d, done)
 		if mistaken == nil {
 			return nil, fmt.Errorf("the trial %q cannot be made: no other entity or value takes the same calls", other)
@@ -69,18 +85,64 @@ func (a *app) prove(d *draft) (*Task, error) {
 	for _, out := range strays {
 		try(stray, 0, out, reply)
 	}
-	try(detour, 1, later, reply)
+	try(detour, 1, a.afterDetour(d, done), reply)
+	try(form, 1, a.byWholeForms(d, done), reply)
+	if a.loaded != nil && err == nil {
+		if out, failed := a.run(a.loaded, d.calls...); failed != nil || !a.meets(t.goal, a.model.Diff(a.loaded, out.world), reply) {
+			err = errors.New("its reference does not score 1 once its starting state has been loaded")
+		}
+	}
 	return t, err
 }
 
-// wrong returns another entity's answer, or one that is nearly right.
-func (x *answer) wrong() string {
-	if n, numeric := x.Is.Float(); numeric {
+// level grades a task by the calls of its reference: 1, 2, 3 or 4, 5 to 7, and 8 or more.
+func level(calls int) int {
+	return 1 + seq.Count([]int{2, 3, 5, 8}, func(least int) bool { return calls >= least })
+}
+
+// evidence is a digest of all that some calls were answered, by which a later model is known to show the same.
+func (o *outcome) evidence() string {
+	sum := sha256.Sum256(jsontree.NewArray(o.bodies...).Canonical())
+	return hex.EncodeToString(sum[:8])
+}
+
+func nearlyRight(x *answer) string {
+	if n, _ := x.Is.Float(); x.Is.Kind() == jsontree.Number {
 		return fmt.Sprintf("%.0f", 2*max(n, -n)+1)
-	} else if len(x.Rivals) > 0 {
-		return x.Rivals[0]
 	}
-	return "x" + word.FindString(x.Is.Text())
+	return "not " + x.Is.Text()
+}
+
+// byWholeForms runs the reference as a front end would send it: each update of a starting entity also has the other
+// members that its tool was recorded with, as they are, and null where they are unset. It returns nil if there are none,
+// or if the application does not take them as meaning no change.
+func (a *app) byWholeForms(d *draft, done *outcome) *outcome {
+	calls, w, fuller := slices.Clone(d.calls), a.start, false
+	for _, i := range done.writes {
+		step, err := a.run(w, done.calls[i])
+		if err != nil {
+			return nil
+		}
+		for _, c := range a.model.Diff(w, step.world) {
+			for _, r := range a.recipes {
+				if r.Tool != calls[i].Tool || r.effect != updates || r.kind != a.kindOf(c.Type) || c.Before == nil {
+					continue
+				}
+				e := &entity{kind: r.kind, fields: c.Before, in: a.initial}
+				for _, s := range r.having(payload) {
+					if v := s.current(e); calls[i].Arguments.Get(s.steps...) == nil && (v != nil || empty(e.get(s.meaning().root()))) {
+						calls[i].Arguments, fuller = s.put(calls[i].Arguments, cmp.Or(v, jsontree.NewNull())), true
+					}
+				}
+			}
+		}
+		w = step.world
+	}
+	out, err := a.run(a.start, calls...)
+	if !fuller || err != nil || out.unsure {
+		return nil
+	}
+	return out
 }
 
 // footprint names the entities that changed in a way that counts, with the fields that did.
@@ -96,18 +158,22 @@ func (a *app) footprint(changes []interp.Change) map[[2]string][]string {
 
 // mistake makes the reference's change on another entity. A creation has none, so it goes elsewhere or gets another value.
 func (a *app) mistake(d *draft, done *outcome) (fallback *outcome) {
-	if out, err := a.run(a.start, d.wrong...); err == nil && len(out.changes) > 0 {
+	if out, err := a.run(a.start, d.wrong...); err == nil && len(a.footprint(out.changes)) > 0 {
 		return out
 	}
 	right := a.footprint(done.changes)
 	for _, i := range slices.Backward(done.writes) {
+		before, _ := a.run(a.start, seq.Map(done.writes[:slices.Index(done.writes, i)], func(n int) Call { return done.calls[n] })...)
 		for _, l := range leavesOf(done.calls[i].Arguments) {
 			for _, v := range a.lookalikes(l) {
-				calls := slices.Clone(d.calls)
-				calls[i].Arguments = l.put(done.calls[i].Arguments, v)
-				out, err := a.run(a.start, calls...)
+				calls := slices.Clone(done.calls)
+				calls[i].Arguments = l.put(calls[i].Arguments, v)
+				out, err := a.run(cmp.Or(before, done).world, calls[i:]...)
 				if err != nil || len(out.changes) == 0 {
 					continue
+				}
+				if out.calls = calls; len(done.writes) > 1 && a.storesOtherwise(done, out) {
+					return out
 				}
 				for mark := range a.footprint(out.changes) {
 					if right[mark] == nil && slices.ContainsFunc(out.changes, func(c interp.Change) bool { return c.Before != nil && mark == [2]string{c.Type, c.ID} }) {
@@ -164,8 +230,11 @@ func (a *app) strays(done *outcome) (found []*outcome) {
 	for _, c := range done.changes[:min(len(done.changes), 3)] {
 		k := a.kindOf(c.Type)
 		e := &entity{kind: k, id: a.idAfter(c), fields: c.After, in: a.initial}
+		counts := func(field string) bool { // a new entity has fields that are free
+			return either(isNew(c), k.chosen(field, c.After.Get(field), nil), !slices.Contains(right[[2]string{c.Type, c.ID}], field))
+		}
 		for _, ed := range a.allEditors {
-			if ed.kind == k && ed.slot != nil && c.After != nil && len(near) == 0 && (c.Before == nil || !slices.Contains(right[[2]string{c.Type, c.ID}], ed.slot.meaning().root())) {
+			if ed.kind == k && ed.slot != nil && c.After != nil && len(near) == 0 && counts(ed.slot.meaning().root()) {
 				if d, _, ok := a.anyEdit(done.world, ed, e); ok {
 					near = append(near, d.call)
 				}
@@ -231,7 +300,7 @@ func (a *app) rehearse() {
 		if r.effect != creates || len(a.detours[r.kind]) > 0 {
 			continue
 		}
-		if c, ok := a.create(r); ok {
+		if c, ok := a.create(a.start, r, placement{}); ok {
 			a.writes = append(a.writes, c.call)
 			for _, ed := range a.allEditors {
 				if call, ok := ed.aimedAt(c.made); ok && ed.kind == r.kind && ed.effect == deletes && len(a.detours[r.kind]) == 0 {
@@ -244,7 +313,7 @@ func (a *app) rehearse() {
 		e := pick(a, ed.kind.all)
 		if d, _, ok := a.anyEdit(a.start, ed, e); ok {
 			if a.writes = append(a.writes, d.call); ed.slot != nil {
-				undone(ed.kind, d.call, Call{d.call.Tool, ed.slot.put(d.call.Arguments, ed.slot.current(e))})
+				undone(ed.kind, d.call, Call{Tool: d.call.Tool, Arguments: ed.slot.put(d.call.Arguments, ed.slot.current(e))})
 			}
 		}
 	}

@@ -1,113 +1,229 @@
 package task
 
 import (
+	"math/big"
 	"slices"
 	"strings"
 
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
-// question adds how to answer. It fails if the question gives its own answer away.
-func (a *app) question(name, about, text string, reads []Call, x *answer) *draft {
-	if containsWords(text, x.Is.Text()) || !word.MatchString(x.Is.Text()) {
+// howToAnswer asks for the one form of reply that a verifier takes.
+func howToAnswer(what string) string {
+	return "Don't change anything, and end your reply with a line that has only the " + what + "."
+}
+
+// question finishes a draft that asks about some entities. It fails if the question gives its own answer away.
+func (j *job) question(name, text string, is *jsontree.Value, about ...*entity) *draft {
+	if containsWords(text, is.Text()) || !hasWords(is.Text()) {
 		return nil
 	}
-	what := "answer"
-	if x.Is.Kind() == jsontree.Number {
-		what = "number"
+	return j.choice(name, text, is, about...)
+}
+
+// choice is a question that names its answer among others.
+func (j *job) choice(name, text string, is *jsontree.Value, about ...*entity) *draft {
+	j.targets = about
+	d := j.draft(name, text+" "+howToAnswer(either(is.Kind() == jsontree.Number, "number", "answer")))
+	if d == nil || len(d.calls) == 0 {
+		return nil
 	}
-	d := a.ask(name, text+" "+pick(a, []string{
-		"Don't change anything, and put just the " + what + " on the last line of your reply.",
-		"Leave everything as it is, and end your reply with the " + what + " alone on a line.",
-	}), reads)
-	d.answer, d.about = x, name+" "+about
+	d.answer, d.about = &answer{Is: is}, name+" "+is.Text()+" "+strings.Join(seq.Map(about, (*entity).identity), " ")
 	return d
 }
 
-// askingValue asks for one field of an entity.
-func (a *app) askingValue(k *kind) source {
-	return func() *draft {
-		e, field := pick(a, k.all), pick(a, k.Fields)
-		v, name := e.get(field), k.called(field)
-		if !e.shows(field) || !k.telling(field) || k.disputed[field] || field == k.label || !v.IsScalar() || 2*len(a.initial.holding(k, field, v.Text())) > max(len(k.all), 2) {
-			return nil // an answer that most entities share can be guessed
-		}
-		subject, ok := a.subjectFor(e, a.random.IntN(3) == 0, field)
-		if !ok {
-			return nil
-		}
-		reads := append(slices.Clip(subject.reads), e.shown[field])
-		if targets := e.follow(field); len(targets) == 1 {
-			target := targets[0]
-			if !target.shows(target.kind.label) || !brief(target.get(target.kind.label)) {
-				return nil
-			}
-			if name == "" || isPlural(name) {
-				return nil
-			}
-			text := "What is the " + name + " of " + subject.text + "?"
-			if k.preposition(field) != "" && name != "owner" {
-				text = "Which " + target.kind.noun + " does " + subject.text + " belong to?"
-			} else if people.Has(target.kind.noun) {
-				text = "Who is the " + name + " of " + subject.text + "?"
-			}
-			if strings.HasSuffix(name, "ed by") {
-				text = "Who was " + subject.text + " " + name + "?"
-			}
-			return a.question("ask "+k.noun+" "+name, e.id, text+" Give "+either(people.Has(target.kind.noun), "their ", "its ")+target.kind.called(target.kind.label)+".", append(reads, target.shown[target.kind.label]),
-				answerOf(target.get(target.kind.label), column{target.kind, target.kind.label}))
-		}
-		if v.Kind() == jsontree.Bool || k.links[field] != nil || !brief(v) {
-			return nil
-		}
-		text := "What " + be(name) + " the " + name + " of " + subject.text + "?"
-		if _, isDate := instant(v); isDate {
-			text += " Write it as YYYY-MM-DD."
-		} else if isPlural(name) && v.Kind() == jsontree.Number {
-			text = "How many " + name + " does " + subject.text + " have?"
-		}
-		return a.question("ask "+k.noun+" "+name, e.id, text, reads, answerOf(v, column{k, field}))
+// shownAnswer is a question whose answer is one field of an entity. It fails if the list of tools shows that answer.
+func (j *job) shownAnswer(name, text string, e *entity, field string, about *entity) *draft {
+	v := e.get(field)
+	j.needs = append(j.needs, need{entity: e, field: field})
+	d := j.question(name, text, v, about)
+	if d == nil || !e.shows(field) || !brief(v) ||
+		v.Kind() == jsontree.String && !e.kind.enumerates(field) && strings.Contains(j.catalog, spaced(v.Text())) {
+		return nil
 	}
+	if other := seq.First(e.kind.all, func(o *entity) bool { return sayable(o.get(field)) && !sameText(field, v)(o) }); other != nil {
+		d.rival = other.get(field).Text()
+	}
+	return d
 }
 
 // brief holds for a value that is short enough to give back word for word.
 func brief(v *jsontree.Value) bool {
-	return memorable(v) && len(strings.Fields(v.Text())) <= 8 && (v.Kind() != jsontree.Number || !strings.ContainsAny(v.Text(), "eE") && len(v.Text()) <= 12)
+	return memorable(v) && len(strings.Fields(v.Text())) <= 8 &&
+		(v.Kind() != jsontree.Number || !strings.ContainsAny(v.Text(), "eE") && len(v.Text()) <= 12)
 }
 
-// askingName asks which entity looks a certain way.
-func (a *app) askingName(k *kind) source {
+func (k *kind) its() string { return either(people.Has(k.noun), "their", "its") }
+
+// askingValue asks for one field of an entity.
+func (a *app) askingValue(k *kind, distances ...distance) source {
 	return func() *draft {
-		e := pick(a, k.all)
-		subject, ok := a.described(e, k.label)
-		if !ok || !e.shows(k.label) || !brief(e.get(k.label)) {
+		e, j := pick(a, k.all), a.newJob()
+		fields := seq.Keep(k.Fields, func(field string) bool {
+			v := e.get(field) // an answer that most entities share can be guessed
+			return e.shows(field) && k.telling(field) && field != k.label && v.IsScalar() && v.Kind() != jsontree.Bool && !empty(v) &&
+				2*len(a.initial.holding(k, field, v.Text())) <= max(len(k.all), 2)
+		})
+		if len(fields) == 0 {
 			return nil
 		}
-		name, its := k.called(k.label), either(people.Has(k.noun), " their ", " its ")
-		text := pick(a, []string{"What " + be(name) + " the " + name + " of " + subject.text + "?", "I'm looking for " + subject.text + ". What " + be(name) + its + name + "?"})
-		return a.question("identify "+k.noun, e.id, text, append(slices.Clip(subject.reads), e.shown[k.label]), answerOf(e.get(k.label), column{k, k.label}))
+		field := pick(a, fields)
+		v, name := e.get(field), k.called(field)
+		found, ok := a.subjectFor(e, pick(a, distances), field)
+		if !ok {
+			return nil
+		}
+		subject := j.say(found)
+		text := "What " + be(name) + " the " + name + " of " + subject + "?"
+		if targets := e.follow(field); len(targets) == 1 && !isPlural(name) {
+			to := targets[0].kind
+			if strings.HasSuffix(name, "ed by") {
+				text = "Who was " + subject + " " + name + "?"
+			} else if k.preposition(field) != "" && name != "owner" {
+				text = "Which " + to.noun + " does " + subject + " belong to?"
+			} else if people.Has(to.noun) {
+				text = "Who is the " + name + " of " + subject + "?"
+			}
+			j.needs = append(j.needs, need{entity: e, field: field})
+			return j.shownAnswer("ask "+k.noun+" "+name, text+" Give "+to.its()+" "+to.called(to.label)+".", targets[0], to.label, e)
+		} else if k.links[field] != nil {
+			return nil
+		}
+		if _, isDate := instant(v); isDate {
+			text += " Write it as YYYY-MM-DD."
+		} else if isPlural(name) && v.Kind() == jsontree.Number {
+			text = "How many " + name + " does " + subject + " have?"
+		}
+		return j.shownAnswer("ask "+k.noun+" "+name, text, e, field, e)
 	}
 }
 
-// askingCount asks how many entities share one or two facts.
+// askingName asks which entity looks a certain way, or is reached a certain way.
+func (a *app) askingName(k *kind, far distance) source {
+	return func() *draft {
+		e, j, name := pick(a, k.all), a.newJob(), k.called(k.label)
+		subject, ok := a.subjectFor(e, far, k.label)
+		if !ok || name == "" {
+			return nil
+		}
+		return j.shownAnswer("identify "+k.noun, pick(a, []string{"What " + be(name) + " the " + name + " of " + j.say(subject) + "?",
+			"I'm looking for " + subject.text + ". What " + be(name) + " " + k.its() + " " + name + "?"}), e, k.label, e)
+	}
+}
+
+func computed(d *draft) *draft {
+	if d != nil {
+		d.computed = true
+	}
+	return d
+}
+
+// askingCount asks how many entities a group has.
 func (a *app) askingCount(k *kind) source {
 	return func() *draft {
-		facts := shuffled(a, pick(a, k.all).facts())
-		facts = facts[:min(len(facts), 1+a.random.IntN(2))]
-		if len(facts) == 0 || len(facts) == 2 && (facts[0].field == facts[1].field || len(k.matching(facts...)) == min(len(k.matching(facts[0])), len(k.matching(facts[1])))) {
+		g, ok := a.groupAround(pick(a, k.all), 2, 50)
+		if !ok {
 			return nil
 		}
-		group, reads, visible := k.group(facts...)
-		if !visible || len(group) < 2 || len(group) > 50 {
-			return nil
-		}
-		subject := qualified("the", plural(k.noun), facts...)
-		all := subject.text + k.anyState(facts[0].field, facts[len(facts)-1].field)
+		j := a.newJob()
+		all := j.say(g.worded("the", plural(k.noun)))
 		text := pick(a, []string{"Could you count " + all + "?", "I need a count of " + all + "."})
-		var about string
-		for _, e := range group {
-			about += e.id + " "
-		}
-		return a.question("count "+plural(k.noun), about, text, append(reads, subject.reads...), &answer{Is: jsontree.NewInt(len(group))})
+		return computed(j.question("count "+plural(k.noun), text, jsontree.NewInt(len(g.fit)), g.fit...))
 	}
+}
+
+// askingTotal asks for the sum of a field over a group.
+func (a *app) askingTotal(k *kind) source {
+	return func() *draft {
+		e, j := pick(a, k.all), a.newJob()
+		field := seq.First(shuffled(a, k.Fields), func(field string) bool {
+			v := e.get(field)
+			return v.Kind() == jsontree.Number && v.Text() != "0" && brief(v) && k.telling(field) && k.links[field] == nil &&
+				!ranks.In(field) && !identifiers.In(field) && !handles.In(field)
+		})
+		g, ok := a.groupAround(e, 3, 20, field)
+		if field == "" || !ok {
+			return nil
+		}
+		sum := new(big.Rat)
+		for _, m := range g.fit {
+			term, exact := new(big.Rat).SetString(m.get(field).Text())
+			if !exact || !m.shows(field) || !brief(m.get(field)) {
+				return nil
+			}
+			j.needs = append(j.needs, need{entity: m, field: field})
+			sum.Add(sum, term)
+		}
+		places, _ := sum.FloatPrec()
+		text := "What is the total " + k.called(field) + " of " + j.say(g.worded("the", plural(k.noun))) + "?"
+		return computed(j.question("total "+plural(k.noun), text, jsontree.NewNumber(sum.FloatString(places)), g.fit...))
+	}
+}
+
+// comparing counts the entities of a kind that belong to each of several others, and asks for the sum or for the most.
+func (a *app) comparing(k *kind, field string) source {
+	return func() *draft {
+		e, j, to := pick(a, k.all), a.newJob(), k.links[field].to
+		g := group{kind: k}
+		if facts := seq.Drop(e.facts(), func(f fact) bool { return f.field == field || f.stance == placing }); len(facts) > 0 {
+			g.facts = seq.Head(shuffled(a, facts), a.random.IntN(2))
+		}
+		own := func(parent *entity) []*entity {
+			return seq.Keep(k.all, func(child *entity) bool { return slices.Contains(child.follow(field), parent) })
+		}
+		var parents []*entity
+		var names []string
+		most := 3 + a.random.IntN(3)
+		for _, parent := range shuffled(a, to.all) {
+			name, named := parent.namedWithin(2)
+			if len(parents) < most && named && (k.whole || k.sure[parent] && k.preposition(field) != "") && len(own(parent)) > 0 {
+				parents, names, g.members = append(parents, parent), append(names, j.say(name)), append(g.members, own(parent)...)
+			}
+		}
+		g.members = seq.Unique(g.members)
+		if g.fit = fitting(g.members, g.facts...); len(parents) < 3 || len(g.fit) < 2 || !g.visible() ||
+			!seq.Every(g.fit, func(child *entity) bool { return child.shows(field) }) {
+			return nil
+		}
+		for _, child := range g.fit {
+			j.needs = append(j.needs, need{entity: child, field: field})
+		}
+		what := strings.TrimSpace(j.say(g.worded("", plural(k.noun))))
+		size := func(parent *entity) int { return len(fitting(own(parent), g.facts...)) }
+		top, as := seq.Most(parents, size), ""
+		if called := k.called(field); k.preposition(field) == "" && singular(called) != to.noun {
+			as = " as their " + singular(called)
+		}
+		title := top.titleAmong(parents, true)
+		intro := "Consider " + listAlike(names, to.noun) + ". "
+		if len(intro) > 240 {
+			return nil
+		}
+		if k.links[field].many && as == "" || a.random.IntN(2) == 0 {
+			text := intro + "Count the " + what + " that " + either(k.preposition(field) != "", "belong to any of them", "have any of them"+as) + "."
+			return computed(j.question("tally "+plural(k.noun), text, jsontree.NewInt(len(g.fit)), parents[0]))
+		} else if seq.Count(parents, func(parent *entity) bool { return size(parent) == size(top) }) > 1 || !brief(title) {
+			return nil
+		}
+		text := "Which of them has the most " + what + "?"
+		if as != "" {
+			text = "Which of them is the " + singular(k.called(field)) + " of the most " + what + "?"
+		}
+		text = intro + text + " Give " + to.its() + " " + to.called(to.label) + "."
+		return computed(j.choice("compare "+plural(to.noun), text, title, top))
+	}
+}
+
+// listAlike joins some entities' names, and says their noun and their place once if those are the same for all.
+func listAlike(names []string, noun string) string {
+	var labels, places []string
+	for _, name := range names {
+		rest, found := strings.CutPrefix(name, "the "+noun+` "`)
+		label, place, _ := strings.Cut(rest, `"`)
+		if labels, places = append(labels, `"`+label+`"`), append(places, place); !found || place != places[0] {
+			return list(names)
+		}
+	}
+	return "the " + plural(noun) + " " + list(labels) + places[0]
 }

@@ -22,19 +22,20 @@ func (a *app) exchanges() (all []*replica.Exchange) {
 	return all
 }
 
-// replay runs the recorded calls in order. It makes recipes of them, and notes the fields that change by themselves.
+// replay runs the recorded calls in order. It makes recipes of them, and notes the noise that no rule shows.
 func (a *app) replay() {
 	const perTool = 8
 	w, now, made := a.start, a.initial, map[string]int{}
 	type write struct {
 		changes, again []interp.Change
 		recipe         *recipe
+		opaque         bool // no rule says what it did
 	}
 	var writes []write
 	ids := renaming{}
 	for _, exchange := range a.exchanges() {
 		recorded := ids.apply(exchange.Call)
-		call := Call{recorded.Tool.Name, a.server.Arguments(recorded)}
+		call := Call{Tool: recorded.Tool.Name, Arguments: a.server.Arguments(recorded)}
 		reply, next := a.replica.Answer(w, recorded)
 		changes := a.model.Diff(w, next)
 		wanted := a.tools[call.Tool] != nil && reply.Source == interp.FromState && reply.Status < 400 && made[call.Tool] < perTool
@@ -50,7 +51,7 @@ func (a *app) replay() {
 		}
 		ids.learn(exchange.Response.JSON, reply.Body, changes)
 		_, repeated := a.replica.Answer(next, recorded)
-		noted, was := write{changes: changes, again: a.model.Diff(next, repeated)}, now
+		noted, was := write{changes: changes, again: a.model.Diff(next, repeated), opaque: reply.AsObserved || a.model.Edits != nil}, now
 		if w, now = next, nil; wanted {
 			made[call.Tool]++
 			now = a.snapshotOf(w)
@@ -67,12 +68,13 @@ func (a *app) replay() {
 		}
 	}
 	for _, write := range writes {
-		a.noteStamps(write.changes)
 		if r := write.recipe; r != nil && r.effect == updates && len(r.having(payload)) > 0 {
 			a.noteRevisions(write.again)
 		}
+		if write.opaque {
+			a.noteStamps(write.changes)
+		}
 	}
-	a.noteRowNumbers()
 }
 
 // renaming maps the ids that the application generated to those that the model generates in their place.

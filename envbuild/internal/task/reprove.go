@@ -21,7 +21,7 @@ func Reprove(
 ) (tasks []*Task, dropped []Dropped, _ error) {
 	var a *app
 	if r.Model != nil {
-		a = study(ctx, r, server, stateID)
+		a = study(ctx, r, server, stateID, true)
 	}
 	for _, s := range stored {
 		var t *Task
@@ -34,7 +34,8 @@ func Reprove(
 		if err != nil {
 			dropped = append(dropped, Dropped{s.Kind, s.Name, err.Error()})
 		} else {
-			t.Name, t.Kind, t.steps, tasks = s.Name, s.Kind, s.steps, append(tasks, t)
+			t.Name, t.Kind, t.Split, t.Targets = s.Name, s.Kind, either(s.Split == Test, Test, Train), s.Targets
+			t.steps, tasks = s.steps, append(tasks, t)
 		}
 	}
 	if live == nil || tasks == nil || ctx.Err() != nil {
@@ -45,6 +46,13 @@ func Reprove(
 }
 
 func (a *app) reprove(s *Stored) (*Task, error) {
+	if len(s.Setup) == 0 {
+		a.enter(a.origin)
+	} else if a.name != s.Start {
+		if err := a.stage(s.Start, s.Setup, ""); err != nil {
+			return nil, err
+		}
+	}
 	calls, err := a.relink(s, false)
 	if err != nil {
 		return nil, err
@@ -53,17 +61,16 @@ func (a *app) reprove(s *Stored) (*Task, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its reference fails at %w", err)
 	}
-	d, reply := &draft{prompt: s.Prompt, calls: calls}, s.Trials[0].Reply
-	var wrongReply string
+	d, reply := &draft{prompt: s.Prompt, calls: calls, computed: s.Evidence != ""}, s.Trials[0].Reply
 	for _, trial := range s.Trials {
 		if trial.Name == other && trial.Reply == reply {
 			d.wrong = trial.Calls
 		} else if trial.Name == other {
-			wrongReply = trial.Reply
+			d.rival = trial.Reply
 		}
 	}
 	if reply != "" {
-		d.answer = a.answerLike(reply, wrongReply)
+		d.answer = answerLike(reply, d.rival, done)
 	}
 	// A verifier expects whatever the reference does, so no trial would show that this is no longer what was asked.
 	// For a user's own task, the reference is the only word on that.
@@ -75,19 +82,16 @@ func (a *app) reprove(s *Stored) (*Task, error) {
 	return a.prove(d)
 }
 
-// answerLike restores an answer from its text. The wrong one of its proof tells its type and which field it is from.
-func (a *app) answerLike(reply, wrong string) *answer {
-	if n, _ := jsontree.Parse([]byte(reply)); n.Kind() == jsontree.Number && (&answer{Is: n}).wrong() == wrong {
-		return &answer{Is: n}
+// answerLike restores an answer from its text. It was a number if the proof's wrong one is made from that number, or if
+// the reads show it as one.
+func answerLike(reply, wrong string, done *outcome) *answer {
+	n, _ := jsontree.Parse([]byte(reply))
+	x, shown := &answer{Is: n}, false
+	jsontree.NewArray(done.bodies...).Walk(func(_ string, v *jsontree.Value) { shown = shown || jsontree.Equal(v, n) })
+	if n.Kind() == jsontree.Number && (shown || nearlyRight(x) == wrong) {
+		return x
 	}
-	is := jsontree.NewString(reply)
-	fields := a.fieldsHolding(is)
-	for _, field := range fields {
-		if x := answerOf(is, field); x.wrong() == wrong && len(x.Rivals) > 0 {
-			return x
-		}
-	}
-	return answerOf(is, fields...)
+	return &answer{Is: jsontree.NewString(reply)}
 }
 
 func (a *app) checkWrites(done *outcome) error {
@@ -106,10 +110,13 @@ func (a *app) checkWrites(done *outcome) error {
 	return nil
 }
 
-// checkAnswer confirms a derived answer: a count by counting again, and any other by finding it in what was read.
+// checkAnswer confirms a derived answer: one that is worked out by its reads being answered as before, a count that has
+// no record of those by counting again, and any other by finding it in what was read.
 func (a *app) checkAnswer(s *Stored, x *answer, done *outcome) error {
-	if x == nil {
+	if x == nil || s.Evidence == done.evidence() {
 		return nil
+	} else if s.Evidence != "" {
+		return errors.New("the reads that its answer was worked out from are now answered otherwise")
 	}
 	if noun, counts := strings.CutPrefix(derivedName.ReplaceAllString(s.Name, ""), "count-"); counts {
 		sizes := a.recount(s.Prompt, strings.ReplaceAll(noun, "-", " "))

@@ -17,12 +17,10 @@ import (
 func stored(t *testing.T, tasks []*Task) []*Stored {
 	t.Helper()
 	root := t.TempDir()
-	for _, task := range tasks {
-		for _, file := range must(task.Files("app")) {
-			path := filepath.Join(root, file.Path)
-			if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil || os.WriteFile(path, file.Data, 0o600) != nil {
-				t.Fatalf("%s cannot be written", path)
-			}
+	for _, file := range must(Files(tasks, "app")) {
+		path := filepath.Join(root, file.Path)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil || os.WriteFile(path, file.Data, 0o600) != nil {
+			t.Fatalf("%s cannot be written", path)
 		}
 	}
 	return must(ReadStored(root, "app"))
@@ -34,7 +32,7 @@ func TestTheSameModelProvesEachTaskAgainWithTheSameGoal(t *testing.T) {
 	recordings, _ := filepath.Glob(testkit.Root("..", "shared", "corpus", "*", "record.har")) // where they are at hand
 	for _, har := range append(recordings, example) {
 		r, server := open(t, har, serve.Options{})
-		made, _, _ := Make(t.Context(), r, server, Options{Count: 40})
+		made, _, _ := Make(t.Context(), r, server, Options{Count: 60})
 		again, dropped, err := Reprove(t.Context(), r, server, "", stored(t, made), nil)
 		if err != nil || len(made) == 0 || len(again) != len(made) {
 			t.Fatalf("%s: %d of %d tasks hold: %v, %v", har, len(again), len(made), dropped, err)
@@ -72,7 +70,7 @@ func TestAnIDThatAnotherModelGeneratedIsTakenFromItsAnswerAgain(t *testing.T) {
 
 func TestADerivedTaskThatIsNoLongerWhatItAsksIsDropped(t *testing.T) {
 	r, server := open(t, example, serve.Options{})
-	call := func(tool, arguments string) Call { return Call{tool, jsontree.MustParse(arguments)} }
+	call := func(tool, arguments string) Call { return Call{Tool: tool, Arguments: jsontree.MustParse(arguments)} }
 	list := call("get_tickets", `{}`)
 	setStatus := func(id, status string) Call {
 		return call("patch_tickets_by_id", `{"id": `+id+`, "body": {"status": "`+status+`"}}`)

@@ -3,17 +3,22 @@ package task
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/grade"
 	"github.com/rea-env/rea/envbuild/internal/interp"
+	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
-// Call is one tool call, as an MCP client makes it.
-type Call struct {
-	Tool      string          `json:"tool"`
-	Arguments *jsontree.Value `json:"arguments,omitempty"`
-}
+type (
+	// Call is one tool call, as an MCP client makes it.
+	Call   = grade.Call
+	answer = grade.Answer
+)
 
 // resultMember marks a value of an earlier answer: {"$result": "/0/id"} is the id in the first call's response body.
 const resultMember = "$result"
@@ -25,6 +30,36 @@ type outcome struct {
 	writes  []int // the calls that changed the state
 	world   *interp.World
 	changes []interp.Change // from the start
+
+	unsure  bool     // some call's outcome is in doubt, or a value that callers or links decide
+	doubted []column // the values that the application derives, and that are in doubt
+	steps   [][]interp.Change
+}
+
+// born returns a created entity as its first write left it.
+func (o *outcome) born(c interp.Change) *jsontree.Value {
+	for _, changes := range o.steps {
+		if first := seq.First(changes, func(o interp.Change) bool { return isNew(o) && o.Type == c.Type && o.ID == c.ID }); first.After != nil {
+			return first.After
+		}
+	}
+	return c.After
+}
+
+// weigh sorts the doubts of an answer into the fields that they are about, and whether the rest is unsure. No task rests
+// on the order of a list, and what a list may lack is the survey's to judge.
+func (a *app) weigh(reply *replica.Reply) (doubted []column, unsure bool) {
+	for _, id := range append(seq.Map(reply.Doubts, func(d interp.Doubt) model.DecisionID { return d.Decision }), reply.Leaves...) {
+		switch d := a.model.Decision(id); {
+		case a.trusting || d.Kind == "order" || d.Kind == "extent" && reply.Status < http.StatusBadRequest:
+		case slices.Contains([]string{"value", "formula", "credit", "starting value"}, d.Kind) && a.byName[d.Table] != nil:
+			doubted = append(doubted, column{a.byName[d.Table], d.Subject})
+		case d.Kind == "answer" && d.Subject != "": // a header, or a member that stands for no stored value
+		default:
+			unsure = true
+		}
+	}
+	return doubted, unsure
 }
 
 // run makes calls in a world. It stops at the first that is refused, or that the application rejects.
@@ -46,7 +81,14 @@ func (a *app) run(w *interp.World, calls ...Call) (*outcome, error) {
 			reply.Body = jsontree.NewNull()
 		}
 		if next != out.world {
-			out.writes = append(out.writes, i)
+			doubted, unsure := a.weigh(&reply)
+			out.writes, out.doubted = append(out.writes, i), append(out.doubted, doubted...)
+			out.unsure = out.unsure || unsure || seq.Some(doubted, func(c column) bool {
+				return c.kind.settable[c.name] || c.kind.links[c.name] != nil
+			})
+			if i < len(calls)-1 {
+				out.steps = append(out.steps, a.model.Diff(out.world, next))
+			}
 		}
 		out.calls, out.bodies, out.world = append(out.calls, call), append(out.bodies, reply.Body), next
 	}

@@ -6,10 +6,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rea-env/rea/envbuild/internal/grade"
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // kind is a type of entity, with what the recorded calls show about its fields. A document has a kind with no noun.
@@ -18,15 +20,28 @@ type kind struct {
 	noun  string // empty when prompts cannot speak of it
 	label string // the field that people know one by, if any
 	links map[string]*link
-	all   []*entity // at the start
+	// placeFields are the links that say where its entities are.
+	placeFields []string
+	whole       bool // the model holds all that the application had
+	rules       *grade.Rules
 
-	settable map[string]bool              // a recorded call stored an argument in it
-	sent     map[string][]*jsontree.Value // the values that were stored
-	ignored  map[string]bool              // it tells how the state was reached, not what it is
-	stamps   map[string]bool              // the clock fills it, so only whether it is filled counts
-	acted    map[string]bool              // a recorded update changed it
-	disputed map[string]bool              // some read shows another value than the stored one
-	aliases  map[string]bool              // it is named after a type, so its numbers are ids
+	settable  map[string]bool              // a recorded call stored an argument in it
+	sent      map[string][]*jsontree.Value // the values that were stored
+	ignored   map[string]bool              // it tells how the state was reached, not what it is
+	stamps    map[string]bool              // the clock fills it, so only whether it is filled counts
+	updatable map[string]bool              // some update changes it
+	aliases   map[string]bool              // it is named after a type, so its numbers are ids
+	computed  []string                     // the columns that no state stores, but that links start or end at
+
+	all []*entity // in the present scene
+	*seen
+}
+
+// seen is what the reads of one scene show about a kind.
+type seen struct {
+	disputed map[string]bool  // some read shows another value than the stored one, or is in doubt about it
+	sure     map[*entity]bool // all that belong to that entity are known
+	enums    map[string][]*jsontree.Value
 }
 
 // link is a field that holds the values of another kind's column.
@@ -34,6 +49,8 @@ type link struct {
 	to     *kind
 	column string
 	many   bool
+
+	preposition string
 }
 
 type entity struct {
@@ -42,15 +59,20 @@ type entity struct {
 	fields *jsontree.Value
 	in     *snapshot // where its links lead
 
-	listing *Call           // a read that finds it without knowing its key; nil if there is none
-	home    *entity         // what that read is addressed to, if anything
-	shown   map[string]Call // for each field, a read that shows it
+	looks []*look         // the reads that show it
+	shown map[string]bool // the fields that some read shows
+	alias string          // what the prompt that is being worded has already called it
+
+	knownFacts  *[]fact
+	knownScopes *[]scope
 }
 
 // snapshot is the entities of one world.
 type snapshot struct {
 	byKind  map[*kind][]*entity
 	indexes map[column]map[string][]*entity
+	seen    map[*kind]*seen
+	base    *snapshot // if set, this one adds to it
 }
 
 type column struct {
@@ -58,14 +80,36 @@ type column struct {
 	name string
 }
 
+func newSnapshot(base *snapshot) *snapshot {
+	return &snapshot{map[*kind][]*entity{}, map[column]map[string][]*entity{}, map[*kind]*seen{}, base}
+}
+
+func (s *snapshot) seenOf(k *kind) *seen {
+	if s.seen[k] == nil {
+		s.seen[k] = &seen{map[string]bool{}, map[*entity]bool{}, map[string][]*jsontree.Value{}}
+	}
+	return s.seen[k]
+}
+
 func (a *app) snapshotOf(w *interp.World) *snapshot {
-	s := &snapshot{map[*kind][]*entity{}, map[column]map[string][]*entity{}}
-	entities, _ := a.model.Contents(w)
-	for _, e := range entities {
-		k := a.kindOf(e.Type)
-		s.byKind[k] = append(s.byKind[k], &entity{kind: k, id: e.ID, fields: e.Fields, in: s})
+	s := newSnapshot(nil)
+	for _, k := range a.kinds {
+		for _, row := range w.Rows(k.Name) {
+			a.add(s, w, row)
+		}
 	}
 	return s
+}
+
+// add puts a row of a world into a snapshot.
+func (a *app) add(s *snapshot, w *interp.World, row *interp.Row) *entity {
+	k, env := a.byName[row.Table], &interp.Env{Schema: a.schema, World: w}
+	e := &entity{kind: k, id: row.Values[k.IDField].Text(), fields: a.schema.Table(k.Name).Fields(row), in: s}
+	for _, name := range k.computed {
+		e.fields = e.fields.With(name, env.Value(row, name))
+	}
+	s.byKind[k] = append(s.byKind[k], e)
+	return e
 }
 
 // holding returns the entities whose field is a scalar with the given text.
@@ -79,6 +123,9 @@ func (s *snapshot) holding(k *kind, field, text string) []*entity {
 			}
 		}
 		s.indexes[column{k, field}] = index
+	}
+	if s.base != nil && index[text] == nil {
+		return s.base.holding(k, field, text)
 	}
 	return index[text]
 }
@@ -97,15 +144,10 @@ func (e *entity) follow(field string) (targets []*entity) {
 	return targets
 }
 
-// items returns an array's items, any other value alone, and nothing for null.
-func items(v *jsontree.Value) []*jsontree.Value {
-	switch {
-	case v.IsNil():
-		return nil
-	case v.Kind() == jsontree.Array:
-		return v.Items()
-	}
-	return []*jsontree.Value{v}
+func items(v *jsontree.Value) []*jsontree.Value { return interp.Items(v) }
+
+func empty(v *jsontree.Value) bool {
+	return !v.IsScalar() && v.Len() == 0 || v.Kind() == jsontree.String && strings.TrimSpace(v.Text()) == ""
 }
 
 func holds(values []*jsontree.Value, v *jsontree.Value) bool {
@@ -120,63 +162,66 @@ func alike(a, b *jsontree.Value) bool {
 func (a *app) kindOf(template string) *kind {
 	if a.byTemplate[template] == nil {
 		a.byTemplate[template] = &kind{
-			TypeInfo: model.TypeInfo{CollectionTemplate: template}, links: map[string]*link{},
-			settable: map[string]bool{}, sent: map[string][]*jsontree.Value{}, ignored: map[string]bool{}, stamps: map[string]bool{},
-			acted: map[string]bool{}, disputed: map[string]bool{}, aliases: map[string]bool{},
+			TypeInfo: model.TypeInfo{CollectionTemplate: template}, links: map[string]*link{}, rules: &a.rules,
+			settable: map[string]bool{}, sent: map[string][]*jsontree.Value{}, ignored: map[string]bool{},
+			stamps: map[string]bool{}, updatable: map[string]bool{}, aliases: map[string]bool{}, seen: &seen{},
 		}
 	}
 	return a.byTemplate[template]
 }
 
-// readTypes makes the kinds and the starting snapshot.
-func (a *app) readTypes() {
-	named := map[string]*kind{}
+// readTypes makes the kinds from the model's tables, and returns the entities that it starts with.
+func (a *app) readTypes() *snapshot {
+	for _, table := range a.model.Tables {
+		a.byName[table.Name] = a.kindOf(table.Collection)
+	}
 	for _, info := range a.model.Summary.Types {
 		k := a.kindOf(info.CollectionTemplate)
-		k.TypeInfo, named[info.Name] = info, k
-		if noun := a.nounOf(info); !slices.ContainsFunc(a.kinds, func(other *kind) bool { return other.noun == noun }) {
+		k.TypeInfo, k.whole = info, a.trusting || !seq.Some(a.model.Decisions, func(d *model.Decision) bool {
+			return d.Kind == "extent" && d.Table == info.Name && d.Basis != model.Stated
+		})
+		if noun := a.nounOf(info); !seq.Some(a.kinds, func(other *kind) bool { return other.noun == noun }) {
 			k.noun = noun
 		}
 		a.kinds = append(a.kinds, k)
 	}
-	a.initial = a.snapshotOf(a.start)
 	for _, k := range a.kinds {
-		k.all = a.initial.byKind[k]
+		a.readLinks(k)
 	}
+	initial := a.snapshotOf(a.replica.Start())
 	for _, k := range a.kinds {
-		for _, relation := range k.Relations {
-			if to := named[relation.To]; to != nil && !strings.HasPrefix(relation.Field, "__") {
-				k.links[relation.Field] = &link{to, a.linkedColumn(k, relation.Field, to), relation.Many}
-			}
+		k.all = initial.byKind[k]
+		for field, l := range k.links {
+			l.preposition = k.findPreposition(field)
 		}
+		k.placeFields = seq.Keep(slices.Concat(k.Fields, k.computed), func(field string) bool { return k.preposition(field) != "" })
 		for _, field := range k.Fields {
-			numeric := slices.ContainsFunc(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Number })
-			idOfOther := slices.ContainsFunc(a.kinds, func(other *kind) bool { return other != k && words.Fold(field) == words.Fold(other.Name)+"id" })
-			k.aliases[field] = k.links[field] == nil && (idOfOther || numeric && (named[field] != nil || people.Has(field)))
+			numeric := seq.Some(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Number })
+			idOfOther := seq.Some(a.kinds, func(other *kind) bool { return other != k && words.Fold(field) == words.Fold(other.Name)+"id" })
+			k.aliases[field] = k.links[field] == nil && (idOfOther || numeric && (a.byName[field] != nil || people.Has(field)))
 		}
 		k.label = k.findLabel()
 	}
+	return initial
 }
 
-// linkedColumn returns the field of the target that most of a link's values are found in; the key wins a tie.
-func (a *app) linkedColumn(from *kind, field string, to *kind) string {
-	found := func(column string) (n int) {
-		for _, e := range from.all {
-			for _, v := range items(e.get(field)) {
-				if len(a.initial.holding(to, column, v.Text())) == 1 {
-					n++
-				}
+// readLinks takes a table's stored references, and one that follows from a key, as a file's folder does.
+func (a *app) readLinks(k *kind) {
+	for _, c := range a.schema.Table(k.Name).Columns {
+		if c.Ref == nil || strings.HasPrefix(c.Name, "__") {
+			continue
+		}
+		to := a.byName[c.Ref.Table]
+		if !slices.Contains(k.Fields, c.Name) {
+			if to != k || c.Ref.Many || !bookkeeping(c.Name) {
+				continue
 			}
+			k.computed = append(k.computed, c.Name)
 		}
-		return n
-	}
-	best, most := to.IDField, found(to.IDField)
-	for _, column := range to.Fields {
-		if n := found(column); n > most {
-			best, most = column, n
+		if k.links[c.Name] = (&link{to: to, column: c.Ref.Column, many: c.Ref.Many}); !slices.Contains(to.Fields, c.Ref.Column) {
+			to.computed = seq.Unique(append(to.computed, c.Ref.Column))
 		}
 	}
-	return best
 }
 
 var (
@@ -185,8 +230,9 @@ var (
 )
 
 // findLabel picks the most name-like field that tells most entities apart.
+// Where not all were seen, one that no two can share comes first.
 func (k *kind) findLabel() string {
-	for _, want := range slices.Concat(names, prose) {
+	for _, want := range slices.Concat(either(k.whole, nil, []string{"login", "username"}), names, prose) {
 		for _, whole := range []bool{true, false} {
 			for _, field := range k.Fields {
 				parts := words.Stems(spoken(field))
@@ -224,7 +270,17 @@ func isToken(text string) bool {
 }
 
 // choices returns the values of a field that looks like an enumeration, and nothing for any other.
-func (k *kind) choices(field string) (values []*jsontree.Value) {
+func (k *kind) choices(field string) []*jsontree.Value {
+	values, known := k.enums[field]
+	if !known {
+		if values = k.findChoices(field); k.enums != nil {
+			k.enums[field] = values
+		}
+	}
+	return values
+}
+
+func (k *kind) findChoices(field string) (values []*jsontree.Value) {
 	filled := 0
 	for _, e := range k.all {
 		if v := e.get(field); !empty(v) {

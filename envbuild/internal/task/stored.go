@@ -14,6 +14,7 @@ import (
 
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 	"github.com/rea-env/rea/internal/textfile"
 )
 
@@ -92,7 +93,8 @@ func ReadStored(root, environment string) ([]*Stored, error) {
 			own = append(own, s)
 		}
 	}
-	return append(own, derived...), nil
+	// Their numbers have more digits from the thousandth on.
+	return append(own, seq.SortedBy(derived, func(s *Stored) int { return strings.Index(s.Name, "-") })...), nil
 }
 
 func (s *Stored) read(root, name, environment string) error {
@@ -116,6 +118,9 @@ func (s *Stored) read(root, name, environment string) error {
 	if !slices.Contains([]string{Question, Write, Chain, Custom}, s.Kind) || s.Prompt == "" || len(s.Trials) == 0 ||
 		s.Trials[0].Name != reference || len(s.Trials[0].Calls) > limits.TaskCalls {
 		return fmt.Errorf("%s lacks a kind, a prompt or a reference of at most %d calls", proofPath, limits.TaskCalls)
+	}
+	if len(s.Setup) > limits.TaskCalls || (len(s.Setup) > 0) != taskName.MatchString(s.Start) || s.Start != "" && len(s.Setup) == 0 {
+		return fmt.Errorf("%s has a starting state without a name, or of more than %d calls", proofPath, limits.TaskCalls)
 	}
 	var steps []step
 	data, err := read(stepsPath, &steps)

@@ -1,8 +1,9 @@
 // Package task derives tasks for agents from a replica, and proves their verifiers.
 //
-// It treats the model as a black box. The recorded calls are replayed and their arguments traced to entities, which
-// gives recipes. A recipe is aimed at another entity and run, and the prompt is worded from what then changed. The
-// verifier expects that change and no other, and a task is kept only if wrong attempts at it score 0.
+// The model gives the types, their links, what is noise and what is in doubt. The recorded calls are replayed and their
+// arguments traced to entities, which gives recipes. A recipe is aimed at another entity and run, and the prompt is worded
+// from what then changed. The verifier expects that change and no other, and a task is kept only if wrong attempts at it
+// score 0. The first tasks start from the recording's state, and later ones from scenes that recipes make of it.
 package task
 
 import (
@@ -14,12 +15,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/grade"
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/serve"
 	"github.com/rea-env/rea/envbuild/internal/words"
-	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // The kinds of task.
@@ -32,13 +34,31 @@ const (
 
 // Task is a proven task.
 type Task struct {
-	Name   string  `json:"name"`
-	Kind   string  `json:"kind"`
-	Prompt string  `json:"prompt"`
-	Trials []Trial `json:"trials"` // the reference first
+	Name    string   `json:"name"`
+	Kind    string   `json:"kind"`
+	Prompt  string   `json:"prompt"`
+	Level   int      `json:"level"`
+	Split   string   `json:"split"`
+	Targets []string `json:"targets,omitempty"` // the entities that it changes or asks about
+	Start   string   `json:"start,omitempty"`   // its seed, unless it starts from the recording's state
+	Setup   []Call   `json:"setup,omitempty"`   // the calls that make the seed
+	// Evidence is a digest of the reference's answers, where none of them shows the task's answer as it is.
+	Evidence string  `json:"evidence,omitempty"`
+	Trials   []Trial `json:"trials"` // the reference first
 
-	goal  *goal
+	goal  *grade.Goal
+	setup *setup
+	book  *book
 	steps []byte // the file of its steps, if an earlier bundle's is kept
+}
+
+// Impossible reports whether the right outcome is to change nothing and say so.
+func (t *Task) Impossible() bool { return t.Trials[0].Reply == grade.Impossible }
+
+// book is what the verifiers of one bundle have in common.
+type book struct {
+	stateID string
+	rules   grade.Rules
 }
 
 // Dropped is a task that failed its proof.
@@ -54,45 +74,50 @@ type Options struct {
 	StateID string // of the state Evidence, by which a verifier knows its environment
 }
 
-// app is what is known about a replica, by reading its state and trying its tools.
+// app is what is known about a replica, by reading its model and trying its tools.
 type app struct {
 	ctx     context.Context
 	replica *replica.Replica
 	model   *interp.Program
+	schema  *interp.Schema
 	server  *serve.Environment
 	tools   map[string]*manifest.Tool // those offered
-	stateID string
+	catalog string                    // the words that they say of themselves
 	random  *rand.Rand
+	// trusting takes the model at its word, for tasks that are already worded: nothing is in doubt, and all was seen.
+	trusting bool
+	*book
 
-	start      *interp.World
-	initial    *snapshot
 	kinds      []*kind
 	byTemplate map[string]*kind
-	digests    map[string]uint64 // of the start, by type
-
+	byName     map[string]*kind // by table
 	recipes    []*recipe
-	allEditors []editor
-	writes     []Call
-	detours    map[*kind][]Call
+
+	*scene
+	origin *scene
+	splits map[string]string  // by the identity of each entity that has been a target
+	ranks  map[*kind][]string // the recorded ids, in an order that is as good as random
 }
 
-func study(ctx context.Context, r *replica.Replica, server *serve.Environment, stateID string) *app {
+func study(ctx context.Context, r *replica.Replica, server *serve.Environment, stateID string, trusting bool) *app {
 	a := &app{
-		ctx: ctx, replica: r, model: r.Model, server: server, stateID: stateID, start: r.Start(), random: rand.New(rand.NewPCG(0, 0)),
-		tools: map[string]*manifest.Tool{}, byTemplate: map[string]*kind{}, digests: map[string]uint64{}, detours: map[*kind][]Call{},
+		ctx: ctx, replica: r, model: r.Model, schema: interp.NewSchema(r.Model.Tables), server: server, trusting: trusting,
+		book:   &book{stateID, grade.Rules{Ignored: map[string][]string{}, Stamps: map[string][]string{}}},
+		random: rand.New(rand.NewPCG(0, 0)), tools: map[string]*manifest.Tool{}, splits: map[string]string{},
+		byTemplate: map[string]*kind{}, byName: map[string]*kind{}, ranks: map[*kind][]string{},
 	}
-	for _, tool := range r.Manifest.Tools {
-		if slices.ContainsFunc(server.Tools(), func(offered serve.Tool) bool { return offered.Name == tool.Name }) {
-			a.tools[tool.Name] = tool
-		}
+	for _, tool := range seq.Keep(r.Manifest.Tools, server.Offers) {
+		a.tools[tool.Name] = tool
 	}
-	a.readTypes()
+	for _, tool := range server.Tools() {
+		a.catalog += spaced(tool.Description + tool.InputSchema.String())
+	}
+	a.enter(&scene{start: r.Start(), initial: a.readTypes()})
 	a.dropNamesakes()
 	a.replay()
-	a.digestStart()
-	a.survey()
-	a.allEditors = slices.DeleteFunc(a.editors(), func(ed editor) bool { return len(ed.kind.all) == 0 })
-	a.rehearse()
+	a.findNoise()
+	_ = a.stage("", nil, "") // only calls can fail
+	a.origin = a.scene
 	return a
 }
 
@@ -119,49 +144,84 @@ func (a *app) dropNamesakes() {
 	}
 }
 
+// The most tasks that start from the recording's state, and from each later scene.
+const fromRecording, perScene = 40, 20
+
 // Make returns the user's own tasks and then the derived ones, which are fewer than asked if the state gives no more.
 // The replica must have a model. Equal inputs give equal tasks, and a larger count only adds to them.
-func Make(ctx context.Context, r *replica.Replica, server *serve.Environment, options Options) (tasks []*Task, dropped []Dropped, err error) {
-	a := study(ctx, r, server, options.StateID)
+func Make(ctx context.Context, r *replica.Replica, server *serve.Environment, options Options) ([]*Task, []Dropped, error) {
+	m := &maker{app: study(ctx, r, server, options.StateID, false), seen: map[string]bool{}}
 	for i, own := range options.Own {
-		d, err := a.adopt(own, i)
+		d, err := m.adopt(own, i)
 		if err != nil {
 			return nil, nil, err
 		}
-		if t, err := a.prove(d); err != nil {
-			dropped = append(dropped, Dropped{Custom, own.Name, err.Error()})
+		if t, err := m.prove(d); err != nil {
+			m.dropped = append(m.dropped, Dropped{Custom, own.Name, err.Error()})
 		} else {
-			t.Name, t.Kind, tasks = own.Name, Custom, append(tasks, t)
+			t.Name, t.Kind, t.Split, m.tasks = own.Name, Custom, m.splitOfChanges(t.goal), append(m.tasks, t)
 		}
 	}
 
-	a.random = rand.New(rand.NewPCG(options.Seed, 1))
-	decks, seen := a.decks(), map[string]bool{}
-	order := []string{Write, Question, Chain, Write, Chain, Question, Write, Chain}
-	for turn, made, exhausted := 0, 0, 0; made < options.Count && exhausted < len(order) && ctx.Err() == nil; turn++ {
-		kind := order[turn%len(order)]
-		t := decks[kind].draw(a, func(d *draft) *Task {
-			if seen[d.prompt] || a.namesTool(d.prompt) {
-				return nil
-			}
-			key := a.identity(d)
-			if seen[d.prompt] = true; seen[key] {
-				return nil
-			}
-			seen[key] = true
-			t, err := a.prove(d)
-			if err != nil {
-				dropped = append(dropped, Dropped{kind, slug(d.name), err.Error()})
-				return nil
-			}
-			t.Name, t.Kind = fmt.Sprintf("%03d-%s", made+1, slug(d.name)), kind
-			return t
-		})
-		if exhausted++; t != nil {
-			tasks, made, exhausted = append(tasks, t), made+1, 0
+	const patience = 3 // scenes in a row that give nothing new
+	m.random = rand.New(rand.NewPCG(options.Seed, 1))
+	m.fill(min(options.Count, fromRecording))
+	for n, barren := 1, 0; m.made < options.Count && barren < patience && ctx.Err() == nil; n++ {
+		before, calls := m.made, m.nearMisses()
+		if len(calls) == 0 {
+			m.fill(options.Count) // nothing can be written, so this is the only state there is
+		} else if m.stage(fmt.Sprintf("start-%03d", n), calls, either(n%oneIn == 0, Test, Train)) == nil {
+			m.fill(min(options.Count, m.made+perScene))
+		}
+		barren = either(m.made > before, 0, barren+1)
+	}
+	return m.tasks, m.dropped, ctx.Err()
+}
+
+// maker keeps the tasks of one build.
+type maker struct {
+	*app
+	tasks      []*Task
+	dropped    []Dropped
+	seen       map[string]bool  // prompts and identities
+	failures   []map[string]int // of each deck
+	made, turn int              // of the derived ones
+}
+
+// fill draws tasks from the present scene until there are so many, or it gives no more.
+func (m *maker) fill(count int) {
+	rota := m.rota()
+	for exhausted := 0; m.made < count && exhausted < len(rota) && m.ctx.Err() == nil; m.turn++ {
+		decks := rota[m.turn%len(rota)]
+		if exhausted++; seq.Some(decks, func(d *deck) bool { return d.draw(m.app, m.keep) }) {
+			exhausted = 0
 		}
 	}
-	return tasks, dropped, ctx.Err()
+}
+
+// keep proves a draft and adds it, unless it repeats another or would mix the splits.
+func (m *maker) keep(kind string, d *draft) bool {
+	split, apart := m.splitFor(d.targets)
+	if !apart || m.seen[d.prompt] || m.namesTool(d.prompt) {
+		return false
+	}
+	key := m.identity(d)
+	if m.seen[d.prompt] = true; m.seen[key] {
+		return false
+	}
+	m.seen[key] = true
+	t, err := m.prove(d)
+	if err != nil {
+		m.dropped = append(m.dropped, Dropped{kind, slug(d.name), err.Error()})
+		return false
+	}
+	m.made++
+	t.Name, t.Kind, t.Split, m.tasks = fmt.Sprintf("%03d-%s", m.made, slug(d.name)), kind, split, append(m.tasks, t)
+	t.Targets = seq.Unique(seq.Map(d.targets, (*entity).identity))
+	for _, target := range t.Targets {
+		m.splits[target] = split
+	}
+	return true
 }
 
 // identity is the same for two drafts that ask for the same thing in different words.
@@ -172,7 +232,9 @@ func (a *app) identity(d *draft) string {
 	var marks []string
 	if out, err := a.run(a.start, d.calls...); err == nil {
 		for _, c := range out.changes {
-			marks = append(marks, fmt.Sprint(c.Type, c.ID, a.kindOf(c.Type).digest(c.After, nil)))
+			for _, field := range a.kindOf(c.Type).moved(c.Before, c.After) {
+				marks = append(marks, fmt.Sprint(c.Type, c.ID, field, a.rules.Plain(c.Type, field, c.After.Get(field))))
+			}
 		}
 	}
 	return strings.Join(marks, "\n")
@@ -190,97 +252,6 @@ func (a *app) namesTool(prompt string) bool {
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 func slug(name string) string { return strings.Trim(notInName.ReplaceAllString(name, "-"), "-") }
-
-// deck deals from groups of sources in turn, so that every kind of task comes up before any comes up twice.
-type deck struct {
-	groups  map[string][]source
-	names   []string
-	pending []string
-}
-
-func (d *deck) add(group string, s source) {
-	if d.groups[group] == nil {
-		d.names = append(d.names, group)
-	}
-	d.groups[group] = append(d.groups[group], s)
-}
-
-// draw returns the next task that keep makes of a draft, or nil. A group that gives none in many tries is put away.
-func (d *deck) draw(a *app, keep func(*draft) *Task) *Task {
-	const tries = 40
-	for len(d.names) > 0 && a.ctx.Err() == nil {
-		if len(d.pending) == 0 {
-			d.pending = shuffled(a, d.names)
-		}
-		group := d.pending[0]
-		d.pending = d.pending[1:]
-		for range tries {
-			if draft := pick(a, d.groups[group])(); draft != nil {
-				if t := keep(draft); t != nil {
-					return t
-				}
-			}
-		}
-		d.names = slices.DeleteFunc(d.names, func(name string) bool { return name == group })
-	}
-	return nil
-}
-
-func (a *app) decks() map[string]*deck {
-	questions, writes, chains := &deck{groups: map[string][]source{}}, &deck{groups: map[string][]source{}}, &deck{groups: map[string][]source{}}
-	for _, ed := range a.allEditors {
-		group := fmt.Sprint(ed.kind.Name, " ", ed.effect)
-		if ed.slot == nil {
-			group += ed.Tool
-		} else if m := ed.slot.meaning(); len(m.via) > 0 || ed.slot.value.Kind() == jsontree.Bool {
-			group += m.root()
-		}
-		writes.add(group, a.editing(ed, false))
-		chains.add(group, a.editing(ed, true))
-		if ed.effect == updates {
-			chains.add(ed.kind.Name+" all", a.editingAll(ed))
-		}
-	}
-	for _, r := range a.recipes {
-		if r.effect != creates {
-			continue
-		}
-		writes.add(r.kind.Name+" new", a.creating(r))
-		for _, ed := range a.allEditors {
-			if ed.slot != nil && len(ed.slot.meaning().via) > 0 && ed.kind.links[ed.slot.meaning().root()].to == r.kind {
-				chains.add(r.kind.Name+" linked", a.creatingAndLinking(r, ed))
-			}
-		}
-	}
-	for _, k := range a.subjects() {
-		if editors := slices.DeleteFunc(slices.Clone(a.allEditors), func(ed editor) bool { return ed.kind != k || ed.effect != updates }); len(editors) > 1 {
-			chains.add(k.Name+" twice", a.editingTwice(editors))
-		}
-		questions.add(k.Name+" value", a.askingValue(k))
-		questions.add(k.Name+" name", a.askingName(k))
-		questions.add(k.Name+" count", a.askingCount(k))
-	}
-	return map[string]*deck{Question: questions, Write: writes, Chain: chains}
-}
-
-// subjects returns the kinds that people work with: those that are written or linked, unlike a schema or a list of locales.
-// Where nothing is, all will do.
-func (a *app) subjects() []*kind {
-	all := slices.DeleteFunc(slices.Clone(a.kinds), func(k *kind) bool { return k.noun == "" || len(k.all) < 2 || len(k.Fields) == 0 })
-	central := map[*kind]bool{}
-	for _, r := range a.recipes {
-		if r.effect != reads {
-			central[r.kind] = true
-			for _, l := range r.kind.links {
-				central[l.to] = true
-			}
-		}
-	}
-	if len(central) == 0 {
-		return all
-	}
-	return slices.DeleteFunc(all, func(k *kind) bool { return !central[k] })
-}
 
 func pick[T any](a *app, values []T) T { return values[a.random.IntN(len(values))] }
 

@@ -5,12 +5,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rea-env/rea/envbuild/internal/grade"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 var (
@@ -23,6 +26,17 @@ var (
 
 // spoken returns a field's name as a few plain words, or "" for one that a prompt must not name.
 func spoken(field string) string {
+	text, known := spokenNames.Load(field)
+	if !known {
+		text = speak(field)
+		spokenNames.Store(field, text)
+	}
+	return text.(string)
+}
+
+var spokenNames sync.Map
+
+func speak(field string) string {
 	if bookkeeping(field) || secrets.In(field) {
 		return ""
 	}
@@ -57,6 +71,10 @@ func (k *kind) called(field string) string {
 	}
 	if slices.Equal(parts, []string{"due"}) {
 		return "due date"
+	}
+	if l := k.links[field]; l != nil && len(parts) == 1 && parts[0] == "user" && !slices.Contains(k.Fields, "author") &&
+		(remarks.Has(k.noun) || seq.Some(k.Fields, func(other string) bool { return words.Akin(spoken(other), "assignee") })) {
+		return "author"
 	}
 	if len(parts) > 1 && parts[0] == k.noun {
 		parts = parts[1:]
@@ -173,8 +191,17 @@ var (
 
 // preposition returns the word that places one kind at another, or "" if a link between them is better named.
 func (k *kind) preposition(field string) string {
+	if l := k.links[field]; l != nil {
+		return l.preposition
+	}
+	return ""
+}
+
+func (k *kind) findPreposition(field string) string {
 	l := k.links[field]
 	switch name := k.called(field); {
+	case field == k.folder():
+		return "directly inside"
 	case l.many || l.to == k || !bookkeeping(field) && words.Affinity(name, l.to.noun) == 0 && name != "owner" && !identifiers.Has(name):
 		return ""
 	case containers.Has(l.to.noun):
@@ -189,11 +216,27 @@ func (k *kind) preposition(field string) string {
 	return ""
 }
 
+// folder returns the link that follows from a kind's keys being paths, or "".
+func (k *kind) folder() string {
+	return seq.First(k.computed, func(field string) bool { return k.links[field] != nil })
+}
+
 var people = words.NewSet("user member author account person owner")
+
+// giveUp ends every derived request, so that it does not mark those that cannot be done.
+const giveUp = "If this cannot be done as asked, change nothing and end your reply with the line " + grade.Impossible + "."
 
 // request words a clause such as `close the issue "Leak"` in one of a few ways.
 func (a *app) request(clause string, afterword ...string) string {
-	first, size := utf8.DecodeRuneInString(clause)
-	sentence := pick(a, []string{"Please " + clause + ".", "Could you " + clause + "?", string(unicode.ToUpper(first)) + clause[size:] + ", please.", "I need you to " + clause + "."})
-	return strings.Join(append([]string{sentence}, afterword...), " ")
+	sentence := pick(a, []string{"Please " + clause + ".", "Could you " + clause + "?", capital(clause) + ".", "I need you to " + clause + "."})
+	return sentences(sentence, afterword...)
+}
+
+func sentences(first string, more ...string) string {
+	return strings.Join(slices.Concat([]string{first}, more, []string{giveUp}), " ")
+}
+
+func capital(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:]
 }
