@@ -33,6 +33,7 @@ type exportInput struct {
 	AllowTruncated  bool              `json:"allow_truncated,omitempty" jsonschema_description:"Use the whole entries of a HAR file whose end is cut off."`
 	Pages           bool              `json:"pages,omitempty" jsonschema_description:"Keep the front end too, for browser agents."`
 	PackageTarball  string            `json:"package_tarball,omitempty" jsonschema_description:"The absolute path of a .tar.gz of rea's source for the image to build, in place of this version's."`
+	Program         string            `json:"program,omitempty" jsonschema_description:"The absolute path of a Linux build of this rea, or self, for the image to hold, so that it builds in seconds."`
 	Settings        envbuild.Settings `json:"settings,omitempty" jsonschema_description:"What the bundle's server offers."`
 	EditsFile       string            `json:"edits_file,omitempty" jsonschema_description:"The absolute path of a Starlark file of facts and code that correct what is learned."`
 	Tasks           int               `json:"tasks,omitempty" jsonschema_description:"How many tasks for agents to derive, each with a proven verifier."`
@@ -45,6 +46,11 @@ type exportInput struct {
 func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report, error) {
 	if err := checkOutputDirectory(operationExport, in.OutputDirectory); err != nil {
 		return nil, err
+	}
+	if in.Program != "" && in.Program != "self" {
+		if err := requireAbsolute(in.Program, operationExport, "program"); err != nil {
+			return nil, err
+		}
 	}
 	if in.PackageTarball != "" {
 		if err := requireAbsolute(in.PackageTarball, operationExport, "package_tarball"); err != nil {
@@ -84,9 +90,9 @@ func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report
 		},
 		envbuild.Output{
 			Directory: in.OutputDirectory, Name: in.Name, PackageTarball: in.PackageTarball, DryRun: in.DryRun, Settings: in.Settings,
-			EditsFile: in.EditsFile,
-			Tasks:     envbuild.Tasks{Count: in.Tasks, Seed: in.Seed, File: in.TaskFile, PromptFile: in.PromptFile},
-			Progress:  func(doing string) { steps++; c.progress(steps, 0, doing) },
+			EditsFile: in.EditsFile, Program: in.Program,
+			Tasks:    envbuild.Tasks{Count: in.Tasks, Seed: in.Seed, File: in.TaskFile, PromptFile: in.PromptFile},
+			Progress: func(doing string) { steps++; c.progress(steps, 0, doing) },
 		})
 	if err != nil && fault.From(err).Details["operation"] != nil {
 		return nil, fault.From(err).With("operation", operationExport)

@@ -111,6 +111,8 @@ func outputFlags(c *console, command *cobra.Command) *envbuild.Output {
 func tarballFlag(command *cobra.Command, out *envbuild.Output) {
 	command.Flags().StringVar(&out.PackageTarball, "package-tarball", "",
 		"a .tar.gz `file` of rea's source for the image to build, in place of this version's")
+	command.Flags().StringVar(&out.Program, "program", "",
+		"a Linux `file` of this rea, or 'self', for the image to hold, so that it builds in seconds")
 }
 
 const strictUsage = "refuse each answer that is a guess, and replay only an equal request on unchanged data"
