@@ -227,6 +227,11 @@ func (s *subject) describe(b *bundle.Bundle, e *Environment) (err error) {
 	} else if b.ReplayBecause = state.Reason; state.Code != "" {
 		b.ReplayBecause = state.Code + ": " + state.Message
 	}
+	description, err := e.openAPIFile()
+	if err != nil {
+		return err
+	}
+	b.Extra = append(b.Extra, description)
 	b.Settings, err = e.settings.file()
 	return err
 }

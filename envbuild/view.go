@@ -20,6 +20,7 @@ const (
 	ViewManifest = "environment-manifest"
 	ViewState    = "environment-state"
 	ViewCoverage = "environment-coverage"
+	ViewOpenAPI  = "environment-openapi"
 	ViewModel    = "model"
 	ViewCapture  = "capture"
 	ViewScenario = "browser-scenario"
@@ -29,7 +30,7 @@ const operationView = "inspect_analysis_view"
 
 // View asks for one projection of a capture.
 type View struct {
-	Kind string `json:"kind" jsonschema:"enum=environment-coverage,enum=environment-manifest,enum=environment-state,enum=model,enum=capture,enum=browser-scenario" jsonschema_description:"environment-coverage: what would be served, and what to record again. environment-manifest: the routes as tools. environment-state: the learned types, entities, reads and writes. model: a page of the learned rules, as text. capture: a page of records. browser-scenario: a page of one step's text."`
+	Kind string `json:"kind" jsonschema:"enum=environment-coverage,enum=environment-manifest,enum=environment-state,enum=environment-openapi,enum=model,enum=capture,enum=browser-scenario" jsonschema_description:"environment-coverage: what would be served, and what to record again. environment-manifest: the routes as tools. environment-state: the learned types, entities, reads and writes. environment-openapi: the learned API in OpenAPI 3.1. model: a page of the learned rules, as text. capture: a page of records. browser-scenario: a page of one step's text."`
 
 	TemplateRules []string `json:"template_rules,omitzero" jsonschema_description:"Environment views and model: the opt-in rules that turn path segments into parameters; by default none, but all for model. To see what a bundle would hold, give all five: after-uid-literal, opaque-token, sibling-variance, prefix-variance, observed-identity."`
 	Origin        string   `json:"origin,omitempty" jsonschema_description:"Environment views and model: the API's origin, when it is not the one with the most JSON."`
@@ -71,6 +72,8 @@ func Project(ctx context.Context, parent *capture.Evidence, view View) (*capture
 	}
 	if view.Kind == ViewManifest {
 		return s.manifestEvidence, nil
+	} else if view.Kind == ViewOpenAPI {
+		return s.openAPIView(ctx)
 	}
 	learned, err := s.learn(ctx)
 	switch {
@@ -86,12 +89,12 @@ func Project(ctx context.Context, parent *capture.Evidence, view View) (*capture
 func (v View) check() error {
 	environment := []string{"template_rules", "origin"}
 	takes, known := map[string][]string{
-		ViewManifest: environment, ViewState: environment, ViewCoverage: environment,
+		ViewManifest: environment, ViewState: environment, ViewCoverage: environment, ViewOpenAPI: environment,
 		ViewCapture: {"detail", "offset", "limit"}, ViewScenario: {"collection", "step_index", "artifact", "offset", "limit"},
 		ViewModel: {"type", "tool", "offset", "limit", "template_rules", "origin"},
 	}[v.Kind]
 	if !known {
-		return invalidView("kind", fmt.Sprintf("there is no view of kind %q", v.Kind), "Name one of the six kinds.")
+		return invalidView("kind", fmt.Sprintf("there is no view of kind %q", v.Kind), "Name one of the seven kinds.")
 	}
 	given, err := jsontree.From(v)
 	if err != nil {

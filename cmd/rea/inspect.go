@@ -141,6 +141,8 @@ func (p *page) view(result *jsontree.Value) {
 		for _, t := range result.Get("types").Items() {
 			p.line("  %s\tby %s\t%s", text(t, "name"), text(t, "id_field"), text(t, "collection_template"))
 		}
+	case envbuild.ViewOpenAPI:
+		p.line("An OpenAPI description of %s; --json has it under normalized_result.openapi.", display.Count(result.Get("openapi", "paths").Len(), "path"))
 	case envbuild.ViewCoverage:
 		var coverage envbuild.Coverage
 		if json.Unmarshal(result.Append(nil), &coverage) == nil {
