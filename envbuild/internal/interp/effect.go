@@ -59,19 +59,28 @@ func (e *Env) assign(f *model.Effect, from, old *Row) *Row {
 	row := &Row{Table: from.Table, N: from.N, Values: make(map[string]*jsontree.Value, max(len(from.Values), len(f.Set)))}
 	maps.Copy(row.Values, from.Values)
 	e.Old = old
+	history := from.history()
 	for _, field := range f.Set {
-		if v := e.On(row, field.Value); v != nil {
+		v := e.On(row, field.Value)
+		if old != nil && v != row.Values[field.Name] {
+			history = history.plus(field.Name)
+		}
+		if v != nil {
 			row.Values[field.Name] = v
 		} else {
 			delete(row.Values, field.Name)
 		}
 	}
 	e.Old, row.unseen = nil, stillUnseen(old, row)
+	if old != nil {
+		row.edited = &history
+	}
 	return row
 }
 
 func (row *Row) with(column string, value *jsontree.Value) *Row {
-	next := &Row{Table: row.Table, N: row.N, Values: maps.Clone(row.Values), unseen: row.unseen}
+	next := &Row{Table: row.Table, N: row.N, Values: maps.Clone(row.Values), unseen: row.unseen,
+		edited: new(row.history().plus(column))}
 	if next.Values[column] = value; value == nil {
 		delete(next.Values, column)
 	}

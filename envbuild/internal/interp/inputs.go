@@ -2,6 +2,7 @@ package interp
 
 import (
 	"hash/maphash"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -82,13 +83,17 @@ type objectInputs struct {
 	*inputs
 	fields []*inputs
 	names  []string
+	// These have a bit for each field, by its place modulo 64.
+	readers      map[int]uint64 // by the bit of a column
+	opaqueFields uint64
 }
 
 func inputsOf(schema *Schema, decisions []*model.Decision, x *model.Object) *objectInputs {
-	all := &objectInputs{inputs: &inputs{}}
-	for _, field := range x.Fields {
+	all := &objectInputs{inputs: &inputs{}, readers: map[int]uint64{}}
+	start := place{x.Table, true}
+	for n, field := range x.Fields {
 		in := &inputs{schema: schema, decisions: decisions, formulas: map[*model.Column]bool{}}
-		in.read(place{x.Table, true}, field.Value)
+		in.read(start, field.Value)
 		all.fields, all.opaque = append(all.fields, in), all.opaque || in.opaque
 		all.names = append(all.names, field.Name)
 		for _, name := range in.own {
@@ -98,8 +103,13 @@ func inputsOf(schema *Schema, decisions []*model.Decision, x *model.Object) *obj
 			in.ownBits |= 1 << (slices.Index(all.own, name) % 64)
 		}
 		all.args, all.rests = append(all.args, in.args...), append(all.rests, in.rests...)
-		for i, bits := range in.columns {
-			all.columns[i] |= bits
+		if in.opaque {
+			all.opaqueFields |= 1 << (n % 64)
+		}
+		for i, word := range in.columns {
+			for all.columns[i] |= word; word != 0; word &= word - 1 {
+				all.readers[64*i+bits.TrailingZeros64(word)] |= 1 << (n % 64)
+			}
 		}
 	}
 	slices.Sort(all.args)
@@ -108,13 +118,19 @@ func inputsOf(schema *Schema, decisions []*model.Decision, x *model.Object) *obj
 }
 
 // stale counts the fields whose inputs may differ once some columns are altered.
-func (in *objectInputs) stale(altered *columnSet) (n int) {
-	for _, field := range in.fields {
-		if !field.intactAfter(altered) {
-			n++
+func (in *objectInputs) stale(altered *columnSet) int {
+	return bits.OnesCount64(in.staleAfter(altered, altered))
+}
+
+// staleAfter returns the bits of the fields whose inputs may differ once the columns of either set are altered.
+func (in *objectInputs) staleAfter(a, b *columnSet) uint64 {
+	stale := in.opaqueFields
+	for word := range a {
+		for met := in.columns[word] & (a[word] | b[word]); met != 0; met &= met - 1 {
+			stale |= in.readers[64*word+bits.TrailingZeros64(met)]
 		}
 	}
-	return n
+	return stale
 }
 
 // intactAfter reports whether altering some columns surely leaves the inputs as they were.
@@ -137,17 +153,27 @@ func (in *inputs) given(text []byte, args *jsontree.Value) []byte {
 	return text
 }
 
-// differing returns the bits of the object's own columns in which two versions of a row differ.
-func (in *objectInputs) differing(a, b *Row) (bits uint64) {
+// differing returns the bits of the object's own columns in which two versions of a row may differ.
+func (in *objectInputs) differing(a, b *Row) (differing uint64) {
 	if a == b {
 		return 0
 	}
+	if ofA, ofB := a.history(), b.history(); ofA.first == ofB.first {
+		for _, edited := range [...][]string{ofA.columns, ofB.columns} {
+			for _, name := range edited {
+				if i := slices.Index(in.own, name); i >= 0 {
+					differing |= 1 << (i % 64)
+				}
+			}
+		}
+		return differing
+	}
 	for i, name := range in.own {
 		if !jsontree.Identical(a.Values[name], b.Values[name]) || a.unseen[name] != b.unseen[name] {
-			bits |= 1 << (i % 64)
+			differing |= 1 << (i % 64)
 		}
 	}
-	return bits
+	return differing
 }
 
 // place is where an expression is evaluated: on the starting row, or on any row of a table.

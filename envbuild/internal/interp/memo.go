@@ -137,10 +137,10 @@ func (m *memo) keep(e *Env, slot *atomic.Pointer[shown], now *shown, in *objectI
 // were altered in either world.
 func (s *shown) refreshed(e *Env, in *objectInputs) *jsontree.Value {
 	var fields []*jsontree.Value
-	differing := in.differing(s.row, e.Row)
+	differing, stale := in.differing(s.row, e.Row), in.staleAfter(&s.altered, &e.World.altered)
 	e.refreshing++
 	for i, field := range in.fields {
-		if field.ownBits&differing == 0 && field.intactAfter(&s.altered) && field.intactAfter(&e.World.altered) {
+		if field.ownBits&differing == 0 && stale&(1<<(i%64)) == 0 {
 			continue
 		}
 		if v := e.Eval(s.object.Fields[i].Value); !jsontree.Identical(v, s.fields[i]) {

@@ -35,6 +35,13 @@ func TestTheMemoChangesNoAnswer(t *testing.T) {
 			name := pick("title", "shelf", "in_stock")
 			row = newRow(s.item, row.N, s.schema.Table(old.Table).Fields(old).With(name, []*jsontree.Value{row.Values[name], nil}[random.IntN(2)]).String())
 		}
+		if old := w.Row(s.item, row.N); old != nil && step%4 == 0 {
+			name := pick("title", "shelf")
+			row = old.with(name, parse(pick(`"A"`, `"B"`)))
+		} else if old != nil && step%4 == 1 {
+			set := []model.Field{{Name: pick("title", "shelf"), Value: model.Text(pick("A", "B"))}}
+			row = s.env("").assign(&model.Effect{Set: set}, old, old)
+		}
 		switch random.IntN(8) {
 		case 0:
 			row.Values = nil

@@ -36,7 +36,8 @@ func New(m *model.Model) *Program {
 	var rows []*Row
 	for _, table := range m.Tables {
 		for n, row := range table.Rows {
-			rows = append(rows, &Row{table.Name, n, maps.Collect(row.Values.Members()), row.Ordinals, unseenIn(table, row)})
+			rows = append(rows, &Row{Table: table.Name, N: n, Values: maps.Collect(row.Values.Members()), Ordinals: row.Ordinals,
+				unseen: unseenIn(table, row)})
 		}
 	}
 	p.start, p.index = NewWorld(rows), sync.OnceValue(p.indexSelections)

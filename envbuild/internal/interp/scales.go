@@ -121,9 +121,15 @@ func stillUnseen(old, row *Row) map[string]bool {
 	if old == nil || old.unseen == nil {
 		return nil
 	}
-	unseen := maps.Clone(old.unseen)
-	maps.DeleteFunc(unseen, func(name string, _ bool) bool { return old.Values[name] != row.Values[name] })
-	return unseen
+	written := func(name string, _ bool) bool { return old.Values[name] != row.Values[name] }
+	for name := range old.unseen {
+		if written(name, true) {
+			unseen := maps.Clone(old.unseen)
+			maps.DeleteFunc(unseen, written)
+			return unseen
+		}
+	}
+	return old.unseen
 }
 
 // ordered sorts a query's rows, in the order that the call asks for or else the usual one.

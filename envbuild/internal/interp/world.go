@@ -17,6 +17,28 @@ type Row struct {
 	Ordinals []int // the records that show it, until it is changed
 
 	unseen map[string]bool // the columns whose values are guesses, since no response showed them
+	edited *edits          // nil unless updates made it from another row
+}
+
+// edits is how a row differs from the one that it first was.
+type edits struct {
+	first   *Row
+	columns []string
+}
+
+func (row *Row) history() edits {
+	if row.edited == nil {
+		return edits{first: row}
+	}
+	return *row.edited
+}
+
+// plus returns the edits with one more column, and leaves them as they were.
+func (e edits) plus(column string) edits {
+	if !slices.Contains(e.columns, column) {
+		e.columns = append(slices.Clip(e.columns), column)
+	}
+	return e
 }
 
 func (row *Row) holdsSame(other *Row) bool {
@@ -124,6 +146,9 @@ func (s store) runs() (runs [][]*Row) {
 }
 
 func search(rows []*Row, n int) (int, bool) {
+	if n >= 0 && n < len(rows) && rows[n].N == n { // as in a base that has lost no row
+		return n, true
+	}
 	return slices.BinarySearchFunc(rows, n, func(r *Row, n int) int { return cmp.Compare(r.N, n) })
 }
 
