@@ -36,6 +36,7 @@ type Env struct {
 	depth      int    // of the page tokens under way
 	work       *int64 // what the call may still spend; nil for no limit
 
+	spare      map[string]*Row // an empty one, for Bind
 	parsed     []parsedFilter
 	split      struct{ text, items *jsontree.Value } // the last text that was read as a list
 	memo       *memo                                 // nil outside a Program

@@ -126,7 +126,9 @@ func (e *Env) evalResolves(x model.Resolves) *jsontree.Value {
 
 // Bind finds the row of each binding in turn, and returns the first that is needed and has none.
 func (e *Env) Bind(bindings []*model.Binding) *model.Binding {
-	e.Bound = make(map[string]*Row, len(bindings))
+	if e.Bound, e.spare = e.spare, nil; e.Bound == nil {
+		e.Bound = make(map[string]*Row, len(bindings))
+	}
 	for _, binding := range bindings {
 		if rows := e.Rows(binding.Rows); len(rows) > 0 {
 			e.Bound[binding.Name] = rows[0]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rea-env/rea/envbuild/internal/manifest"
@@ -41,9 +42,22 @@ func (p *Program) answerByRules(w *World, call *manifest.Call, s *scales) (Answe
 	return answer, next
 }
 
+// envs holds empty environments. In a server, collecting a call's garbage costs about as much as running it.
+var envs = sync.Pool{New: func() any { return new(Env) }}
+
+// recycle ends an environment, unless code may have kept some part of it.
+func (e *Env) recycle() {
+	if e.code == nil {
+		clear(e.Bound)
+		*e = Env{spare: e.Bound}
+		envs.Put(e)
+	}
+}
+
 func (p *Program) env(w *World, call *manifest.Call, s *scales) *Env {
-	e := &Env{World: w, Call: call, Args: p.Arguments(call), Schema: p.schema, seed: p.Seed, memo: p.memo, scales: s,
-		start: p.start}
+	e := envs.Get().(*Env)
+	e.World, e.Call, e.Args, e.Schema = w, call, p.Arguments(call), p.schema
+	e.seed, e.memo, e.scales, e.start = p.Seed, p.memo, s, p.start
 	e.Now, e.work = p.Clock.Add(time.Duration(w.writes)*time.Second), &s.work
 	if p.Edits != nil {
 		s.code.program, e.code = p, &s.code
@@ -61,6 +75,7 @@ func (e *Env) choose(operations []*model.Operation) *model.Operation {
 
 func (p *Program) run(w *World, call *manifest.Call, operations []*model.Operation, s *scales) (Answer, *World) {
 	e := p.env(w, call, s)
+	defer e.recycle()
 	op := e.choose(operations)
 	if op == nil {
 		return decline(operations[0].Writes,
@@ -101,7 +116,9 @@ func (e *Env) run(op *model.Operation) Answer {
 		return answer
 	}
 	before := e.World
-	e.Written = map[string][]*Row{}
+	if op.Effects != nil {
+		e.Written = map[string][]*Row{}
+	}
 	for _, effect := range op.Effects {
 		e.apply(effect)
 	}
@@ -130,8 +147,8 @@ func (e *Env) run(op *model.Operation) Answer {
 func (e *Env) admit(op *model.Operation) (answer Answer, stopped bool) {
 	check := func(early bool) bool {
 		i := slices.IndexFunc(op.Checks, func(c *model.Check) bool {
-			if c.Suspected != 0 && c.Early == early {
-				e.heed([]*model.Caveat{{Decision: c.Suspected, When: c.Fails}})
+			if c.Suspected != 0 && c.Early == early && e.heeds(&model.Caveat{Decision: c.Suspected, When: c.Fails}) {
+				e.scales.caveats = append(e.scales.caveats, &model.Caveat{Decision: c.Suspected, When: c.Fails})
 			}
 			return c.Early == early && c.Suspected == 0 && e.Eval(c.Fails).IsTrue()
 		})

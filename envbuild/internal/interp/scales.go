@@ -84,7 +84,7 @@ func aside[T any](e *Env, try func() T) T {
 	before := *e
 	e.scales, e.memo, e.Unknown = nil, nil, nil
 	result := try()
-	before.parsed = e.parsed
+	before.parsed, before.spare = e.parsed, e.spare
 	*e = before
 	return result
 }
@@ -168,16 +168,23 @@ func (e *Env) onDelete(ref *model.Ref) model.OnDelete {
 // heed notes the caveats of a response that apply.
 func (e *Env) heed(caveats []*model.Caveat) {
 	for _, c := range caveats {
-		rivals := e.scales.rivalsOf(c.Decision)
-		switch {
-		case rivals == nil || c.Absence && e.World.loaded:
-		case c.When != nil && !aside(e, func() bool { return e.Eval(c.When).IsTrue() }):
-		case rivals[0].Runs():
-			e.scales.weigh(c.Decision, always)
-		default:
+		if e.heeds(c) {
 			e.scales.caveats = append(e.scales.caveats, c)
 		}
 	}
+}
+
+// heeds reports whether a caveat applies and has no rival to run. If it has one, that is weighed.
+func (e *Env) heeds(c *model.Caveat) bool {
+	switch rivals := e.scales.rivalsOf(c.Decision); {
+	case rivals == nil || c.Absence && e.World.loaded:
+	case c.When != nil && !aside(e, func() bool { return e.Eval(c.When).IsTrue() }):
+	case rivals[0].Runs():
+		e.scales.weigh(c.Decision, always)
+	default:
+		return true
+	}
+	return false
 }
 
 func (e *Env) evalAmong(x model.Among) *jsontree.Value {

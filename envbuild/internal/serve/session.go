@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/interp"
@@ -35,6 +37,8 @@ type session struct {
 	doubts      []interp.Doubt
 }
 
+var sessions = sync.Pool{New: func() any { return new(session) }}
+
 // note is something that a codec remembers.
 type note struct {
 	key   string
@@ -45,18 +49,21 @@ type note struct {
 // transact runs a request in an episode, all or nothing.
 // One that seems to read takes no lock, and starts again with one if it comes to a write.
 func (e *Environment) transact(ctx context.Context, ep *episode, way via, seemsToRead bool, run func(*session) (keep bool)) {
-	attempt := func(locked bool) (s *session, changes bool) {
-		s = &session{environment: e, caller: ctx, way: way, state: *ep.now.Load(), locked: locked}
-		return s, run(s) && s.changed || s.wantsLock
+	s := sessions.Get().(*session)
+	defer func() {
+		*s = session{}
+		sessions.Put(s)
+	}()
+	changes := func(locked bool) bool {
+		*s = session{environment: e, caller: ctx, way: way, state: *ep.now.Load(), locked: locked}
+		return run(s) && s.changed || s.wantsLock
 	}
-	if seemsToRead {
-		if _, changes := attempt(false); !changes {
-			return
-		}
+	if seemsToRead && !changes(false) {
+		return
 	}
 	ep.mu.Lock()
 	defer ep.mu.Unlock()
-	if s, changes := attempt(true); changes {
+	if changes(true) {
 		for _, call := range s.calls {
 			ep.history.log(call)
 		}
@@ -79,9 +86,9 @@ func (s *session) perform(call *manifest.Call) replica.Reply {
 	if s.performed++; s.performed > 1 && s.caller.Err() != nil {
 		return replica.Refusal(interp.Cancelled, "The caller left before its batch was done.")
 	}
-	running := *call // the log must not keep the request alive
-	running.Caller = s.caller
-	reply, next := e.answer(s.state.world, &running, s.way)
+	call.Caller = s.caller
+	reply, next := e.answer(s.state.world, call, s.way)
+	call.Caller = nil // the log must not keep the request alive
 	if next == s.state.world {
 		return reply
 	}
@@ -112,7 +119,10 @@ func (s *session) Do(r capture.Record) wire.Answer {
 		return wire.Answer{Refused: reply.Reason, Why: reply.Message}
 	}
 	a := plainAnswer(&reply)
-	if a.Bytes = s.space.spell(reply.AppendBody); a.Status == http.StatusNotModified { // the browser had the body cached; this client has not
+	if a.Bytes = s.space.spell(reply.AppendBody); s.locked {
+		a.Bytes = bytes.Clone(a.Bytes) // a codec may remember it
+	}
+	if a.Status == http.StatusNotModified { // the browser had the body cached; this client has not
 		a.Status = http.StatusOK
 	}
 	return a
@@ -159,7 +169,7 @@ func (s *session) Remember(key string, value any, size int) {
 	for total := seq.Sum(notes, func(n *note) int { return n.size }); len(notes) > limits.Remembered || total > limits.RememberedBytes; notes = notes[1:] {
 		total -= notes[0].size
 	}
-	s.state.notes, s.changed, s.space.kept = notes, true, true
+	s.state.notes, s.changed = notes, true
 }
 
 // Recall implements [wire.Session].

@@ -9,10 +9,7 @@ import (
 
 // space is the memory in which one request spells its answer. It is used again by a later request, since collecting
 // such texts would cost more than making them.
-type space struct {
-	bytes []byte
-	kept  bool // something that outlives the request may point into it
-}
+type space struct{ bytes []byte }
 
 var spaces = sync.Pool{New: func() any { return new(space) }}
 
@@ -26,7 +23,7 @@ func (s *space) spell(fill func([]byte) []byte) []byte {
 }
 
 func (s *space) free() {
-	if !s.kept && cap(s.bytes) <= 2*limits.ResultBody {
+	if cap(s.bytes) <= 2*limits.ResultBody {
 		s.bytes = s.bytes[:0]
 		spaces.Put(s)
 	}
