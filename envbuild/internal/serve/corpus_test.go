@@ -88,7 +88,7 @@ func (r *running) compareWithTool(c *client.Client, step *jsontree.Value) (answe
 	return answer, same
 }
 
-var placeholder = regexp.MustCompile(`\$\{(\w+)\}`)
+var savedName = regexp.MustCompile(`\$\{(\w+)\}`)
 
 // fill replaces each ${name}; one that is a whole string keeps the saved value's type.
 func fill(step, saved *jsontree.Value) *jsontree.Value {
@@ -96,7 +96,7 @@ func fill(step, saved *jsontree.Value) *jsontree.Value {
 	for name, value := range saved.Members() {
 		filled = regexp.MustCompile(`"\$\{`+name+`\}"([^:])`).ReplaceAllString(filled, strings.ReplaceAll(value.String(), "$", "$$")+"$1")
 	}
-	return jsontree.MustParse(placeholder.ReplaceAllStringFunc(filled, func(match string) string {
+	return jsontree.MustParse(savedName.ReplaceAllStringFunc(filled, func(match string) string {
 		return strings.Trim(saved.Get(match[2:len(match)-1]).String(), `"`)
 	}))
 }
