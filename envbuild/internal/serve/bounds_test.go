@@ -24,8 +24,8 @@ func several(n int, format, joint string) string {
 	return strings.Join(pieces, joint)
 }
 
-// labelled is a tracker whose issues show their labels whole, and take more by id.
-func labelled(t *testing.T) *running {
+// labelled is a tracker whose issues show their labels whole, and take more by id. A lenient one passes over unknown ids.
+func labelled(t *testing.T, lenient bool) *running {
 	const bug, docs, idea = `{"id":11,"name":"bug"}`, `{"id":12,"name":"docs"}`, `{"id":13,"name":"idea"}`
 	issue := func(id int, labels string) string {
 		return fmt.Sprintf(`{"id":%d,"title":"Issue %c","labels":[%s]}`, id, 'A'+id, labels)
@@ -39,15 +39,22 @@ func labelled(t *testing.T) *running {
 		r.add("POST "+path+"/labels", fmt.Sprintf(`{"labels":[%d]}`, 12+i), 200, "["+bug+","+more+"]")
 		r.add("GET "+path, "", 200, issue(i+1, bug+","+more))
 	}
+	if lenient {
+		r.add("POST /api/issues/3/labels", `{"labels":[77]}`, 200, "["+bug+"]")
+	}
 	return start(t, must(r.replica(true)), Options{}, Network{})
 }
 
-func TestAnIDThatNoAnswerCouldShowIsNotStored(t *testing.T) {
-	s := labelled(t)
-	s.app("POST /api/issues/3/labels", `{"labels":[9999]}`)
-	expect(t, s.data("data/diff", "{}"), "/result/updated", "[]")
-	s.app("POST /api/issues/3/labels", `{"labels":[12]}`)
-	expect(t, s.data("data/diff", "{}"), "/result/updated/0/fields/labels/after", "[11,12]")
+func TestAnUnknownIDInAListIsRefusedOrElseNotStored(t *testing.T) {
+	for lenient, status := range map[bool]int{false: http.StatusNotImplemented, true: http.StatusOK} {
+		s := labelled(t, lenient)
+		if got := s.app("POST /api/issues/3/labels", `{"labels":[9999]}`); got.status != status {
+			t.Errorf("got %d, want %d: %s", got.status, status, got.text)
+		}
+		expect(t, s.data("data/diff", "{}"), "/result/updated", "[]")
+		s.app("POST /api/issues/3/labels", `{"labels":[12]}`)
+		expect(t, s.data("data/diff", "{}"), "/result/updated/0/fields/labels/after", "[11,12]")
+	}
 }
 
 func TestWholeFloatsAreIntegersWhereTheRecordingHasNoOthers(t *testing.T) {
@@ -58,7 +65,7 @@ func TestWholeFloatsAreIntegersWhereTheRecordingHasNoOthers(t *testing.T) {
 	expect(t, s.tool("get_books_by_id", `{"id":2.5}`), "/status", "404")
 	expect(t, s.tool("get_books_by_id", `{"id":"2.0"}`), "/status", "404")
 	expect(t, s.tool("get_books", `{"limit":2.0,"page":3.0}`), "/body/0/id", "5")
-	expect(t, labelled(t).tool("post_issues_labels_by_id", `{"id":3.0,"body":{"labels":[13.0]}}`), "/body/1/id", "13")
+	expect(t, labelled(t, false).tool("post_issues_labels_by_id", `{"id":3.0,"body":{"labels":[13.0]}}`), "/body/1/id", "13")
 
 	var r recording
 	r.add("GET /api/notes?version=1.0", "", 200, `{"of":"one"}`)
@@ -76,7 +83,7 @@ func allocated(run func()) float64 {
 
 // What is quadratic here copies, so the bytes allocated show it without a clock.
 func TestACallCostsInProportionToItsSize(t *testing.T) {
-	s, tracker := stateful(t, Options{}), labelled(t)
+	s, tracker := stateful(t, Options{}), labelled(t, true)
 	for name, call := range map[string]func(n int){
 		"one name by MCP": func(n int) { s.tool("get_books", `{"genre":[`+several(n, `"g#"`, ",")+`]}`) },
 		"one name":        func(n int) { s.app("GET /api/books?"+several(n, "genre=g#", "&"), "") },

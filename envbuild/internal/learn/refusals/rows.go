@@ -75,8 +75,12 @@ func (q question) missingRows() (all []guard) {
 		)
 		if b.Many {
 			fails := someMissing(b.Column, model.Apply{Func: "list", Of: model.Arg(b.Pointer)})
-			all = append(all, guard{cause: missingTarget, fails: fails, sought: b.Column, table: b.Table, pointer: b.Pointer,
-				cost: weight.MissingOthers, unlent: true})
+			g := guard{cause: missingTarget, fails: fails, sought: b.Column, table: b.Table, pointer: b.Pointer,
+				cost: weight.MissingOthers, unlent: true}
+			if seq.Some(q.op.Setters, func(s *rules.Setter) bool { return s.Pointer == b.Pointer && s.Column.Target != nil }) {
+				g.assumed = quoted(b.Pointer) + " names no " + b.Table.Name + " that the state holds"
+			}
+			all = append(all, g)
 		}
 	}
 	return all
