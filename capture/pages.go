@@ -201,8 +201,8 @@ func pagesOf(v *jsontree.Value, contents map[string][]byte) *Pages {
 	return p
 }
 
-// Pages returns the front end that a capture holds, or nil. Of several recordings, the first to store anything gives
-// the browser's storage.
+// Pages returns the front end that a capture holds, or nil. Of several recordings, the first with anything in one of
+// the browser's stores gives that store.
 func (e *Evidence) Pages() (all *Pages) {
 	parts, _ := e.captures() // what is no capture has no pages
 	contents := map[string][]byte{}
@@ -224,8 +224,11 @@ func (e *Evidence) Pages() (all *Pages) {
 			}
 			all.Files = append(all.Files, f)
 		}
-		if all.LeftOut += p.LeftOut; len(all.Cookies)+len(all.LocalStorage)+len(all.SessionStorage) == 0 {
-			all.Cookies, all.LocalStorage, all.SessionStorage = p.Cookies, p.LocalStorage, p.SessionStorage
+		all.LeftOut += p.LeftOut
+		for name, store := range all.stores() {
+			if len(*store) == 0 {
+				*store = *p.stores()[name]
+			}
 		}
 	}
 	return all

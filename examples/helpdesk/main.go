@@ -21,7 +21,29 @@ import (
 
 // Each session starts from the same data. A line is a method, a path and perhaps a body.
 var sessions = map[string]string{
-	"helpdesk.har": `
+	"helpdesk.har": tour,
+
+	"helpdesk-pages.har": `
+GET /
+GET /assets/style.css
+GET /assets/main.js
+GET /assets/ticket.js` + tour,
+
+	"helpdesk-second.har": `
+GET /api/users/1
+GET /api/tickets?assignee=3&priority=high
+GET /api/tickets?q=badge
+POST /api/tickets {"title":"Door sensor beeps","priority":"high","assignee_id":3}
+POST /api/tickets/107/comments {"text":"The battery is flat."}
+PATCH /api/tickets/107 {"status":"closed"}
+GET /api/tickets/107
+GET /api/tickets?status=closed
+DELETE /api/tickets/104
+GET /api/tickets/104
+GET /api/tickets?page=2&per_page=3`,
+}
+
+const tour = `
 GET /api/users
 GET /api/users/2
 GET /api/users/3
@@ -66,21 +88,7 @@ DELETE /api/tickets/105
 GET /api/tickets/105
 DELETE /api/tickets/107
 GET /api/tickets/107/comments
-GET /api/tickets`,
-
-	"helpdesk-second.har": `
-GET /api/users/1
-GET /api/tickets?assignee=3&priority=high
-GET /api/tickets?q=badge
-POST /api/tickets {"title":"Door sensor beeps","priority":"high","assignee_id":3}
-POST /api/tickets/107/comments {"text":"The battery is flat."}
-PATCH /api/tickets/107 {"status":"closed"}
-GET /api/tickets/107
-GET /api/tickets?status=closed
-DELETE /api/tickets/104
-GET /api/tickets/104
-GET /api/tickets?page=2&per_page=3`,
-}
+GET /api/tickets`
 
 func main() {
 	if len(os.Args) == 3 && os.Args[1] == "serve" {

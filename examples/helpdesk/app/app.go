@@ -176,6 +176,7 @@ func (h *helpdesk) routes() http.Handler {
 	onTicket("GET /api/tickets/{id}/comments", func(t *ticket, _ form) (int, any) { return 200, t.comments })
 	onTicket("POST /api/tickets/{id}/comments", func(t *ticket, f form) (int, any) { return 201, h.comment(t, f) })
 	onTicket("POST /api/tickets/{id}/escalate", func(*ticket, form) (int, any) { return problem(403, "only a manager can escalate") })
+	addFrontEnd(mux)
 	return mux
 }
 
