@@ -24,7 +24,7 @@ const pagesMember = "pages"
 type Pages struct {
 	Files                                 []PageFile // in the order of loading
 	Cookies, LocalStorage, SessionStorage []Header
-	LeftOut                               int      // how many files were over a limit, or lacked their content
+	LeftOut                               int      // how many files were past the limit on their number
 	Moved                                 []string // origins that are read as the first recording's
 
 	contents map[string][]byte // by hash
@@ -35,7 +35,7 @@ type Pages struct {
 type PageFile struct {
 	URL, Type string
 	SHA256    string // of the content
-	Gzip      []byte // the content
+	Gzip      []byte // the content; nil if the recording lacks it, or it was past the limit
 	Location  string // of a redirect
 	SignsIn   bool   // the redirect answered a form with a password
 }
@@ -81,7 +81,7 @@ func (p *Pages) Add(address, contentType string, content []byte) {
 	f := PageFile{URL: address, Type: contentType, SHA256: hex.EncodeToString(sum[:])}
 	if f.Gzip = p.contents[f.SHA256]; f.Gzip == nil {
 		if f = f.Holding(content); len(content) > limits.RecordedBody || p.size+len(f.Gzip) > limits.PageBytes {
-			p.LeftOut++
+			p.note(PageFile{URL: address, Type: contentType})
 			return
 		}
 		if p.contents == nil {
@@ -125,8 +125,8 @@ func (p *Pages) addEntry(entry *jsontree.Value, r *Record) {
 		p.AddRedirect(r, r.Response.Header("Location"))
 	case len(r.Response.Bytes) > 0:
 		p.Add(address, r.Response.ContentType, r.Response.Bytes)
-	case !seq.Some(p.Files, func(f PageFile) bool { return f.URL == address }):
-		p.LeftOut++
+	default:
+		p.note(PageFile{URL: address, Type: r.Response.ContentType})
 	}
 	if r.Response.JSON == nil {
 		return // only the API's own cookies are wanted

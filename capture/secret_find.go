@@ -190,7 +190,7 @@ func (s *secrets) observeBody(m *Message, root place, sent bool, visit func(at p
 	}
 }
 
-var signInPath = regexp.MustCompile(`(?i)/(log[-_]?[io]n|sign[-_]?in|authenticate|auth|token|refresh)/?$`)
+var signInPath = regexp.MustCompile(`(?i)/(log[-_]?[io]n|sign[-_]?in|authenticate|auth|token|refresh|(auth|token)[-_]refresh|refresh[-_]token)/?$`)
 
 // eachScalar visits a body's strings and numbers, noting ids, asked-for values and lookalikes.
 func (s *secrets) eachScalar(v *jsontree.Value, root place, visit func(at place, value string)) {

@@ -213,4 +213,4 @@ func (s *secrets) observeRest(v *jsontree.Value, at place) {
 	}
 }
 
-var notRest = wordSet("content postData cookies queryString redactions " + standInsMember)
+var notRest = wordSet("content postData cookies queryString redactions " + standInsMember + " " + tokensMember)

@@ -116,5 +116,8 @@ func (s *secrets) recall(e *Evidence) {
 	for _, standIn := range pairs(e.NormalizedResult.Get(standInsMember)) {
 		s.standIns, s.taken[standIn.Value] = append(s.standIns, standIn), true
 	}
+	for _, token := range e.NormalizedResult.Get(tokensMember).Items() {
+		s.taken[token.Get("made_up").Text()] = true
+	}
 	s.recalled = len(s.standIns)
 }

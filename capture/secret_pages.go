@@ -3,6 +3,7 @@ package capture
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
@@ -34,7 +35,7 @@ func (s *secrets) observePages(p *Pages) {
 			s.observeCookie(entry.Name, value.Text())
 		}
 		s.eachScalar(object(member(entry.Name, value)), place{}, func(at place, value string) {
-			if s.kind(at.name) >= tokenName && distinctive(value) {
+			if s.kind(at.name) >= tokenName && distinctive(value) || strings.HasPrefix(value, "eyJ") && jwtLength(value) == len(value) {
 				s.add(at.name, value, used)
 			}
 		})

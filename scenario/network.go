@@ -50,14 +50,16 @@ type recorder struct {
 	watch     *watch
 	cookies   cookieLog
 	signsWith map[string]http.Header // by origin, the credential headers that the pages' own requests last carried
+	csrfQuery map[string]string      // likewise, a CSRF token that went in the query
 	lastEvent time.Time
 	asked     map[string]bool // the URLs of reads
 
-	pages    *capture.Pages // nil unless the front end is kept
-	home     string
-	called   map[string]string
-	walk     *capture.Walk // that is under way
-	fetching bool          // requests are for files alone, and are not logged
+	pages     *capture.Pages // nil unless the front end is kept
+	home      string
+	called    map[string]string
+	walk      *capture.Walk // that is under way
+	walkStart string        // the one page that it may load
+	fetching  bool          // requests are for files alone, and are not logged
 }
 
 // transaction is one request and its response. Each hop of a redirect is one of its own.
@@ -84,7 +86,7 @@ type transaction struct {
 func startRecorder(ctx context.Context, b *browser, log *eventLog, only cdp.FrameID, attended bool) (*recorder, error) {
 	r := &recorder{browser: b, log: log, running: map[fetch.RequestID]*transaction{}, cookies: newCookieLog(), signsWith: map[string]http.Header{},
 		announced: map[network.RequestID]int{}, paused: map[network.RequestID]bool{}, streams: map[string]bool{},
-		asked: map[string]bool{}, called: map[string]string{}}
+		asked: map[string]bool{}, csrfQuery: map[string]string{}, called: map[string]string{}}
 	if only != "" {
 		r.frames = map[cdp.FrameID]bool{only: true}
 	}
@@ -191,7 +193,7 @@ func (r *recorder) requested(e *fetch.EventRequestPaused) {
 		ResourceType: strings.ToLower(string(e.ResourceType))})
 
 	if !t.scripted {
-		r.noteCredentials(originOf(t.url), headers)
+		r.noteCredentials(t.url, headers)
 	}
 	body := &capture.ScenarioBody{State: capture.StateNotRequested, MediaType: headerOf(headers, "Content-Type")}
 	if r.log.keep.Network.RequestBody {

@@ -17,7 +17,7 @@ import (
 // release lets a paused request go to the application, unless a walk forbids it.
 func (r *recorder) release(e *fetch.EventRequestPaused, headers []capture.ScenarioHeader) bool {
 	sent, onward := sentBy(e.Request, headers), fetch.ContinueRequestParams{RequestID: e.RequestID}
-	if w := r.walk; w != nil && !w.Allows(sent, e.ResourceType == network.ResourceTypeDocument) {
+	if w := r.walk; w != nil && !r.walkAllows(e, sent) {
 		r.paused[e.NetworkID] = true
 		delete(r.announced, e.NetworkID)
 		go tell(r, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
@@ -44,6 +44,15 @@ func (r *recorder) release(e *fetch.EventRequestPaused, headers []capture.Scenar
 		tell(r, fetch.ContinueRequest, onward)
 	}()
 	return true
+}
+
+// walkAllows lets no page load but the one that the user had open, and those that it redirects to.
+func (r *recorder) walkAllows(e *fetch.EventRequestPaused, sent *capture.Record) bool {
+	if e.ResourceType != network.ResourceTypeDocument {
+		return r.walk.Allows(sent, false)
+	}
+	isStart := strings.TrimSuffix(e.Request.URL, "/") == strings.TrimSuffix(r.walkStart, "/")
+	return sent.Method == http.MethodGet && (isStart || e.RedirectedRequestID != "" && r.walk.Allows(sent, true))
 }
 
 // sentBy returns a request as a record that has no response.

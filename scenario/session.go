@@ -58,7 +58,13 @@ func (r *run) handOverSession() (*Session, error) {
 
 var signingHeader = regexp.MustCompile(`(?i)auth|token|[cx]srf|api-?key|nonce|session`)
 
-func (r *recorder) noteCredentials(origin string, headers []capture.ScenarioHeader) {
+var csrfInQuery = regexp.MustCompile(`(?i)[?&](\w*[cx]srf[\w-]*=[^&#]+)`)
+
+func (r *recorder) noteCredentials(address string, headers []capture.ScenarioHeader) {
+	origin := originOf(address)
+	if found := csrfInQuery.FindStringSubmatch(address); found != nil {
+		r.csrfQuery[origin] = found[1]
+	}
 	for _, h := range headers {
 		if signingHeader.MatchString(h.Name) && h.Value != "" {
 			if r.signsWith[origin] == nil {
@@ -77,6 +83,9 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	r.recorder.set(func() {
+		if field := r.recorder.csrfQuery[originOf(url)]; field != "" {
+			url += map[bool]string{false: "?", true: "&"}[strings.Contains(url, "?")] + field
+		}
 		r.recorder.scripted = requestLine(request.Method, url)
 		for name, values := range r.recorder.signsWith[originOf(url)] {
 			request.Header[name] = values
@@ -120,6 +129,9 @@ func (s *Session) Secrets() []capture.Secret {
 		}
 	}
 	r.recorder.set(func() {
+		for _, field := range r.recorder.csrfQuery {
+			r.values.hideFromPage(field[strings.IndexByte(field, '=')+1:], "csrf")
+		}
 		for _, headers := range r.recorder.signsWith {
 			for name := range headers {
 				value := headers.Get(name)

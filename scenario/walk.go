@@ -42,38 +42,31 @@ func (s *Session) Walk(ctx context.Context, w capture.Walk) (*capture.Evidence, 
 	if r.unvisited || originOf(start) != originOf(w.URL) {
 		start = w.URL
 	}
-	allows := w.Allows
-	w.Allows = func(sent *capture.Record, navigates bool) bool {
-		// The pages that it starts from have been chosen by the user.
-		address := sent.Origin + sent.Path
-		return navigates && sent.Method == http.MethodGet && (bare(start) == bare(address) || bare(w.URL) == bare(address)) || allows(sent, navigates)
-	}
-	r.beginWalk(w)
+	r.beginWalk(w, start)
 	defer r.recorder.set(func() { r.recorder.walk = nil })
 
 	limited, cancel := context.WithTimeout(ctx, walkPatience)
 	defer cancel()
-	queue := &frontier{origin: originOf(start), seen: map[string]bool{}, alike: map[string]int{}, allows: allows}
-	queue.add(w.URL, start)
+	queue := &frontier{origin: originOf(start), seen: map[string]bool{}, alike: map[string]int{}, allows: w.Allows}
+	fresh := r.load(limited, start)
+	r.noteStorage(limited)
+	queue.add(r.tab.now().url)
 	for opened := 0; opened < limits.WalkedPages && len(queue.waiting) > 0 && limited.Err() == nil; opened++ {
 		w.Progress("Walking the interface")
-		r.walkView(limited, queue.next(), queue)
+		// Whatever a click has opened might stay over the next view.
+		if fresh || r.load(limited, start) {
+			fresh = !r.walkView(limited, queue.next(), queue)
+		}
 	}
 	// The page that is left open must be one that request steps can use.
-	r.walkTo(context.WithoutCancel(ctx), start)
-	r.noteStorage(context.WithoutCancel(ctx))
+	r.load(context.WithoutCancel(ctx), start)
 	r.fetchNamed(ctx, w)
 	r.recorder.readJar()
 	return r.evidence()
 }
 
-// bare returns an address without its query, its fragment and a final slash.
-func bare(address string) string {
-	return strings.TrimSuffix(address[:strings.IndexAny(address+"#", "?#")], "/")
-}
-
 // beginWalk starts a recording of its own, in which the walk decides what may be sent.
-func (r *run) beginWalk(w capture.Walk) {
+func (r *run) beginWalk(w capture.Walk, start string) {
 	r.Scenario = r.WithPages()
 	r.Actions, r.source = nil, r.source.Only("browser", "start_url", "keep", "pages").With("walk", jsontree.NewBool(true))
 	r.log, r.began, r.attended = newEventLog((*selection)(nil).withDefaults()), time.Now(), false
@@ -88,11 +81,12 @@ func (r *run) beginWalk(w capture.Walk) {
 	r.recorder.set(func() {
 		r.recorder.log, r.recorder.pages, r.recorder.walk, r.recorder.blank = r.log, &capture.Pages{}, &w, false
 		r.recorder.scripted = ""
+		r.recorder.walkStart, _, _ = strings.Cut(start, "#")
 	})
 }
 
-// walkTo loads an address afresh, even where only its fragment differs, so that no dialog stays open over it.
-func (r *run) walkTo(ctx context.Context, address string) bool {
+// load opens an address afresh, even where only its fragment differs.
+func (r *run) load(ctx context.Context, address string) bool {
 	ctx, cancel := context.WithTimeout(ctx, viewPatience)
 	defer cancel()
 	if r.tab.navigate(ctx, "about:blank", "load") != nil || r.tab.navigate(ctx, address, "load") != nil {
@@ -125,12 +119,23 @@ func (r *recorder) loadsFiles() (loading bool) {
 	return loading
 }
 
-func (r *run) walkView(ctx context.Context, address string, queue *frontier) {
-	if !r.walkTo(ctx, address) {
-		return
-	}
+// showRoute asks the front end for a view as its own links do. The server is never asked for the address, since a
+// link that it handles may do anything.
+const showRoute = `address => {
+	if (address === location.href) return;
+	if (address.split('#')[0] === location.href.split('#')[0] && address.includes('#')) return void location.assign(address);
+	history.pushState(null, '', address);
+	dispatchEvent(new PopStateEvent('popstate'));
+}`
+
+// walkView shows a route, notes its links, and reports whether it clicked anything there.
+func (r *run) walkView(ctx context.Context, address string, queue *frontier) (clicked bool) {
 	ctx, cancel := context.WithTimeout(ctx, viewPatience)
 	defer cancel()
+	if r.tab.evaluate(ctx, nil, showRoute, address) != nil {
+		return true
+	}
+	r.rest(ctx)
 	var view struct {
 		Links    []string
 		Controls int
@@ -145,7 +150,9 @@ func (r *run) walkView(ctx context.Context, address string, queue *frontier) {
 	for control := 0; look(-1) && control < view.Controls && look(control); control++ {
 		r.rest(ctx)
 		queue.add(r.tab.now().url)
+		clicked = true
 	}
+	return clicked
 }
 
 // frontier holds the addresses that are still to be opened. Of those that differ only in ids, it takes two.

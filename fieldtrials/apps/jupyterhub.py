@@ -74,6 +74,7 @@ def define(name: str, key: str, title: str, memory: int) -> Step:
 
 
 class App(Trial):
+    settings = SETTINGS
     port = 4342
 
     def install(self) -> None:
@@ -82,7 +83,7 @@ class App(Trial):
     def start(self) -> None:
         data, settings = self.scratch / "data", self.scratch / "jupyterhub_config.py"
         data.mkdir()
-        settings.write_text(SETTINGS.format(host=HOST, port=self.port, data=data, token=TOKEN))
+        settings.write_text(self.settings.format(host=HOST, port=self.port, data=data, token=TOKEN))
         # A token's scopes come from a set, whose order would otherwise change with each restart.
         self.env["PYTHONHASHSEED"] = "0"
         self.credentials = {"Authorization": f"token {TOKEN}"}

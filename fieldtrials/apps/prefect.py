@@ -83,6 +83,7 @@ class App(Trial):
     port = 4314
     openapi = "/api/openapi.json"
     api_root = "/api"
+    shows_pages = False
 
     def install(self) -> None:
         self.pip("prefect==3.9.1")
@@ -92,7 +93,8 @@ class App(Trial):
             PREFECT_HOME=str(self.scratch),
             PREFECT_SERVER_ANALYTICS_ENABLED="false",
             PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
-            PREFECT_SERVER_UI_ENABLED="false",
+            PREFECT_UI_API_URL=f"http://127.0.0.1:{self.port}/api",
+            PREFECT_SERVER_UI_ENABLED=str(self.shows_pages),
         )
         self.serve(
             self.port,

@@ -15,7 +15,7 @@ SCORER = Path(__file__).resolve().parents[3] / "shared/corpus/fidelity.py"
 
 
 @contextmanager
-def running(name: str, installs: Path) -> Iterator[Trial]:
+def running(name: str, installs: Path, kind: type[Trial] | None = None) -> Iterator[Trial]:
     """Installs the application if need be, and runs it, empty, until the block ends."""
     home = installs.resolve() / name
     home.mkdir(parents=True, exist_ok=True)
@@ -23,7 +23,7 @@ def running(name: str, installs: Path) -> Iterator[Trial]:
         scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         # PostgreSQL refuses to run as root, so another user must be able to reach its folder.
         scratch.chmod(0o711)
-        trial: Trial = importlib.import_module(f"{apps.__name__}.{name}").App(home, scratch, cleanup)
+        trial: Trial = (kind or importlib.import_module(f"{apps.__name__}.{name}").App)(home, scratch, cleanup)
         if not (home / ".installed").exists():
             trial.install()
             (home / ".installed").touch()

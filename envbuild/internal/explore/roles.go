@@ -72,12 +72,13 @@ func (r *route) neededSlot() *slot {
 	})
 }
 
-// creators returns the routes that make a kind's rows: by POST, or else by a PUT to a key that is free.
+// creators returns the routes that make a kind's rows: by POST, or else by a write to a key that is free.
 func (x *explorer) creators(k *kind) []*route {
 	usable := seq.Keep(x.routes, func(r *route) bool { return r.kind == k && !x.excluded(r, r.PathTemplate) })
 	byPost := seq.Keep(usable, func(r *route) bool { return r.role == creates })
 	return append(byPost, seq.Keep(usable, func(r *route) bool {
-		return r.Method == http.MethodPut && r.endsInParameter() && (slices.Contains(r.Statuses, http.StatusCreated) || r.record == nil && byPost == nil)
+		made := slices.Contains(r.Statuses, http.StatusCreated)
+		return r.endsInParameter() && (r.Method == http.MethodPut && (made || r.record == nil && byPost == nil) || r.Method == http.MethodPost && made)
 	})...)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/live"
 	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
 
@@ -60,7 +61,20 @@ func (x *explorer) write(r *route, args *value, subject *row) reply {
 		return reply{}
 	}
 	x.wrote = true
-	return x.send(r, args)
+	a := x.send(r, args)
+	if a.ok && subject != nil && subject.own && r.role == changes {
+		subject.followRename(r, args, a)
+	}
+	return a
+}
+
+// followRename gives a row that is known by its name the new one, if a write has just shown that it took it.
+func (row *row) followRename(r *route, args *value, a reply) {
+	name := at(row.kind.keyNames(row.value), 0)
+	if sent := args.At(r.wrapper).Get(name); len(a.objects) == 1 && sent.IsScalar() && jsontree.Equal(a.objects[0].Get(name), sent) &&
+		r.subject != nil && r.updates() && row.kind == r.kind {
+		row.value = row.value.With(name, sent)
+	}
 }
 
 func (x *explorer) send(r *route, args *value) (a reply) {

@@ -17,7 +17,7 @@ type Finder struct {
 	origin  string
 	held    map[string]bool // paths
 	folders map[string]bool // that hold a file
-	read    map[string]bool // contents
+	read    map[string]bool // contents, and the addresses of those that a recording lacks
 	tried   map[string]bool
 	names   []*name
 }
@@ -34,7 +34,12 @@ func NewFinder(origin string) *Finder {
 func (f *Finder) More(files []capture.PageFile) (addresses []string) {
 	var own []capture.PageFile
 	for _, file := range files {
-		if parsed, err := url.Parse(file.URL); err == nil && parsed.Scheme+"://"+parsed.Host == f.origin && file.Gzip != nil {
+		parsed, err := url.Parse(file.URL)
+		switch {
+		case err != nil || parsed.Scheme+"://"+parsed.Host != f.origin || file.Location != "":
+		case file.Gzip == nil && !f.read[file.URL] && !strings.Contains(file.Type, "html"):
+			f.read[file.URL], f.names = true, append(f.names, &name{[]string{parsed.Path}})
+		case file.Gzip != nil:
 			file.URL = parsed.Path
 			f.held[parsed.Path], f.folders[path.Dir(parsed.Path)], own = true, true, append(own, file)
 		}

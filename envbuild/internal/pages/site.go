@@ -138,6 +138,11 @@ type Summary struct {
 func (s *Site) Summary() Summary {
 	contents := seq.GroupBy(seq.Keep(s.files, func(f *file) bool { return f.Gzip != nil }), func(f *file) string { return f.SHA256 })
 	rendered := seq.Keep(s.documents, func(f *file) bool { return f.document.rendered })
-	return Summary{len(contents), seq.Sum(contents, func(same []*file) int { return len(same[0].Gzip) }), s.stored.LeftOut,
+	held := map[string]bool{}
+	for _, f := range s.files {
+		held[f.URL] = true
+	}
+	lacking := seq.Drop(seq.Unique(seq.Map(s.stored.Files, func(f capture.PageFile) string { return f.URL })), func(url string) bool { return held[url] })
+	return Summary{len(contents), seq.Sum(contents, func(same []*file) int { return len(same[0].Gzip) }), s.stored.LeftOut + len(lacking),
 		s.entry, s.foreign, seq.Unique(seq.Map(rendered, func(f *file) string { return f.path }))}
 }

@@ -64,9 +64,10 @@ func idsIn(v *value) (ids []string) {
 // weigh sorts collections by how two reads compare that differ only in the header, with no write between them.
 func (c *scope) weigh(records []record) (same []string) {
 	earlier := map[string][]record{}
-	for _, r := range records {
+	for i, r := range records {
 		sent, collection := r.Request.Header(c.Header), collectionOf(r.Path)
-		if !isRead(r) && succeeded(r) && !signsIn(r) {
+		// Between two recordings anything may have changed, the browser's language along with the data.
+		if !isRead(r) && succeeded(r) && !signsIn(r) || i > 0 && r.Recording != records[i-1].Recording {
 			clear(earlier)
 		}
 		if !isRead(r) || sent == "" || !r.Response.Recorded || r.Status == http.StatusUnauthorized {

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/http"
@@ -57,13 +58,16 @@ func nameIn(r record) (name string, password bool) {
 func signsIn(r record) bool {
 	if r.Method != http.MethodPost || !succeeded(r) || !r.Response.Recorded {
 		return false
-	} else if _, password := nameIn(r); !password && r.Issued == nil {
+	} else if _, password := nameIn(r); !password && r.Issued == nil && !renews(r) {
 		return false
 	}
 	// Under its own id, a user's tokens are rows like any other.
 	route := signInRoute(r)
 	return signInWords.In(route[strings.LastIndexByte(route, '/')+1:]) && collectionOf(r.Path) == strings.TrimSuffix(r.Path, "/")
 }
+
+// renews reports whether a call answers with the very token that it carried, as a renewal within the same second may.
+func renews(r record) bool { return r.Bearer != "" && bytes.Contains(r.Response.Bytes, []byte(r.Bearer)) }
 
 // withUsers gives each record the name of who sent it: the one whose token it carried, or else the last to sign in.
 func withUsers(records []record) []record {
@@ -84,7 +88,11 @@ func withUsers(records []record) []record {
 }
 
 func (in *signIn) find(from recording) bool {
+	var issued []capture.Token
 	for _, r := range seq.Keep(withUsers(from.records), signsIn) {
+		if issued = append(issued, r.Issued...); r.Issued == nil && renews(r) {
+			r.Issued = seq.Head(seq.Keep(issued, func(token capture.Token) bool { return token.Marker == r.Bearer }), 1)
+		}
 		g := grant{Route: signInRoute(r), User: r.Request.Header(userHeader), Answer: can(r)}
 		if seq.Some(in.Grants, func(earlier grant) bool { return earlier.Route == g.Route && earlier.User == g.User }) {
 			continue

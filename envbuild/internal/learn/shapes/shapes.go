@@ -113,6 +113,11 @@ func mayHoldEntities(p *Place) bool {
 	// An object whose id is always empty is a form to fill in.
 	ids := seq.Keep(ownIdentifiers(p), lexicon.IDLike)
 	blank := len(ids) > 0 && seq.Every(p.Child(ids[0]).Nodes, func(n Node) bool { return n.Value.Text() == "" })
+	// Nor is one that only says where another page is an entity, though its link tells it from the rest.
+	blank = blank || seq.Some(p.members, lexicon.Limit.Has) && seq.Every(p.members, func(name string) bool {
+		return lexicon.Limit.Has(name) || lexicon.OffsetNames.Has(name) || lexicon.PageNames.Has(name) ||
+			lexicon.Link.Has(name) || name == "url"
+	})
 	return len(p.Objects) > 0 && !blank && (listed || len(ownIdentifiers(p)) > 0) && (p.Parent != nil ||
 		seq.Every(p.Nodes, func(n Node) bool { return n.Value.Kind() == jsontree.Object || !data.Distinctive(n.Value) }))
 }

@@ -1,0 +1,1 @@
+"""Real front ends, used by clicking on the application and on its copy."""
