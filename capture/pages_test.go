@@ -59,7 +59,9 @@ func TestCredentialsInPagesGetMadeUpValues(t *testing.T) {
 	settled(t, e)
 	text := pagesText(t, e) + e.NormalizedResult.String()
 	for _, secret := range []string{csrf, session, unused} {
-		equal(t, strings.Contains(text, secret), false)
+		if strings.Contains(text, secret) {
+			t.Errorf("%s is in %s", secret, text)
+		}
 	}
 	equal(t, strings.Contains(text, `user.admin&&show("admin")`) && strings.Contains(text, "theme=dark"), true)
 	equal(t, len(e.Pages().Cookies[0].Value), len(session))

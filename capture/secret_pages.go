@@ -48,13 +48,12 @@ func (s *secrets) pages(p *Pages, declared []Secret) *jsontree.Value {
 	if p == nil {
 		return nil
 	}
-	r := &redactor{secrets: s, needles: map[string][]needle{}, lengths: map[string][]int{}}
+	r := &redactor{secrets: s, needles: map[string][]needle{}, lengths: map[string][]int{}, madeUp: map[string]string{}}
 	hide := func(found *secret) {
-		replacement := found.marker
-		if s.kind(found.name) != passwordName && len(found.value) >= 16 && looksRandom(found.value) {
-			replacement = s.madeUpToken(found)
+		if s.kind(found.name) != passwordName && len(found.value) >= 16 && looksRandom(found.value) && r.madeUp[found.value] == "" {
+			r.madeUp[found.value] = s.madeUpToken(found)
 		}
-		r.indexSpellings(found.value, replacement, found.certainty == requested)
+		r.indexSpellings(found.value, cmp.Or(r.madeUp[found.value], found.marker), found.certainty == requested)
 	}
 	for _, found := range seq.Keep(s.found, func(found *secret) bool { return found.marker != "" }) {
 		hide(found)

@@ -29,6 +29,7 @@ type redactor struct {
 	lengths map[string][]int    // of the needles with a given first headLength bytes
 	short   []int               // the lengths below headLength
 	starts  [1 << 16]bool       // the first two bytes of any needle, to pass over most text quickly
+	madeUp  map[string]string   // by secret, what takes the place of its marker
 	hasWeak bool                // some secret may need its place in JSON to be found
 }
 
@@ -255,7 +256,7 @@ func isAlphanumeric(b byte) bool { return b < 0x80 && isWordRune(rune(b)) }
 // markerOf returns the marker or stand-in of a value that is a secret from end to end, or "".
 func (r *redactor) markerOf(value string) string {
 	if found := r.byValue[value]; found != nil && found.marker != "" {
-		return found.marker
+		return cmp.Or(r.madeUp[value], found.marker)
 	} else if alike := r.alike[value]; alike != nil {
 		return alike.standIn
 	}

@@ -27,7 +27,7 @@ type visitor struct {
 
 func newVisitor(t *testing.T) visitor {
 	t.Helper()
-	limited, expire := context.WithTimeout(context.Background(), 2*time.Minute)
+	limited, expire := context.WithTimeout(context.Background(), 5*time.Minute)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testkit.Program(t, "chromium")))
 	allocator, release := chromedp.NewExecAllocator(limited, options...)
 	ctx, closeTab := chromedp.NewContext(allocator)
@@ -40,7 +40,7 @@ func newVisitor(t *testing.T) visitor {
 func (v visitor) until(expression string) string {
 	v.t.Helper()
 	var last any
-	for v.ctx.Err() == nil {
+	for began := time.Now(); time.Since(began) < 45*time.Second; {
 		got, err := cdp.Call(v.ctx, chromedp.FromContext(v.ctx).Target, runtime.Evaluate, runtime.EvaluateParams{
 			Expression: `(async () => String(await (` + expression + `) || ''))()`, AwaitPromise: new(true), ReturnByValue: new(true)})
 		if last = err; err == nil && got.ExceptionDetails == nil {

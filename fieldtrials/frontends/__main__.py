@@ -77,7 +77,7 @@ class Measure:
             data = self.scalars([reply.body for reply in play(trial, front.data(), {})])
             person.context.close()
             trial.database.restore()
-            if failed := [f"{n} {text[:700]}" for n, text in enumerate(seen + texts) if text.startswith("FAILED")]:
+            if failed := [f"{n} {text[:150]}" for n, text in enumerate(seen + texts) if text.startswith("FAILED")]:
                 raise RuntimeError("\n".join(failed))
 
             (folder / "sign-in.json").write_text(json.dumps(front.scenario(origin)))

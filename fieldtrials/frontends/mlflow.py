@@ -64,8 +64,8 @@ def remove(experiment: str) -> list[Act]:
     return [click(f"[role=row]:has-text('{experiment}') input"), button("Delete"), confirm("Delete")]
 
 
-def search(what: str, text: str) -> Act:
-    return fill(f"input[aria-label='Search {what}']", text, "Enter")
+def search(text: str) -> Act:
+    return fill("main input:not([type=checkbox])", text, "Enter")
 
 
 EXPERIMENT_LIST, MODEL_LIST = goto("/#/experiments"), goto("/#/models")
@@ -78,9 +78,9 @@ class MLflow(FrontEnd):
 
     def tour(self) -> Sequence[Act]:
         return [
-            *(search("experiments", "tide"), search("experiments", ""), button("Name")),
+            *(search("tide"), search(""), button("Name")),
             *(*create("Create", "gull-paths"), EXPERIMENT_LIST, *remove("gull-paths")),
-            *(MODEL_LIST, DISMISS, search("registered models", "moth"), search("registered models", "")),
+            *(MODEL_LIST, DISMISS, search("moth"), search("")),
             *(click("a:has-text('tide-model')"), *describe("Predicts low water too"), MODEL_LIST),
             *(*create("Create Model", "gull-spotter"), click("[data-testid=overflow-menu-trigger]")),
             *(click("[role=menuitem]:has-text('Delete')"), confirm("Delete")),
@@ -88,8 +88,8 @@ class MLflow(FrontEnd):
 
     def session(self) -> Sequence[Act]:
         return [
-            *(search("experiments", "prices"), search("experiments", ""), button("Name"), button("Name")),
-            *(*remove("ferry-delays"), reload, MODEL_LIST, DISMISS, search("registered models", "clock")),
+            *(search("prices"), search(""), button("Name"), button("Name")),
+            *(*remove("ferry-delays"), reload, MODEL_LIST, DISMISS, search("clock")),
             *(goto("/#/models/moth-finder"), *describe("Counts beetles too"), reload, MODEL_LIST),
             *(*create("Create Model", "lamp-watcher"), MODEL_LIST),
         ]

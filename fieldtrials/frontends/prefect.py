@@ -19,6 +19,10 @@ def menu(row: str, item: str) -> list[Act]:
     return [click(f"tr:has-text('{row}') button:has-text('Open menu')"), click(f"[role=menuitem]:has-text('{item}')")]
 
 
+def remove(name: str) -> list[Act]:
+    return [*menu(name, "Delete"), click("[role=alertdialog] button:has-text('Delete')")]
+
+
 def add(name: str, value: str) -> list[Act]:
     return [click("button[aria-label='Add variable']"), fill(NAME, name), fill(VALUE, value), SUBMIT]
 
@@ -39,7 +43,7 @@ class Prefect(FrontEnd):
     def tour(self) -> Sequence[Act]:
         return [
             *(fill(SEARCH, "re"), fill(SEARCH, ""), *order("A to Z"), *add("depth", "7")),
-            *(*menu("depth", "Edit"), fill(VALUE, "9"), SUBMIT, *menu("depth", "Delete")),
+            *(*menu("depth", "Edit"), fill(VALUE, "9"), SUBMIT, *remove("depth")),
             *(section("flows"), click("a:has-text('ingest-orders')"), section("deployments")),
         ]
 
@@ -47,7 +51,7 @@ class Prefect(FrontEnd):
         return [
             *(fill(SEARCH, "size"), fill(SEARCH, ""), *order("Z to A"), *add("timeout", "45"), reload),
             *(*menu("retry_limit", "Edit"), fill(NAME, "retries"), fill(VALUE, "4"), SUBMIT),
-            *(*menu("dry_run", "Delete"), section("flows"), section("deployments")),
+            *(*remove("dry_run"), section("flows"), section("deployments")),
             goto("/v2/variables?offset=0&sort=NAME_ASC&limit=10"),
         ]
 

@@ -19,6 +19,8 @@ type Config struct {
 	PublicHost string
 	// AllowedOrigins are those whose web pages may send requests, as browsers spell them.
 	AllowedOrigins []string
+	// Linkable lets a link on any page open this server in a tab, whose content that page cannot read.
+	Linkable bool
 }
 
 // Resolve takes the host and port from flags, then from MCP_HOST and MCP_PORT. An empty host and a nil port were not given.

@@ -11,9 +11,10 @@ import (
 
 // hostRule says what the Host and Origin headers may carry.
 type hostRule struct {
-	names   []string
-	open    bool // programs may send any name, and browsers any that a stranger's DNS cannot answer for
-	origins []string
+	names    []string
+	open     bool // programs may send any name, and browsers any that a stranger's DNS cannot answer for
+	origins  []string
+	linkable bool
 }
 
 func admittedHosts(config Config, bound string, loopback bool) hostRule {
@@ -28,7 +29,7 @@ func admittedHosts(config Config, bound string, loopback bool) hostRule {
 	for i, name := range names {
 		names[i] = hostName(name)
 	}
-	return hostRule{names, open, config.AllowedOrigins}
+	return hostRule{names, open, config.AllowedOrigins, config.Linkable}
 }
 
 // hostName drops the port and brackets of a Host header.
@@ -50,7 +51,8 @@ func forbidden(r *http.Request, hosts hostRule) string {
 	case fromBrowser(r) && rebindable(host):
 		return "A browser may not reach this server by that name. Use its IP address, or list the name in MCP_ALLOWED_HOSTS."
 	}
-	if crossOrigin(r) && !slices.Contains(hosts.origins, r.Header.Get("Origin")) {
+	followsLink := hosts.linkable && r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document"
+	if crossOrigin(r) && !followsLink && !slices.Contains(hosts.origins, r.Header.Get("Origin")) {
 		return "Requests from web pages of another origin are refused."
 	}
 	return ""

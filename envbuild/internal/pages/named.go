@@ -139,7 +139,8 @@ func namesIn(text string) []string {
 			names, done = append(names, chunkNames(terms.FindAllString(sum, -1))...), at[1]
 		}
 	}
-	return seq.Unique(names)
+	// What starts with a dot is the end of a sum.
+	return seq.Unique(seq.Drop(names, func(name string) bool { return strings.HasPrefix(path.Base(name), ".") }))
 }
 
 // chunkNames works a sum out for each id that its tables have.

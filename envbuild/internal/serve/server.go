@@ -88,7 +88,7 @@ func (s *Server) bind(ctx context.Context) (err error) {
 		return err
 	}
 	application.PublicHost = cmp.Or(application.PublicHost, control.PublicHost)
-	application.AllowedOrigins = s.environment.options.AllowOrigins
+	application.AllowedOrigins, application.Linkable = s.environment.options.AllowOrigins, s.environment.options.Site != nil
 	if s.control, err = listener.Listen(ctx, control); err != nil {
 		return err
 	}
