@@ -210,3 +210,41 @@ func TestProbeFindsAToolThatNeedsNoArguments(t *testing.T) {
 		t.Errorf("got %s", tool)
 	}
 }
+
+func TestAModelsSchemasSayWhatArgumentsAreAndShowNoData(t *testing.T) {
+	s := stateful(t, Options{})
+	expect(t, s.entry("get_books_by_id").At("/inputSchema/properties/id"), "", `{"type":["integer","string"],"description":"book id"}`)
+	expect(t, s.entry("get_books").At("/inputSchema/properties"), "/limit/type", `["integer","string"]`, "/genre/type", `"string"`)
+	expect(t, s.entry("patch_books_by_id").Get("inputSchema"), "/required", `["id","body"]`)
+	for _, entity := range s.state().At("/rea_state/entities").Items() {
+		if title := entity.At("/fields/title").Text(); title != "" && strings.Contains(string(s.environment.card), title) {
+			t.Errorf("the catalog shows %q", title)
+		}
+	}
+	ad := &advertiser{data: map[string]bool{"salt roads": true, "b7": true}}
+	if got := ad.examples("such as ", []string{"B7", "title = 'Salt Roads'", "id:b7", "newest"}); got != `such as "title = '…'", "id:…", newest` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestShortNamesAreListedAndLongOnesStillWork(t *testing.T) {
+	s := stateful(t, Options{ShortNames: true})
+	listed := s.send("POST", s.MCPURL(), rpc("tools/list", "{}")).text
+	if contains(t, listed, `"get_book"`, `"update_book"`, `"delete_book"`); strings.Contains(listed, "_by_id") {
+		t.Errorf("got %s", listed)
+	}
+	expect(t, s.tool("patch_books_by_id", `{"id":1,"body":{"title":"Long"}}`), "/status", "200")
+	expect(t, s.tool("get_book", `{"id":1}`), "/body/title", `"Long"`)
+}
+
+func TestLongResultsWarnUnlessTheyAreLimited(t *testing.T) {
+	var r recording
+	r.add("GET /api/short", "", 200, "{}")
+	r.add("GET /api/long", "", 200, `{"text":"`+strings.Repeat("word ", 20_000)+`"}`)
+	if got := must(New(must(r.replica(false)), Options{})).Warnings(); len(got) != 1 || !strings.Contains(got[0].Message, "of get_long take") {
+		t.Errorf("got %v", got)
+	}
+	if got := must(New(must(r.replica(false)), Options{MaxResultBytes: 75_000})).Warnings(); got != nil {
+		t.Errorf("got %v", got)
+	}
+}

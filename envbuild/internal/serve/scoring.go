@@ -65,6 +65,7 @@ func (e *Environment) makeStart(key *grade.Key, seed string) (*taskStart, error)
 		for _, made := range key.Starts[seed] {
 			if call, err := e.Decode(made.Tool, made.Arguments); err == nil {
 				_, w = e.replica.Model.Run(w, call)
+				w = w.Settled()
 			}
 		}
 		digest, size := e.fingerprint(w)

@@ -61,6 +61,8 @@ func (a *app) create(w *interp.World, r *recipe, where placement) (creation, boo
 	if where.under != nil && targets[k.placeAt(where.under.kind)] == nil {
 		return creation{}, false
 	}
+	a.persona = a.anyPerson()
+	defer func() { a.persona = "" }()
 	values := either(where.values != nil, where.values, values{})
 	if where.near && where.like != nil && sayable(where.like.get(k.label)) {
 		values[k.label] = a.nearly(k, where.like.get(k.label))
@@ -116,7 +118,7 @@ func (a *app) createWith(
 		default:
 			if k.aliases[field] && len(k.all) > 0 { // the recorded id may be of something that the recording made
 				v = pick(a, k.all).get(field)
-			} else if v.IsScalar() && (k.telling(field) || field == k.label) && !encodings.Has(field) && !fixtures.Has(field) || field == k.label {
+			} else if v.IsScalar() && (k.telling(field) || field == k.label) && !encodings.Has(field) && !sorts.Has(field) || field == k.label {
 				values[field] = cmp.Or(values[field], a.fresh(k, field, v), v)
 				v = values[field]
 			}

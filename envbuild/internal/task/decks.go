@@ -77,7 +77,7 @@ func (m *maker) rota() [][]*deck {
 	return [][]*deck{
 		write, question, workflow, write, chain, far, {d.impossible, d.writes}, workflow,
 		write, workflow, {d.farQuestions, d.questions}, workflow, chain, question, {d.impossibleChains, d.chains}, workflow,
-		write, far, workflow, chain,
+		workflow, far, workflow, chain,
 	}
 }
 

@@ -104,7 +104,7 @@ func (a *app) options(e *entity, s *slot) (options []option) {
 	case k.enumerates(field):
 		values = k.enumeration(field)
 	default:
-		values = []*jsontree.Value{a.fresh(k, field, either(old.IsScalar() && !empty(old), old, s.sample()))}
+		values = []*jsontree.Value{a.fresh(k, field, either(old.IsScalar() && !empty(old) && old.Text() != "0", old, s.sample()))}
 	}
 	for _, v := range values {
 		if _, isTime := instant(v); sayable(v) && (!isTime || v.Kind() == jsontree.String) {

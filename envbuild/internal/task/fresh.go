@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"path"
@@ -89,8 +90,10 @@ func (a *app) number(like *jsontree.Value, n float64) *jsontree.Value {
 	return jsontree.NewNumber(strconv.FormatFloat(math.Round(math.Min(n, 1e12)*100)/100, 'f', -1, 64))
 }
 
+func (a *app) anyPerson() string { return pick(a, givenNames) + " " + pick(a, surnames) }
+
 func (a *app) text(k *kind, field, like string) string {
-	person, pair := pick(a, givenNames)+" "+pick(a, surnames), pick(a, qualities)+" "+pick(a, things)
+	person, pair := cmp.Or(a.persona, a.anyPerson()), pick(a, qualities)+" "+pick(a, things)
 	name := singular(spoken(field))
 	isName := field == k.label || slices.Contains(names, seq.Last(strings.Fields(name)))
 	isPerson := personNames.In(field) || people.Has(k.noun) && isName
@@ -106,9 +109,11 @@ func (a *app) text(k *kind, field, like string) string {
 	case strings.HasPrefix(like, "http://") || strings.HasPrefix(like, "https://"):
 		return "https://example.com/" + strings.ReplaceAll(pair, " ", "-") + extensionOf(like[strings.Index(like, "//")+2:], true)
 	case strings.Contains(like, "@") && !strings.Contains(like, " "):
-		return strings.ToLower(strings.ReplaceAll(person, " ", ".")) + "@example.com"
+		return strings.Map(inAddress, strings.ToLower(person)) + "@example.com"
 	case colour.MatchString(like) && (like[0] == '#' || strings.Contains(name, "colo")):
 		return like[:len(like)-6] + fmt.Sprintf("%06x", a.random.IntN(1<<24))
+	case handles.Has(name) && len(like) <= 6 && isToken(like) && like == strings.ToUpper(like):
+		return strings.ToUpper(pair[:2] + pair[strings.Index(pair, " ")+1:][:2])
 	case placeNames.In(field):
 		return pick(a, cities)
 	case name == "path" || isName && !strings.Contains(like, " ") && extensionOf(like, false) != "":
@@ -116,7 +121,7 @@ func (a *app) text(k *kind, field, like string) string {
 	case slices.Contains(prose, name) || !isName && len(strings.Fields(like)) > 3:
 		return fmt.Sprintf(pick(a, remarksOn), pick(a, givenNames), pair)
 	case isPerson:
-		return either(like == strings.ToLower(like), strings.ToLower(person[:1]+person[strings.Index(person, " ")+1:]), person)
+		return either(like == strings.ToLower(like), strings.Map(inAddress, strings.ToLower(person)), person)
 	case digits.MatchString(like) && len(like) <= 20 && memorable(jsontree.NewString(like)) && (!isName || len(like) < 8):
 		return digits.ReplaceAllStringFunc(like, func(run string) string {
 			return strings.Map(func(rune) rune { return rune('1' + a.random.IntN(9)) }, run)
@@ -133,10 +138,12 @@ func (a *app) text(k *kind, field, like string) string {
 	return capital(pair)
 }
 
+func inAddress(r rune) rune { return either(r == ' ', '.', either(r >= 'a' && r <= 'z', r, -1)) }
+
 // extensionOf returns the ending of a file's name, such as ".md", or "". In an address, that needs a path.
-func extensionOf(name string, inAddress bool) string {
+func extensionOf(name string, ofAddress bool) string {
 	extension := path.Ext(name)
-	if len(extension) < 2 || len(extension) > 6 || inAddress && !strings.Contains(name, "/") ||
+	if len(extension) < 2 || len(extension) > 6 || ofAddress && !strings.Contains(name, "/") ||
 		strings.ContainsFunc(extension[1:], func(r rune) bool { return !unicode.IsLetter(r) }) {
 		return ""
 	}
@@ -153,8 +160,9 @@ func (a *app) nearly(k *kind, other *jsontree.Value) *jsontree.Value {
 	return a.unheld(k, k.label, func() *jsontree.Value {
 		switch {
 		case people.Has(k.noun) && len(parts) > 1:
-			return jsontree.NewString(parts[0] + " " + pick(a, surnames))
-		case len(parts) > 3:
+			a.persona = parts[0] + " " + pick(a, surnames)
+			return jsontree.NewString(a.persona)
+		case len(parts) > 2:
 			return jsontree.NewString(text + " " + pick(a, tails))
 		case len(parts) > 1 || text != strings.ToLower(text) && extension == "":
 			return jsontree.NewString(text + " " + pick(a, things))

@@ -31,7 +31,7 @@ func (a *app) findNoise() {
 		for _, op := range a.model.Operations[tool] {
 			for _, effect := range op.Effects {
 				for _, set := range effect.Set {
-					a.byName[effect.Table].noteEffect(set, effect.Action == model.Update)
+					a.noteEffect(a.byName[effect.Table], set, effect.Action == model.Update)
 				}
 			}
 		}
@@ -52,14 +52,17 @@ func (a *app) findNoise() {
 	}
 }
 
-func (k *kind) noteEffect(set model.Field, updates bool) {
+func (a *app) noteEffect(k *kind, set model.Field, updates bool) {
 	field := set.Name
 	if k.updatable[field] = k.updatable[field] || updates; field == k.IDField || k.links[field] != nil {
 		return
 	}
-	var clock, counts, drawn, flag bool
+	var clock, counts, drawn, flag, guessed bool
 	model.Walk(set.Value, func(part any) bool {
 		switch x := part.(type) {
+		case model.Decided:
+			basis := a.model.Decision(x.Decision).Basis
+			guessed = guessed || basis == model.Assumed || basis == model.Contradicted
 		case model.Now:
 			clock = true
 		case model.Random, model.Next, model.Serial:
@@ -83,6 +86,8 @@ func (k *kind) noteEffect(set model.Field, updates bool) {
 	case k.settable[field]:
 	case clock && !bookkept:
 		k.stamps[field] = true
+	case updates && guessed && !counts && seq.Some(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Number }):
+		k.ignored[field] = true // a figure that the application works out, by a rule that is only a guess
 	case clock || updates && (bookkept && !flag || drawn || counts && words.Fold(field) == "version"):
 		k.ignored[field] = true
 	}

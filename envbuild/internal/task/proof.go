@@ -292,10 +292,8 @@ func (a *app) rehearse() {
 			a.detours[k] = append(a.detours[k], calls...)
 		}
 	}
-	for _, r := range a.recipes {
-		if r.effect == reads {
-			continue
-		}
+	for _, same := range seq.GroupBy(seq.Drop(a.recipes, func(r *recipe) bool { return r.effect == reads }), func(r *recipe) string { return r.Tool }) {
+		r := pick(a, same)
 		a.writes = append(a.writes, r.Call)
 		if r.effect != creates || len(a.detours[r.kind]) > 0 {
 			continue
@@ -303,13 +301,16 @@ func (a *app) rehearse() {
 		if c, ok := a.create(a.start, r, placement{}); ok {
 			a.writes = append(a.writes, c.call)
 			for _, ed := range a.allEditors {
-				if call, ok := ed.aimedAt(c.made); ok && ed.kind == r.kind && ed.effect == deletes && len(a.detours[r.kind]) == 0 {
+				if ed.kind != r.kind || ed.effect != deletes || len(a.detours[r.kind]) > 0 {
+					continue
+				} else if call, ok := ed.aimedAt(c.made); ok {
 					undone(r.kind, c.call, call)
 				}
 			}
 		}
 	}
-	for _, ed := range a.allEditors {
+	for _, same := range seq.GroupBy(a.allEditors, func(ed editor) string { return fmt.Sprint(ed.Tool, cmp.Or(ed.slot, &slot{}).steps) }) {
+		ed := pick(a, same)
 		e := pick(a, ed.kind.all)
 		if d, _, ok := a.anyEdit(a.start, ed, e); ok {
 			if a.writes = append(a.writes, d.call); ed.slot != nil {

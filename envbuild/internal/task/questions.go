@@ -191,24 +191,27 @@ func (a *app) comparing(k *kind, field string) source {
 		}
 		what := strings.TrimSpace(j.say(g.worded("", plural(k.noun))))
 		size := func(parent *entity) int { return len(fitting(own(parent), g.facts...)) }
-		top, as := seq.Most(parents, size), ""
-		if called := k.called(field); k.preposition(field) == "" && singular(called) != to.noun {
-			as = " as their " + singular(called)
-		}
+		top, called := seq.Most(parents, size), k.called(field)
 		title := top.titleAmong(parents, true)
 		intro := "Consider " + listAlike(names, to.noun) + ". "
 		if len(intro) > 240 {
 			return nil
 		}
-		if k.links[field].many && as == "" || a.random.IntN(2) == 0 {
-			text := intro + "Count the " + what + " that " + either(k.preposition(field) != "", "belong to any of them", "have any of them"+as) + "."
+		if a.random.IntN(2) == 0 {
+			which := either(strings.Contains(what, " whose "), " and", "") + " whose " + called + " is one of them."
+			if k.preposition(field) != "" {
+				which = " that they have between them."
+			} else if k.links[field].many {
+				which = " that have at least one of them among their " + called + "."
+			}
+			text := intro + "Count the " + what + which
 			return computed(j.question("tally "+plural(k.noun), text, jsontree.NewInt(len(g.fit)), parents[0]))
 		} else if seq.Count(parents, func(parent *entity) bool { return size(parent) == size(top) }) > 1 || !brief(title) {
 			return nil
 		}
 		text := "Which of them has the most " + what + "?"
-		if as != "" {
-			text = "Which of them is the " + singular(k.called(field)) + " of the most " + what + "?"
+		if k.preposition(field) == "" && singular(called) != to.noun {
+			text = "Which of them is the " + singular(called) + " of the most " + what + "?"
 		}
 		text = intro + text + " Give " + to.its() + " " + to.called(to.label) + "."
 		return computed(j.choice("compare "+plural(to.noun), text, title, top))

@@ -52,7 +52,7 @@ func (a *app) stage(name string, calls []Call, split string) error {
 		if s.document, s.seed, s.loaded, err = a.server.Seed(out.world); err != nil {
 			return fmt.Errorf("its starting state cannot be loaded: %w", err)
 		}
-		s.start, s.calls = out.world, out.calls
+		s.start, s.calls = out.world.Settled(), out.calls
 	}
 	s.initial, s.grader = a.snapshotOf(s.start), grade.NewStart(a.model, s.start, a.rules)
 	a.enter(s)
@@ -81,6 +81,7 @@ func (a *app) nearMisses() []Call {
 			for range groups + a.random.IntN(3) {
 				if made, _, ok := j.create(pick(a, same), placement{like: original, near: a.random.IntN(2) == 0}); ok {
 					j.vary(made, original)
+					j.world = j.world.Settled()
 				}
 			}
 		}

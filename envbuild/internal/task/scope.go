@@ -2,6 +2,7 @@ package task
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rea-env/rea/internal/seq"
 )
@@ -131,13 +132,13 @@ func (g group) visible() bool {
 // worded is a phrase for a group. It warns that closed or deleted entities count too, since lists often leave them out.
 func (g group) worded(article, noun string, spokenOf ...string) phrase {
 	p, k := g.words(article, noun, g.fit, g.facts...), g.kind
-	for _, field := range k.Fields {
-		if stateNames.In(field) && k.telling(field) && !slices.Contains(spokenOf, field) &&
+	states := seq.Keep(k.Fields, func(field string) bool {
+		return stateNames.In(field) && k.telling(field) && !slices.Contains(spokenOf, field) &&
 			!seq.Some(g.facts, func(f fact) bool { return f.field == field }) &&
-			seq.Some(k.all, func(e *entity) bool { return !alike(e.get(field), k.all[0].get(field)) }) {
-			p.text += " (in any " + k.called(field) + ")"
-			break
-		}
+			seq.Some(k.all, func(e *entity) bool { return !alike(e.get(field), k.all[0].get(field)) })
+	})
+	if len(states) > 0 {
+		p.text += " (whatever the " + strings.Join(seq.Map(states, k.called), " or ") + ")"
 	}
 	return p
 }

@@ -34,10 +34,22 @@ func (a *app) splitOf(e *entity) string {
 		return cmp.Or(a.split, Train)
 	}
 	if a.ranks[e.kind] == nil {
-		ids := seq.Map(a.origin.initial.byKind[e.kind], func(other *entity) string { return other.id })
-		a.ranks[e.kind] = seq.SortedBy(ids, func(id string) string { return string(new(sha256.Sum256([]byte(id)))[:]) })
+		a.ranks[e.kind] = a.rank(e.kind)
 	}
-	return either(slices.Index(a.ranks[e.kind], e.id)%oneIn == oneIn/2, Test, Train)
+	return either(slices.Index(a.ranks[e.kind], e.id)%oneIn == 1, Test, Train)
+}
+
+// rank orders a kind's recorded ids by how much belongs to each, so that both splits get some of the fullest places,
+// and otherwise as good as at random.
+func (a *app) rank(k *kind) []string {
+	recorded, sizes := a.origin.initial.byKind, map[*entity]int{}
+	for _, other := range a.kinds {
+		for _, place := range seq.FlatMap(recorded[other], (*entity).places) {
+			sizes[place]++
+		}
+	}
+	mixed := seq.SortedBy(recorded[k], func(e *entity) string { return string(new(sha256.Sum256([]byte(e.id)))[:]) })
+	return seq.Map(seq.SortedBy(mixed, func(e *entity) int { return -sizes[e] }), func(e *entity) string { return e.id })
 }
 
 // splitFor returns the split of a task, and whether all of its targets are in it.

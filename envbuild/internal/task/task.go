@@ -84,6 +84,7 @@ type app struct {
 	tools   map[string]*manifest.Tool // those offered
 	catalog string                    // the words that they say of themselves
 	random  *rand.Rand
+	persona string // whom the entity that is being created is about, so that its name and address agree
 	// trusting takes the model at its word, for tasks that are already worded: nothing is in doubt, and all was seen.
 	trusting bool
 	*book
@@ -96,7 +97,7 @@ type app struct {
 	*scene
 	origin *scene
 	splits map[string]string  // by the identity of each entity that has been a target
-	ranks  map[*kind][]string // the recorded ids, in an order that is as good as random
+	ranks  map[*kind][]string // see rank
 }
 
 func study(ctx context.Context, r *replica.Replica, server *serve.Environment, stateID string, trusting bool) *app {
