@@ -24,6 +24,7 @@ type Record struct {
 	StandIns  []string // the values that its recording holds in place of stored secrets
 	Issued    []Token  // what its response handed out, if it signed in
 	Bearer    string   // the marker of the issued token that its request carried, if that is known
+	Scripted  bool     // rea chose the request, and the application's interface may never send it
 	// Description is what the application's own documentation says of the route, if the explorer read that.
 	Description string
 }

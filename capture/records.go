@@ -79,7 +79,7 @@ func harRecords(e *Evidence) ([]Record, error) {
 		}
 		previous = ordinal
 		if r, skip := entryRecord(record.Get("reported")); skip == "" {
-			r.Ordinal = int(ordinal)
+			r.Ordinal, r.Scripted = int(ordinal), e.Provider.ID == explorerID
 			records = append(records, r)
 		}
 	}

@@ -53,7 +53,8 @@ func scenarioRecords(e *Evidence) ([]Record, error) {
 	var records []Record
 	for ordinal, x := range scenarioExchanges(e.NormalizedResult) {
 		if r, skip := x.record(kept.Get("header_values").IsTrue()); skip == "" {
-			r.Ordinal = ordinal
+			step, _ := x.event(EventRequest).Get("step_index").Int()
+			r.Ordinal, r.Scripted = ordinal, e.NormalizedResult.Get("steps").Index(int(step)).Get("action").Text() == "request"
 			records = append(records, r)
 		}
 	}

@@ -8,7 +8,12 @@ import (
 	"time"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/envbuild/internal/bundle"
 	"github.com/rea-env/rea/envbuild/internal/explore"
+	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/replica"
+	"github.com/rea-env/rea/envbuild/internal/task"
+	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/pages"
 	"github.com/rea-env/rea/internal/display"
@@ -78,6 +83,34 @@ func pagesReport(site *pages.Site) (*PagesReport, []capture.Warning) {
 			display.Count(len(r.Rendered), "page"), r.Rendered[0])})
 	}
 	return r, warnings
+}
+
+// clickable sorts a bundle's tasks by whether pages called the tools of their writes or, if they have none, of their reads.
+func clickable(e *Environment, names []string, files []bundle.File) *ClickableTasks {
+	sorted := &ClickableTasks{With: []string{}, Without: []string{}}
+	proofs := map[string][]byte{}
+	for _, file := range files {
+		proofs[file.Path] = file.Data
+	}
+	for _, name := range names {
+		_, _, path := task.Paths(name)
+		proof, _ := jsontree.Parse(proofs[path]) // this build wrote it
+		var tools []*manifest.Tool
+		for _, made := range proof.Get("trials").Index(0).Get("calls").Items() {
+			tools = append(tools, e.served.ToolNamed(made.Get("tool").Text()))
+		}
+		if writes := seq.Drop(tools, e.replica.Reads); writes != nil {
+			tools = writes
+		}
+		if seq.Every(tools, func(t *manifest.Tool) bool {
+			return seq.Some(e.replica.Exchanges(t), func(x *replica.Exchange) bool { return !x.Scripted })
+		}) {
+			sorted.With = append(sorted.With, name)
+		} else {
+			sorted.Without = append(sorted.Without, name)
+		}
+	}
+	return sorted
 }
 
 // Walker is a browser that can go through an application's interface by itself.

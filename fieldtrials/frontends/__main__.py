@@ -20,11 +20,12 @@ from ..harness.client import HOST, send
 from ..harness.launch import running
 from ..harness.steps import Json, post, walk
 from .browser import Visitor
-from .frontend import PASSWORD, FrontEnd, goto
+from .frontend import PASSWORD, Act, FrontEnd, goto
 from .jupyterhub import JupyterHub
 from .mlflow import MLflow
 from .pocketbase import PocketBase
 from .prefect import Prefect
+from .tasks import clickings
 
 FRONT_ENDS = {front.name: front for front in (JupyterHub(), MLflow(), PocketBase(), Prefect())}
 
@@ -91,7 +92,7 @@ class Measure:
     def serving(self) -> Iterator[None]:
         bundle = self.folder / "bundle"
         shutil.rmtree(bundle, ignore_errors=True)
-        self.run("environment-build", self.folder / "explored.json", bundle, "--name", "case", "--pages")
+        self.run("environment-build", self.folder / "explored.json", bundle, "--name", "case", "--pages", "--tasks=60")
         command: list[str | Path] = [self.rea, "environment-serve", bundle, "--json"]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as server:
             try:
@@ -132,6 +133,19 @@ class Measure:
             "refused": sorted(set(agent.refused)),
         }
 
+    def score(self, task: str, acts: Sequence[Act]) -> Json:
+        agent, episode = self.enter(body={"task": task})
+        agent.play(acts)
+        agent.context.close()
+        return send(self.control_port, post(f"/episodes/{episode['id']}/score", {"answer": "Done."}), {}).body["score"]
+
+    def tasks(self) -> dict[str, Json]:
+        """Scores three tasks, of different tools if it can, done by clicking on the right row and on another."""
+        bodies = [send(self.app_port, step, {}).body for step in self.front.data()]
+        found = list(clickings(self.front, self.folder / "bundle", bodies))
+        found = sorted(found, key=lambda c: [other for other in found if other.tool == c.tool].index(c))
+        return {c.task: [self.score(c.task, c.right), self.score(c.task, c.wrong)] for c in found[:3]}
+
     def isolated(self, contexts: int) -> int:
         """Has each context make a row, and then counts those that see their own and no other."""
         agents = []
@@ -169,10 +183,10 @@ def main() -> None:
                 real.write_text(json.dumps(measure.use_application(args.installs)))
             with measure.serving():
                 result = measure.compare(json.loads(real.read_text()))
-                result["isolated"] = measure.isolated(args.contexts)
-            print(name, json.dumps(result, indent=1), flush=True)
+                result |= {"tasks": measure.tasks(), "isolated": measure.isolated(args.contexts)}
+            print(name, json.dumps(result), flush=True)
             failed |= result["same"] < 0.9 * result["steps"] or result["isolated"] < args.contexts
-            failed |= bool(result["data_differs"] or result["elsewhere"])
+            failed |= bool(result["data_differs"] or result["elsewhere"]) or list(result["tasks"].values()) != [[1, 0]] * 3
     sys.exit(failed)
 
 

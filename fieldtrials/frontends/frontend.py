@@ -87,6 +87,13 @@ class FrontEnd(ABC):
     def rows(self, body: Json) -> Json:
         return body
 
+    def only_reads(self, tool: str) -> bool:
+        return tool.startswith("get_") or any(word in tool for word in ("_filter", "_search", "_count"))
+
+    @abstractmethod
+    def do(self, tool: str, body: Json, row: Json) -> Sequence[Act]:
+        """From the home page, makes a tool's write on a row by clicking. Empty if it does not know how."""
+
     @abstractmethod
     def tour(self) -> Sequence[Act]:
         """What a person does once, for the recording."""

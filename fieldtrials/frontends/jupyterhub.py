@@ -66,3 +66,13 @@ class JupyterHub(FrontEnd):
 
     def listing(self) -> Sequence[Act]:
         return [goto(self.home)]
+
+    def do(self, tool: str, body: Json, row: Json) -> Sequence[Act]:
+        group = [goto("/hub/admin#/groups"), click(f"a:text-is('{row['name']}')")]
+        if tool.startswith("delete_hub_users") and row["name"] != "dean":
+            return [edit(row["name"]), click("#delete-user")]
+        if tool.startswith("delete_hub_groups_by"):
+            return [*group, click("#delete-group")]
+        if tool.startswith("post_hub_groups_users") and body["users"][0] not in row["users"]:
+            return [*group, fill("#username-input", body["users"][0]), click("#validate-user"), click("#submit")]
+        return []

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..harness.client import HOST
 from ..harness.databases import SQLite
-from ..harness.steps import Step, get, post
+from ..harness.steps import Json, Step, get, post
 from ..harness.trial import Trial
 from .frontend import Act, FrontEnd, click, fill, goto, reload
 
@@ -69,6 +69,7 @@ def search(text: str) -> Act:
 
 
 EXPERIMENT_LIST, MODEL_LIST = goto("/#/experiments"), goto("/#/models")
+REMOVE_MODEL = [click("[data-testid=overflow-menu-trigger]"), click("[role=menuitem]:has-text('Delete')"), confirm("Delete")]
 DISMISS = click(f"{DIALOG} button[aria-label=Close]")
 
 
@@ -82,8 +83,7 @@ class MLflow(FrontEnd):
             *(*create("Create", "gull-paths"), EXPERIMENT_LIST, *remove("gull-paths")),
             *(MODEL_LIST, DISMISS, search("moth"), search("")),
             *(click("a:has-text('tide-model')"), *describe("Predicts low water too"), MODEL_LIST),
-            *(*create("Create Model", "gull-spotter"), click("[data-testid=overflow-menu-trigger]")),
-            *(click("[role=menuitem]:has-text('Delete')"), confirm("Delete")),
+            *(*create("Create Model", "gull-spotter"), *REMOVE_MODEL),
         ]
 
     def session(self) -> Sequence[Act]:
@@ -105,3 +105,13 @@ class MLflow(FrontEnd):
 
     def listing(self) -> Sequence[Act]:
         return [EXPERIMENT_LIST]
+
+    def do(self, tool: str, body: Json, row: Json) -> Sequence[Act]:
+        model = goto(f"/#/models/{row['name']}")
+        if "experiments_delete" in tool and row["name"] != "Default":
+            return remove(row["name"])
+        if "registered_models_delete" in tool:
+            return [model, *REMOVE_MODEL]
+        if "registered_models_update" in tool and "description" in body:
+            return [model, *describe(body["description"])]
+        return []

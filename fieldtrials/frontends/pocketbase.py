@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..harness.steps import Step, get
+from ..harness.steps import Json, Step, get
 from .frontend import Act, FrontEnd, click, fill, goto, reload
 
 # The interface names a collection by its id, which follows from its name.
@@ -14,7 +14,7 @@ def collection(name: str) -> Act:
     return click(f".sidebar-list-item:has-text('{name}')")
 
 
-def row(text: str) -> Act:
+def open_row(text: str) -> Act:
     return click(f"tr.row-handle:has-text('{text}') td.col-field-created")
 
 
@@ -48,23 +48,23 @@ class PocketBase(FrontEnd):
 
     def tour(self) -> Sequence[Act]:
         return [
-            *(collection("publishers"), row("Tidewater"), CLOSE),
-            *(collection("reviews"), row("Vivid"), field("text", "Very vivid"), SAVE),
+            *(collection("publishers"), open_row("Tidewater"), CLOSE),
+            *(collection("reviews"), open_row("Vivid"), field("text", "Very vivid"), SAVE),
             *(collection("books"), search("salt"), search(""), click("th.col-field-title")),
-            *(row("The Salt Road"), field("pages", "320"), SAVE),
+            *(open_row("The Salt Road"), field("pages", "320"), SAVE),
             *(NEW, field("title", "Night Tides"), field("price", "12"), SAVE),
             *remove("Night Tides"),
             *(collection("publishers"), NEW, field("name", "Heron Books"), field("country", "FR"), SAVE),
-            *(row("Heron Books"), field("country", "BE"), SAVE, *remove("Heron Books"), reload),
+            *(open_row("Heron Books"), field("country", "BE"), SAVE, *remove("Heron Books"), reload),
         ]
 
     def session(self) -> Sequence[Act]:
         return [
-            *(collection("books"), row("Glass Harbour"), field("title", "Glass Haven"), field("price", "11.5"), SAVE),
+            *(collection("books"), open_row("Glass Harbour"), field("title", "Glass Haven"), field("price", "11.5"), SAVE),
             *(search("harbour"), search(""), click("th.col-field-pages"), click("th.col-field-pages")),
             *(NEW, field("title", "Ash Almanac"), field("pages", "150"), SAVE, reload),
-            *(*remove("Eel Weather"), collection("reviews"), row("Good twist"), field("stars", "2"), SAVE),
-            *(goto("/_/#/collections?collection=publishers&sort=-name"), row("Nordlys"), field("country", "SE"), SAVE),
+            *(*remove("Eel Weather"), collection("reviews"), open_row("Good twist"), field("stars", "2"), SAVE),
+            *(goto("/_/#/collections?collection=publishers&sort=-name"), open_row("Nordlys"), field("country", "SE"), SAVE),
         ]
 
     def data(self) -> list[Step]:
@@ -76,3 +76,11 @@ class PocketBase(FrontEnd):
 
     def listing(self) -> Sequence[Act]:
         return [goto("/_/#/collections?collection=publishers")]
+
+    def do(self, tool: str, body: Json, row: Json) -> Sequence[Act]:
+        label, opening = row.get("title") or row.get("name") or row["text"], collection(row["collectionName"])
+        if tool.startswith("delete"):
+            return [opening, *remove(label)]
+        if tool.startswith("patch") and body.keys() <= {"title", "name", "country", "text", "pages", "price", "stars"}:
+            return [opening, open_row(label), *(field(name, str(value)) for name, value in body.items()), SAVE]
+        return []

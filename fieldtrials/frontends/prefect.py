@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..apps import prefect
-from ..harness.steps import Step, post
+from ..harness.steps import Json, Step, post
 from .frontend import Act, FrontEnd, click, fill, goto, reload
 
 
@@ -63,3 +63,10 @@ class Prefect(FrontEnd):
 
     def listing(self) -> Sequence[Act]:
         return [goto(self.home)]
+
+    def do(self, tool: str, body: Json, row: Json) -> Sequence[Act]:
+        if tool.startswith("delete_variables"):
+            return remove(row["name"])
+        if tool.startswith("patch_variables") and body.keys() == {"name"}:
+            return [*menu(row["name"], "Edit"), fill(NAME, body["name"]), SUBMIT]
+        return []

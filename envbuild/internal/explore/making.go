@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
@@ -157,6 +158,12 @@ func (x *explorer) createWith(r *route, args *value, named []*row, keyed *row) (
 		return nil, a
 	}
 	x.own, x.Made = append(x.own, made), x.Made+1
+	for _, object := range a.objects[min(1, len(a.objects)):] { // a list of names makes a row of each
+		other := &row{kind: k, parents: parents, own: true, sent: args, value: object}
+		if a.status() == http.StatusCreated && other.key() != "" && data.Holds(args.Get("body"), other.key()) && !x.wasThere(r, other, a) {
+			x.own, x.Made = append(x.own, other), x.Made+1
+		}
+	}
 	x.readAround(made, seq.Count(x.own, func(r *row) bool { return r.kind == k }) <= 2)
 	return made, a
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/pages"
 	"github.com/rea-env/rea/internal/fault"
 )
@@ -76,6 +77,9 @@ func (s *Server) startBrowser(w http.ResponseWriter, r *http.Request, here, id s
 	http.SetCookie(w, tie)
 	s.environment.options.Site.Start(w, r, here, episodeCookie)
 }
+
+// ToolNamed returns the tool that a call by an offered name reaches.
+func (e *Environment) ToolNamed(name string) *manifest.Tool { return e.offered[name].tool }
 
 // shareWith lets a page of an allowed origin read the answer, and reports whether that answered a preflight.
 func shareWith(allowed []string, w http.ResponseWriter, r *http.Request) (answered bool) {

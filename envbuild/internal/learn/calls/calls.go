@@ -62,6 +62,8 @@ func Read(run *search.Run, m *manifest.Manifest, records []capture.Record) *Reco
 			r.Calls = append(r.Calls, newCall(toolOf[record.Ordinal], record, run.Told.Ignored))
 		}
 	}
+	isLog := requestLogs(r.Calls)
+	r.Calls = seq.Drop(r.Calls, func(c *Call) bool { return isLog(c.Request.Tool) })
 	acceptNullResults(r.Calls)
 	r.Calls = withoutRacingReads(seq.SortedBy(r.Calls, func(c *Call) int { return c.Record.Recording }))
 	byTool, epoch := map[*manifest.Tool][]*Call{}, 0
@@ -71,6 +73,9 @@ func Read(run *search.Run, m *manifest.Manifest, records []capture.Record) *Reco
 		byTool[c.Request.Tool] = append(byTool[c.Request.Tool], c)
 	}
 	r.Epochs, r.Endpoints = epoch+1, endpoints(run, m.Tools, byTool)
+	for _, ep := range r.Endpoints {
+		ep.isLog = isLog(ep.Tool)
+	}
 	for i := range records {
 		if tool := toolOf[records[i].Ordinal]; tool != nil && records[i].Status == http.StatusOK && !records[i].Response.Recorded {
 			for _, ep := range seq.Keep(r.Endpoints, func(ep *Endpoint) bool { return ep.Tool == tool }) {

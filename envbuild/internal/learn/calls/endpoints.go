@@ -29,6 +29,7 @@ type Endpoint struct {
 	Verb       string
 	Write      bool
 	Lost       bool // the recording lacks the body of some answer
+	isLog bool // it shows the application's log of requests, and its calls are left out
 	Calls      []*Call
 	OK         []*Call  // those that succeeded
 	Pointers   []string // the arguments that those carry
@@ -169,6 +170,8 @@ func (ep *Endpoint) EndsWith(pointer string) bool {
 // WhyNoCalls returns the reason for not serving an endpoint that has no successful call to learn from.
 func (ep *Endpoint) WhyNoCalls(otherwise string) string {
 	switch {
+	case ep.isLog:
+		return "request-log"
 	case OnlyReplayed(ep.Tool.Method):
 		return "method-replay"
 	case len(ep.Calls) == 0 && seq.Some(ep.Tool.Statuses, func(status int) bool { return status/100 == 2 }):
