@@ -191,6 +191,9 @@ func (s *subject) write(ctx context.Context, operation string, out Output, b *bu
 	if err != nil {
 		return nil, err
 	}
+	if report.Pages != nil && tasks != nil {
+		report.Pages.Clickable = clickable(e, tasks.Names, files)
+	}
 	if report.Tasks, report.Warnings = tasks, append(report.Warnings, warnings...); out.DryRun {
 		return report, nil
 	}

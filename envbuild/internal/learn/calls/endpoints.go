@@ -29,7 +29,7 @@ type Endpoint struct {
 	Verb       string
 	Write      bool
 	Lost       bool // the recording lacks the body of some answer
-	isLog bool // it shows the application's log of requests, and its calls are left out
+	isLog      bool // it shows the application's log of requests, and its calls are left out
 	Calls      []*Call
 	OK         []*Call  // those that succeeded
 	Pointers   []string // the arguments that those carry
