@@ -131,7 +131,7 @@ const (
 	// FilterText is the longest filter expression.
 	FilterText = 32 << 10
 	// FilterSize is the largest filter that is JSON.
-	FilterSize = 1 << 20
+	FilterSize = 256 << 10
 	// SortTerms is the most fields in an order.
 	SortTerms = 32
 	// FieldName is the longest name of a field in a filter or an order.
