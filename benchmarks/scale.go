@@ -23,7 +23,8 @@ func (b *bench) measureScale(ctx context.Context) error {
 		return fmt.Errorf("finding the checkout: %w", err)
 	}
 	bundle := filepath.Join(b.scratch, "helpdesk")
-	if _, err := b.build(ctx, filepath.Join(strings.TrimSpace(string(root)), "examples", "helpdesk.har"), bundle)(); err != nil {
+	recording := filepath.Join(strings.TrimSpace(string(root)), "examples", "helpdesk.har")
+	if _, err := b.build(ctx, recording, bundle)(); err != nil {
 		return err
 	}
 	var servers []*environment
@@ -51,8 +52,8 @@ func (b *bench) measureScale(ctx context.Context) error {
 	}
 	few, err := servers[0].resident()
 	many, manyErr := servers[2].resident()
-	b.row("Memory after those calls, with 100,000 rows", fmt.Sprintf("%.0f MB", many), fmt.Sprintf("%.0f MB, 100 rows", few), "",
-		"≤ 200 MB", many <= 200)
+	b.row("Memory after those calls, with 100,000 rows", fmt.Sprintf("%.0f MB", many),
+		fmt.Sprintf("%.0f MB, 100 rows", few), "", "≤ 200 MB", many <= 200)
 	return errors.Join(err, manyErr)
 }
 
@@ -75,7 +76,8 @@ func (e *environment) loadTickets(count int, file string) error {
 	random, text := rand.New(rand.NewPCG(1, 1)), jsontree.NewString
 	for id := 1; id <= count; id++ {
 		created := time.Date(2020, 1, 1, 0, 7*id, 0, 0, time.UTC)
-		fields := ticket.Get("fields").With("id", jsontree.NewInt(id)).With("title", text(fmt.Sprint("Made-up ticket number ", id))).
+		fields := ticket.Get("fields").With("id", jsontree.NewInt(id)).
+			With("title", text(fmt.Sprint("Made-up ticket number ", id))).
 			With("status", text(statuses[random.IntN(3)])).With("priority", text(priorities[random.IntN(3)])).
 			With("created_at", text(created.Format(time.RFC3339))).
 			With("updated_at", text(created.Add(time.Duration(random.IntN(1e6))*time.Second).Format(time.RFC3339)))
@@ -92,8 +94,8 @@ func writeState(file string, like *jsontree.Value, entities []*jsontree.Value) e
 	return os.WriteFile(file, document.Append(nil), 0o600)
 }
 
-// writeThenPage returns a measurement: the mean milliseconds that one client takes to change a ticket's status, and then
-// to read a page of those with some status and priority.
+// writeThenPage returns a measurement: the mean milliseconds that one client takes to change a ticket's status, and
+// then to read a page of those with some status and priority.
 func (b *bench) writeThenPage(e *environment, rows int) func() (float64, error) {
 	random := rand.New(rand.NewPCG(2, 2))
 	return func() (float64, error) {

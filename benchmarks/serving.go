@@ -78,7 +78,8 @@ func (e *environment) populate(count int, stateFile string) error {
 // load gives a state file to the episode at a path, or to the shared state.
 func (e *environment) load(episode, file string) error {
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")}
-	_, err := rpc(e.control, episode+"/agentenv", "data/add", `{"parts":[{"kind":"file","file":{"uri":"`+uri.String()+`"}}]}`).once()
+	parts := `{"parts":[{"kind":"file","file":{"uri":"` + uri.String() + `"}}]}`
+	_, err := rpc(e.control, episode+"/agentenv", "data/add", parts).once()
 	return err
 }
 
@@ -146,7 +147,8 @@ func (b *bench) measureServing(ctx context.Context, bundle string) error {
 		return err
 	}
 	full, err := e.resident()
-	b.row(fmt.Sprintf("Memory with %d episodes, one write each", b.episodes), fmt.Sprintf("%.0f MB", full), "", "", "< 600 MB", full < 600)
+	b.row(fmt.Sprintf("Memory with %d episodes, one write each", b.episodes), fmt.Sprintf("%.0f MB", full),
+		"", "", "< 600 MB", full < 600)
 	return err
 }
 

@@ -32,7 +32,8 @@ type document struct {
 }
 
 func rootOf(ctx context.Context, session *chromedp.Target, owner *element) (document, error) {
-	found, err := cdp.Call(ctx, session, runtime.Evaluate, runtime.EvaluateParams{Expression: "document", Silent: new(true)})
+	found, err := cdp.Call(ctx, session, runtime.Evaluate,
+		runtime.EvaluateParams{Expression: "document", Silent: new(true)})
 	if err != nil {
 		return document{}, err
 	}

@@ -25,7 +25,8 @@ const findScript = `(document, selector, testID, most) => {
   const search = root => {
     for (const element of root.querySelectorAll(selector || '[data-testid="' + CSS.escape(testID) + '"]')) {
       const box = element.getBoundingClientRect();
-      (box.width > 0 && box.height > 0 && getComputedStyle(element).visibility === 'visible' ? shown : hidden).push(element);
+      const shows = box.width > 0 && box.height > 0 && getComputedStyle(element).visibility === 'visible';
+      (shows ? shown : hidden).push(element);
     }
     for (const element of root.querySelectorAll('*')) if (element.shadowRoot) search(element.shadowRoot);
   };

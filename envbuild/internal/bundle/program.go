@@ -44,7 +44,8 @@ func ReadProgram(operation, name string) (_ Source, err error) {
 		})
 	}
 	return Source{
-		Description: fmt.Sprintf("rea %s for linux/%s (SHA-256 %x), in %s", rea.Version, machine, sha256.Sum256(program), programFile),
+		Description: fmt.Sprintf("rea %s for linux/%s (SHA-256 %x), in %s",
+			rea.Version, machine, sha256.Sum256(program), programFile),
 		Machine:     machine, archive: func() ([]byte, error) { return archiveProgram(program) },
 	}, nil
 }
@@ -58,7 +59,7 @@ func inspectProgram(program []byte) (machine string, _ error) {
 	switch {
 	case machine == "":
 		return "", errors.New("it is built for neither amd64 nor arm64")
-	case !bytes.Contains(program, fmt.Appendf(nil, "\nconst Version = %q\n", rea.Version)): // in the source that it carries
+	case !bytes.Contains(program, fmt.Appendf(nil, "\nconst Version = %q\n", rea.Version)): // in its own source
 		return "", fmt.Errorf("it is not rea %s", rea.Version)
 	case slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }):
 		return "", errors.New("it needs the C libraries of the machine that built it")
@@ -74,7 +75,8 @@ func archiveProgram(program []byte) ([]byte, error) {
 	compressed := gzip.NewWriter(&archive)
 	files, epoch := tar.NewWriter(compressed), time.Unix(0, 0)
 	err := errors.Join(
-		files.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "data/", Mode: 0o755, Uid: user, Gid: user, ModTime: epoch}),
+		files.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "data/", Mode: 0o755, Uid: user, Gid: user,
+			ModTime: epoch}),
 		files.WriteHeader(&tar.Header{Name: "usr/local/bin/rea", Mode: 0o755, Size: int64(len(program)), ModTime: epoch}))
 	if err == nil {
 		_, err = files.Write(program)

@@ -30,8 +30,8 @@ func leftovers(directory string, entries []fs.DirEntry) (names []string) {
 		staging := filepath.Join(directory, entry.Name())
 		moving, _ := os.ReadFile(filepath.Join(staging, movingFile)) // absent unless it came that far
 		for _, other := range entries {
-			moved := slices.Contains(strings.Split(string(moving), "\n"), other.Name()) && !exists(filepath.Join(staging, other.Name()))
-			if moved && exists(filepath.Join(staging, "envs")) {
+			listed := slices.Contains(strings.Split(string(moving), "\n"), other.Name())
+			if listed && !exists(filepath.Join(staging, other.Name())) && exists(filepath.Join(staging, "envs")) {
 				names = append(names, other.Name())
 			}
 		}
@@ -69,7 +69,8 @@ func CheckDirectory(operation, directory string) error {
 	}
 	left := leftovers(directory, entries)
 	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return !slices.Contains(left, e.Name()) }); i >= 0 {
-		return refuse(fmt.Sprintf("is not empty: it holds %q", entries[i].Name()), "Name a new or empty directory, or remove this one first.")
+		return refuse(fmt.Sprintf("is not empty: it holds %q", entries[i].Name()),
+			"Name a new or empty directory, or remove this one first.")
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func (s *columnSet) add(table, column string) {
 	s[bit/64] |= 1 << (bit % 64)
 }
 
-// columnNumbers counts the columns that the program has met, by their hashes. Those of one model then seldom share a bit.
+// columnNumbers numbers columns as they are met, by their hashes, so that those of one model seldom share a bit.
 var columnNumbers = struct {
 	sync.RWMutex
 	of map[uint64]uint64

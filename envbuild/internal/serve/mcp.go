@@ -60,7 +60,8 @@ func newMCPEndpoint(e *Environment) *mcpEndpoint {
 			tools[i].Tool.Annotations = e.annotations(s.tool)
 		}
 		tools[i].Handler = func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return libraryResult(e.callWithText(ctx, ctx.Value(episodeKey{}).(*episode), entry.Name, request.Params.RawArguments).Result), nil
+			ep := ctx.Value(episodeKey{}).(*episode)
+			return libraryResult(e.callWithText(ctx, ep, entry.Name, request.Params.RawArguments).Result), nil
 		}
 	}
 	core.AddTools(tools...)
@@ -152,7 +153,8 @@ const statelessRevision = mcp.ProtocolVersion20260728
 // plainToolCall recognises the one message that a training run sends millions of: a well-formed tools/call with nothing
 // special about it. Answering it here saves the library's repeated passes over the request and the result.
 // For any other message it returns a nil signature, and the library has the last word.
-func (m *mcpEndpoint) plainToolCall(header http.Header, message *jsontree.Value) (id *jsontree.Value, _ *signature, arguments *jsontree.Value) {
+func (m *mcpEndpoint) plainToolCall(header http.Header, message *jsontree.Value) (
+	id *jsontree.Value, _ *signature, arguments *jsontree.Value) {
 	if mediaType, _, _ := strings.Cut(header.Get("Content-Type"), ";"); mediaType != "application/json" {
 		return nil, nil, nil
 	}

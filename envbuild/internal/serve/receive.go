@@ -23,8 +23,8 @@ var errTooLarge = fmt.Errorf("the request body is larger than %d bytes", limits.
 // smallRequest is the size of body below which a request never waits for memory.
 const smallRequest = 64 << 10
 
-// gate bounds the memory of large requests: how many bytes are held, and how many are worked on. A parsed body takes many
-// times the memory of its text.
+// gate bounds the memory of large requests: how many bytes are held, and how many are worked on. A parsed body takes
+// many times the memory of its text.
 type gate struct{ held, working *semaphore.Weighted }
 
 func newGate() gate {

@@ -48,7 +48,8 @@ type note struct {
 
 // transact runs a request in an episode, all or nothing.
 // One that seems to read takes no lock, and starts again with one if it comes to a write.
-func (e *Environment) transact(ctx context.Context, ep *episode, way via, seemsToRead bool, run func(*session) (keep bool)) {
+func (e *Environment) transact(ctx context.Context, ep *episode, way via, seemsToRead bool,
+	run func(*session) (keep bool)) {
 	s := sessions.Get().(*session)
 	defer func() {
 		*s = session{}
@@ -182,7 +183,8 @@ func (s *session) Data() any { return s.state.world }
 
 // At implements [wire.Session].
 func (s *session) At(data any) wire.Session {
-	aside := &session{environment: s.environment, caller: s.caller, space: s.space, way: viaApplication, state: s.state, locked: true}
+	aside := &session{environment: s.environment, caller: s.caller, space: s.space, way: viaApplication,
+		state: s.state, locked: true}
 	aside.state.world = data.(*interp.World)
 	return aside
 }

@@ -224,7 +224,10 @@ func holdsPrototype(v *jsontree.Value) bool {
 }
 
 func fitsTemplate(collection, template string) bool {
-	return collection == template || slices.EqualFunc(strings.Split(collection, "/"), strings.Split(template, "/"), func(segment, want string) bool {
+	if collection == template {
+		return true
+	}
+	return slices.EqualFunc(strings.Split(collection, "/"), strings.Split(template, "/"), func(segment, want string) bool {
 		return segment == want || segment != "" && strings.HasPrefix(want, "{") && strings.HasSuffix(want, "}")
 	})
 }
