@@ -31,7 +31,9 @@ func (r rollout) call(tool, arguments string) *jsontree.Value {
 	return request(r.t, "POST", r.url+"/mcp", body).At("/body/result")
 }
 
-func (r rollout) score(body string) *jsontree.Value { return request(r.t, "POST", r.url+"/score", body) }
+func (r rollout) score(body string) *jsontree.Value {
+	return request(r.t, "POST", r.url+"/score", body)
+}
 
 func (r rollout) fork(e environment) string {
 	return `{"fork":"` + strings.TrimPrefix(r.url, e.base+"/episodes/") + `"}`

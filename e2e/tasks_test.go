@@ -25,7 +25,7 @@ func playTasks(t *testing.T, tasks int64, pairs ...string) {
 		seen := results.Index(i)
 		expect(t, seen, "/tasks", jsontree.NewInt(tasks).String(), "/wrong", "[]")
 		if trials, _ := seen.Get("trials").Int(); trials < 4*tasks ||
-			seen.Get("episodes").IsTrue() && seen.Get("loads").Text() == "0" || tasks > 40 && seen.Get("seeds").Text() == "0" {
+			seen.Get("episodes").IsTrue() && seen.Get("loads").Text() == "0" || tasks == 20 && seen.Get("seeds").Text() == "0" {
 			t.Errorf("too little was tried: %s", seen)
 		}
 	}
@@ -40,9 +40,13 @@ func TestAgentEnvScoresTheCorpusTasksAsTheirProofsDo(t *testing.T) {
 	var pairs []string
 	for _, recording := range recordings {
 		directory := buildBundle(t, recording, "--tasks", "50")
+		proofs, _ := filepath.Glob(filepath.Join(directory, "proofs", "*"))
+		for _, proof := range proofs[:30] { // which leaves ten with a seed and ten without
+			check(t, os.Remove(proof))
+		}
 		pairs = append(pairs, directory, serveEnvironment(t, directory).base)
 	}
-	playTasks(t, 50, pairs...)
+	playTasks(t, 20, pairs...)
 }
 
 func TestAgentEnvScoresAUsersOwnTasksThroughItsGateway(t *testing.T) {

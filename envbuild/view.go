@@ -70,9 +70,10 @@ func Project(ctx context.Context, parent *capture.Evidence, view View) (*capture
 	if err != nil {
 		return nil, err
 	}
-	if view.Kind == ViewManifest {
+	switch view.Kind {
+	case ViewManifest:
 		return s.manifestEvidence, nil
-	} else if view.Kind == ViewOpenAPI {
+	case ViewOpenAPI:
 		return s.openAPIView(ctx)
 	}
 	learned, err := s.learn(ctx)

@@ -36,7 +36,7 @@ class Running(EnvironmentProvider):
 
 
 class Script(TaskStep):
-    """Plays the trial in the variable TRIAL. A call without a tool is a data/reset, as an agent with a shell can send."""
+    """Plays the trial in the variable TRIAL. A call without a tool is a data/reset, which any agent can send."""
 
     type = "script"
 

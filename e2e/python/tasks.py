@@ -2,8 +2,8 @@
 
 tasks.py ATTEMPTS BUNDLE URL [BUNDLE URL]...    ATTEMPTS is a JSON file of further trials, by task
 
-Each trial gets an episode, which both its verifier and the server score. The reference is played once more on the shared
-state, seeded as AgentEnv does it. A gateway has no episodes, so there all trials are.
+Each trial gets an episode, which both its verifier and the server score. A write's reference is played once more on
+the shared state, seeded as AgentEnv does it. A gateway has no episodes, so there all trials are.
 """
 
 import asyncio

@@ -32,13 +32,16 @@ var (
 
 	placeNames  = words.NewSet("location city town office")
 	personNames = words.NewSet("author owner contact assignee reporter")
+	givenName   = words.NewSet("firstname given_name")
+	familyName  = words.NewSet("lastname surname family_name")
 	colour      = regexp.MustCompile(`^#?[0-9a-fA-F]{6}$`)
 	digits      = regexp.MustCompile(`[0-9]+`)
 )
 
 // enumerates holds for a field that takes one of a few values.
 func (k *kind) enumerates(field string) bool {
-	freeText := field == k.label || placeNames.In(field) || personNames.In(field) || slices.Contains(prose, singular(spoken(field)))
+	freeText := field == k.label || placeNames.In(field) || personNames.In(field) || givenName.Has(field) ||
+		familyName.Has(field) || slices.Contains(prose, singular(spoken(field)))
 	return !freeText && k.choices(field) != nil || ranks.In(field) && len(k.enumeration(field)) > 0
 }
 
@@ -120,6 +123,10 @@ func (a *app) text(k *kind, field, like string) string {
 		return like[:strings.LastIndex(like, "/")+1] + joined(pair) + extensionOf(like, false)
 	case slices.Contains(prose, name) || !isName && len(strings.Fields(like)) > 3:
 		return fmt.Sprintf(pick(a, remarksOn), pick(a, givenNames), pair)
+	case givenName.Has(field):
+		return strings.Fields(person)[0]
+	case familyName.Has(field):
+		return strings.Fields(person)[1]
 	case isPerson:
 		return either(like == strings.ToLower(like), strings.Map(inAddress, strings.ToLower(person)), person)
 	case digits.MatchString(like) && len(like) <= 20 && memorable(jsontree.NewString(like)) && (!isName || len(like) < 8):

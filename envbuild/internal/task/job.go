@@ -17,9 +17,11 @@ type draft struct {
 	answer       *answer
 	rival        string    // another entity's answer, if the draft knows one
 	about        string    // equal for two questions that ask the same in other words
+	derived      bool      // by this build
 	computed     bool      // no read shows the answer as it is
 	wrong        []Call    // the same change on another entity, if the draft knows one
 	targets      []*entity // what it changes or asks about
+	group        string    // or the group that it asks about as a whole
 }
 
 // source makes a different draft on most calls, or nil.
@@ -129,7 +131,7 @@ func (j *job) draft(name, prompt string) *draft {
 	if !ok {
 		return nil
 	}
-	d := &draft{name: name, prompt: prompt, calls: reads, targets: j.targets}
+	d := &draft{name: name, prompt: prompt, calls: reads, targets: j.targets, derived: true}
 	for _, call := range j.calls {
 		d.calls = append(d.calls, Call{Tool: call.Tool, Arguments: shifted(call.Arguments, len(reads))})
 	}
@@ -146,8 +148,9 @@ type need struct {
 // plan chooses reads greedily: first those that meet the needs, then those that tell where to send them.
 func plan(prompt string, needs []need, writes []Call) (reads []Call, ok bool) {
 	var chosen []*look
+	pages := map[*look]int{}
 	needs = seq.Drop(needs, func(n need) bool {
-		return n.entity.looks == nil && n.in.base != nil || n.address && !n.unstatedIn(prompt, writes)
+		return n.looks == nil && n.in.base != nil || n.address && !n.unstatedIn(prompt, writes)
 	})
 	for needs = seq.Unique(needs); len(needs) > 0; {
 		met := map[*look]int{}
@@ -167,7 +170,13 @@ func plan(prompt string, needs []need, writes []Call) (reads []Call, ok bool) {
 		if chosen = append(chosen, best); best.to != nil && best.to.unstatedIn(prompt, best.calls) {
 			needs = append(needs, need{entity: best.to})
 		}
-		needs = seq.Drop(needs, func(n need) bool { return seq.Some(chosen, func(l *look) bool { return l.meets(n) }) })
+		needs = seq.Drop(needs, func(n need) bool {
+			l := seq.First(chosen, func(l *look) bool { return l.meets(n) })
+			if l != nil {
+				pages[l] = max(pages[l], l.pages[n.entity])
+			}
+			return l != nil
+		})
 	}
 	var place func(l *look)
 	placed := map[*look]bool{}
@@ -179,7 +188,7 @@ func plan(prompt string, needs []need, writes []Call) (reads []Call, ok bool) {
 			place(seq.First(chosen, func(before *look) bool { return before.meets(need{entity: l.to}) }))
 		}
 		// One call may have been tried for two entities.
-		reads = append(reads, seq.Drop(l.calls, func(c Call) bool {
+		reads = append(reads, seq.Drop(seq.Head(l.calls, pages[l]), func(c Call) bool {
 			return seq.Some(reads, func(r Call) bool { return r.Tool == c.Tool && jsontree.Equal(r.Arguments, c.Arguments) })
 		})...)
 	}

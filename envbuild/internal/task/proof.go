@@ -30,6 +30,7 @@ const (
 	idle      = "idle"         // 0
 	other     = "other-entity" // 0: the same change on another entity, or another's answer
 	stray     = "stray-change" // 0: the reference and one more change
+	reordered = "reordered"    // 1: the reference's writes, the last first
 	hedge     = "hedge"        // 0: the reference, with a reply that also says something else
 	form      = "whole-form"   // 1: the reference, in which each update also sends the members that it leaves as they are
 )
@@ -40,7 +41,7 @@ func (a *app) prove(d *draft) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Task{Prompt: d.prompt, Start: a.name, Setup: a.setup.calls, goal: a.goalOf(done, d), setup: a.setup, book: a.book}
+	t := &Task{Prompt: d.prompt, Start: a.name, Setup: a.calls, goal: a.goalOf(done, d), setup: a.setup, book: a.book}
 	if t.Level = level(len(d.calls)); d.computed {
 		t.Evidence = done.evidence()
 	}
@@ -86,7 +87,10 @@ func (a *app) prove(d *draft) (*Task, error) {
 		try(stray, 0, out, reply)
 	}
 	try(detour, 1, a.afterDetour(d, done), reply)
-	try(form, 1, a.byWholeForms(d, done), reply)
+	if d.derived { // a task that is already in use is not dropped for what its application makes of these
+		try(reordered, 1, a.backwards(d, done), reply)
+		try(form, 1, a.byWholeForms(d, done), reply)
+	}
 	if a.loaded != nil && err == nil {
 		if out, failed := a.run(a.loaded, d.calls...); failed != nil || !a.meets(t.goal, a.model.Diff(a.loaded, out.world), reply) {
 			err = errors.New("its reference does not score 1 once its starting state has been loaded")
@@ -113,9 +117,20 @@ func nearlyRight(x *answer) string {
 	return "not " + x.Is.Text()
 }
 
+// backwards runs a reference's writes in reverse. It returns nil unless there are several, which work that way.
+func (a *app) backwards(d *draft, done *outcome) *outcome {
+	writes := seq.Map(done.writes, func(i int) Call { return d.calls[i] })
+	if slices.Reverse(writes); len(writes) < 2 ||
+		seq.Some(writes, func(c Call) bool { return strings.Contains(c.Arguments.String(), resultMember) }) {
+		return nil
+	}
+	out, _ := a.run(a.start, writes...)
+	return out
+}
+
 // byWholeForms runs the reference as a front end would send it: each update of a starting entity also has the other
 // members that its tool was recorded with, as they are, and null where they are unset. It returns nil if there are none,
-// or if the application does not take them as meaning no change.
+// or if the application refuses them.
 func (a *app) byWholeForms(d *draft, done *outcome) *outcome {
 	calls, w, fuller := slices.Clone(d.calls), a.start, false
 	for _, i := range done.writes {

@@ -176,3 +176,16 @@ func TestARewordedPromptMustStillStateItsValues(t *testing.T) {
 		}
 	}
 }
+
+func TestAReferenceReadsEveryPageThatItsAnswerNeeds(t *testing.T) {
+	var m madeUp
+	notes := someNotes(10)
+	for i, page := range slices.Collect(slices.Chunk(notes, 3)) {
+		m.add("GET", "/api/notes"+either(i == 0, "", fmt.Sprint("?page=", i+1)), nil, 200, map[string]any{"total": len(notes), "items": page})
+	}
+	tasks, _ := derive(t, m.file(t), serve.Options{}, Options{Count: 30})
+	count := seq.First(tasks, func(task *Task) bool { return strings.Contains(task.Prompt, `the notes whose status is "draft"`) })
+	if count == nil || count.Trials[0].Reply != "7" || len(count.Trials[0].Calls) != 4 {
+		t.Errorf("got %s", spelled(seq.Keep(tasks, func(task *Task) bool { return task == count })))
+	}
+}

@@ -119,6 +119,15 @@ func computed(d *draft) *draft {
 	return d
 }
 
+// ofGroup finishes a question that is about a group as a whole, and so has none of its members as a target.
+func (j *job) ofGroup(name, text, group string, is *jsontree.Value) *draft {
+	d := computed(j.question(name, text, is))
+	if d != nil {
+		d.group, d.about = group, d.about+group
+	}
+	return d
+}
+
 // askingCount asks how many entities a group has.
 func (a *app) askingCount(k *kind) source {
 	return func() *draft {
@@ -129,7 +138,7 @@ func (a *app) askingCount(k *kind) source {
 		j := a.newJob()
 		all := j.say(g.worded("the", plural(k.noun)))
 		text := pick(a, []string{"Could you count " + all + "?", "I need a count of " + all + "."})
-		return computed(j.question("count "+plural(k.noun), text, jsontree.NewInt(len(g.fit)), g.fit...))
+		return j.ofGroup("count "+plural(k.noun), text, g.identity(), jsontree.NewInt(len(g.fit)))
 	}
 }
 
@@ -157,7 +166,7 @@ func (a *app) askingTotal(k *kind) source {
 		}
 		places, _ := sum.FloatPrec()
 		text := "What is the total " + k.called(field) + " of " + j.say(g.worded("the", plural(k.noun))) + "?"
-		return computed(j.question("total "+plural(k.noun), text, jsontree.NewNumber(sum.FloatString(places)), g.fit...))
+		return j.ofGroup("total "+plural(k.noun), text, g.identity(), jsontree.NewNumber(sum.FloatString(places)))
 	}
 }
 
@@ -205,7 +214,7 @@ func (a *app) comparing(k *kind, field string) source {
 				which = " that have at least one of them among their " + called + "."
 			}
 			text := intro + "Count the " + what + which
-			return computed(j.question("tally "+plural(k.noun), text, jsontree.NewInt(len(g.fit)), parents[0]))
+			return j.ofGroup("tally "+plural(k.noun), text, g.identity()+" of "+list(slices.Sorted(slices.Values(names))), jsontree.NewInt(len(g.fit)))
 		} else if seq.Count(parents, func(parent *entity) bool { return size(parent) == size(top) }) > 1 || !brief(title) {
 			return nil
 		}

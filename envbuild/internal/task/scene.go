@@ -79,7 +79,11 @@ func (a *app) nearMisses() []Call {
 				original = pick(a, k.all)
 			}
 			for range groups + a.random.IntN(3) {
-				if made, _, ok := j.create(pick(a, same), placement{like: original, near: a.random.IntN(2) == 0}); ok {
+				made, _, ok := j.create(pick(a, same), placement{like: original, near: a.random.IntN(2) == 0})
+				if !ok { // its place may hold only one
+					made, _, ok = j.create(pick(a, same), placement{})
+				}
+				if ok {
 					j.vary(made, original)
 					j.world = j.world.Settled()
 				}

@@ -123,6 +123,12 @@ func (a *app) groupAround(e *entity, least, most int, avoid ...string) (g group,
 	return g, false
 }
 
+// identity is the same for one group in any scene, in whatever order its facts come.
+func (g group) identity() string {
+	facts := slices.Sorted(slices.Values(seq.Map(g.facts, func(f fact) string { return f.text })))
+	return strings.Join(strings.Fields(plural(g.kind.noun)+" "+g.text+" "+strings.Join(facts, " ")), " ")
+}
+
 func (g group) visible() bool {
 	return seq.Every(g.fit, func(e *entity) bool {
 		return e.listed() && seq.Every(g.facts, func(f fact) bool { return e.shows(f.field) })

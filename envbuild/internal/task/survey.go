@@ -50,6 +50,7 @@ type look struct {
 	rank   int     // a plainer read has a lower one
 	listed map[*entity]bool
 	fields map[need]bool
+	pages  map[*entity]int // how many must be read to see each
 }
 
 func (l *look) meets(n need) bool {
@@ -103,7 +104,7 @@ func (a *app) survey() {
 // model is sure that no more of it would be listed.
 func (a *app) read(l *look) (of *kind, whole bool) {
 	const mostPages = 12
-	l.listed, l.fields, whole = map[*entity]bool{}, map[need]bool{}, true
+	l.listed, l.fields, l.pages, whole = map[*entity]bool{}, map[need]bool{}, map[*entity]int{}, true
 	call := l.calls[0]
 	for l.calls = nil; len(l.calls) < mostPages; {
 		reply, next, err := a.server.Try(a.start, call.Tool, call.Arguments)
@@ -215,7 +216,7 @@ func (e *entity) seenIn(node *jsontree.Value, l *look, listed bool) {
 		e.shown = map[string]bool{}
 	}
 	if seq.Last(e.looks) != l {
-		e.looks = append(e.looks, l)
+		e.looks, l.pages[e] = append(e.looks, l), len(l.calls)+1
 	}
 	if listed && l.to != e {
 		l.listed[e], e.shown[""] = true, true

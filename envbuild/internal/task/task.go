@@ -7,6 +7,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -39,7 +40,7 @@ type Task struct {
 	Prompt  string   `json:"prompt"`
 	Level   int      `json:"level"`
 	Split   string   `json:"split"`
-	Targets []string `json:"targets,omitempty"` // the entities that it changes or asks about
+	Targets []string `json:"targets,omitempty"` // the entities that it changes or asks about, or their group
 	Start   string   `json:"start,omitempty"`   // its seed, unless it starts from the recording's state
 	Setup   []Call   `json:"setup,omitempty"`   // the calls that make the seed
 	// Evidence is a digest of the reference's answers, where none of them shows the task's answer as it is.
@@ -203,7 +204,7 @@ func (m *maker) fill(count int) {
 // keep proves a draft and adds it, unless it repeats another or would mix the splits.
 func (m *maker) keep(kind string, d *draft) bool {
 	split, apart := m.splitFor(d.targets)
-	if !apart || m.seen[d.prompt] || m.namesTool(d.prompt) {
+	if split = cmp.Or(m.splits[d.group], split); !apart || m.seen[d.prompt] || m.namesTool(d.prompt) {
 		return false
 	}
 	key := m.identity(d)
@@ -219,6 +220,9 @@ func (m *maker) keep(kind string, d *draft) bool {
 	m.made++
 	t.Name, t.Kind, t.Split, m.tasks = fmt.Sprintf("%03d-%s", m.made, slug(d.name)), kind, split, append(m.tasks, t)
 	t.Targets = seq.Unique(seq.Map(d.targets, (*entity).identity))
+	if d.group != "" {
+		t.Targets = []string{d.group}
+	}
 	for _, target := range t.Targets {
 		m.splits[target] = split
 	}

@@ -54,6 +54,8 @@ func phraseOf(parts []string) string {
 	return ""
 }
 
+var plainNames = map[string]string{"due": "due date", "assigned to": "assignee", "firstname": "first name", "lastname": "last name"}
+
 var timeNames = map[string]string{"created": "creation", "closed": "closing", "published": "publication", "started": "start", "completed": "completion"}
 
 // called is spoken for use as a noun: "due_on" is the due date, and a link "assigneeId" the assignee.
@@ -69,8 +71,8 @@ func (k *kind) called(field string) string {
 			parts[0] = timeNames[parts[0]]
 		}
 	}
-	if slices.Equal(parts, []string{"due"}) {
-		return "due date"
+	if name := plainNames[strings.Join(parts, " ")]; name != "" {
+		return name
 	}
 	if l := k.links[field]; l != nil && len(parts) == 1 && parts[0] == "user" && !slices.Contains(k.Fields, "author") &&
 		(remarks.Has(k.noun) || seq.Some(k.Fields, func(other string) bool { return words.Akin(spoken(other), "assignee") })) {
@@ -221,7 +223,7 @@ func (k *kind) folder() string {
 	return seq.First(k.computed, func(field string) bool { return k.links[field] != nil })
 }
 
-var people = words.NewSet("user member author account person owner")
+var people = words.NewSet("user member author account person owner customer contact employee student")
 
 // giveUp ends every derived request, so that it does not mark those that cannot be done.
 const giveUp = "If this cannot be done as asked, change nothing and end your reply with the line " + grade.Impossible + "."

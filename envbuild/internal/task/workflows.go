@@ -94,15 +94,19 @@ func (a *app) deciding(editors []editor, many bool) source {
 		e, yes, no := pick(a, k.all), pick(a, editors), pick(a, editors)
 		g, found := a.groupAround(e, 3, mostInGroup)
 		tested := pick(a, either(many && found, g.fit, []*entity{e, pick(a, k.all)}))
-		tests := seq.Keep(tested.facts(), func(f fact) bool { return strings.HasPrefix(f.text, "whose ") || f.stance == leading })
+		tests := seq.Keep(tested.facts(), func(f fact) bool {
+			return f.stance == leading || strings.HasPrefix(f.text, "whose ") && (k.links[f.field] != nil || k.enumerates(f.field))
+		})
 		ifYes, oYes, okYes := a.sharedEdit(j, yes, e)
 		ifNo, oNo, okNo := a.sharedEdit(j, no, e)
 		if len(tests) == 0 || !okYes || !okNo || !ifYes.plain(k) || !ifNo.plain(k) || ifYes.text == ifNo.text || many && !found {
 			return nil
 		}
 		test, members := pick(a, tests), either(many, g.fit, []*entity{e})
-		subject := g.worded("every", k.noun, test.field)
-		if !many {
+		var subject phrase
+		if many {
+			subject = g.worded("every", k.noun, test.field)
+		} else {
 			subject, found = a.subjectFor(e, pick(a, []distance{byName, byLooks, byRelation}), test.field, ifYes.field, ifNo.field)
 		}
 		passing, failing := seq.Keep(members, test.holds), seq.Drop(members, test.holds)

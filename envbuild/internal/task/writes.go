@@ -69,8 +69,8 @@ func (a *app) editing(ed editor, far distance) source {
 	return func() *draft {
 		e, j := pick(a, ed.kind.all), a.newJob()
 		d, o, ok := a.anyEdit(a.start, ed, e)
-		if !ok || far != byName && d.field != "" && d.field == e.kind.IDField {
-			return nil // the new path would give the old one away
+		if !ok {
+			return nil
 		}
 		subject, ok := a.subjectFor(e, far, d.field)
 		if !ok {

@@ -1,4 +1,4 @@
-"""Harbor: `rea-harbor ./shop ./shop-harbor` writes a folder for each task, and `harbor run -p ./shop-harbor` runs them."""
+"""Harbor: `rea-harbor ./shop ./shop-harbor` writes a folder for each task, for `harbor run -p ./shop-harbor`."""
 
 import argparse
 import json
