@@ -46,7 +46,7 @@ func ReadProgram(operation, name string) (_ Source, err error) {
 	return Source{
 		Description: fmt.Sprintf("rea %s for linux/%s (SHA-256 %x), in %s",
 			rea.Version, machine, sha256.Sum256(program), programFile),
-		Machine:     machine, archive: func() ([]byte, error) { return archiveProgram(program) },
+		Machine: machine, archive: func() ([]byte, error) { return archiveProgram(program) },
 	}, nil
 }
 
