@@ -54,13 +54,17 @@ func (t Tasks) read(operation string, settings Settings) ([]task.Own, error) {
 	}
 	switch {
 	case t.Count < 0 || t.Count > limits.Tasks:
-		return nil, refuse("tasks", fmt.Sprintf("the number of tasks, %d, is out of range", t.Count), fmt.Sprintf("Ask for 1 to %d tasks.", limits.Tasks))
+		return nil, refuse("tasks", fmt.Sprintf("the number of tasks, %d, is out of range", t.Count),
+			fmt.Sprintf("Ask for 1 to %d tasks.", limits.Tasks))
 	case t.Seed != 0 && t.Count == 0:
-		return nil, refuse("seed", "a seed chooses among derived tasks, and none are asked for", "Add --tasks N (or the tool's tasks argument), or leave out the seed.")
+		return nil, refuse("seed", "a seed chooses among derived tasks, and none are asked for",
+			"Add --tasks N (or the tool's tasks argument), or leave out the seed.")
 	case t.PromptFile != "" && t.Count == 0 && t.File == "":
-		return nil, refuse("prompt_file", "there are no tasks to reword", "Add the --tasks and --seed of the build that wrote tasks.jsonl.")
+		return nil, refuse("prompt_file", "there are no tasks to reword",
+			"Add the --tasks and --seed of the build that wrote tasks.jsonl.")
 	case t != Tasks{} && settings.ReplayOnly:
-		return nil, refuse("tasks", "a task is graded on the state, and replay has none", "Leave out --replay-only, or the tasks.")
+		return nil, refuse("tasks", "a task is graded on the state, and replay has none",
+			"Leave out --replay-only, or the tasks.")
 	case t.File == "":
 		return nil, nil
 	}
@@ -78,7 +82,8 @@ func (o Output) addTasks(ctx context.Context, b *bundle.Bundle, e *Environment) 
 		return nil, nil, err
 	}
 	r := &TaskReport{Requested: o.Tasks.Count, Dropped: len(dropped), Names: []string{}}
-	counts := map[string]*int{task.Question: &r.Questions, task.Write: &r.Writes, task.Chain: &r.Chains, task.Custom: &r.Own}
+	counts := map[string]*int{task.Question: &r.Questions, task.Write: &r.Writes, task.Chain: &r.Chains,
+		task.Custom: &r.Own}
 	files, err := task.Files(tasks, b.Name)
 	if err != nil {
 		return nil, nil, err
@@ -98,7 +103,8 @@ func (o Output) addTasks(ctx context.Context, b *bundle.Bundle, e *Environment) 
 			message := fmt.Sprintf("The task %s no longer holds, and is left out: %s.", d.Name, d.Reason)
 			warnings = append(warnings, capture.Warning{Code: "task-dropped", Message: message})
 		} else if d.Kind == task.Custom {
-			warnings = append(warnings, capture.Warning{Code: "task-dropped", Message: fmt.Sprintf("Your task %s is left out: %s.", d.Name, d.Reason)})
+			warnings = append(warnings, capture.Warning{Code: "task-dropped",
+				Message: fmt.Sprintf("Your task %s is left out: %s.", d.Name, d.Reason)})
 		}
 	}
 	if derived := len(tasks) - r.Own; derived < r.Requested {
@@ -149,7 +155,8 @@ func (o Options) answers() (func() (*grade.Key, error), error) {
 	if o.AnswersFile == "" {
 		return nil, nil
 	} else if _, err := os.Stat(o.AnswersFile); err != nil {
-		return nil, invalidArgument(operationServe, "answers", fmt.Sprintf("%q cannot be read", o.AnswersFile), "Give the answers.json of the bundle.")
+		return nil, invalidArgument(operationServe, "answers", fmt.Sprintf("%q cannot be read", o.AnswersFile),
+			"Give the answers.json of the bundle.")
 	}
 	return func() (*grade.Key, error) { return task.ReadKey(o.AnswersFile) }, nil
 }

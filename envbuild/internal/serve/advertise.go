@@ -45,8 +45,12 @@ func newAdvertiser(p *interp.Program) *advertiser {
 				}
 			}
 			distinct := seq.Unique(texts)
-			if len(distinct) <= mostChoices && (2*len(distinct) <= len(texts) || stateName.In(column.Name)) && column.Ref == nil &&
-				seq.Every(distinct, func(text string) bool { return len(text) <= longestChoice && choice.MatchString(text) }) {
+			if len(distinct) <= mostChoices && (2*len(distinct) <= len(texts) || stateName.In(column.Name)) &&
+				column.Ref == nil &&
+				seq.Every(distinct, func(text string) bool {
+					return len(text) <= longestChoice &&
+						choice.MatchString(text)
+				}) {
 				ad.choices[at] = distinct
 				continue
 			}
@@ -119,7 +123,9 @@ func (ad *advertiser) uses(tool string) map[string]*use {
 		table := seq.First(ad.program.Tables, func(t *model.Table) bool { return t.Name == u.stored.table })
 		if table == nil {
 			continue
-		} else if c := seq.First(table.Columns, func(c *model.Column) bool { return c.Name == u.stored.column }); c != nil && c.Ref != nil {
+		} else if c := seq.First(table.Columns, func(c *model.Column) bool {
+			return c.Name == u.stored.column
+		}); c != nil && c.Ref != nil {
 			u.names = cmp.Or(u.names, cell{c.Ref.Table, c.Ref.Column})
 		}
 	}
@@ -131,7 +137,8 @@ func (ad *advertiser) schema(s *signature) *jsontree.Value {
 	uses, schema := ad.uses(s.tool.Name), s.schema()
 	properties, required := schema.Get("properties"), schema.Get("required").Items()
 	for _, a := range s.arguments {
-		pointer := [...]string{inPath: "/path/", inQuery: "/query/", inMember: "/body/", inBody: "", inDocument: ""}[a.place] + jsontree.Token(a.captured)
+		pointer := [...]string{inPath: "/path/", inQuery: "/query/", inMember: "/body/", inBody: "",
+			inDocument: ""}[a.place] + jsontree.Token(a.captured)
 		property := properties.Get(a.name)
 		switch a.place {
 		case inPath, inQuery:
@@ -172,13 +179,15 @@ func (ad *advertiser) scalar(s *signature, a *argument, u *use) *jsontree.Value 
 		schema, examples = object(member("type", texts([]string{"boolean", "string"}))), nil
 	case u.paging || ad.kinds[u.names] == jsontree.Number || all(integer.MatchString):
 		schema, examples = object(member("type", texts([]string{"integer", "string"}))), nil
-	case len(a.recorded) == 0 && (u.stored != cell{} || u.names != cell{} || s.purpose(a.captured) == "") && len(examples) == 0 || seq.Some(a.recorded, integer.MatchString) || ad.kinds[u.stored] == jsontree.Number:
+	case len(a.recorded) == 0 && (u.stored != cell{} || u.names != cell{} || s.purpose(a.captured) == "") &&
+		len(examples) == 0 || seq.Some(a.recorded, integer.MatchString) || ad.kinds[u.stored] == jsontree.Number:
 		schema = object(member("type", texts([]string{"string", "number"})))
 	}
 	about := []string{cmp.Or(s.purpose(a.captured), u.named())}
 	if a.place == inPath {
 		param := s.tool.Params[a.index]
-		about = append(about, strings.Repeat("may hold slashes", seq.OneIf(param.Spans)), strings.Repeat(`"" is the root`, seq.OneIf(param.Optional)))
+		about = append(about, strings.Repeat("may hold slashes", seq.OneIf(param.Spans)),
+			strings.Repeat(`"" is the root`, seq.OneIf(param.Optional)))
 	}
 	switch {
 	case u.only != nil:
@@ -197,13 +206,15 @@ func (ad *advertiser) scalar(s *signature, a *argument, u *use) *jsontree.Value 
 // member describes part of a body.
 func (ad *advertiser) member(s *signature, schema *jsontree.Value, pointer string, uses map[string]*use, sent []*jsontree.Value) *jsontree.Value {
 	if properties := schema.Get("properties"); properties != nil {
-		schema = schema.With("properties", jsontree.MapItems(properties, func(i int, property *jsontree.Value) *jsontree.Value {
-			inner := pointer + "/" + jsontree.Token(properties.Names()[i])
-			return ad.member(s, property, inner, uses, s.sent(inner))
-		}))
+		schema = schema.With("properties", jsontree.MapItems(properties,
+			func(i int, property *jsontree.Value) *jsontree.Value {
+				inner := pointer + "/" + jsontree.Token(properties.Names()[i])
+				return ad.member(s, property, inner, uses, s.sent(inner))
+			}))
 	}
 	u := cmp.Or(uses[pointer], &use{})
-	examples := seq.Map(seq.Keep(seq.FlatMap(sent, interp.Items), func(v *jsontree.Value) bool { return v.Kind() == jsontree.String }), (*jsontree.Value).Text)
+	examples := seq.Map(seq.Keep(seq.FlatMap(sent, interp.Items),
+		func(v *jsontree.Value) bool { return v.Kind() == jsontree.String }), (*jsontree.Value).Text)
 	about := []string{cmp.Or(s.purpose(interp.ArgumentName(pointer)), u.named())}
 	switch isText := schema.Get("type").Text() == "string"; {
 	case u.only != nil && isText && !seq.Some(u.only, ad.isData) && !slices.Contains(u.only, ""):
@@ -214,7 +225,8 @@ func (ad *advertiser) member(s *signature, schema *jsontree.Value, pointer strin
 	case s.reads || u.stored == cell{} && seq.Every(examples, word.MatchString):
 		about = append(about, ad.examples("such as ", examples))
 	}
-	if isRPC(s.tool) && schema.Get("type").Text() == "string" && (ad.kinds[u.names] == jsontree.Number || len(examples) > 0 && seq.Every(examples, integer.MatchString)) {
+	if isRPC(s.tool) && schema.Get("type").Text() == "string" &&
+		(ad.kinds[u.names] == jsontree.Number || len(examples) > 0 && seq.Every(examples, integer.MatchString)) {
 		schema = schema.With("type", texts([]string{"string", "integer"}))
 	}
 	return schema.With("description", optional(joined(about)))
@@ -236,7 +248,7 @@ var wordy = strings.NewReplacer(" equals this, or one of these", " is this", "th
 
 // purpose is what the model learned that an argument of a read does.
 func (s *signature) purpose(name string) string {
-	return wordy.Replace(strings.TrimPrefix(s.meaning(name), "; "))
+	return wordy.Replace(shown(cmp.Or(s.replica.View(s.tool), &model.ViewInfo{}).Arguments[name], strings.TrimSpace))
 }
 
 func (ad *advertiser) isData(text string) bool { return ad.data[strings.ToLower(text)] }

@@ -72,7 +72,7 @@ func (s *signature) requires(name string) bool {
 }
 
 // withLearned adds what the model knows to the schema of the object at a dotted prefix, which was recorded as values:
-// members that it accepts though this tool never sent them, which are required, what they do and what they look like.
+// members that it accepts though this tool never sent them, and which are required.
 func (s *signature) withLearned(schema *jsontree.Value, prefix string, values []*jsontree.Value) *jsontree.Value {
 	properties := schema.Get("properties")
 	if properties == nil || s.replica.Model == nil {
@@ -87,12 +87,7 @@ func (s *signature) withLearned(schema *jsontree.Value, prefix string, values []
 	var described []jsontree.Member
 	var required []string
 	for name, property := range properties.Members() {
-		about := s.meaning(prefix + name)
-		if examples := s.examples(sent[name]); examples != nil {
-			about += "; observed: " + sample(examples, shortValues, plain)
-		}
-		property = s.withLearned(property, prefix+name+".", sent[name])
-		described = append(described, member(name, property.With("description", optional(strings.TrimPrefix(about, "; ")))))
+		described = append(described, member(name, s.withLearned(property, prefix+name+".", sent[name])))
 		if s.requires(prefix + name) {
 			required = append(required, name)
 		}
@@ -101,23 +96,6 @@ func (s *signature) withLearned(schema *jsontree.Value, prefix string, values []
 		schema = schema.With("required", texts(required))
 	}
 	return schema
-}
-
-// examples picks the recorded strings that show a syntax or a choice: any that a read sent, and a write's single words.
-func (s *signature) examples(values []*jsontree.Value) (examples []string) {
-	for _, value := range values {
-		if value.Kind() == jsontree.Array {
-			value = value.Index(0)
-		}
-		switch example := value.Text(); {
-		case value.Kind() != jsontree.String || example == "" || slices.Contains(examples, example):
-		case !s.reads && !word.MatchString(example):
-			return nil
-		case len(example) <= shortValues/2 && len(examples) < 4:
-			examples = append(examples, example)
-		}
-	}
-	return examples
 }
 
 // valuesElsewhere finds what a member looks like in the requests of other reads or, for a write, in the requests

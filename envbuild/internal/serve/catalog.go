@@ -50,7 +50,8 @@ func (e *Environment) Warnings() (all []Warning) {
 	case n > tooManyTools:
 		all = append(all, Warning{"too-many-tools", fmt.Sprintf("%d tools are served, and many model APIs refuse more than %d.", n, tooManyTools) + advice})
 	case n > manyTools:
-		all = append(all, Warning{"many-tools", fmt.Sprintf("%d tools are served, and some clients stop at %d.", n, manyTools) + advice})
+		all = append(all, Warning{"many-tools", fmt.Sprintf("%d tools are served, and some clients stop at %d.", n,
+			manyTools) + advice})
 	}
 	var long []string
 	for _, tool := range seq.Keep(e.replica.Manifest.Tools, e.Offers) {
@@ -91,16 +92,18 @@ func (e *Environment) buildCatalog() error {
 	}
 	e.addFormer()
 	for tool := range short { // its long name is no longer listed, and can be called as a former tool's can
-		if e.former[tool.Name] == nil {
+		if e.former[tool.Name] == nil && short[tool] != tool.Name {
 			e.former[tool.Name] = func() *signature { return nil }
 		}
 	}
 	for _, s := range e.listedFormer() {
-		e.catalog = append(e.catalog, Tool{s.tool.Name, catalogWarning + " " + shown(s.tool.Method, plain) + " " + shown(s.tool.PathTemplate, display.Line), s.schema()})
+		e.catalog = append(e.catalog, Tool{s.tool.Name, catalogWarning + " " + shown(s.tool.Method, plain) + " " +
+			shown(s.tool.PathTemplate, display.Line), s.schema()})
 	}
 	if e.card = e.buildCard().Append(nil); len(e.card) > limits.Catalog {
 		return fault.New(fault.ResourceConstraint,
-			fmt.Sprintf("the catalog of %d tools takes %d bytes, more than the limit of %s", len(e.catalog), len(e.card), textfile.Size(limits.Catalog)),
+			fmt.Sprintf("the catalog of %d tools takes %d bytes, more than the limit of %s", len(e.catalog),
+				len(e.card), textfile.Size(limits.Catalog)),
 			"Offer fewer tools with --include-tool or --exclude-tool (settings.include_tools or exclude_tools over MCP), or use a smaller capture.").With("limit_bytes", limits.Catalog)
 	}
 	return nil
@@ -110,14 +113,17 @@ func (e *Environment) buildCatalog() error {
 func (e *Environment) chooseTools() ([]*manifest.Tool, error) {
 	all := e.replica.Manifest.Tools
 	matchesFormer := func(pattern string) bool {
-		return slices.ContainsFunc(e.replica.Manifest.Former, func(name string) bool { return matchesAny([]string{pattern}, &manifest.Tool{Name: name}) })
+		return slices.ContainsFunc(e.replica.Manifest.Former,
+			func(name string) bool { return matchesAny([]string{pattern}, &manifest.Tool{Name: name}) })
 	}
 	for _, filter := range []struct {
 		option   string
 		patterns []string
 	}{{"include_tools", e.options.Include}, {"exclude_tools", e.options.Exclude}} {
 		for _, pattern := range filter.patterns {
-			if !slices.ContainsFunc(all, func(tool *manifest.Tool) bool { return matchesAny([]string{pattern}, tool) }) && !matchesFormer(pattern) {
+			if !slices.ContainsFunc(all, func(tool *manifest.Tool) bool {
+				return matchesAny([]string{pattern}, tool)
+			}) && !matchesFormer(pattern) {
 				names := make([]string, len(all))
 				for i, tool := range all {
 					names[i] = tool.Name
@@ -127,9 +133,14 @@ func (e *Environment) chooseTools() ([]*manifest.Tool, error) {
 			}
 		}
 	}
-	chosen := slices.DeleteFunc(slices.Clone(all), func(tool *manifest.Tool) bool { return !e.replica.Offers(tool) || !e.admits(tool) })
-	if len(chosen) == 0 && len(e.options.Include)+len(e.options.Exclude) > 0 && !slices.ContainsFunc(e.options.Include, e.onlyFormer) {
-		return nil, badOption("include_tools", "the filters leave no tool to serve", "Include more tools or exclude fewer. A withheld write is never served.")
+	chosen := slices.DeleteFunc(slices.Clone(all), func(tool *manifest.Tool) bool {
+		return !e.replica.Offers(tool) ||
+			!e.admits(tool)
+	})
+	if len(chosen) == 0 && len(e.options.Include)+len(e.options.Exclude) > 0 &&
+		!slices.ContainsFunc(e.options.Include, e.onlyFormer) {
+		return nil, badOption("include_tools", "the filters leave no tool to serve",
+			"Include more tools or exclude fewer. A withheld write is never served.")
 	}
 	return chosen, nil
 }
@@ -165,13 +176,15 @@ func (e *Environment) buildCard() *jsontree.Value {
 	}
 	tools := make([]*jsontree.Value, len(e.catalog))
 	for i, tool := range e.catalog {
-		tools[i] = object(member("name", text(tool.Name)), member("description", text(tool.Description)), member("inputSchema", tool.InputSchema))
+		tools[i] = object(member("name", text(tool.Name)), member("description", text(tool.Description)),
+			member("inputSchema", tool.InputSchema))
 	}
 	return object(
 		member("name", text(e.options.Name)), member("protocolVersion", text("1.0")),
 		member("url", text("/agentenv")), member("preferredTransport", text("JSONRPC")),
 		member("additionalInterfaces", array(object(member("url", text("/mcp")), member("transport", text("mcp"))))),
-		member("capabilities", object(member("extensions", extensions), member("tools", array(tools...)), member("operations", operations))),
+		member("capabilities", object(member("extensions", extensions), member("tools", array(tools...)),
+			member("operations", operations))),
 		member("children_environments", jsontree.NewNull()),
 	)
 }
@@ -179,7 +192,8 @@ func (e *Environment) buildCard() *jsontree.Value {
 // annotations describe the recorded method. No tool reaches the recorded application, so none is open-world.
 func (e *Environment) annotations(tool *manifest.Tool) mcp.ToolAnnotation {
 	reads := e.replica.Reads(tool)
-	idempotent := slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace}, tool.Method) && reads ||
+	idempotent := slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace},
+		tool.Method) && reads ||
 		tool.Method == http.MethodPut || tool.Method == http.MethodDelete
 	hints := mcp.ToolAnnotation{ReadOnlyHint: &reads, IdempotentHint: &idempotent, OpenWorldHint: new(false)}
 	if tool.Method == http.MethodDelete {

@@ -40,10 +40,14 @@ func (s *Server) runInTurn(ctx context.Context, ep *episode, calls []*rpcCall) {
 		}
 		if ctx.Err() != nil {
 			call.failure = errCancelled
-		} else if failure := s.environment.contain(func() { call.result, call.failure = s.runData(ctx, ep, call) }); failure != nil {
+		} else if failure := s.environment.contain(func() {
+			call.result,
+				call.failure = s.runData(ctx, ep, call)
+		}); failure != nil {
 			call.failure = &rpcError{code: serverError, message: failure.Message}
 		}
-		if operation, isData := strings.CutPrefix(call.method, "data/"); isData && call.failure != nil && call.failure.code == serverError {
+		if operation, isData := strings.CutPrefix(call.method, "data/"); isData && call.failure != nil &&
+			call.failure.code == serverError {
 			call.failure = call.failure.with("code", text(operation+"_failed"))
 		}
 	}
@@ -92,7 +96,8 @@ func (e *Environment) stateParts(state *snapshot, resets *jsontree.Value) *jsont
 	if state.loaded != "" || resets != nil {
 		metadata = object(member("rea_loaded_sha256", optional(state.loaded)), member("rea_resets", resets))
 	}
-	return object(member("parts", array(object(member("kind", text("data")), member("data", e.codec.Render(state.world)), member("metadata", metadata)))))
+	return object(member("parts", array(object(member("kind", text("data")),
+		member("data", e.codec.Render(state.world)), member("metadata", metadata)))))
 }
 
 // add replaces an episode's state. It lets go of ep.mu while it reads the document, so that tool calls go on.

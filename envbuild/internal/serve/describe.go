@@ -40,7 +40,8 @@ func (e *Environment) describe(tool *manifest.Tool) string {
 	}
 	return catalogWarning + " " + joined([]string{route, returns(exchanges, limits.DisplaySample),
 		"recorded statuses " + cmp.Or(sample(decimals(tool.Statuses), limits.DisplaySample, plain), "unknown"),
-		"replays retained records [" + sample(decimals(tool.Ordinals), limits.DisplaySample, plain) + "]", "evidence " + e.options.EvidenceID})
+		"replays retained records [" + sample(decimals(tool.Ordinals), limits.DisplaySample, plain) + "]", "evidence " +
+			e.options.EvidenceID})
 }
 
 // stated returns what edits and documentation say of a tool and of its type.
@@ -67,7 +68,8 @@ func (e *Environment) doing(tool *manifest.Tool) string {
 	verb, subject := e.action(tool)
 	switch write := e.replica.Write(tool); {
 	case write == nil && verb == "":
-		return joined([]string{"replays a recording, which does not show later changes", returns(e.replica.Exchanges(tool), shortValues)})
+		return joined([]string{"replays a recording, which does not show later changes",
+			returns(e.replica.Exchanges(tool), shortValues)})
 	case write == nil && (subject == "" || e.replica.View(tool).Shape == "document"):
 		return returns(e.replica.Exchanges(tool), shortValues)
 	case verb == "list":
@@ -132,7 +134,8 @@ func shape(body *jsontree.Value, wrapped bool, budget int) string {
 	}
 	var route []string
 	for wrapped {
-		inner := slices.DeleteFunc(slices.Clone(body.Names()), func(name string) bool { return name == "jsonrpc" || name == "id" && route == nil })
+		inner := slices.DeleteFunc(slices.Clone(body.Names()),
+			func(name string) bool { return name == "jsonrpc" || name == "id" && route == nil })
 		if wrapped = len(inner) == 1 && body.Get(inner[0]).Kind() == jsontree.Object; wrapped {
 			route, body = append(route, shown(inner[0], quoted)), body.Get(inner[0])
 		}
@@ -141,7 +144,8 @@ func shape(body *jsontree.Value, wrapped bool, budget int) string {
 	switch {
 	case len(lists) == 1 && body.Get("id") == nil || len(lists) == 1 && body.Get("jsonrpc") != nil:
 		route = append(route, shown(lists[0], quoted))
-		return "a JSON object whose " + strings.Join(route, ".") + " lists objects" + withFields(budget, body.Get(lists[0]).Items()...)
+		return "a JSON object whose " + strings.Join(route, ".") + " lists objects" +
+			withFields(budget, body.Get(lists[0]).Items()...)
 	case route != nil:
 		return "a JSON object whose " + strings.Join(route, ".") + " is an object" + withFields(budget, body)
 	}

@@ -43,11 +43,16 @@ func (e *Environment) OpenAPI() *jsontree.Value {
 		d.advertiser = newAdvertiser(e.replica.Model)
 	}
 	tools := seq.Keep(e.replica.Manifest.Tools, func(t *manifest.Tool) bool {
-		return e.replica.Offers(t) && slices.Contains(openAPIVerbs, strings.ToLower(t.Method)) && strings.HasPrefix(t.PathTemplate, "/")
+		return e.replica.Offers(t) && slices.Contains(openAPIVerbs, strings.ToLower(t.Method)) &&
+			strings.HasPrefix(t.PathTemplate, "/")
 	})
 	paths, schemas := object(), object()
-	for _, same := range seq.GroupBy(tools, func(t *manifest.Tool) string { return inBraces.ReplaceAllString(t.PathTemplate, "{}") }) {
-		names := seq.Map(same[0].Params, func(p manifest.Param) string { return e.signatures[same[0]].find(inPath, p.Name).name })
+	for _, same := range seq.GroupBy(tools, func(t *manifest.Tool) string {
+		return inBraces.ReplaceAllString(t.PathTemplate, "{}")
+	}) {
+		names := seq.Map(same[0].Params, func(p manifest.Param) string {
+			return e.signatures[same[0]].find(inPath, p.Name).name
+		})
 		rest, item := names, object()
 		path := inBraces.ReplaceAllStringFunc(same[0].PathTemplate, func(literal string) (named string) {
 			if len(rest) == 0 {
@@ -65,8 +70,10 @@ func (e *Environment) OpenAPI() *jsontree.Value {
 		schemas = schemas.With(name, answerSchema(d.entities[name], 0))
 	}
 	return object(member("openapi", text("3.1.0")),
-		member("info", object(member("title", text(e.options.Name)), member("version", text(e.options.EvidenceID)), member("description", text(openAPINotice)))),
-		member("servers", array(object(member("url", text("http://127.0.0.1:8080")), member("description", text("rea environment-serve --app-port 8080"))))),
+		member("info", object(member("title", text(e.options.Name)), member("version", text(e.options.EvidenceID)),
+			member("description", text(openAPINotice)))),
+		member("servers", array(object(member("url", text("http://127.0.0.1:8080")),
+			member("description", text("rea environment-serve --app-port 8080"))))),
 		member("paths", paths), member("components", object(member("schemas", schemas))))
 }
 
@@ -74,8 +81,12 @@ func (e *Environment) OpenAPI() *jsontree.Value {
 func (d *openAPI) operation(tools []*manifest.Tool, pathNames []string) *jsontree.Value {
 	var parameters, bodies []*jsontree.Value
 	add := func(name, in string, required bool, schema *jsontree.Value) {
-		if !seq.Some(parameters, func(p *jsontree.Value) bool { return p.Get("name").Text() == name && p.Get("in").Text() == in }) {
-			parameters = append(parameters, object(member("name", text(name)), member("in", text(in)), member("required", jsontree.NewBool(required)),
+		if !seq.Some(parameters, func(p *jsontree.Value) bool {
+			return p.Get("name").Text() == name &&
+				p.Get("in").Text() == in
+		}) {
+			parameters = append(parameters, object(member("name", text(name)), member("in", text(in)),
+				member("required", jsontree.NewBool(required)),
 				member("description", schema.Get("description")), member("schema", schema.With("description", nil))))
 		}
 	}
@@ -107,10 +118,13 @@ func (d *openAPI) operation(tools []*manifest.Tool, pathNames []string) *jsontre
 			}
 		}
 		if style(tool) == manifest.QueryMember {
-			names := seq.Map(seq.Keep(tools, func(t *manifest.Tool) bool { return t.Operation != nil }), func(t *manifest.Tool) string { return t.Operation.Name })
-			add(tool.Operation.Member, "query", len(names) == len(tools), typed("string").With("enum", texts(seq.Unique(names))))
+			names := seq.Map(seq.Keep(tools, func(t *manifest.Tool) bool { return t.Operation != nil }),
+				func(t *manifest.Tool) string { return t.Operation.Name })
+			add(tool.Operation.Member, "query", len(names) == len(tools),
+				typed("string").With("enum", texts(seq.Unique(names))))
 		}
-		if body = enveloped(tool, body, objectSchema().With("properties", members)); body != nil && tool.Method != http.MethodGet {
+		if body = enveloped(tool, body, objectSchema().With("properties", members)); body != nil &&
+			tool.Method != http.MethodGet {
 			bodies = append(bodies, body)
 		}
 		needsBody = needsBody && (isRPC(tool) || len(s.sent("/body")) == len(d.replica.Exchanges(tool)))
@@ -131,7 +145,8 @@ func (d *openAPI) operation(tools []*manifest.Tool, pathNames []string) *jsontre
 	if len(tools) == 1 && d.advertiser != nil {
 		summary = text(joined(append([]string{d.doing(tools[0])}, d.stated(tools[0])...)))
 	}
-	return object(member("operationId", text(tools[0].Name)), member("summary", summary), member("parameters", array(parameters...)),
+	return object(member("operationId", text(tools[0].Name)), member("summary", summary),
+		member("parameters", array(parameters...)),
 		member("requestBody", request), member("responses", d.responses(tools)))
 }
 
@@ -144,7 +159,8 @@ func enveloped(tool *manifest.Tool, body, members *jsontree.Value) *jsontree.Val
 		return objectSchema(member("query", query), member("variables", members)).With("required", texts([]string{"query"}))
 	case manifest.JSONRPC:
 		return objectSchema(member("jsonrpc", only("2.0")), member("method", only(tool.Operation.Name)),
-			member("params", cmp.Or(body, members)), member("id", typed("integer"))).With("required", texts([]string{"jsonrpc", "method", "id"}))
+			member("params", cmp.Or(body, members)), member("id",
+				typed("integer"))).With("required", texts([]string{"jsonrpc", "method", "id"}))
 	case manifest.BodyMember:
 		body = cmp.Or(body, objectSchema())
 		return body.With("properties", body.Get("properties").With(tool.Operation.Member, only(tool.Operation.Name)))
@@ -155,8 +171,10 @@ func enveloped(tool *manifest.Tool, body, members *jsontree.Value) *jsontree.Val
 // responses gives a schema to each recorded success. A refusal may be worded as on another route, so it gets none.
 func (d *openAPI) responses(tools []*manifest.Tool) *jsontree.Value {
 	all := object()
-	exchanges := seq.Keep(seq.FlatMap(tools, d.replica.Exchanges), func(x *replica.Exchange) bool { return x.Status >= 200 && x.Status < 600 })
-	for _, same := range seq.GroupBy(seq.SortedBy(exchanges, func(x *replica.Exchange) int { return x.Status }), func(x *replica.Exchange) int { return x.Status }) {
+	exchanges := seq.Keep(seq.FlatMap(tools, d.replica.Exchanges),
+		func(x *replica.Exchange) bool { return x.Status >= 200 && x.Status < 600 })
+	for _, same := range seq.GroupBy(seq.SortedBy(exchanges, func(x *replica.Exchange) int { return x.Status }),
+		func(x *replica.Exchange) int { return x.Status }) {
 		status := same[0].Status
 		response, content := object(member("description", text(cmp.Or(http.StatusText(status), "Recorded")))), object()
 		for _, x := range same {
@@ -169,8 +187,10 @@ func (d *openAPI) responses(tools []*manifest.Tool) *jsontree.Value {
 			}
 		}
 		if status/100 == 2 && content.Len() > 0 && !d.respelled {
-			schema := d.successSchema(tools, seq.Map(same, func(x *replica.Exchange) *jsontree.Value { return x.Response.JSON }))
-			response = response.With("content", jsontree.MapItems(content, func(int, *jsontree.Value) *jsontree.Value { return object(member("schema", schema)) }))
+			schema := d.successSchema(tools, seq.Map(same,
+				func(x *replica.Exchange) *jsontree.Value { return x.Response.JSON }))
+			response = response.With("content", jsontree.MapItems(content,
+				func(int, *jsontree.Value) *jsontree.Value { return object(member("schema", schema)) }))
 		}
 		all = all.With(strconv.Itoa(status), response)
 	}

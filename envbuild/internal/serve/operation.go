@@ -70,7 +70,7 @@ func (s *signature) addVariables(bodies []*jsontree.Value) {
 	}
 	if s.replica.Model != nil {
 		s.arguments = append(s.arguments, &argument{captured: "graphql_document", place: inDocument, schema: typed("string"),
-			about: "Leave out to send the recorded document. To select other known fields: a whole document for this same operation"})
+			about: "optional: this operation with other fields"})
 	}
 }
 
@@ -145,7 +145,7 @@ func excerpt(v *jsontree.Value) string {
 }
 
 func (s *signature) addMember(a *argument, name string, values []*jsontree.Value) {
-	a.captured, a.place, a.index, a.about = name, inMember, len(s.arguments), a.about+s.meaning(name)
+	a.captured, a.place, a.index = name, inMember, len(s.arguments)
 	a.schema = s.withLearned(a.schema, name+".", values)
 	for _, value := range values {
 		if value.IsScalar() {

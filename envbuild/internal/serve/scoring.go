@@ -70,7 +70,8 @@ func (e *Environment) makeStart(key *grade.Key, seed string) (*taskStart, error)
 		}
 		digest, size := e.fingerprint(w)
 		if digest != seed {
-			return nil, fault.New(fault.IntegrityMismatch, "the calls in answers.json no longer make this task's starting state",
+			return nil, fault.New(fault.IntegrityMismatch,
+				"the calls in answers.json no longer make this task's starting state",
 				"Build the bundle again, or run `rea environment-upgrade` on it.")
 		}
 		state = &snapshot{world: w, size: size, loaded: seed}
@@ -104,7 +105,8 @@ func (e *Environment) assign(name string) (_ *episode, status int, _ *fault.Erro
 	goal := s.key.Tasks[name]
 	if goal == nil {
 		nearest := display.Nearest(display.Cut(name, 200), slices.Sorted(maps.Keys(s.key.Tasks)))
-		return nil, http.StatusNotFound, fault.New(fault.InvalidRequest, fmt.Sprintf("there is no task %.80q; %s", name, nearest),
+		return nil, http.StatusNotFound, fault.New(fault.InvalidRequest,
+			fmt.Sprintf("there is no task %.80q; %s", name, nearest),
 			"Take a name from the bundle's tasks.jsonl.").With("reason", "unknown-task")
 	}
 	start, err := s.starts[goal.Seed]()
@@ -151,8 +153,10 @@ func (s *Server) scoreEpisode(w http.ResponseWriter, r *http.Request, ep *episod
 		request, _ = jsontree.ParseAtMost(textfile.Decode(body), limits.CallValues)
 	}
 	answer := request.Get("answer")
-	if request.Kind() != jsontree.Object || request.Only("answer").Len() != request.Len() || answer.Kind() >= jsontree.Array {
-		refuse(http.StatusBadRequest, fault.New(fault.InvalidRequest, "the body is not an object with a text called answer", form))
+	if request.Kind() != jsontree.Object || request.Only("answer").Len() != request.Len() ||
+		answer.Kind() >= jsontree.Array {
+		refuse(http.StatusBadRequest, fault.New(fault.InvalidRequest,
+			"the body is not an object with a text called answer", form))
 		return
 	} else if ep.task == nil {
 		refuse(http.StatusConflict, fault.New(fault.InvalidRequest, "this episode has no task",
@@ -166,7 +170,8 @@ func (s *Server) scoreEpisode(w http.ResponseWriter, r *http.Request, ep *episod
 		return
 	}
 	result, err := jsontree.Marshal(ep.task.grader.Score(ep.task.goal, grade.Attempt{
-		Changes: e.replica.Model.Diff(ep.task.state.world, state.world), Reply: answer.Text(), Loaded: state.loaded, Resets: resets,
+		Changes: e.replica.Model.Diff(ep.task.state.world,
+			state.world), Reply: answer.Text(), Loaded: state.loaded, Resets: resets,
 	}))
 	if err != nil {
 		refuse(http.StatusInternalServerError, fault.From(err))

@@ -2,6 +2,7 @@ package serve
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,20 +12,23 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
+var mountStep = regexp.MustCompile(`^(api|v?[0-9][0-9.]*)$`)
+
 var actions = words.NewSet("get list search find create add update set delete remove restore rename move log mark")
 
 // shortNames gives tools names such as list_issues and run_set_tag, made of what the model says they do and the last
-// words of their routes. A tool keeps its own where that is shorter, or no other is free.
+// words of their routes. A tool keeps its own where no other is free.
 func (e *Environment) shortNames(tools []*manifest.Tool) map[*manifest.Tool]string {
 	names, taken := map[*manifest.Tool]string{}, map[string]bool{}
-	for _, name := range slices.Concat(e.replica.Manifest.Former, seq.Map(e.replica.Manifest.Tools, func(t *manifest.Tool) string { return t.Name })) {
+	for _, name := range slices.Concat(e.replica.Manifest.Former,
+		seq.Map(e.replica.Manifest.Tools, func(t *manifest.Tool) string { return t.Name })) {
 		taken[name] = true
 	}
 	for _, tool := range seq.SortedBy(tools, func(t *manifest.Tool) int { return strings.Count(t.PathTemplate, "/") }) {
 		verb, subject := e.action(tool)
 		var steps []string
 		for step := range strings.SplitSeq(tool.PathTemplate, "/") {
-			if step != "" && !strings.Contains(step, "{") {
+			if step != "" && !strings.Contains(step, "{") && !mountStep.MatchString(step) {
 				steps = append(steps, strings.Join(words.Split(step), "_"))
 			}
 		}
@@ -42,7 +46,8 @@ func (e *Environment) shortNames(tools []*manifest.Tool) map[*manifest.Tool]stri
 		}
 		for i := first; i >= 0 && names[tool] == ""; i-- {
 			parts := slices.Concat([]string{verb}, seq.Map(steps[i:len(steps)-1], words.Singular), []string{last})
-			if name := strings.TrimPrefix(strings.Join(parts, "_"), "_"); !taken[name] && safeName(name) && len(name) < len(tool.Name) {
+			if name := strings.TrimPrefix(strings.Join(parts, "_"), "_"); (!taken[name] || name == tool.Name) &&
+				safeName(name) {
 				names[tool], taken[name] = name, true
 			}
 		}

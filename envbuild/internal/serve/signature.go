@@ -32,7 +32,7 @@ type argument struct {
 	place    place
 	index    int // among the arguments of its place
 	schema   *jsontree.Value
-	about    string
+	about    string // in replay; with a model, an advertiser words it
 	required bool
 	onlyText bool     // it is known to take nothing but strings
 	recorded []string // the distinct scalar values
@@ -110,7 +110,7 @@ func (s *signature) addQuery(bodies []*jsontree.Value) {
 		if repeats[name] {
 			a.schema = arraySchema(a.schema)
 		}
-		a.about = "Query parameter " + shown(name, plain) + s.meaning(name)
+		a.about = "Query parameter " + shown(name, plain)
 		s.addObserved(a)
 	}
 }
@@ -122,22 +122,10 @@ func (s *signature) addObserved(a *argument) {
 		seen[value] = true
 		return repeated
 	})
-	budget := limits.DisplaySample
-	if s.replica.Model != nil {
-		budget = shortValues
-	}
 	if len(a.recorded) > 0 {
-		a.about += "; observed: " + sample(a.recorded, budget, plain)
+		a.about += "; observed: " + sample(a.recorded, limits.DisplaySample, plain)
 	}
 	s.arguments = append(s.arguments, a)
-}
-
-// meaning says what the model learned that a query name or body member does.
-func (s *signature) meaning(name string) string {
-	if view := s.replica.View(s.tool); view != nil && view.Arguments[name] != "" {
-		return "; " + shown(view.Arguments[name], strings.TrimSpace)
-	}
-	return ""
 }
 
 const maxArgumentName = 64

@@ -77,7 +77,8 @@ func (a *app) readAtStart(call *manifest.Call) []startingRead {
 	if call == nil || !a.replica.Reads(call.Tool) {
 		return nil
 	}
-	if reply, _ := a.replica.Answer(a.start, call); reply.Source == interp.FromState && reply.Status < http.StatusBadRequest {
+	if reply, _ := a.replica.Answer(a.start, call); reply.Source == interp.FromState &&
+		reply.Status < http.StatusBadRequest {
 		return []startingRead{{call, reply.Body}}
 	}
 	return nil
@@ -106,10 +107,12 @@ func (a *app) witnesses(done *outcome, recorded []startingRead) (found []*manife
 		}
 	}
 	for _, read := range slices.Concat(near, recorded) {
-		if done.writes == nil || len(found) == most || seq.Some(found, func(c *manifest.Call) bool { return c.Tool == read.call.Tool }) {
+		if done.writes == nil || len(found) == most || seq.Some(found,
+			func(c *manifest.Call) bool { return c.Tool == read.call.Tool }) {
 			continue
 		}
-		if after, _ := a.replica.Answer(done.world, read.call); after.Source == interp.FromState && !jsontree.Equal(after.Body, read.body) {
+		if after, _ := a.replica.Answer(done.world, read.call); after.Source == interp.FromState &&
+			!jsontree.Equal(after.Body, read.body) {
 			found = append(found, read.call)
 		}
 	}
@@ -178,7 +181,8 @@ func (r *liveRun) send(calls ...*manifest.Call) error {
 			return fault.New(fault.AccessDenied, "the application does not take the credentials: it answered 401 to "+call.Tool.Name,
 				"Sign in with --header-env or --scenario, in a way that outlasts a reset.")
 		case answer.Status >= http.StatusBadGateway:
-			return fault.New(fault.ProviderUnavailable, fmt.Sprintf("the application answered %d to %s", answer.Status, call.Tool.Name),
+			return fault.New(fault.ProviderUnavailable, fmt.Sprintf("the application answered %d to %s", answer.Status,
+				call.Tool.Name),
 				"Have the reset command wait until the application is ready.")
 		}
 		r.exchanges = append(r.exchanges, answer)
@@ -207,14 +211,15 @@ func (r *liveRun) compare(witnesses int, s *Stored) error {
 		return err
 	}
 	agrees, reasons := map[int]bool{}, map[int]string{}
-	_, err = judge.Replay(r.app.ctx, r.app.replica, r.app.replica.Manifest.Wire.Unfold(records), judge.Options{Origin: seq.Last(records).Origin, Watch: func(step judge.Step) {
-		if n := step.Record.Ordinal; step.Miss == nil || differsInStampsOnly(step, s) {
-			agrees[n] = true
-		} else {
-			d := step.Miss.Difference
-			reasons[n] = fmt.Sprintf("%s gives %s at %s, and the copy gives %s", step.Miss.Request, d.Want, d.At, d.Got)
-		}
-	}})
+	_, err = judge.Replay(r.app.ctx, r.app.replica, r.app.replica.Manifest.Wire.Unfold(records),
+		judge.Options{Origin: seq.Last(records).Origin, Watch: func(step judge.Step) {
+			if n := step.Record.Ordinal; step.Miss == nil || differsInStampsOnly(step, s) {
+				agrees[n] = true
+			} else {
+				d := step.Miss.Difference
+				reasons[n] = fmt.Sprintf("%s gives %s at %s, and the copy gives %s", step.Miss.Request, d.Want, d.At, d.Got)
+			}
+		}})
 	if err != nil {
 		return err
 	}
@@ -223,7 +228,8 @@ func (r *liveRun) compare(witnesses int, s *Stored) error {
 		switch reason := reasons[n]; {
 		case agrees[n] || n >= after && !agrees[n-after]:
 		case reason == "":
-			return difference{fmt.Errorf("the application answers with status %d and no data that can be compared", r.exchanges[n].Status)}
+			return difference{fmt.Errorf("the application answers with status %d and no data that can be compared",
+				r.exchanges[n].Status)}
 		case n >= after:
 			return difference{errors.New("afterwards, the application's " + reason)}
 		default:
@@ -237,11 +243,14 @@ func (r *liveRun) compare(witnesses int, s *Stored) error {
 // A verifier ignores those, and a reset may well renew them.
 func differsInStampsOnly(step judge.Step, s *Stored) bool {
 	body, _ := step.Edits()
-	return step.Reply.Source == interp.FromState && step.Record.Status == step.Reply.Status && len(body) > 0 && seq.Every(body, func(e model.Edit) bool {
-		ours := step.Reply.Body.At(e.At)
-		_, _, wasTime := interp.ReadTime(ours)
-		_, _, isTime := interp.ReadTime(e.Is)
-		return wasTime && isTime && ours.Text() != s.Trials[0].Reply &&
-			!seq.Some(s.Trials[0].Calls, func(c Call) bool { return strings.Contains(c.Arguments.String(), ours.Text()) })
-	})
+	return step.Reply.Source == interp.FromState && step.Record.Status == step.Reply.Status && len(body) > 0 &&
+		seq.Every(body, func(e model.Edit) bool {
+			ours := step.Reply.Body.At(e.At)
+			_, _, wasTime := interp.ReadTime(ours)
+			_, _, isTime := interp.ReadTime(e.Is)
+			return wasTime && isTime && ours.Text() != s.Trials[0].Reply &&
+				!seq.Some(s.Trials[0].Calls, func(c Call) bool {
+					return strings.Contains(c.Arguments.String(), ours.Text())
+				})
+		})
 }

@@ -118,12 +118,14 @@ func (a *app) createWith(
 		default:
 			if k.aliases[field] && len(k.all) > 0 { // the recorded id may be of something that the recording made
 				v = pick(a, k.all).get(field)
-			} else if v.IsScalar() && (k.telling(field) || field == k.label) && !encodings.Has(field) && !sorts.Has(field) || field == k.label {
+			} else if v.IsScalar() && (k.telling(field) || field == k.label) && !encodings.Has(field) &&
+				!sorts.Has(field) || field == k.label {
 				values[field] = cmp.Or(values[field], a.fresh(k, field, v), v)
 				v = values[field]
 			}
 			detail, plain := k.detail(field, v)
-			if _, isTime := instant(v); brief && !s.inPath && field != k.label && (!plain || isTime && v.Kind() == jsontree.Number || len(details) >= 4) {
+			if _, isTime := instant(v); brief && !s.inPath && field != k.label &&
+				(!plain || isTime && v.Kind() == jsontree.Number || len(details) >= 4) {
 				v = nil
 			} else if detail == "" || k.links[field] != nil {
 				return c, false
@@ -147,7 +149,10 @@ func (a *app) createWith(
 		return c, false
 	}
 	changes := a.model.Diff(w, out.world)
-	fresh := seq.Keep(changes, func(change interp.Change) bool { return change.Type == k.CollectionTemplate && isNew(change) })
+	fresh := seq.Keep(changes, func(change interp.Change) bool {
+		return change.Type == k.CollectionTemplate &&
+			isNew(change)
+	})
 	if len(fresh) != 1 || seq.Some(changes, func(change interp.Change) bool { return change.After == nil }) {
 		return c, false
 	}

@@ -35,7 +35,7 @@ func (d *deck) draw(a *app, keep func(kind string, d *draft) bool) bool {
 		}
 		group := d.pending[0]
 		d.pending = d.pending[1:]
-		for range tries >> min(d.failures[group], 3) {
+		for range tries >> min(d.failures[group], 2) {
 			if draft := pick(a, d.groups[group])(); draft != nil && len(draft.calls) >= d.least && keep(d.kind, draft) {
 				d.failures[group] = 0
 				return true
@@ -163,7 +163,8 @@ func (a *app) addQuestions(d decks) {
 		d.farQuestions.add(k.Name+" far", a.askingName(k, byRelation))
 		d.farQuestions.add(k.Name+" total", a.askingTotal(k))
 		for _, field := range k.Fields {
-			if l := k.links[field]; l != nil && l.to != k && len(l.to.all) > 2 && (k.preposition(field) != "" || k.called(field) != "") {
+			if l := k.links[field]; l != nil && l.to != k && len(l.to.all) > 2 &&
+				(k.preposition(field) != "" || k.called(field) != "") {
 				d.farQuestions.add(k.Name+" by "+field, a.comparing(k, field))
 			}
 		}

@@ -109,16 +109,19 @@ func (e *entity) namedWithin(depth int) (phrase, bool) {
 	}
 	for _, field := range append(known, k.IDField) {
 		v := e.get(field)
-		if !sayable(v) || !e.shows(field) || spoken(field) == "" || k.links[field] != nil || !e.listed() && field != k.IDField ||
+		if !sayable(v) || !e.shows(field) || spoken(field) == "" || k.links[field] != nil ||
+			!e.listed() && field != k.IDField ||
 			field == k.IDField && field != k.label && depth < 2 && sayable(e.get(k.label)) {
 			continue
 		}
 		text, is := k.calling(field, v), fact{holds: sameText(field, v)}
 		unique := (k.whole || k.neverShared(field)) && len(k.matching(is)) == 1
-		onlyThere := depth == 3 && k.folder() == "" && !seq.Some(e.looks, func(l *look) bool { return l.to == nil && l.listed[e] })
+		onlyThere := depth == 3 && k.folder() == "" && !seq.Some(e.looks,
+			func(l *look) bool { return l.to == nil && l.listed[e] })
 		for _, place := range places {
 			if (!unique || onlyThere) && len(k.matching(is, place)) == 1 {
-				return phrase{text + " " + either(depth < 3 && containers.Has(k.noun) && strings.HasPrefix(place.text, "in "), "of"+place.text[2:], place.text),
+				return phrase{text + " " + either(depth < 3 && containers.Has(k.noun) &&
+					strings.HasPrefix(place.text, "in "), "of"+place.text[2:], place.text),
 					slices.Concat(place.needs, finding)}, true
 			}
 		}
@@ -165,7 +168,8 @@ func (k *kind) asValue(field string, target *entity, depth int) (phrase, bool) {
 // impliesKind holds for a link whose name tells what it leads to, so that a bare label says enough.
 func (k *kind) impliesKind(field string) bool {
 	to := k.links[field].to
-	return !slices.Contains(prose, spoken(to.label)) && (words.Affinity(k.called(field), to.noun) > 0 || people.Has(to.noun))
+	return !slices.Contains(prose, spoken(to.label)) && (words.Affinity(k.called(field), to.noun) > 0 ||
+		people.Has(to.noun))
 }
 
 func (e *entity) linkFacts(field string, depth int) (facts []fact) {
@@ -175,7 +179,9 @@ func (e *entity) linkFacts(field string, depth int) (facts []fact) {
 		return nil
 	}
 	for _, target := range e.follow(field) {
-		f := fact{field: field, stance: whose, holds: func(other *entity) bool { return holds(items(other.get(field)), target.get(l.column)) }}
+		f := fact{field: field, stance: whose, holds: func(other *entity) bool {
+			return holds(items(other.get(field)), target.get(l.column))
+		}}
 		value, ok := target.namedWithin(depth)
 		if label := target.titleAmong(nil, true); preposition == "" && label != nil && k.impliesKind(field) {
 			// It is true of any target with that label, so it does not matter whether there are several.
@@ -236,17 +242,20 @@ func (e *entity) findFacts() (facts []fact) {
 		name := k.called(field)
 		switch words := strings.Fields(v.Text()); {
 		case v.Kind() == jsontree.Bool && adjective(field) != "":
-			add(leading, either(v.IsTrue(), "", "non-")+adjective(field), func(other *entity) bool { return other.get(field).IsTrue() == v.IsTrue() })
+			add(leading, either(v.IsTrue(), "", "non-")+adjective(field),
+				func(other *entity) bool { return other.get(field).IsTrue() == v.IsTrue() })
 		case v.Kind() == jsontree.Bool || v.Kind() == jsontree.Number && identifiers.Has(field):
 		case v.Kind() == jsontree.Array:
 			for _, item := range v.Items() {
 				if item.Kind() == jsontree.String && memorable(item) {
-					add(whose, "whose "+name+" include "+quote(item), func(other *entity) bool { return holds(items(other.get(field)), item) })
+					add(whose, "whose "+name+" include "+quote(item),
+						func(other *entity) bool { return holds(items(other.get(field)), item) })
 				}
 			}
 		case len(words) > 3:
 			if part := excerpt(words); part != "" {
-				add(whose, "whose "+name+either(isPlural(name), " mention ", " mentions ")+quote(jsontree.NewString(part)), func(other *entity) bool {
+				add(whose, "whose "+name+either(isPlural(name), " mention ",
+					" mentions ")+quote(jsontree.NewString(part)), func(other *entity) bool {
 					return strings.Contains(strings.ToLower(other.get(field).Text()), strings.ToLower(part))
 				})
 			}
@@ -267,7 +276,8 @@ func excerpt(words []string) string {
 	for length := 2; length <= 3; length++ {
 		for i := range len(words) - length + 1 {
 			part := strings.Fields(strings.TrimRight(strings.Join(words[i:i+length], " "), ".,;:!?"))
-			if len(part) == length && weighty(part[0]) && weighty(part[length-1]) && !slices.ContainsFunc(part, func(w string) bool { return !isToken(w) }) {
+			if len(part) == length && weighty(part[0]) && weighty(part[length-1]) &&
+				!slices.ContainsFunc(part, func(w string) bool { return !isToken(w) }) {
 				return strings.Join(part, " ")
 			}
 		}
@@ -291,7 +301,8 @@ func (a *app) described(e *entity, avoid ...string) (phrase, bool) {
 		}
 		for _, other := range facts[:i] {
 			if other.field != f.field && len(fitting(s.members, other)) > 1 && len(fitting(s.members, f, other)) == 1 {
-				options = append(options, []fact{f, other}, []fact{other, f}) // twice as likely, since both parts are needed
+				options = append(options, []fact{f, other},
+					[]fact{other, f}) // twice as likely, since both parts are needed
 			}
 		}
 	}
@@ -366,13 +377,15 @@ func (e *entity) extremes(within scope, facts []fact, avoid []string) (options [
 			continue
 		}
 		// Whether 1 or 5 is the highest priority is a matter of taste.
-		if !isTime && v.Kind() != jsontree.Number || !k.telling(field) || k.links[field] != nil || slices.Contains(avoid, field) || ranks.In(field) || isTime && at.Year() < 1980 {
+		if !isTime && v.Kind() != jsontree.Number || !k.telling(field) || k.links[field] != nil ||
+			slices.Contains(avoid, field) || ranks.In(field) || isTime && at.Year() < 1980 {
 			continue
 		}
 		for _, scope := range scopes {
 			peers, below, above := fitting(within.members, scope...), 0, 0
 			for _, peer := range peers {
-				if order, known := compareValues(peer.get(field), v); known && peer.listed() && peer.shows(field) && order < 0 {
+				if order, known := compareValues(peer.get(field), v); known && peer.listed() && peer.shows(field) &&
+					order < 0 {
 					below++
 				} else if known && peer.listed() && peer.shows(field) && order > 0 {
 					above++

@@ -47,7 +47,8 @@ func (a *app) editors() (all []editor) {
 			for _, s := range other.having(payload) {
 				known := slices.ContainsFunc(r.slots, func(o slot) bool { return o.name() == s.name() }) ||
 					slices.ContainsFunc(slots, func(o slot) bool { return o.meaning().root() == s.meaning().root() })
-				if other.kind == r.kind && !s.inPath && !known && r.kind.borrows(s.meaning().root()) && slices.Equal(s.steps[:min(1, len(s.steps)-1)], beside[:min(1, len(beside))]) {
+				if other.kind == r.kind && !s.inPath && !known && r.kind.borrows(s.meaning().root()) &&
+					slices.Equal(s.steps[:min(1, len(s.steps)-1)], beside[:min(1, len(beside))]) {
 					s.steps = append(slices.Clip(beside), s.name())
 					slots = append(slots, s)
 				}
@@ -87,7 +88,8 @@ func (a *app) options(e *entity, s *slot) (options []option) {
 	field, old := m.root(), e.get(m.root())
 	if l := k.links[field]; l != nil && len(m.via) > 0 {
 		for _, target := range spread(l.to.all, 100) {
-			if v := m.onward().value(target); v != nil && target != e && together(e, field, target) && k.takes(field, target) {
+			if v := m.onward().value(target); v != nil && target != e && together(e, field, target) &&
+				k.takes(field, target) {
 				options = append(options, option{value: v, target: target})
 			}
 		}
@@ -104,7 +106,8 @@ func (a *app) options(e *entity, s *slot) (options []option) {
 	case k.enumerates(field):
 		values = k.enumeration(field)
 	default:
-		values = []*jsontree.Value{a.fresh(k, field, either(old.IsScalar() && !empty(old) && old.Text() != "0", old, s.sample()))}
+		values = []*jsontree.Value{a.fresh(k, field, either(old.IsScalar() && !empty(old) &&
+			old.Text() != "0", old, s.sample()))}
 	}
 	for _, v := range values {
 		if _, isTime := instant(v); sayable(v) && (!isTime || v.Kind() == jsontree.String) {
@@ -136,7 +139,8 @@ func (k *kind) takes(field string, target *entity) bool {
 		linked = append(linked, e.follow(field)...)
 	}
 	return len(linked) == 0 || !slices.ContainsFunc(target.kind.Fields, func(sort string) bool {
-		return sorts.Has(sort) && !slices.ContainsFunc(linked, func(e *entity) bool { return alike(e.get(sort), target.get(sort)) })
+		return sorts.Has(sort) && !slices.ContainsFunc(linked,
+			func(e *entity) bool { return alike(e.get(sort), target.get(sort)) })
 	})
 }
 
@@ -186,7 +190,10 @@ func (s slot) current(e *entity) *jsontree.Value {
 
 func (a *app) explain(ed editor, e *entity, o option, from, to *interp.World) (d edit, ok bool) {
 	k, changes := e.kind, a.model.Diff(from, to)
-	at := slices.IndexFunc(changes, func(c interp.Change) bool { return c.Type == k.CollectionTemplate && c.ID == e.id && c.Before != nil })
+	at := slices.IndexFunc(changes, func(c interp.Change) bool {
+		return c.Type == k.CollectionTemplate &&
+			c.ID == e.id && c.Before != nil
+	})
 	if at < 0 {
 		return d, false
 	}
@@ -203,31 +210,37 @@ func (a *app) explain(ed editor, e *entity, o option, from, to *interp.World) (d
 		d.field = ed.slot.meaning().root()
 	} else if main := slices.DeleteFunc(slices.Clone(moved), func(field string) bool {
 		v := own.After.Get(field)
-		return !k.telling(field) || k.links[field] != nil || v.Kind() != jsontree.Bool && !isToken(v.Text()) && !k.settable[field]
+		return !k.telling(field) || k.links[field] != nil ||
+			v.Kind() != jsontree.Bool && !isToken(v.Text()) && !k.settable[field]
 	}); len(main) == 1 {
 		d.field = main[0]
-	} else if len(main) == 0 && slices.ContainsFunc(moved, bookkeeping) && !slices.ContainsFunc(others, func(c interp.Change) bool { return c.Before == nil || c.After == nil }) {
+	} else if len(main) == 0 && slices.ContainsFunc(moved, bookkeeping) &&
+		!slices.ContainsFunc(others, func(c interp.Change) bool { return c.Before == nil || c.After == nil }) {
 		return d, d.wordMembership(a.tools[ed.Tool])
 	}
 	// Whatever else changes must follow by itself, and not from an argument that the request leaves unsaid.
 	unsaid := func(of *kind) func(string) bool {
 		return func(field string) bool { return of.settable[field] && (of != k || field != d.field) }
 	}
-	if !slices.Contains(moved, d.field) || slices.ContainsFunc(moved, unsaid(k)) || slices.ContainsFunc(others, func(c interp.Change) bool {
-		of := a.kindOf(c.Type)
-		return c.Before == nil || c.After == nil || slices.ContainsFunc(of.moved(c.Before, c.After), func(field string) bool {
-			return of.settable[field] && of.links[field] == nil && (field != d.field || field != k.IDField)
-		})
-	}) {
+	if !slices.Contains(moved, d.field) || slices.ContainsFunc(moved, unsaid(k)) ||
+		slices.ContainsFunc(others, func(c interp.Change) bool {
+			of := a.kindOf(c.Type)
+			return c.Before == nil || c.After == nil || slices.ContainsFunc(of.moved(c.Before, c.After),
+				func(field string) bool {
+					return of.settable[field] && of.links[field] == nil && (field != d.field || field != k.IDField)
+				})
+		}) {
 		return d, false
 	}
 	before, after := own.Before.Get(d.field), own.After.Get(d.field)
-	if l := k.links[d.field]; l != nil && l.many || l == nil && (before.Kind() == jsontree.Array || after.Kind() == jsontree.Array) {
+	if l := k.links[d.field]; l != nil && l.many || l == nil &&
+		(before.Kind() == jsontree.Array || after.Kind() == jsontree.Array) {
 		return d, d.wordItem(k, o, before, after)
 	}
 	if ed.slot == nil {
 		o.value = after
-	} else if o.target == nil && !alike(after, o.value) && !spells(after, o.value) || o.target != nil && !alike(after, o.target.get(k.links[d.field].column)) {
+	} else if o.target == nil && !alike(after, o.value) && !spells(after, o.value) ||
+		o.target != nil && !alike(after, o.target.get(k.links[d.field].column)) {
 		return d, false
 	}
 	return d, d.wordValue(k, o, before)
@@ -237,7 +250,8 @@ func (a *app) explain(ed editor, e *entity, o option, from, to *interp.World) (d
 func (d *edit) wordMembership(tool *manifest.Tool) bool {
 	for segment := range strings.SplitSeq(tool.PathTemplate, "/") {
 		if participle(segment) && spoken(segment) == segment {
-			d.verb, d.text = "mark", "mark "+subjectMark+either(tool.Method == http.MethodDelete, " as no longer ", " as ")+segment
+			d.verb, d.text = "mark", "mark "+subjectMark+either(tool.Method == http.MethodDelete, " as no longer ",
+				" as ")+segment
 		}
 	}
 	return d.text != ""
@@ -265,7 +279,8 @@ func (a *app) deletesSoftly(ed editor, e *entity, change interp.Change, to *inte
 	gone := err == nil
 	if gone {
 		jsontree.NewArray(out.bodies...).Walk(func(_ string, node *jsontree.Value) {
-			gone = gone && !alike(member(node, k.label), e.get(k.label)) && !alike(member(node, k.IDField), e.get(k.IDField))
+			gone = gone && !alike(member(node, k.label), e.get(k.label)) &&
+				!alike(member(node, k.IDField), e.get(k.IDField))
 		})
 	}
 	return gone
@@ -314,7 +329,8 @@ func (d *edit) wordItem(k *kind, o option, before, after *jsontree.Value) bool {
 		return false
 	}
 	if pair := all[0]; pair.Kind() == jsontree.Object {
-		if pair.Len() != 2 || len(added) > 1 || len(removed) > 1 || !sayable(pair.Items()[0]) || !sayable(pair.Items()[1]) ||
+		if pair.Len() != 2 || len(added) > 1 || len(removed) > 1 || !sayable(pair.Items()[0]) ||
+			!sayable(pair.Items()[1]) ||
 			!alike(all[len(all)-1].Get(pair.Names()[0]), pair.Items()[0]) || spoken(pair.Names()[1]) == "" {
 			return false
 		}

@@ -62,17 +62,21 @@ func Files(tasks []*Task, environment string) (files []bundle.File, _ error) {
 		files, key.Tasks[t.Name] = append(files, own...), t.goal
 		text := jsontree.NewString
 		list = append(jsontree.ObjectOf([]string{"name", "prompt", "kind", "level", "split"},
-			[]*jsontree.Value{text(t.Name), text(t.Prompt), text(t.Kind), jsontree.NewInt(t.Level), text(t.Split)}).Append(list), '\n')
+			[]*jsontree.Value{text(t.Name), text(t.Prompt), text(t.Kind), jsontree.NewInt(t.Level),
+				text(t.Split)}).Append(list), '\n')
 		key.Starts[t.setup.seed] = t.Setup
 	}
 	delete(key.Starts, "")
-	for _, same := range seq.GroupBy(seq.Keep(tasks, func(t *Task) bool { return t.Start != "" }), func(t *Task) string { return t.Start }) {
+	for _, same := range seq.GroupBy(seq.Keep(tasks, func(t *Task) bool { return t.Start != "" }),
+		func(t *Task) string { return t.Start }) {
 		folder := "artifacts/" + same[0].Start
 		files = append(files, bundle.File{Path: folder + "/state.json", Data: same[0].setup.document},
-			bundle.File{Path: folder + "/artifact.toml", Data: fmt.Appendf(nil, "type = \"environment\"\nenvironment_name = %q\n", environment)})
+			bundle.File{Path: folder + "/artifact.toml",
+				Data: fmt.Appendf(nil, "type = \"environment\"\nenvironment_name = %q\n", environment)})
 	}
 	answers, err := jsontree.Marshal(key)
-	return append(files, bundle.File{Path: ListFile, Data: list}, bundle.File{Path: AnswersFile, Data: append(answers, '\n')}), err
+	return append(files, bundle.File{Path: ListFile, Data: list},
+		bundle.File{Path: AnswersFile, Data: append(answers, '\n')}), err
 }
 
 // ReadKey reads a bundle's answers.
@@ -83,7 +87,8 @@ func ReadKey(path string) (*grade.Key, error) {
 	}
 	key := new(grade.Key)
 	if err := json.Unmarshal(data, key); err != nil || !key.Sound() {
-		return nil, fault.New(fault.InvalidRequest, fmt.Sprintf("%q is not a whole %s file", filepath.Base(path), grade.KeyFormat),
+		return nil, fault.New(fault.InvalidRequest, fmt.Sprintf("%q is not a whole %s file", filepath.Base(path),
+			grade.KeyFormat),
 			"Give the answers.json of a bundle that this release built, or run `rea environment-upgrade` on the bundle.")
 	}
 	return key, nil
@@ -94,7 +99,8 @@ func (t *Task) files(environment string) ([]bundle.File, error) {
 		{ID: "env", Type: "deploy_env", EnvID: environment},
 		{ID: "agent", Type: "deploy_agent", EnvIDs: []string{environment}},
 		{ID: "ask", Type: "prompt_agent", PromptID: "ask", Prompt: t.Prompt, TimeoutSeconds: 600},
-		{ID: "check", Type: "env_outcome_verifier", EnvID: environment, FileArtifactID: verifierPrefix + t.Name, VerifierID: "check", Aggregator: "all_pass"},
+		{ID: "check", Type: "env_outcome_verifier", EnvID: environment, FileArtifactID: verifierPrefix + t.Name,
+			VerifierID: "check", Aggregator: "all_pass"},
 	}
 	if t.Start != "" {
 		all = slices.Insert(all, 1, step{ID: "seed", Type: "load_artifact", EnvID: environment, ArtifactID: t.Start})

@@ -26,8 +26,10 @@ var (
 	things     = strings.Fields("archive backlog budget calendar catalog checklist dashboard digest forecast guide inventory journal newsletter notes reports roadmap survey toolkit")
 	chores     = strings.Fields("Check Update Review Prepare Simplify Translate Publish Rebuild Document Tidy")
 	tagWords   = strings.Fields("follow-up priority research planning reference outreach quarterly onboarding training feedback compliance roadmap")
-	tails      = []string{"on weekends", "for guests", "after the update", "on mobile", "in the evening", "for new accounts", "last week"}
-	remarksOn  = []string{"Waiting for %[1]s to confirm.", "%[1]s will follow up on this next week.", "Needed for the %[2]s.",
+	tails      = []string{"on weekends", "for guests", "after the update", "on mobile", "in the evening",
+		"for new accounts", "last week"}
+	remarksOn = []string{"Waiting for %[1]s to confirm.", "%[1]s will follow up on this next week.",
+		"Needed for the %[2]s.",
 		"See the %[2]s for details.", "Agreed with %[1]s as part of the %[2]s.", "Ask %[1]s before changing the %[2]s."}
 
 	placeNames  = words.NewSet("location city town office")
@@ -47,7 +49,8 @@ func (k *kind) enumerates(field string) bool {
 
 // enumeration returns the values that a field has or was sent.
 func (k *kind) enumeration(field string) (values []*jsontree.Value) {
-	for _, v := range slices.Concat(k.sent[field], seq.Map(spread(k.all, 100), func(e *entity) *jsontree.Value { return e.get(field) })) {
+	for _, v := range slices.Concat(k.sent[field], seq.Map(spread(k.all, 100),
+		func(e *entity) *jsontree.Value { return e.get(field) })) {
 		if sayable(v) && !holds(values, v) {
 			values = append(values, v)
 		}
@@ -110,7 +113,8 @@ func (a *app) text(k *kind, field, like string) string {
 		}
 		return day.AddDate(0, 0, 7+a.random.IntN(120)).Format(time.DateOnly) + like[len(time.DateOnly):]
 	case strings.HasPrefix(like, "http://") || strings.HasPrefix(like, "https://"):
-		return "https://example.com/" + strings.ReplaceAll(pair, " ", "-") + extensionOf(like[strings.Index(like, "//")+2:], true)
+		return "https://example.com/" + strings.ReplaceAll(pair, " ", "-") +
+			extensionOf(like[strings.Index(like, "//")+2:], true)
 	case strings.Contains(like, "@") && !strings.Contains(like, " "):
 		return strings.Map(inAddress, strings.ToLower(person)) + "@example.com"
 	case colour.MatchString(like) && (like[0] == '#' || strings.Contains(name, "colo")):
@@ -161,7 +165,8 @@ func extensionOf(name string, ofAddress bool) string {
 func (a *app) nearly(k *kind, other *jsontree.Value) *jsontree.Value {
 	text := other.Text()
 	extension, parts := extensionOf(text, false), strings.Fields(text)
-	if other.Kind() != jsontree.String || slices.Contains(prose, singular(spoken(k.label))) || strings.Contains(text, "@") || len(text) > 80 {
+	if other.Kind() != jsontree.String || slices.Contains(prose, singular(spoken(k.label))) ||
+		strings.Contains(text, "@") || len(text) > 80 {
 		return nil
 	}
 	return a.unheld(k, k.label, func() *jsontree.Value {
@@ -174,6 +179,7 @@ func (a *app) nearly(k *kind, other *jsontree.Value) *jsontree.Value {
 		case len(parts) > 1 || text != strings.ToLower(text) && extension == "":
 			return jsontree.NewString(text + " " + pick(a, things))
 		}
-		return jsontree.NewString(strings.TrimSuffix(text, extension) + either(strings.Contains(text, "_"), "_", "-") + pick(a, things) + extension)
+		return jsontree.NewString(strings.TrimSuffix(text, extension) + either(strings.Contains(text, "_"), "_", "-") +
+			pick(a, things) + extension)
 	})
 }

@@ -18,8 +18,9 @@ func (a *app) idAfter(c interp.Change) string { return a.grader.IDOf(c.Type, c.A
 
 // goalOf turns what the reference calls did into what any solution must do.
 func (a *app) goalOf(reference *outcome, d *draft) *grade.Goal {
-	g := &grade.Goal{Seed: a.seed, Answer: d.answer, Created: []grade.Wanted{}, Updated: []grade.Wanted{}, Deleted: []grade.Wanted{},
-		Doable: d.answer == nil && strings.Contains(d.prompt, grade.Impossible)}
+	g := &grade.Goal{Seed: a.seed, Answer: d.answer, Created: []grade.Wanted{}, Updated: []grade.Wanted{},
+		Deleted: []grade.Wanted{},
+		Doable:  d.answer == nil && strings.Contains(d.prompt, grade.Impossible)}
 	changes := seq.Drop(reference.changes, func(c interp.Change) bool { return a.rules.Ignores(c.Type, grade.Everything) })
 	fresh := seq.Keep(changes, isNew)
 	sent := seq.FlatMap(reference.writes, func(i int) []leaf { return leavesOf(reference.calls[i].Arguments) })
@@ -27,13 +28,17 @@ func (a *app) goalOf(reference *outcome, d *draft) *grade.Goal {
 		k, w := a.kindOf(c.Type), grade.Wanted{Type: c.Type, Fields: map[string]grade.Want{}}
 		switch {
 		case c.After == nil:
-			if !seq.Some(changes, func(o interp.Change) bool { return o.After != nil && o.Type == c.Type && a.idAfter(o) == c.ID }) {
+			if !seq.Some(changes, func(o interp.Change) bool {
+				return o.After != nil && o.Type == c.Type &&
+					a.idAfter(o) == c.ID
+			}) {
 				g.Deleted = append(g.Deleted, grade.Wanted{Type: c.Type, ID: c.ID})
 			}
 		case c.Before == nil:
 			amended := k.moved(reference.born(c), c.After)
 			for _, field := range slices.Concat(k.Fields, c.After.Names()) {
-				if v := c.After.Get(field); k.chosen(field, v, sent) || slices.Contains(amended, field) && k.settable[field] {
+				if v := c.After.Get(field); k.chosen(field, v, sent) ||
+					slices.Contains(amended, field) && k.settable[field] {
 					w.Fields[field] = a.wantOf(k, field, v, fresh)
 				}
 			}
@@ -73,7 +78,8 @@ func (k *kind) chosen(field string, v *jsontree.Value, sent []leaf) bool {
 	case wasSent(field, v, sent) || k.settable[field] && echoes:
 		return true
 	}
-	isSwitch := v.Kind() == jsontree.Bool || seq.Some(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Bool })
+	isSwitch := v.Kind() == jsontree.Bool || seq.Some(k.all,
+		func(e *entity) bool { return e.get(field).Kind() == jsontree.Bool })
 	return k.settable[field] && seq.Some(sent, func(l leaf) bool { return spells(v, l.value) }) ||
 		(k.settable[field] || k.updatable[field]) && (isSwitch || stateNames.In(field))
 }
@@ -123,7 +129,8 @@ func hasWords(text string) bool { return strings.ContainsFunc(text, isWordy) }
 
 // spaced returns a text's words in lower case, with a space on either side of each.
 func spaced(text string) string {
-	return " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordy(r) }), " ") + " "
+	return " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordy(r) }),
+		" ") + " "
 }
 
 func containsWords(text, part string) bool {

@@ -35,9 +35,9 @@ func (a *app) unknownName(like *entity) *jsontree.Value {
 // missingSubject asks for an edit of something that is not there: by a name, or by two facts that no one entity has.
 func (a *app) missingSubject(ed editor, far distance) source {
 	return func() *draft {
-		k, e, j := ed.kind, pick(a, ed.kind.all), a.newJob()
+		k, e, j := ed.kind, a.pickKnown(ed.kind), a.newJob()
 		d, _, ok := a.anyEdit(a.start, ed, e)
-		if !ok || len(e.scopes()) == 0 || d.field == k.IDField {
+		if !ok || len(e.scopes()) == 0 {
 			return nil
 		}
 		s := e.scopes()[0]
@@ -56,7 +56,8 @@ func (a *app) missingSubject(ed editor, far distance) source {
 			}
 			facts := []fact{pick(a, own), pick(a, others)}
 			near := seq.Keep(s.members, func(m *entity) bool { return facts[0].holds(m) || facts[1].holds(m) })
-			if facts[0].field == facts[1].field || len(fitting(s.members, facts...)) > 0 || !(group{facts: facts, fit: near}).visible() {
+			if facts[0].field == facts[1].field || len(fitting(s.members, facts...)) > 0 ||
+				!(group{facts: facts, fit: near}).visible() {
 				return nil
 			}
 			subject = j.say(s.words("the", k.noun, fitting(s.members, facts[0]), facts...))
@@ -100,6 +101,7 @@ func (a *app) takenName(r *recipe) source {
 			return nil
 		}
 		j.needs = append(c.needs, need{entity: e})
-		return j.refusing("create "+k.noun, a.request(strings.Replace(c.text, quote(c.made.get(k.label)), quote(e.get(k.label)), 1)), c.call)
+		return j.refusing("create "+k.noun, a.request(strings.Replace(c.text, quote(c.made.get(k.label)),
+			quote(e.get(k.label)), 1)), c.call)
 	}
 }

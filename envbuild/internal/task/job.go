@@ -44,7 +44,8 @@ func (a *app) newJob() *job { return &job{app: a, world: a.start, made: map[*ent
 // do makes a write that is known to work.
 func (j *job) do(call Call) {
 	out, _ := j.run(j.world, call)
-	j.world, j.calls, j.resolved, j.bodies = out.world, append(j.calls, call), append(j.resolved, call), append(j.bodies, out.bodies[0])
+	j.world, j.calls, j.resolved, j.bodies = out.world, append(j.calls, call), append(j.resolved,
+		call), append(j.bodies, out.bodies[0])
 }
 
 // say returns a phrase's text, and notes what the agent must read to follow it.
@@ -98,7 +99,8 @@ func (j *job) cite(s slot, from route, e *entity) {
 	v, call := e.get(from.field), &j.calls[len(j.calls)-1]
 	shortest := 0
 	j.bodies[earlier].Walk(func(pointer string, held *jsontree.Value) {
-		if (source == nil || len(pointer) < shortest) && jsontree.Equal(held, v) && strings.HasSuffix(pointer, "/"+jsontree.Token(seq.Last(strings.Split(from.field, ".")))) {
+		if (source == nil || len(pointer) < shortest) && jsontree.Equal(held, v) &&
+			strings.HasSuffix(pointer, "/"+jsontree.Token(seq.Last(strings.Split(from.field, ".")))) {
 			source, shortest = resultAt(earlier, pointer), len(pointer)
 		}
 	})
@@ -106,7 +108,9 @@ func (j *job) cite(s slot, from route, e *entity) {
 	if source == nil || !holds(items(sent), v) {
 		return
 	} else if sent.Kind() == jsontree.Array {
-		source = jsontree.MapItems(sent, func(_ int, item *jsontree.Value) *jsontree.Value { return either(alike(item, v), source, item) })
+		source = jsontree.MapItems(sent, func(_ int, item *jsontree.Value) *jsontree.Value {
+			return either(alike(item, v), source, item)
+		})
 	}
 	call.Arguments = putAt(call.Arguments, s.steps, source)
 }
@@ -189,7 +193,10 @@ func plan(prompt string, needs []need, writes []Call) (reads []Call, ok bool) {
 		}
 		// One call may have been tried for two entities.
 		reads = append(reads, seq.Drop(seq.Head(l.calls, pages[l]), func(c Call) bool {
-			return seq.Some(reads, func(r Call) bool { return r.Tool == c.Tool && jsontree.Equal(r.Arguments, c.Arguments) })
+			return seq.Some(reads, func(r Call) bool {
+				return r.Tool == c.Tool &&
+					jsontree.Equal(r.Arguments, c.Arguments)
+			})
 		})...)
 	}
 	for _, l := range chosen {
@@ -202,15 +209,18 @@ func plan(prompt string, needs []need, writes []Call) (reads []Call, ok bool) {
 func (e *entity) unstatedIn(prompt string, calls []Call) bool {
 	var sent []*jsontree.Value
 	for _, call := range calls {
-		sent = append(sent, seq.FlatMap(leavesOf(call.Arguments), func(l leaf) []*jsontree.Value { return items(l.value) })...)
+		sent = append(sent, seq.FlatMap(leavesOf(call.Arguments),
+			func(l leaf) []*jsontree.Value { return items(l.value) })...)
 	}
 	for _, at := range append(e.places(), e) {
 		for field, v := range at.fields.Members() {
 			if !v.IsScalar() || !holds(sent, v) || at.kind.links[field] != nil {
 				continue
 			}
-			identifies := field == at.kind.IDField || field == at.kind.label || identifiers.In(field) || at.kind.ownID(field)
-			if identifies && !strings.Contains(prompt, `"`+v.Text()+`"`) && !containsWords(prompt, at.kind.called(field)+" "+v.Text()) {
+			identifies := field == at.kind.IDField || field == at.kind.label || identifiers.In(field) ||
+				at.kind.ownID(field)
+			if identifies && !strings.Contains(prompt, `"`+v.Text()+`"`) &&
+				!containsWords(prompt, at.kind.called(field)+" "+v.Text()) {
 				return true
 			}
 		}

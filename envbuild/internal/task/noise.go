@@ -86,7 +86,8 @@ func (a *app) noteEffect(k *kind, set model.Field, updates bool) {
 	case k.settable[field]:
 	case clock && !bookkept:
 		k.stamps[field] = true
-	case updates && guessed && !counts && seq.Some(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Number }):
+	case updates && guessed && !counts && seq.Some(k.all,
+		func(e *entity) bool { return e.get(field).Kind() == jsontree.Number }):
 		k.ignored[field] = true // a figure that the application works out, by a rule that is only a guess
 	case clock || updates && (bookkept && !flag || drawn || counts && words.Fold(field) == "version"):
 		k.ignored[field] = true
@@ -118,7 +119,8 @@ func (a *app) noteRevisions(again []interp.Change) {
 		for field, v := range change.After.Members() {
 			_, isTime := instant(v)
 			if was := change.Before.Get(field); was != nil && !jsontree.Equal(v, was) && !k.settable[field] && !isTime &&
-				k.links[field] == nil && field != k.IDField && (v.Kind() == jsontree.Number || v.Kind() == jsontree.String) {
+				k.links[field] == nil && field != k.IDField &&
+				(v.Kind() == jsontree.Number || v.Kind() == jsontree.String) {
 				k.ignored[field] = true
 			}
 		}

@@ -36,7 +36,8 @@ func ReadOwn(operation, path string) ([]Own, error) {
 	var issues []fault.Issue
 	refuse := func(reason, message string, at ...any) {
 		if len(issues) < 20 {
-			issues = append(issues, fault.Issue{Path: append([]any{"task_file"}, at...), Reason: reason, Message: fmt.Sprintf("%q: %s", filepath.Base(path), message)})
+			issues = append(issues, fault.Issue{Path: append([]any{"task_file"}, at...), Reason: reason,
+				Message: fmt.Sprintf("%q: %s", filepath.Base(path), message)})
 		}
 	}
 	document, err := jsontree.Parse(data)
@@ -74,7 +75,8 @@ func (own *Own) read(entry *jsontree.Value, refuse func(reason, message string, 
 			refuse("unrecognized_key", fmt.Sprintf("has the unknown member %.80q", name), name)
 		}
 	}
-	if bundle.CheckName(own.operation, own.Name) != nil || own.Name == "smoke" || own.Name == "offline" || derivedName.MatchString(own.Name) {
+	if bundle.CheckName(own.operation, own.Name) != nil || own.Name == "smoke" || own.Name == "offline" ||
+		derivedName.MatchString(own.Name) {
 		refuse("invalid_value", `needs a kebab-case name of at most 63 characters, other than "smoke" or "offline", that does not start with three digits`, "name")
 	}
 	if entry.Get("prompt").Kind() != jsontree.String || strings.TrimSpace(own.Prompt) == "" {
@@ -82,18 +84,22 @@ func (own *Own) read(entry *jsontree.Value, refuse func(reason, message string, 
 	}
 	if own.Answer = entry.Get("answer"); own.Answer.IsNil() {
 		own.Answer = nil
-	} else if kind := own.Answer.Kind(); kind != jsontree.String && kind != jsontree.Number || !hasWords(own.Answer.Text()) || strings.Contains(own.Answer.Text(), "\n") {
+	} else if kind := own.Answer.Kind(); kind != jsontree.String && kind != jsontree.Number ||
+		!hasWords(own.Answer.Text()) || strings.Contains(own.Answer.Text(), "\n") {
 		refuse("invalid_value", "has an answer that is neither a number nor one line of words", "answer")
 	}
 	calls := entry.Get("calls")
-	if calls != nil && calls.Kind() != jsontree.Array || calls.Len() == 0 && own.Answer == nil || calls.Len() > limits.TaskCalls {
+	if calls != nil && calls.Kind() != jsontree.Array || calls.Len() == 0 && own.Answer == nil ||
+		calls.Len() > limits.TaskCalls {
 		refuse("invalid_value", fmt.Sprintf("needs an array of 1 to %d calls", limits.TaskCalls), "calls")
 		return
 	}
 	for i, call := range calls.Items() {
 		arguments := call.Get("arguments")
-		if call.Get("tool").Kind() != jsontree.String || call.Only("tool", "arguments").Len() != call.Len() || arguments != nil && arguments.Kind() != jsontree.Object {
-			refuse("invalid_value", fmt.Sprintf("has a call %d that is not a tool's name with an object of arguments", i), "calls", i)
+		if call.Get("tool").Kind() != jsontree.String || call.Only("tool", "arguments").Len() != call.Len() ||
+			arguments != nil && arguments.Kind() != jsontree.Object {
+			refuse("invalid_value", fmt.Sprintf("has a call %d that is not a tool's name with an object of arguments",
+				i), "calls", i)
 		} else if arguments == nil {
 			arguments = jsontree.NewObject()
 		}

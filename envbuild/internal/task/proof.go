@@ -92,7 +92,8 @@ func (a *app) prove(d *draft) (*Task, error) {
 		try(form, 1, a.byWholeForms(d, done), reply)
 	}
 	if a.loaded != nil && err == nil {
-		if out, failed := a.run(a.loaded, d.calls...); failed != nil || !a.meets(t.goal, a.model.Diff(a.loaded, out.world), reply) {
+		if out, failed := a.run(a.loaded, d.calls...); failed != nil ||
+			!a.meets(t.goal, a.model.Diff(a.loaded, out.world), reply) {
 			err = errors.New("its reference does not score 1 once its starting state has been loaded")
 		}
 	}
@@ -145,7 +146,8 @@ func (a *app) byWholeForms(d *draft, done *outcome) *outcome {
 				}
 				e := &entity{kind: r.kind, fields: c.Before, in: a.initial}
 				for _, s := range r.having(payload) {
-					if v := s.current(e); calls[i].Arguments.Get(s.steps...) == nil && (v != nil || empty(e.get(s.meaning().root()))) {
+					if v := s.current(e); calls[i].Arguments.Get(s.steps...) == nil &&
+						(v != nil || empty(e.get(s.meaning().root()))) {
 						calls[i].Arguments, fuller = s.put(calls[i].Arguments, cmp.Or(v, jsontree.NewNull())), true
 					}
 				}
@@ -178,7 +180,8 @@ func (a *app) mistake(d *draft, done *outcome) (fallback *outcome) {
 	}
 	right := a.footprint(done.changes)
 	for _, i := range slices.Backward(done.writes) {
-		before, _ := a.run(a.start, seq.Map(done.writes[:slices.Index(done.writes, i)], func(n int) Call { return done.calls[n] })...)
+		before, _ := a.run(a.start, seq.Map(done.writes[:slices.Index(done.writes, i)],
+			func(n int) Call { return done.calls[n] })...)
 		for _, l := range leavesOf(done.calls[i].Arguments) {
 			for _, v := range a.lookalikes(l) {
 				calls := slices.Clone(done.calls)
@@ -191,7 +194,8 @@ func (a *app) mistake(d *draft, done *outcome) (fallback *outcome) {
 					return out
 				}
 				for mark := range a.footprint(out.changes) {
-					if right[mark] == nil && slices.ContainsFunc(out.changes, func(c interp.Change) bool { return c.Before != nil && mark == [2]string{c.Type, c.ID} }) {
+					if right[mark] == nil && slices.ContainsFunc(out.changes,
+						func(c interp.Change) bool { return c.Before != nil && mark == [2]string{c.Type, c.ID} }) {
 						return out
 					}
 				}
@@ -208,7 +212,8 @@ func (a *app) mistake(d *draft, done *outcome) (fallback *outcome) {
 func (a *app) storesOtherwise(done, out *outcome) bool {
 	return slices.ContainsFunc(a.model.Diff(done.world, out.world), func(c interp.Change) bool {
 		k := a.kindOf(c.Type)
-		return slices.ContainsFunc(k.moved(c.Before, c.After), func(field string) bool { return k.settable[field] || k.links[field] != nil || k.noun == "" })
+		return slices.ContainsFunc(k.moved(c.Before, c.After),
+			func(field string) bool { return k.settable[field] || k.links[field] != nil || k.noun == "" })
 	})
 }
 
@@ -217,7 +222,8 @@ func (a *app) lookalikes(l leaf) (values []*jsontree.Value) {
 	v := l.sample()
 	for _, k := range a.kinds {
 		for _, field := range k.Fields {
-			if v.IsScalar() && (field == k.IDField || field == k.label || identifiers.Has(field)) && len(a.initial.holding(k, field, v.Text())) > 0 {
+			if v.IsScalar() && (field == k.IDField || field == k.label || identifiers.Has(field)) &&
+				len(a.initial.holding(k, field, v.Text())) > 0 {
 				for _, e := range spread(k.all, 8) {
 					if other := e.get(field); other.IsScalar() && !alike(other, v) && !holds(values, other) {
 						values = append(values, other)
@@ -246,7 +252,8 @@ func (a *app) strays(done *outcome) (found []*outcome) {
 		k := a.kindOf(c.Type)
 		e := &entity{kind: k, id: a.idAfter(c), fields: c.After, in: a.initial}
 		counts := func(field string) bool { // a new entity has fields that are free
-			return either(isNew(c), k.chosen(field, c.After.Get(field), nil), !slices.Contains(right[[2]string{c.Type, c.ID}], field))
+			return either(isNew(c), k.chosen(field, c.After.Get(field), nil),
+				!slices.Contains(right[[2]string{c.Type, c.ID}], field))
 		}
 		for _, ed := range a.allEditors {
 			if ed.kind == k && ed.slot != nil && c.After != nil && len(near) == 0 && counts(ed.slot.meaning().root()) {
@@ -258,7 +265,8 @@ func (a *app) strays(done *outcome) (found []*outcome) {
 	}
 	for _, calls := range [][]Call{shuffled(a, a.writes), near} {
 		for _, call := range calls {
-			if out, err := a.run(done.world, call); err == nil && len(a.footprint(a.model.Diff(done.world, out.world))) > 0 {
+			if out, err := a.run(done.world, call); err == nil &&
+				len(a.footprint(a.model.Diff(done.world, out.world))) > 0 {
 				out.calls, found = append(slices.Clip(done.calls), call), append(found, out)
 				break
 			}
@@ -307,7 +315,8 @@ func (a *app) rehearse() {
 			a.detours[k] = append(a.detours[k], calls...)
 		}
 	}
-	for _, same := range seq.GroupBy(seq.Drop(a.recipes, func(r *recipe) bool { return r.effect == reads }), func(r *recipe) string { return r.Tool }) {
+	for _, same := range seq.GroupBy(seq.Drop(a.recipes, func(r *recipe) bool { return r.effect == reads }),
+		func(r *recipe) string { return r.Tool }) {
 		r := pick(a, same)
 		a.writes = append(a.writes, r.Call)
 		if r.effect != creates || len(a.detours[r.kind]) > 0 {
@@ -324,12 +333,15 @@ func (a *app) rehearse() {
 			}
 		}
 	}
-	for _, same := range seq.GroupBy(a.allEditors, func(ed editor) string { return fmt.Sprint(ed.Tool, cmp.Or(ed.slot, &slot{}).steps) }) {
+	for _, same := range seq.GroupBy(a.allEditors, func(ed editor) string {
+		return fmt.Sprint(ed.Tool, cmp.Or(ed.slot, &slot{}).steps)
+	}) {
 		ed := pick(a, same)
 		e := pick(a, ed.kind.all)
 		if d, _, ok := a.anyEdit(a.start, ed, e); ok {
 			if a.writes = append(a.writes, d.call); ed.slot != nil {
-				undone(ed.kind, d.call, Call{Tool: d.call.Tool, Arguments: ed.slot.put(d.call.Arguments, ed.slot.current(e))})
+				undone(ed.kind, d.call, Call{Tool: d.call.Tool,
+					Arguments: ed.slot.put(d.call.Arguments, ed.slot.current(e))})
 			}
 		}
 	}

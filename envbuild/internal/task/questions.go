@@ -42,7 +42,10 @@ func (j *job) shownAnswer(name, text string, e *entity, field string, about *ent
 		v.Kind() == jsontree.String && !e.kind.enumerates(field) && strings.Contains(j.catalog, spaced(v.Text())) {
 		return nil
 	}
-	if other := seq.First(e.kind.all, func(o *entity) bool { return sayable(o.get(field)) && !sameText(field, v)(o) }); other != nil {
+	if other := seq.First(e.kind.all, func(o *entity) bool {
+		return sayable(o.get(field)) &&
+			!sameText(field, v)(o)
+	}); other != nil {
 		d.rival = other.get(field).Text()
 	}
 	return d
@@ -62,7 +65,8 @@ func (a *app) askingValue(k *kind, distances ...distance) source {
 		e, j := pick(a, k.all), a.newJob()
 		fields := seq.Keep(k.Fields, func(field string) bool {
 			v := e.get(field) // an answer that most entities share can be guessed
-			return e.shows(field) && k.telling(field) && field != k.label && v.IsScalar() && v.Kind() != jsontree.Bool && !empty(v) &&
+			return e.shows(field) && k.telling(field) && field != k.label && v.IsScalar() &&
+				v.Kind() != jsontree.Bool && !empty(v) &&
 				2*len(a.initial.holding(k, field, v.Text())) <= max(len(k.all), 2)
 		})
 		if len(fields) == 0 {
@@ -86,7 +90,8 @@ func (a *app) askingValue(k *kind, distances ...distance) source {
 				text = "Who is the " + name + " of " + subject + "?"
 			}
 			j.needs = append(j.needs, need{entity: e, field: field})
-			return j.shownAnswer("ask "+k.noun+" "+name, text+" Give "+to.its()+" "+to.called(to.label)+".", targets[0], to.label, e)
+			return j.shownAnswer("ask "+k.noun+" "+name, text+" Give "+to.its()+" "+to.called(to.label)+".", targets[0],
+				to.label, e)
 		} else if k.links[field] != nil {
 			return nil
 		}
@@ -102,13 +107,15 @@ func (a *app) askingValue(k *kind, distances ...distance) source {
 // askingName asks which entity looks a certain way, or is reached a certain way.
 func (a *app) askingName(k *kind, far distance) source {
 	return func() *draft {
-		e, j, name := pick(a, k.all), a.newJob(), k.called(k.label)
+		e, j, name := a.pickKnown(k), a.newJob(), k.called(k.label)
 		subject, ok := a.subjectFor(e, far, k.label)
 		if !ok || name == "" {
 			return nil
 		}
-		return j.shownAnswer("identify "+k.noun, pick(a, []string{"What " + be(name) + " the " + name + " of " + j.say(subject) + "?",
-			"I'm looking for " + subject.text + ". What " + be(name) + " " + k.its() + " " + name + "?"}), e, k.label, e)
+		return j.shownAnswer("identify "+k.noun, pick(a,
+			[]string{"What " + be(name) + " the " + name + " of " + j.say(subject) + "?",
+				"I'm looking for " + subject.text + ". What " + be(name) + " " + k.its() + " " + name +
+					"?"}), e, k.label, e)
 	}
 }
 
@@ -131,7 +138,7 @@ func (j *job) ofGroup(name, text, group string, is *jsontree.Value) *draft {
 // askingCount asks how many entities a group has.
 func (a *app) askingCount(k *kind) source {
 	return func() *draft {
-		g, ok := a.groupAround(pick(a, k.all), 2, 50)
+		g, ok := a.groupAround(a.pickKnown(k), 2, 50)
 		if !ok {
 			return nil
 		}
@@ -148,7 +155,8 @@ func (a *app) askingTotal(k *kind) source {
 		e, j := pick(a, k.all), a.newJob()
 		field := seq.First(shuffled(a, k.Fields), func(field string) bool {
 			v := e.get(field)
-			return v.Kind() == jsontree.Number && v.Text() != "0" && brief(v) && k.telling(field) && k.links[field] == nil &&
+			return v.Kind() == jsontree.Number && v.Text() != "0" && brief(v) && k.telling(field) &&
+				k.links[field] == nil &&
 				!ranks.In(field) && !identifiers.In(field) && !handles.In(field)
 		})
 		g, ok := a.groupAround(e, 3, 20, field)
@@ -175,7 +183,10 @@ func (a *app) comparing(k *kind, field string) source {
 	return func() *draft {
 		e, j, to := pick(a, k.all), a.newJob(), k.links[field].to
 		g := group{kind: k}
-		if facts := seq.Drop(e.facts(), func(f fact) bool { return f.field == field || f.stance == placing }); len(facts) > 0 {
+		if facts := seq.Drop(e.facts(), func(f fact) bool {
+			return f.field == field ||
+				f.stance == placing
+		}); len(facts) > 0 {
 			g.facts = seq.Head(shuffled(a, facts), a.random.IntN(2))
 		}
 		own := func(parent *entity) []*entity {
@@ -186,8 +197,10 @@ func (a *app) comparing(k *kind, field string) source {
 		most := 3 + a.random.IntN(3)
 		for _, parent := range shuffled(a, to.all) {
 			name, named := parent.namedWithin(2)
-			if len(parents) < most && named && (k.whole || k.sure[parent] && k.preposition(field) != "") && len(own(parent)) > 0 {
-				parents, names, g.members = append(parents, parent), append(names, j.say(name)), append(g.members, own(parent)...)
+			if len(parents) < most && named && (k.whole || k.sure[parent] && k.preposition(field) != "") &&
+				len(own(parent)) > 0 {
+				parents, names, g.members = append(parents, parent), append(names, j.say(name)), append(g.members,
+					own(parent)...)
 			}
 		}
 		g.members = seq.Unique(g.members)
@@ -214,7 +227,8 @@ func (a *app) comparing(k *kind, field string) source {
 				which = " that have at least one of them among their " + called + "."
 			}
 			text := intro + "Count the " + what + which
-			return j.ofGroup("tally "+plural(k.noun), text, g.identity()+" of "+list(slices.Sorted(slices.Values(names))), jsontree.NewInt(len(g.fit)))
+			return j.ofGroup("tally "+plural(k.noun), text,
+				g.identity()+" of "+list(slices.Sorted(slices.Values(names))), jsontree.NewInt(len(g.fit)))
 		} else if seq.Count(parents, func(parent *entity) bool { return size(parent) == size(top) }) > 1 || !brief(title) {
 			return nil
 		}

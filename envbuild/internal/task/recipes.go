@@ -77,7 +77,8 @@ func routesTo(e *entity, l leaf, role role, via ...string) (found []meaning) {
 		if len(via) > 0 {
 			owner = via[len(via)-1]
 		}
-		score := max(words.Affinity(l.name(), field), words.Affinity(l.name(), spoken(field)), words.Affinity(l.name(), owner+"_"+field))
+		score := max(words.Affinity(l.name(), field), words.Affinity(l.name(), spoken(field)),
+			words.Affinity(l.name(), owner+"_"+field))
 		switch {
 		case !own && field == e.kind.IDField:
 			score = max(score, words.Affinity(l.name(), owner), words.Affinity(l.name(), e.kind.Name)) + 0.3
@@ -117,7 +118,10 @@ func (a *app) trace(call Call, effect effect, before, after *entity) (r *recipe,
 		s := slot{leaf: l, inPath: slices.Contains(inPath, l.steps[0])}
 		consider := func(m meaning, bonus float64) {
 			m.score += bonus
-			if !slices.ContainsFunc(s.meanings, func(o meaning) bool { return o.role == m.role && o.field == m.field && slices.Equal(o.via, m.via) }) {
+			if !slices.ContainsFunc(s.meanings, func(o meaning) bool {
+				return o.role == m.role && o.field == m.field &&
+					slices.Equal(o.via, m.via)
+			}) {
 				s.meanings = append(s.meanings, m)
 			}
 		}
@@ -147,8 +151,12 @@ func (a *app) trace(call Call, effect effect, before, after *entity) (r *recipe,
 		}
 		if effect == updates {
 			for field, held := range after.fields.Members() {
-				if m := (meaning{route{field: field}, inside, 0.5}); changed(m) && slices.ContainsFunc(differing(before.get(field), held),
-					func(item *jsontree.Value) bool { return item.Kind() == jsontree.Object && holds(item.Items(), l.value) }) {
+				if m := (meaning{route{field: field}, inside, 0.5}); changed(m) &&
+					slices.ContainsFunc(differing(before.get(field), held),
+						func(item *jsontree.Value) bool {
+							return item.Kind() == jsontree.Object &&
+								holds(item.Items(), l.value)
+						}) {
 					consider(m, 0)
 				}
 			}
@@ -204,7 +212,8 @@ func (a *app) traceWrite(call Call, changes []interp.Change, was, now *snapshot)
 	most := -1.0
 	for _, change := range changes[:min(len(changes), 50)] {
 		k := a.kindOf(change.Type)
-		before, after := &entity{kind: k, id: change.ID, fields: change.Before, in: was}, &entity{kind: k, id: change.ID, fields: change.After, in: now}
+		before, after := &entity{kind: k, id: change.ID, fields: change.Before, in: was}, &entity{kind: k,
+			id: change.ID, fields: change.After, in: now}
 		effect, bonus := updates, 0.0
 		if change.Before == nil {
 			effect, before, bonus = creates, nil, 0.3
@@ -261,7 +270,9 @@ func (a *app) reaches(r *recipe, e *entity) bool {
 			return a.kindOf(c.Type) == r.kind && c.ID == e.id
 		}
 		made := &entity{kind: r.kind, fields: c.After, in: a.initial}
-		return !slices.ContainsFunc(placing, func(s slot) bool { return !jsontree.Equal(s.meaning().value(made), s.meaning().value(e)) })
+		return !slices.ContainsFunc(placing, func(s slot) bool {
+			return !jsontree.Equal(s.meaning().value(made), s.meaning().value(e))
+		})
 	})
 }
 

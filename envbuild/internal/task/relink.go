@@ -26,7 +26,8 @@ func (a *app) relink(s *Stored, elsewhere bool) ([]Call, error) {
 			break // and the caller's own run says why
 		}
 		made := func(v *jsontree.Value) bool {
-			return elsewhere && v.Text() != "" && slices.ContainsFunc(before.changes, func(c interp.Change) bool { return c.Before == nil && a.idAfter(c) == v.Text() })
+			return elsewhere && v.Text() != "" && slices.ContainsFunc(before.changes,
+				func(c interp.Change) bool { return c.Before == nil && a.idAfter(c) == v.Text() })
 		}
 		var link func(v, again *jsontree.Value) *jsontree.Value
 		link = func(v, again *jsontree.Value) *jsontree.Value {

@@ -17,7 +17,8 @@ func (a *app) exchanges() (all []*replica.Exchange) {
 		all = append(all, a.replica.Exchanges(tool)...)
 	}
 	slices.SortFunc(all, func(x, y *replica.Exchange) int {
-		return cmp.Or(cmp.Compare(x.Recording, y.Recording), x.Started.Compare(y.Started), cmp.Compare(x.Ordinal, y.Ordinal))
+		return cmp.Or(cmp.Compare(x.Recording, y.Recording), x.Started.Compare(y.Started),
+			cmp.Compare(x.Ordinal, y.Ordinal))
 	})
 	return all
 }
@@ -38,7 +39,8 @@ func (a *app) replay() {
 		call := Call{Tool: recorded.Tool.Name, Arguments: a.server.Arguments(recorded)}
 		reply, next := a.replica.Answer(w, recorded)
 		changes := a.model.Diff(w, next)
-		wanted := a.tools[call.Tool] != nil && reply.Source == interp.FromState && reply.Status < 400 && made[call.Tool] < perTool
+		wanted := a.tools[call.Tool] != nil && reply.Source == interp.FromState && reply.Status < 400 &&
+			made[call.Tool] < perTool
 		if wanted && now == nil {
 			now = a.snapshotOf(w)
 		}
@@ -51,7 +53,8 @@ func (a *app) replay() {
 		}
 		ids.learn(exchange.Response.JSON, reply.Body, changes)
 		_, repeated := a.replica.Answer(next, recorded)
-		noted, was := write{changes: changes, again: a.model.Diff(next, repeated), opaque: reply.AsObserved || a.model.Edits != nil}, now
+		noted, was := write{changes: changes, again: a.model.Diff(next, repeated), opaque: reply.AsObserved ||
+			a.model.Edits != nil}, now
 		if w, now = next, nil; wanted {
 			made[call.Tool]++
 			now = a.snapshotOf(w)
@@ -83,7 +86,8 @@ type renaming map[string]string
 func (r renaming) learn(recorded, answered *jsontree.Value, changes []interp.Change) {
 	const shortest = 6 // of an id that no other text is likely to equal
 	answered.Walk(func(pointer string, v *jsontree.Value) {
-		if was := recorded.At(pointer); v.Kind() == jsontree.String && len(was.Text()) >= shortest && was.Text() != v.Text() &&
+		if was := recorded.At(pointer); v.Kind() == jsontree.String && len(was.Text()) >= shortest &&
+			was.Text() != v.Text() &&
 			slices.ContainsFunc(changes, func(c interp.Change) bool { return c.Before == nil && c.ID == v.Text() }) {
 			r[was.Text()] = v.Text()
 		}

@@ -27,7 +27,8 @@ type Rewording struct {
 
 func (r *Rewording) refuse(action string, problems ...string) error {
 	return fault.Invalid(r.operation, action, seq.Map(seq.Head(problems, 20), func(problem string) fault.Issue {
-		return fault.Issue{Path: []any{"prompt_file"}, Reason: "invalid_value", Message: fmt.Sprintf("%q: %s", r.file, problem)}
+		return fault.Issue{Path: []any{"prompt_file"}, Reason: "invalid_value",
+			Message: fmt.Sprintf("%q: %s", r.file, problem)}
 	})...)
 }
 
@@ -53,7 +54,8 @@ func ReadRewording(operation, path string) (*Rewording, error) {
 var (
 	// stated finds the values of a derived prompt.
 	stated  = regexp.MustCompile("\"[^\"]*\"|`[^`]*`|-?\\b[0-9]+(\\.[0-9]+)?\\b|YYYY-MM-DD")
-	closing = regexp.MustCompile(regexp.QuoteMeta(giveUp) + "|" + strings.Replace(regexp.QuoteMeta(howToAnswer("@")), "@", `\w+`, 1))
+	closing = regexp.MustCompile(regexp.QuoteMeta(giveUp) + "|" +
+		strings.Replace(regexp.QuoteMeta(howToAnswer("@")), "@", `\w+`, 1))
 )
 
 // Apply gives tasks their new prompts, each of which must state all the values that the old one did and no answer.
@@ -71,14 +73,16 @@ func (r *Rewording) Apply(tasks []*Task) error {
 		how := closing.FindString(t.Prompt)
 		body := strings.TrimSpace(strings.Replace(prompt, how, "", 1))
 		for _, value := range seq.Unique(stated.FindAllString(t.Prompt, -1)) {
-			alone := regexp.MustCompile(`(^|[^\pL\pN.-])` + regexp.QuoteMeta(strings.Trim(value, "\"`")) + `($|[^\pL\pN.]|\.($|[^\pL\pN]))`)
+			alone := regexp.MustCompile(`(^|[^\pL\pN.-])` + regexp.QuoteMeta(strings.Trim(value, "\"`")) +
+				`($|[^\pL\pN.]|\.($|[^\pL\pN]))`)
 			if !alone.MatchString(body) {
 				problems = append(problems, fmt.Sprintf("the new prompt of %s does not state %s", name, value))
 			}
 		}
 		if reply := t.Trials[0].Reply; body == "" {
 			problems = append(problems, fmt.Sprintf("the new prompt of %s is empty", name))
-		} else if containsWords(body, reply) && !containsWords(strings.Replace(t.Prompt, how, "", 1), reply) && reply != grade.Impossible {
+		} else if containsWords(body, reply) && !containsWords(strings.Replace(t.Prompt, how, "", 1), reply) &&
+			reply != grade.Impossible {
 			problems = append(problems, fmt.Sprintf("the new prompt of %s gives its answer away", name))
 		}
 		prompts[t] = strings.TrimSpace(body + " " + how)

@@ -39,7 +39,10 @@ type outcome struct {
 // born returns a created entity as its first write left it.
 func (o *outcome) born(c interp.Change) *jsontree.Value {
 	for _, changes := range o.steps {
-		if first := seq.First(changes, func(o interp.Change) bool { return isNew(o) && o.Type == c.Type && o.ID == c.ID }); first.After != nil {
+		if first := seq.First(changes, func(o interp.Change) bool {
+			return isNew(o) && o.Type == c.Type &&
+				o.ID == c.ID
+		}); first.After != nil {
 			return first.After
 		}
 	}
@@ -49,7 +52,8 @@ func (o *outcome) born(c interp.Change) *jsontree.Value {
 // weigh sorts the doubts of an answer into the fields that they are about, and whether the rest is unsure. No task rests
 // on the order of a list, and what a list may lack is the survey's to judge.
 func (a *app) weigh(reply *replica.Reply) (doubted []column, unsure bool) {
-	for _, id := range append(seq.Map(reply.Doubts, func(d interp.Doubt) model.DecisionID { return d.Decision }), reply.Leaves...) {
+	for _, id := range append(seq.Map(reply.Doubts, func(d interp.Doubt) model.DecisionID { return d.Decision }),
+		reply.Leaves...) {
 		switch d := a.model.Decision(id); {
 		case a.trusting || d.Kind == "order" || d.Kind == "extent" && reply.Status < http.StatusBadRequest:
 		case slices.Contains([]string{"value", "formula", "credit", "starting value"}, d.Kind) && a.byName[d.Table] != nil:
@@ -75,7 +79,8 @@ func (a *app) run(w *interp.World, calls ...Call) (*outcome, error) {
 			return nil, fmt.Errorf("call %d: %w", i, err)
 		}
 		if reply.Status >= 400 || reply.View == "missing" || reply.View == "rejected" {
-			return nil, fmt.Errorf("call %d: the application rejects it, with status %d and %.200s", i, reply.Status, reply.AppendBody(nil))
+			return nil, fmt.Errorf("call %d: the application rejects it, with status %d and %.200s", i, reply.Status,
+				reply.AppendBody(nil))
 		}
 		if reply.Body == nil {
 			reply.Body = jsontree.NewNull()

@@ -112,12 +112,17 @@ func (ed editor) describes() bool {
 
 // vary gives a new entity the original's value in most fields that can be shared, and any value in the others.
 func (j *job) vary(made, original *entity) {
-	editors := seq.Keep(shuffled(j.app, j.allEditors), func(ed editor) bool { return ed.kind == made.kind && ed.describes() })
+	editors := seq.Keep(shuffled(j.app, j.allEditors), func(ed editor) bool {
+		return ed.kind == made.kind &&
+			ed.describes()
+	})
 	for _, same := range seq.Head(seq.GroupBy(editors, func(ed editor) string { return ed.slot.meaning().root() }), 4) {
 		ed := same[0]
 		options := shuffled(j.app, j.options(made, ed.slot))
 		if original != nil && j.random.IntN(3) > 0 {
-			options = slices.DeleteFunc(options, func(o option) bool { return !holds(ed.slot.meaning().values(original), o.value) })
+			options = slices.DeleteFunc(options, func(o option) bool {
+				return !holds(ed.slot.meaning().values(original), o.value)
+			})
 		}
 		if len(options) > 0 {
 			if d, ok := j.edit(j.world, ed, made, options[0]); ok {

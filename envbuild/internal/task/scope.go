@@ -74,10 +74,21 @@ func (e *entity) scopes() []scope {
 	return scopes
 }
 
+// pickKnown picks an entity, if it can one that is in some scope.
+func (a *app) pickKnown(k *kind) (e *entity) {
+	for range 10 {
+		if e = pick(a, k.all); len(e.scopes()) > 0 {
+			break
+		}
+	}
+	return e
+}
+
 // telling returns the facts that set a member apart from some others of a scope.
 func (s scope) telling(e *entity, avoid ...string) []fact {
 	return seq.Keep(e.facts(), func(f fact) bool {
-		return !slices.Contains(avoid, f.field) && (s.text == "" || f.stance != placing) && len(fitting(s.members, f)) < len(s.members)
+		return !slices.Contains(avoid, f.field) && (s.text == "" || f.stance != placing) &&
+			len(fitting(s.members, f)) < len(s.members)
 	})
 }
 

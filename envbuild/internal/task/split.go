@@ -28,7 +28,8 @@ func (e *entity) identity() string {
 func (a *app) splitOf(e *entity) string {
 	if split := a.splits[e.identity()]; split != "" {
 		return split
-	} else if place := e.place(); place != nil && place.kind != e.kind && len(a.origin.initial.byKind[place.kind]) >= oneIn {
+	} else if place := e.place(); place != nil && place.kind != e.kind &&
+		len(a.origin.initial.byKind[place.kind]) >= oneIn {
 		return a.splitOf(place)
 	} else if len(a.origin.initial.holding(e.kind, e.kind.IDField, e.id)) == 0 {
 		return cmp.Or(a.split, Train)

@@ -194,11 +194,16 @@ func (a *app) readTypes() *snapshot {
 		for field, l := range k.links {
 			l.preposition = k.findPreposition(field)
 		}
-		k.placeFields = seq.Keep(slices.Concat(k.Fields, k.computed), func(field string) bool { return k.preposition(field) != "" })
+		k.placeFields = seq.Keep(slices.Concat(k.Fields, k.computed),
+			func(field string) bool { return k.preposition(field) != "" })
 		for _, field := range k.Fields {
 			numeric := seq.Some(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Number })
-			idOfOther := seq.Some(a.kinds, func(other *kind) bool { return other != k && words.Fold(field) == words.Fold(other.Name)+"id" })
-			k.aliases[field] = k.links[field] == nil && (idOfOther || numeric && (a.byName[field] != nil || people.Has(field)))
+			idOfOther := seq.Some(a.kinds, func(other *kind) bool {
+				return other != k &&
+					words.Fold(field) == words.Fold(other.Name)+"id"
+			})
+			k.aliases[field] = k.links[field] == nil && (idOfOther ||
+				numeric && (a.byName[field] != nil || people.Has(field)))
 		}
 		k.label = k.findLabel()
 	}
@@ -218,7 +223,8 @@ func (a *app) readLinks(k *kind) {
 			}
 			k.computed = append(k.computed, c.Name)
 		}
-		if k.links[c.Name] = (&link{to: to, column: c.Ref.Column, many: c.Ref.Many}); !slices.Contains(to.Fields, c.Ref.Column) {
+		if k.links[c.Name] = (&link{to: to, column: c.Ref.Column, many: c.Ref.Many}); !slices.Contains(to.Fields,
+			c.Ref.Column) {
 			to.computed = seq.Unique(append(to.computed, c.Ref.Column))
 		}
 	}

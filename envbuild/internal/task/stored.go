@@ -119,7 +119,8 @@ func (s *Stored) read(root, name, environment string) error {
 		s.Trials[0].Name != reference || len(s.Trials[0].Calls) > limits.TaskCalls {
 		return fmt.Errorf("%s lacks a kind, a prompt or a reference of at most %d calls", proofPath, limits.TaskCalls)
 	}
-	if len(s.Setup) > limits.TaskCalls || (len(s.Setup) > 0) != taskName.MatchString(s.Start) || s.Start != "" && len(s.Setup) == 0 {
+	if len(s.Setup) > limits.TaskCalls || (len(s.Setup) > 0) != taskName.MatchString(s.Start) ||
+		s.Start != "" && len(s.Setup) == 0 {
 		return fmt.Errorf("%s has a starting state without a name, or of more than %d calls", proofPath, limits.TaskCalls)
 	}
 	var steps []step

@@ -108,7 +108,9 @@ func (a *app) read(l *look) (of *kind, whole bool) {
 	call := l.calls[0]
 	for l.calls = nil; len(l.calls) < mostPages; {
 		reply, next, err := a.server.Try(a.start, call.Tool, call.Arguments)
-		whole = whole && !seq.Some(reply.Doubts, func(d interp.Doubt) bool { return a.model.Decision(d.Decision).Kind == "extent" })
+		whole = whole && !seq.Some(reply.Doubts, func(d interp.Doubt) bool {
+			return a.model.Decision(d.Decision).Kind == "extent"
+		})
 		doubted, unsure := a.weigh(&reply)
 		if err != nil || next != a.start || reply.Source != interp.FromState || reply.Status >= 400 || unsure {
 			break
@@ -140,7 +142,8 @@ func (a *app) nextPage(call Call, pages, shown int) Call {
 		for _, query := range op.Queries {
 			p := query.Paging
 			decoded, err := a.server.Decode(call.Tool, call.Arguments)
-			if p.DefaultLimit == 0 || shown < p.DefaultLimit || err != nil || p.Limit != "" && interp.Arguments(decoded).At(p.Limit) != nil {
+			if p.DefaultLimit == 0 || shown < p.DefaultLimit || err != nil ||
+				p.Limit != "" && interp.Arguments(decoded).At(p.Limit) != nil {
 				continue
 			}
 			pointer, n := p.Limit, cmp.Or(p.MaxLimit, 20*p.DefaultLimit)
@@ -150,7 +153,8 @@ func (a *app) nextPage(call Call, pages, shown int) Call {
 				pointer, n = p.Offset, pages*p.DefaultLimit
 			}
 			if pointer != "" {
-				return Call{Tool: call.Tool, Arguments: a.server.Arguments(interp.WithArgument(decoded, pointer, jsontree.NewInt(n)))}
+				return Call{Tool: call.Tool, Arguments: a.server.Arguments(interp.WithArgument(decoded, pointer,
+					jsontree.NewInt(n)))}
 			}
 		}
 	}

@@ -127,12 +127,16 @@ func study(ctx context.Context, r *replica.Replica, server *serve.Environment, s
 // each with its own routes, and it is named after only one of them.
 func (a *app) dropNamesakes() {
 	for _, k := range a.kinds {
-		if !slices.ContainsFunc(k.Fields, func(field string) bool { return sorts.Has(field) && len(k.choices(field)) > 1 }) {
+		if !slices.ContainsFunc(k.Fields, func(field string) bool {
+			return sorts.Has(field) &&
+				len(k.choices(field)) > 1
+		}) {
 			continue
 		}
 		var named, others []string
 		for name, tool := range a.tools {
-			if view, write := a.replica.View(tool), a.replica.Write(tool); view != nil && view.Type == k.Name || write != nil && write.Type == k.Name {
+			if view, write := a.replica.View(tool), a.replica.Write(tool); view != nil && view.Type == k.Name ||
+				write != nil && write.Type == k.Name {
 				if words.NewSet(k.Name).In(name) {
 					named = append(named, name)
 				} else {
@@ -247,7 +251,8 @@ func (a *app) identity(d *draft) string {
 
 func (a *app) namesTool(prompt string) bool {
 	for _, tool := range a.replica.Manifest.Tools {
-		if strings.Contains(tool.Name, "_") && strings.Contains(prompt, tool.Name) || len(tool.PathTemplate) > 1 && strings.Contains(prompt, tool.PathTemplate) {
+		if strings.Contains(tool.Name, "_") && strings.Contains(prompt, tool.Name) ||
+			len(tool.PathTemplate) > 1 && strings.Contains(prompt, tool.PathTemplate) {
 			return true
 		}
 	}

@@ -21,7 +21,8 @@ var (
 	secrets  = words.NewSet("token password secret hash etag sha checksum signature avatar")
 	logins   = words.NewSet("email login username")
 	numbered = regexp.MustCompile(`_\d+$`)
-	ownNames = map[string]string{"me": "account", "self": "account", "org": "organization", "repo": "repository", "content": "item", "shelve": "shelf"}
+	ownNames = map[string]string{"me": "account", "self": "account", "org": "organization", "repo": "repository",
+		"content": "item", "shelve": "shelf"}
 )
 
 // spoken returns a field's name as a few plain words, or "" for one that a prompt must not name.
@@ -54,9 +55,11 @@ func phraseOf(parts []string) string {
 	return ""
 }
 
-var plainNames = map[string]string{"due": "due date", "assigned to": "assignee", "firstname": "first name", "lastname": "last name"}
+var plainNames = map[string]string{"due": "due date", "assigned to": "assignee", "firstname": "first name",
+	"lastname": "last name"}
 
-var timeNames = map[string]string{"created": "creation", "closed": "closing", "published": "publication", "started": "start", "completed": "completion"}
+var timeNames = map[string]string{"created": "creation", "closed": "closing", "published": "publication",
+	"started": "start", "completed": "completion"}
 
 // called is spoken for use as a noun: "due_on" is the due date, and a link "assigneeId" the assignee.
 func (k *kind) called(field string) string {
@@ -64,7 +67,8 @@ func (k *kind) called(field string) string {
 		return l.to.noun
 	}
 	parts := strings.Fields(spoken(field))
-	if n := len(parts); n > 1 && k.links[field] != nil && slices.Contains([]string{"id", "ids", "url", "uuid"}, parts[n-1]) {
+	if n := len(parts); n > 1 && k.links[field] != nil &&
+		slices.Contains([]string{"id", "ids", "url", "uuid"}, parts[n-1]) {
 		parts = parts[:n-1]
 	} else if n == 2 && (parts[1] == "at" || parts[1] == "on") {
 		if parts[1] = "date"; timeNames[parts[0]] != "" {
@@ -75,7 +79,9 @@ func (k *kind) called(field string) string {
 		return name
 	}
 	if l := k.links[field]; l != nil && len(parts) == 1 && parts[0] == "user" && !slices.Contains(k.Fields, "author") &&
-		(remarks.Has(k.noun) || seq.Some(k.Fields, func(other string) bool { return words.Akin(spoken(other), "assignee") })) {
+		(remarks.Has(k.noun) || seq.Some(k.Fields, func(other string) bool {
+			return words.Akin(spoken(other), "assignee")
+		})) {
 		return "author"
 	}
 	if len(parts) > 1 && parts[0] == k.noun {
@@ -88,7 +94,8 @@ func (a *app) nounOf(info model.TypeInfo) string {
 	name := numbered.ReplaceAllString(info.Name, "")
 	for _, tool := range a.replica.Manifest.Tools {
 		// Another type took its name, and the route that lists it may have a better one.
-		if view := a.replica.View(tool); name != info.Name && view != nil && view.Type == info.Name && view.Shape == "list" {
+		if view := a.replica.View(tool); name != info.Name && view != nil && view.Type == info.Name &&
+			view.Shape == "list" {
 			if last := path.Base(tool.PathTemplate); isToken(last) && singular(last) != last {
 				name = singular(last)
 			}
@@ -109,7 +116,8 @@ func plural(noun string) string {
 		return noun[:len(noun)-1] + "ies"
 	case strings.HasSuffix(noun, "lf"):
 		return noun[:len(noun)-1] + "ves"
-	case strings.HasSuffix(noun, "s") || strings.HasSuffix(noun, "x") || strings.HasSuffix(noun, "ch") || strings.HasSuffix(noun, "sh"):
+	case strings.HasSuffix(noun, "s") || strings.HasSuffix(noun, "x") || strings.HasSuffix(noun, "ch") ||
+		strings.HasSuffix(noun, "sh"):
 		return noun + "es"
 	}
 	return noun + "s"
@@ -136,8 +144,12 @@ func either[T any](condition bool, yes, no T) T {
 // no quote to end it early, nothing invisible, and no "<", which AgentEnv may take for a placeholder.
 func sayable(v *jsontree.Value) bool {
 	text := v.Text()
-	return text != "" && utf8.RuneCountInString(text) <= 120 && text == strings.TrimSpace(text) && !strings.Contains(text, "[REDACTED") &&
-		!strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("\"“”<>\\`\uFFFD", r) })
+	return text != "" && utf8.RuneCountInString(text) <= 120 && text == strings.TrimSpace(text) &&
+		!strings.Contains(text, "[REDACTED") &&
+		!strings.ContainsFunc(text, func(r rune) bool {
+			return !unicode.IsPrint(r) ||
+				strings.ContainsRune("\"“”<>\\`\uFFFD", r)
+		})
 }
 
 var generated = regexp.MustCompile(`://|^/|\.\d{5}|[0-9a-fA-F]{12}|^[a-z]*(\d+[a-z]+){2}[a-z\d]*$`)
@@ -204,7 +216,8 @@ func (k *kind) findPreposition(field string) string {
 	switch name := k.called(field); {
 	case field == k.folder():
 		return "directly inside"
-	case l.many || l.to == k || !bookkeeping(field) && words.Affinity(name, l.to.noun) == 0 && name != "owner" && !identifiers.Has(name):
+	case l.many || l.to == k || !bookkeeping(field) && words.Affinity(name, l.to.noun) == 0 && name != "owner" &&
+		!identifiers.Has(name):
 		return ""
 	case containers.Has(l.to.noun):
 		return "in"
@@ -230,7 +243,8 @@ const giveUp = "If this cannot be done as asked, change nothing and end your rep
 
 // request words a clause such as `close the issue "Leak"` in one of a few ways.
 func (a *app) request(clause string, afterword ...string) string {
-	sentence := pick(a, []string{"Please " + clause + ".", "Could you " + clause + "?", capital(clause) + ".", "I need you to " + clause + "."})
+	sentence := pick(a, []string{"Please " + clause + ".", "Could you " + clause + "?", capital(clause) + ".",
+		"I need you to " + clause + "."})
 	return sentences(sentence, afterword...)
 }
 

@@ -37,7 +37,7 @@ func (a *app) sharedEdit(j *job, ed editor, e *entity) (edit, option, bool) {
 // editingAll makes one change to each entity of a group, and may then remark on each.
 func (a *app) editingAll(ed editor, remark *recipe) source {
 	return func() *draft {
-		k, e, j := ed.kind, pick(a, ed.kind.all), a.newJob()
+		k, e, j := ed.kind, a.pickKnown(ed.kind), a.newJob()
 		d, o, ok := a.sharedEdit(j, ed, e)
 		g, found := a.groupAround(e, 2, mostInGroup, either(d.verb == "move", []string{d.field}, nil)...)
 		if !ok || !found || d.verb == "delete" && len(g.facts) == 0 || !j.each(ed, g.fit, o, d) || len(j.targets) < 2 {
@@ -61,7 +61,8 @@ func (j *job) remarkOn(r *recipe, entities []*entity, alias string) (request str
 	for _, e := range entities {
 		where.under, e.alias = e, alias
 		_, text, made := j.create(r, where)
-		if e.alias = ""; !made || request != "" && text[strings.Index(text, " "):] != request[strings.Index(request, " "):] {
+		_, said, _ := strings.Cut(text, " ") // all but the verb, which is drawn
+		if e.alias = ""; !made || request != "" && !strings.HasSuffix(request, said) {
 			return "", false
 		}
 		request, j.needs = text, append(j.needs, need{entity: e, address: true})
@@ -95,11 +96,13 @@ func (a *app) deciding(editors []editor, many bool) source {
 		g, found := a.groupAround(e, 3, mostInGroup)
 		tested := pick(a, either(many && found, g.fit, []*entity{e, pick(a, k.all)}))
 		tests := seq.Keep(tested.facts(), func(f fact) bool {
-			return f.stance == leading || strings.HasPrefix(f.text, "whose ") && (k.links[f.field] != nil || k.enumerates(f.field))
+			return f.stance == leading || strings.HasPrefix(f.text, "whose ") &&
+				(k.links[f.field] != nil || k.enumerates(f.field))
 		})
 		ifYes, oYes, okYes := a.sharedEdit(j, yes, e)
 		ifNo, oNo, okNo := a.sharedEdit(j, no, e)
-		if len(tests) == 0 || !okYes || !okNo || !ifYes.plain(k) || !ifNo.plain(k) || ifYes.text == ifNo.text || many && !found {
+		if len(tests) == 0 || !okYes || !okNo || !ifYes.plain(k) || !ifNo.plain(k) || ifYes.text == ifNo.text ||
+			many && !found {
 			return nil
 		}
 		test, members := pick(a, tests), either(many, g.fit, []*entity{e})
@@ -107,7 +110,8 @@ func (a *app) deciding(editors []editor, many bool) source {
 		if many {
 			subject = g.worded("every", k.noun, test.field)
 		} else {
-			subject, found = a.subjectFor(e, pick(a, []distance{byName, byLooks, byRelation}), test.field, ifYes.field, ifNo.field)
+			subject, found = a.subjectFor(e, pick(a, []distance{byName, byLooks, byRelation}), test.field, ifYes.field,
+				ifNo.field)
 		}
 		passing, failing := seq.Keep(members, test.holds), seq.Drop(members, test.holds)
 		if !found || !seq.Every(members, func(m *entity) bool { return m.shows(test.field) }) ||
@@ -126,8 +130,9 @@ func (a *app) deciding(editors []editor, many bool) source {
 		if rest, found := strings.CutPrefix(test.text, "whose"); found {
 			condition = its + rest
 		}
-		task := j.draft("decide "+either(many, plural(k.noun), k.noun), sentences(either(many, "Go through ", "Look at ")+j.say(subject)+".",
-			"If "+condition+", "+ifYes.ofIt(k)+"; otherwise, "+ifNo.ofIt(k)+"."))
+		task := j.draft("decide "+either(many, plural(k.noun), k.noun),
+			sentences(either(many, "Go through ", "Look at ")+j.say(subject)+".",
+				"If "+condition+", "+ifYes.ofIt(k)+"; otherwise, "+ifNo.ofIt(k)+"."))
 		if task != nil && !many {
 			task.wrong = []Call{either(len(passing) > 0, ifNo, ifYes).call}
 		}
@@ -226,8 +231,8 @@ func (a *app) merging(ed, remover editor) source {
 		old := e.follow(field)[0]
 		g := group{scope: e.scopes()[0], kind: k, facts: facts, fit: k.matching(facts...)}
 		// It must be known that nothing else refers to it: all were seen, or all in the place that it is for.
-		if !k.whole && (old.place() == nil || old.place() != e.place() || !k.sure[e.place()]) || len(g.fit) < 2 || len(g.fit) > mostInGroup ||
-			!g.visible() || !j.each(ed, g.fit, o, d) {
+		known := k.whole || old.place() != nil && old.place() == e.place() && k.sure[e.place()]
+		if !known || len(g.fit) < 2 || len(g.fit) > mostInGroup || !g.visible() || !j.each(ed, g.fit, o, d) {
 			return nil
 		}
 		gone, ok := a.edit(j.world, remover, old, option{})
@@ -236,8 +241,9 @@ func (a *app) merging(ed, remover editor) source {
 			return nil
 		}
 		j.apply(remover, old, option{}, gone)
-		return j.draft("merge "+plural(old.kind.noun), a.request("find "+j.say(g.worded("every", k.noun))+", and "+d.of("each one"),
-			append([]string{"Then " + gone.of(j.say(name)) + "."}, gone.afterword...)...))
+		clause := "find " + j.say(g.worded("every", k.noun)) + ", and " + d.of("each one")
+		then := append([]string{"Then " + gone.of(j.say(name)) + "."}, gone.afterword...)
+		return j.draft("merge "+plural(old.kind.noun), a.request(clause, then...))
 	}
 }
 
@@ -248,10 +254,10 @@ func (a *app) runningErrands(editors []editor) source {
 		var steps []string
 		for _, ed := range seq.Head(shuffled(a, editors), 8) {
 			e := pick(a, ed.kind.all)
-			if len(steps) == 3 || slices.Contains(j.targets, e) || len(steps) == 2 && j.targets[0].kind == ed.kind && j.targets[1].kind == ed.kind &&
-				seq.Some(editors, func(other editor) bool { return other.kind != ed.kind }) {
-				continue
-			} else if len(j.targets) > 0 && a.splitOf(e) != a.splitOf(j.targets[0]) {
+			sameAgain := len(steps) == 2 && seq.Every(j.targets, func(t *entity) bool { return t.kind == ed.kind }) &&
+				seq.Some(editors, func(other editor) bool { return other.kind != ed.kind })
+			if len(steps) == 3 || sameAgain || slices.Contains(j.targets, e) ||
+				len(j.targets) > 0 && a.splitOf(e) != a.splitOf(j.targets[0]) {
 				continue
 			}
 			d, o, ok := a.anyEdit(j.world, ed, e)

@@ -68,6 +68,9 @@ func (a *app) onAnother(ed editor, e *entity, o option) []Call {
 func (a *app) editing(ed editor, far distance) source {
 	return func() *draft {
 		e, j := pick(a, ed.kind.all), a.newJob()
+		if far == byLooks {
+			e = a.pickKnown(ed.kind)
+		}
 		d, o, ok := a.anyEdit(a.start, ed, e)
 		if !ok {
 			return nil
@@ -119,7 +122,8 @@ func (a *app) copying(ed editor) source {
 		e, model := pick(a, k.all), pick(a, k.all)
 		target := seq.Last(model.follow(m.root()))
 		other, named := model.named()
-		if e == model || target == nil || !named || !model.shows(m.root()) || !together(e, m.root(), target) || k.called(m.root()) == "" {
+		if e == model || target == nil || !named || !model.shows(m.root()) || !together(e, m.root(), target) ||
+			k.called(m.root()) == "" {
 			return nil
 		}
 		o := option{m.onward().value(target), target, &phrase{"the same " + k.called(m.root()) + " as " + other.text,
