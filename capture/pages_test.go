@@ -53,7 +53,7 @@ func TestCredentialsInPagesGetMadeUpValues(t *testing.T) {
 	const csrf, session, unused = "c5rf8b3d61e0a7f2k9", "s3ssion5f0e7a91c2d4", "q7w3e9r1t5y8u2i6o4p0"
 	e := withPages(t,
 		asset("/", "text/html", `<html><meta name="csrf" content="`+csrf+`">`),
-		asset("/a.js?access_token="+session, "text/javascript", `const apiKey="`+unused+`";user.admin&&show("admin")`),
+		asset("/a.js?access_token="+session, "text/javascript", `const apiKey="`+unused+`";this.apiKey=e2.config3.apiKey;user.admin&&show("admin")`),
 		call("POST", "/api/login", "{}").sendingJSON(`{"user":"ana","password":"admin"}`),
 		getPets().header("request", "X-CSRF-Token", csrf).header("request", "Cookie", "sid="+session+"; theme=dark"))
 	settled(t, e)
@@ -63,7 +63,7 @@ func TestCredentialsInPagesGetMadeUpValues(t *testing.T) {
 			t.Errorf("%s is in %s", secret, text)
 		}
 	}
-	equal(t, strings.Contains(text, `user.admin&&show("admin")`) && strings.Contains(text, "theme=dark"), true)
+	equal(t, strings.Contains(text, `=e2.config3.apiKey;user.admin&&show("admin")`) && strings.Contains(text, "theme=dark"), true)
 	equal(t, len(e.Pages().Cookies[0].Value), len(session))
 	equal(t, strings.Contains(pagesText(t, e), markerStart), false)
 }

@@ -20,7 +20,7 @@ func (s *secrets) observePages(p *Pages) {
 		s.observeURL(f.Location)
 		if content, err := f.Content(); err == nil && !seen[f.SHA256] && isText(content) {
 			seen[f.SHA256] = true
-			s.observePlainText(string(content), place{})
+			s.observeFile(string(content), mediaType(f.Type) == "text/html")
 		}
 	}
 	for _, cookie := range p.Cookies {
@@ -40,6 +40,27 @@ func (s *secrets) observePages(p *Pages) {
 			}
 		})
 	}
+}
+
+// observeFile looks for secrets in a file. In code, only a random text between quotes can be one: the rest is names and
+// expressions, and a script would not survive their change.
+func (s *secrets) observeFile(text string, isPage bool) {
+	eachForm(text, func(form, value string) { s.addLookalike(place{}, form, value, firmlySecret) })
+	eachUserinfo(text, func(_, password textContext) {
+		if isPage && !isTemplate(password.value) || looksRandom(password.value) && run(password.value, "-_") == len(password.value) {
+			s.addLookalike(place{}, "userinfo", password.value, passwordSecret)
+			s.contexts = append(s.contexts, password)
+		}
+	})
+	eachAssignment(text, func(a assignment) bool {
+		level, quoted := s.secrecy(a.name), strings.ContainsAny(a.lead[max(len(a.lead)-1, 0):], "\"'`")
+		found := (quoted || isPage && a.inQuery) && level.suits(a.value) && looksRandom(a.value) &&
+			strings.ContainsAny(a.value, decimal) && run(a.value, "-_+/=.~") == len(a.value)
+		if found {
+			s.addLookalike(place{name: a.name, kept: s.kept.has(a.name)}, "", a.value, level)
+		}
+		return found
+	})
 }
 
 // pages returns a front end as Evidence holds it. A token there gets a made-up value, since scripts take tokens apart.

@@ -162,6 +162,16 @@ class Measure:
         return good
 
 
+def offline_chromium(folder: Path) -> Path:
+    """Writes a launcher, for rea too, under which a front end's analytics reach nobody."""
+    folder.mkdir(parents=True, exist_ok=True)
+    launcher = folder.resolve() / "chromium"
+    launcher.write_text(f'#!/bin/sh\nexec chromium "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}" "$@"\n')
+    launcher.chmod(0o755)
+    os.environ["REA_BROWSER"] = str(launcher)
+    return launcher
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m fieldtrials.frontends", description=__doc__)
     parser.add_argument("apps", nargs="+", choices=FRONT_ENDS)
@@ -173,7 +183,7 @@ def main() -> None:
     args = parser.parse_args()
     failed = False
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=offline_chromium(args.work))
         for name in args.apps:
             measure = Measure(FRONT_ENDS[name], args.rea, browser, args.work / name)
             real = measure.folder / "application.json"

@@ -1,12 +1,15 @@
 package shapes
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/learn/facts"
+	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/envbuild/internal/learn/search"
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/seq"
 )
 
@@ -86,8 +89,24 @@ func (t *Type) takeStatedKey(run *search.Run) (facts.Fact, bool) {
 func (s *Shapes) name(run *search.Run, t *Type) {
 	taken := seq.Map(s.Types, func(t *Type) string { return t.Name })
 	f, found := t.stated(run, facts.Name)
-	if t.Name = FreeName(t.Nouns[0], taken); found {
+	if t.Name = FreeName(cmp.Or(t.ownName(), t.Nouns[0]), taken); found {
 		t.Name = FreeName(f.Text, taken)
 		search.State(run, model.Decision{Kind: "name", Table: t.Name}, f, t.Name)
 	}
+}
+
+var tableNames = words.NewSet("collection_name table_name")
+
+// ownName returns what all of a type's objects say that their table is called, or "". A route may have only its id.
+func (t *Type) ownName() string {
+	var said []string
+	for _, p := range t.Places {
+		for _, n := range p.Objects {
+			said = append(said, n.Value.Get(seq.First(n.Value.Names(), tableNames.Has)).Text())
+		}
+	}
+	if said = seq.Unique(seq.Drop(said, func(name string) bool { return name == "" })); len(said) != 1 {
+		return ""
+	}
+	return lexicon.Noun(said[0])
 }
