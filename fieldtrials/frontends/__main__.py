@@ -49,7 +49,7 @@ class Measure:
 
     def witness(self, visitor: Visitor, name: str) -> list[str]:
         texts = visitor.witness(self.front.session(), self.folder / name)
-        return [re.sub(self.front.volatile, "<varies>", text) for text in texts]
+        return [re.sub(r"\n\s*", "\n", re.sub(self.front.volatile, "", text)) for text in texts]
 
     def scalars(self, bodies: Sequence[Json]) -> dict[str, Json]:
         return {

@@ -70,6 +70,7 @@ def search(text: str) -> Act:
 
 EXPERIMENT_LIST, MODEL_LIST = goto("/#/experiments"), goto("/#/models")
 REMOVE_MODEL = [click("[data-testid=overflow-menu-trigger]"), click("[role=menuitem]:has-text('Delete')"), confirm("Delete")]
+BY_NAME = click("[role=columnheader] [role=button]:has-text('Name')")
 DISMISS = click(f"{DIALOG} button[aria-label=Close]")
 
 
@@ -79,7 +80,7 @@ class MLflow(FrontEnd):
 
     def tour(self) -> Sequence[Act]:
         return [
-            *(search("tide"), search(""), button("Name")),
+            *(search("tide"), search(""), BY_NAME),
             *(*create("Create", "gull-paths"), EXPERIMENT_LIST, *remove("gull-paths")),
             *(MODEL_LIST, DISMISS, search("moth"), search("")),
             *(click("a:has-text('tide-model')"), *describe("Predicts low water too"), MODEL_LIST),
@@ -88,7 +89,7 @@ class MLflow(FrontEnd):
 
     def session(self) -> Sequence[Act]:
         return [
-            *(search("prices"), search(""), button("Name"), button("Name")),
+            *(search("prices"), search(""), BY_NAME, BY_NAME),
             *(*remove("ferry-delays"), reload, MODEL_LIST, DISMISS, search("clock")),
             *(goto("/#/models/moth-finder"), *describe("Counts beetles too"), reload, MODEL_LIST),
             *(*create("Create Model", "lamp-watcher"), MODEL_LIST),
