@@ -96,3 +96,13 @@ func TestTasksLeaveTheImageAndTheEvalAsTheyWere(t *testing.T) {
 		t.Errorf("%d files, and this README:\n%s", len(with), with["README.md"])
 	}
 }
+
+func TestDerivedTasksAndTheirSeedsHoldInTheApplication(t *testing.T) {
+	t.Parallel()
+	app := startSite(t, newHelpdesk)
+	report := start(t, exec.Command(reaProgram, "environment-check", buildBundle(t, example, "--tasks", "50"), app.URL,
+		"--reset-command", app.resetCommand(t), "--rate", "5000", "--output", filepath.Join(t.TempDir(), "checked"), "--json")).result(t)
+	if report.At("/tasks/names").Len() != 50 {
+		t.Errorf("these differ: %s", report.At("/tasks/failures"))
+	}
+}

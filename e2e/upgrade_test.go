@@ -64,3 +64,15 @@ func TestOnlyVerifiersOfAnotherStateCallForAnUpgrade(t *testing.T) {
 		}
 	}
 }
+
+func TestSeededTasksSurviveAnUpgrade(t *testing.T) {
+	t.Parallel()
+	old, directory := buildBundle(t, example, "--name", "helpdesk", "--tasks", "50"), filepath.Join(t.TempDir(), "new")
+	expect(t, rea(t, "environment-upgrade", old, directory), "/tasks/dropped", "0", "/warnings", "[]")
+	before, after := readTree(t, old), readTree(t, directory)
+	for _, name := range []string{"tasks.jsonl", "answers.json", "artifacts/start-001/state.json"} {
+		if before[name] == "" || after[name] != before[name] {
+			t.Errorf("%s is lost or changed", name)
+		}
+	}
+}

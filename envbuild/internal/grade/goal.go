@@ -78,8 +78,7 @@ func (k *Key) Sound() bool {
 		for _, w := range slices.Concat(g.Created, g.Updated) {
 			for _, want := range w.Fields {
 				if slices.ContainsFunc(want.New, func(id NewID) bool {
-					return id.Created < 0 ||
-						id.Created >= len(g.Created)
+					return id.Created < 0 || id.Created >= len(g.Created)
 				}) {
 					return false
 				}

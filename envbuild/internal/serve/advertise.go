@@ -48,8 +48,7 @@ func newAdvertiser(p *interp.Program) *advertiser {
 			if len(distinct) <= mostChoices && (2*len(distinct) <= len(texts) || stateName.In(column.Name)) &&
 				column.Ref == nil &&
 				seq.Every(distinct, func(text string) bool {
-					return len(text) <= longestChoice &&
-						choice.MatchString(text)
+					return len(text) <= longestChoice && choice.MatchString(text)
 				}) {
 				ad.choices[at] = distinct
 				continue

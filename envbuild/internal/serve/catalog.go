@@ -134,8 +134,7 @@ func (e *Environment) chooseTools() ([]*manifest.Tool, error) {
 		}
 	}
 	chosen := slices.DeleteFunc(slices.Clone(all), func(tool *manifest.Tool) bool {
-		return !e.replica.Offers(tool) ||
-			!e.admits(tool)
+		return !e.replica.Offers(tool) || !e.admits(tool)
 	})
 	if len(chosen) == 0 && len(e.options.Include)+len(e.options.Exclude) > 0 &&
 		!slices.ContainsFunc(e.options.Include, e.onlyFormer) {

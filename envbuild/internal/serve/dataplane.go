@@ -41,8 +41,7 @@ func (s *Server) runInTurn(ctx context.Context, ep *episode, calls []*rpcCall) {
 		if ctx.Err() != nil {
 			call.failure = errCancelled
 		} else if failure := s.environment.contain(func() {
-			call.result,
-				call.failure = s.runData(ctx, ep, call)
+			call.result, call.failure = s.runData(ctx, ep, call)
 		}); failure != nil {
 			call.failure = &rpcError{code: serverError, message: failure.Message}
 		}

@@ -82,8 +82,7 @@ func (d *openAPI) operation(tools []*manifest.Tool, pathNames []string) *jsontre
 	var parameters, bodies []*jsontree.Value
 	add := func(name, in string, required bool, schema *jsontree.Value) {
 		if !seq.Some(parameters, func(p *jsontree.Value) bool {
-			return p.Get("name").Text() == name &&
-				p.Get("in").Text() == in
+			return p.Get("name").Text() == name && p.Get("in").Text() == in
 		}) {
 			parameters = append(parameters, object(member("name", text(name)), member("in", text(in)),
 				member("required", jsontree.NewBool(required)),

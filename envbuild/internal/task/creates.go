@@ -150,8 +150,7 @@ func (a *app) createWith(
 	}
 	changes := a.model.Diff(w, out.world)
 	fresh := seq.Keep(changes, func(change interp.Change) bool {
-		return change.Type == k.CollectionTemplate &&
-			isNew(change)
+		return change.Type == k.CollectionTemplate && isNew(change)
 	})
 	if len(fresh) != 1 || seq.Some(changes, func(change interp.Change) bool { return change.After == nil }) {
 		return c, false

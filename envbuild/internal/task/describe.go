@@ -183,6 +183,9 @@ func (e *entity) linkFacts(field string, depth int) (facts []fact) {
 			return holds(items(other.get(field)), target.get(l.column))
 		}}
 		value, ok := target.namedWithin(depth)
+		if field == k.folder() {
+			value.text = quote(target.get(k.IDField))
+		}
 		if label := target.titleAmong(nil, true); preposition == "" && label != nil && k.impliesKind(field) {
 			// It is true of any target with that label, so it does not matter whether there are several.
 			value, ok = phrase{quote(label), []need{{entity: target, field: l.to.label}}}, true

@@ -191,8 +191,7 @@ func (s slot) current(e *entity) *jsontree.Value {
 func (a *app) explain(ed editor, e *entity, o option, from, to *interp.World) (d edit, ok bool) {
 	k, changes := e.kind, a.model.Diff(from, to)
 	at := slices.IndexFunc(changes, func(c interp.Change) bool {
-		return c.Type == k.CollectionTemplate &&
-			c.ID == e.id && c.Before != nil
+		return c.Type == k.CollectionTemplate && c.ID == e.id && c.Before != nil
 	})
 	if at < 0 {
 		return d, false

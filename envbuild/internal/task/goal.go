@@ -29,8 +29,7 @@ func (a *app) goalOf(reference *outcome, d *draft) *grade.Goal {
 		switch {
 		case c.After == nil:
 			if !seq.Some(changes, func(o interp.Change) bool {
-				return o.After != nil && o.Type == c.Type &&
-					a.idAfter(o) == c.ID
+				return o.After != nil && o.Type == c.Type && a.idAfter(o) == c.ID
 			}) {
 				g.Deleted = append(g.Deleted, grade.Wanted{Type: c.Type, ID: c.ID})
 			}

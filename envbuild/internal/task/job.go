@@ -194,8 +194,7 @@ func plan(prompt string, needs []need, writes []Call) (reads []Call, ok bool) {
 		// One call may have been tried for two entities.
 		reads = append(reads, seq.Drop(seq.Head(l.calls, pages[l]), func(c Call) bool {
 			return seq.Some(reads, func(r Call) bool {
-				return r.Tool == c.Tool &&
-					jsontree.Equal(r.Arguments, c.Arguments)
+				return r.Tool == c.Tool && jsontree.Equal(r.Arguments, c.Arguments)
 			})
 		})...)
 	}

@@ -263,10 +263,16 @@ func (a *app) strays(done *outcome) (found []*outcome) {
 			}
 		}
 	}
+	harms := func(c interp.Change) bool {
+		k := a.kindOf(c.Type)
+		made := seq.Some(done.changes, func(o interp.Change) bool { return isNew(o) && o.Type == c.Type && o.ID == c.ID })
+		return seq.Some(k.moved(c.Before, c.After), func(field string) bool {
+			return !made || c.After == nil || k.chosen(field, c.Before.Get(field), nil) // a new entity has free fields
+		})
+	}
 	for _, calls := range [][]Call{shuffled(a, a.writes), near} {
 		for _, call := range calls {
-			if out, err := a.run(done.world, call); err == nil &&
-				len(a.footprint(a.model.Diff(done.world, out.world))) > 0 {
+			if out, err := a.run(done.world, call); err == nil && seq.Some(a.model.Diff(done.world, out.world), harms) {
 				out.calls, found = append(slices.Clip(done.calls), call), append(found, out)
 				break
 			}

@@ -43,8 +43,7 @@ func (j *job) shownAnswer(name, text string, e *entity, field string, about *ent
 		return nil
 	}
 	if other := seq.First(e.kind.all, func(o *entity) bool {
-		return sayable(o.get(field)) &&
-			!sameText(field, v)(o)
+		return sayable(o.get(field)) && !sameText(field, v)(o)
 	}); other != nil {
 		d.rival = other.get(field).Text()
 	}
@@ -184,8 +183,7 @@ func (a *app) comparing(k *kind, field string) source {
 		e, j, to := pick(a, k.all), a.newJob(), k.links[field].to
 		g := group{kind: k}
 		if facts := seq.Drop(e.facts(), func(f fact) bool {
-			return f.field == field ||
-				f.stance == placing
+			return f.field == field || f.stance == placing
 		}); len(facts) > 0 {
 			g.facts = seq.Head(shuffled(a, facts), a.random.IntN(2))
 		}

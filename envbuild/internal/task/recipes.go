@@ -119,8 +119,7 @@ func (a *app) trace(call Call, effect effect, before, after *entity) (r *recipe,
 		consider := func(m meaning, bonus float64) {
 			m.score += bonus
 			if !slices.ContainsFunc(s.meanings, func(o meaning) bool {
-				return o.role == m.role && o.field == m.field &&
-					slices.Equal(o.via, m.via)
+				return o.role == m.role && o.field == m.field && slices.Equal(o.via, m.via)
 			}) {
 				s.meanings = append(s.meanings, m)
 			}
@@ -154,8 +153,7 @@ func (a *app) trace(call Call, effect effect, before, after *entity) (r *recipe,
 				if m := (meaning{route{field: field}, inside, 0.5}); changed(m) &&
 					slices.ContainsFunc(differing(before.get(field), held),
 						func(item *jsontree.Value) bool {
-							return item.Kind() == jsontree.Object &&
-								holds(item.Items(), l.value)
+							return item.Kind() == jsontree.Object && holds(item.Items(), l.value)
 						}) {
 					consider(m, 0)
 				}

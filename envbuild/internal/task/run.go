@@ -40,8 +40,7 @@ type outcome struct {
 func (o *outcome) born(c interp.Change) *jsontree.Value {
 	for _, changes := range o.steps {
 		if first := seq.First(changes, func(o interp.Change) bool {
-			return isNew(o) && o.Type == c.Type &&
-				o.ID == c.ID
+			return isNew(o) && o.Type == c.Type && o.ID == c.ID
 		}); first.After != nil {
 			return first.After
 		}

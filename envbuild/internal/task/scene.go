@@ -113,8 +113,7 @@ func (ed editor) describes() bool {
 // vary gives a new entity the original's value in most fields that can be shared, and any value in the others.
 func (j *job) vary(made, original *entity) {
 	editors := seq.Keep(shuffled(j.app, j.allEditors), func(ed editor) bool {
-		return ed.kind == made.kind &&
-			ed.describes()
+		return ed.kind == made.kind && ed.describes()
 	})
 	for _, same := range seq.Head(seq.GroupBy(editors, func(ed editor) string { return ed.slot.meaning().root() }), 4) {
 		ed := same[0]

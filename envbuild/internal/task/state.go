@@ -23,7 +23,9 @@ type kind struct {
 	// placeFields are the links that say where its entities are.
 	placeFields []string
 	whole       bool // the model holds all that the application had
-	rules       *grade.Rules
+	// literal keeps to the fields' own names, as the prompts of stored tasks may.
+	literal bool
+	rules   *grade.Rules
 
 	settable  map[string]bool              // a recorded call stored an argument in it
 	sent      map[string][]*jsontree.Value // the values that were stored
@@ -163,6 +165,7 @@ func (a *app) kindOf(template string) *kind {
 	if a.byTemplate[template] == nil {
 		a.byTemplate[template] = &kind{
 			TypeInfo: model.TypeInfo{CollectionTemplate: template}, links: map[string]*link{}, rules: &a.rules,
+			literal:  a.trusting,
 			settable: map[string]bool{}, sent: map[string][]*jsontree.Value{}, ignored: map[string]bool{},
 			stamps: map[string]bool{}, updatable: map[string]bool{}, aliases: map[string]bool{}, seen: &seen{},
 		}
@@ -199,8 +202,7 @@ func (a *app) readTypes() *snapshot {
 		for _, field := range k.Fields {
 			numeric := seq.Some(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Number })
 			idOfOther := seq.Some(a.kinds, func(other *kind) bool {
-				return other != k &&
-					words.Fold(field) == words.Fold(other.Name)+"id"
+				return other != k && words.Fold(field) == words.Fold(other.Name)+"id"
 			})
 			k.aliases[field] = k.links[field] == nil && (idOfOther ||
 				numeric && (a.byName[field] != nil || people.Has(field)))
@@ -223,8 +225,8 @@ func (a *app) readLinks(k *kind) {
 			}
 			k.computed = append(k.computed, c.Name)
 		}
-		if k.links[c.Name] = (&link{to: to, column: c.Ref.Column, many: c.Ref.Many}); !slices.Contains(to.Fields,
-			c.Ref.Column) {
+		k.links[c.Name] = &link{to: to, column: c.Ref.Column, many: c.Ref.Many}
+		if !slices.Contains(to.Fields, c.Ref.Column) {
 			to.computed = seq.Unique(append(to.computed, c.Ref.Column))
 		}
 	}

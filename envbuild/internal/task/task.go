@@ -128,8 +128,7 @@ func study(ctx context.Context, r *replica.Replica, server *serve.Environment, s
 func (a *app) dropNamesakes() {
 	for _, k := range a.kinds {
 		if !slices.ContainsFunc(k.Fields, func(field string) bool {
-			return sorts.Has(field) &&
-				len(k.choices(field)) > 1
+			return sorts.Has(field) && len(k.choices(field)) > 1
 		}) {
 			continue
 		}

@@ -75,10 +75,10 @@ func (k *kind) called(field string) string {
 			parts[0] = timeNames[parts[0]]
 		}
 	}
-	if name := plainNames[strings.Join(parts, " ")]; name != "" {
+	if name := plainNames[strings.Join(parts, " ")]; name != "" && (!k.literal || name == "due date") {
 		return name
 	}
-	if l := k.links[field]; l != nil && len(parts) == 1 && parts[0] == "user" && !slices.Contains(k.Fields, "author") &&
+	if l := k.links[field]; l != nil && !k.literal && len(parts) == 1 && parts[0] == "user" && !slices.Contains(k.Fields, "author") &&
 		(remarks.Has(k.noun) || seq.Some(k.Fields, func(other string) bool {
 			return words.Akin(spoken(other), "assignee")
 		})) {
@@ -147,8 +147,7 @@ func sayable(v *jsontree.Value) bool {
 	return text != "" && utf8.RuneCountInString(text) <= 120 && text == strings.TrimSpace(text) &&
 		!strings.Contains(text, "[REDACTED") &&
 		!strings.ContainsFunc(text, func(r rune) bool {
-			return !unicode.IsPrint(r) ||
-				strings.ContainsRune("\"“”<>\\`\uFFFD", r)
+			return !unicode.IsPrint(r) || strings.ContainsRune("\"“”<>\\`\uFFFD", r)
 		})
 }
 
