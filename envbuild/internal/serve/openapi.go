@@ -31,6 +31,7 @@ type openAPI struct {
 	*Environment
 	advertiser *advertiser
 	entities   map[string][]*jsontree.Value // what the answers show of each type
+	taken      map[string][]string          // see takenKinds
 	// respelled means that a protocol stands between the calls that the model knows and the bodies that travel.
 	respelled bool
 }
@@ -41,6 +42,7 @@ func (e *Environment) OpenAPI() *jsontree.Value {
 	d := &openAPI{Environment: e, entities: map[string][]*jsontree.Value{}, respelled: w.Respells()}
 	if e.replica.Model != nil {
 		d.advertiser = newAdvertiser(e.replica.Model)
+		d.taken = d.advertiser.takenKinds()
 	}
 	tools := seq.Keep(e.replica.Manifest.Tools, func(t *manifest.Tool) bool {
 		return e.replica.Offers(t) && slices.Contains(openAPIVerbs, strings.ToLower(t.Method)) &&
@@ -67,7 +69,7 @@ func (e *Environment) OpenAPI() *jsontree.Value {
 		paths = paths.With(path, item)
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.entities)) {
-		schemas = schemas.With(name, answerSchema(d.entities[name], 0))
+		schemas = schemas.With(name, d.answerSchema("", d.entities[name], 0))
 	}
 	return object(member("openapi", text("3.1.0")),
 		member("info", object(member("title", text(e.options.Name)), member("version", text(e.options.EvidenceID)),
@@ -202,7 +204,7 @@ func (d *openAPI) successSchema(tools []*manifest.Tool, bodies []*jsontree.Value
 	bodies = seq.Drop(bodies, func(body *jsontree.Value) bool { return body == nil })
 	_, subject := d.action(tools[0])
 	if d.advertiser == nil || len(tools) > 1 || !componentName.MatchString(subject) {
-		return answerSchema(bodies, 0)
+		return d.answerSchema("", bodies, 0)
 	}
 	key := seq.First(d.replica.Model.Summary.Types, func(t model.TypeInfo) bool { return t.Name == subject }).IDField
 	rows, reference := bodies, object(member("$ref", text("#/components/schemas/"+subject)))
@@ -212,32 +214,63 @@ func (d *openAPI) successSchema(tools []*manifest.Tool, bodies []*jsontree.Value
 	// A write may answer with something else that has an id, such as the labels of its subject.
 	if write := d.replica.Write(tools[0]); len(rows) == 0 || write != nil && reference.Get("items") != nil ||
 		!seq.Every(rows, func(row *jsontree.Value) bool { return row.Get(key) != nil }) {
-		return answerSchema(bodies, 0)
+		return d.answerSchema("", bodies, 0)
 	}
 	d.entities[subject] = append(d.entities[subject], rows...)
 	return reference
 }
 
-// answerSchema admits every type that was recorded. Any member may also be null or missing, since a write can clear
-// what the recording always showed, and an object may have more.
-func answerSchema(values []*jsontree.Value, depth int) *jsontree.Value {
+// answerSchema admits every type that was recorded, or that a call can put under this name. Any member may also be null
+// or missing, since a write can clear what the recording always showed, and an object may have more.
+func (d *openAPI) answerSchema(name string, values []*jsontree.Value, depth int) *jsontree.Value {
 	const deepest = 8
 	values = seq.Drop(values, (*jsontree.Value).IsNil)
 	if len(values) == 0 || depth > deepest {
 		return object()
 	}
 	kinds := seq.Unique(seq.Map(values, func(v *jsontree.Value) string { return v.Kind().String() }))
+	kinds = seq.Unique(append(kinds, d.taken[name]...))
 	schema := object(member("type", texts(append(kinds, "null"))))
 	if depth == 0 && len(kinds) == 1 && kinds[0] == "object" {
 		schema = typed("object")
 	}
+	if slices.Contains(d.taken[name], "object") {
+		return schema // it is stored as it was sent
+	}
 	if names, byName := membersOf(values); len(names) > 0 && len(names) <= 2*schemaMembers {
 		schema = schema.With("properties", object(seq.Map(names, func(name string) jsontree.Member {
-			return member(name, answerSchema(byName[name], depth+1))
+			return member(name, d.answerSchema(name, byName[name], depth+1))
 		})...))
 	}
 	if arrays := seq.Keep(values, func(v *jsontree.Value) bool { return v.Kind() == jsontree.Array }); len(arrays) > 0 {
-		schema = schema.With("items", answerSchema(seq.FlatMap(arrays, (*jsontree.Value).Items), depth+1))
+		schema = schema.With("items", d.answerSchema("", seq.FlatMap(arrays, (*jsontree.Value).Items), depth+1))
 	}
 	return schema
+}
+
+// takenKinds finds, by member name, the types that calls can store or have echoed: a number for a time, say, or the text
+// of a path or query value.
+func (ad *advertiser) takenKinds() map[string][]string {
+	taken := map[string][]string{}
+	add := func(name string, kinds ...string) {
+		if name = model.Spoken(seq.Last(strings.Split(name, "."))); name != "" {
+			taken[name] = slices.Compact(slices.Sorted(slices.Values(append(taken[name], kinds...))))
+		}
+	}
+	for tool, operations := range ad.program.Operations {
+		uses := ad.uses(tool)
+		for _, op := range operations {
+			for pointer, accept := range op.Accepts {
+				switch u := cmp.Or(uses[pointer], &use{}); {
+				case strings.HasPrefix(pointer, "/query/") && !op.Writes:
+					add(strings.TrimPrefix(pointer, "/query/"), "string")
+				case op.Writes && !strings.HasPrefix(pointer, "/body"):
+					add(u.stored.column, "string")
+				case op.Writes && (u.names.table == "" || len(accept.Kinds) > 1):
+					add(u.stored.column, accept.Kinds...)
+				}
+			}
+		}
+	}
+	return taken
 }
