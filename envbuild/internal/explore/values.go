@@ -14,6 +14,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/apidoc"
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
@@ -71,6 +72,9 @@ func (x *explorer) vary(r *route, name string, samples, held []*value, doc *apid
 		item := x.vary(r, name, items, seq.FlatMap(held, (*value).Items), doc.Item, n, given, true)
 		if item == nil || items == nil && len(held) == 0 && item.Kind() != jsontree.String {
 			return jsontree.NewArray()
+		} else if r.role == creates && slices.Contains(naturalKeys, words.Singular(name)) {
+			// Each name makes a row, and a known one may be that of a row which exists.
+			return jsontree.NewArray(item)
 		} else if other := at(distinct(seq.FlatMap(pool, (*value).Items)), n+1); n%2 == 0 && other.IsScalar() && !jsontree.Equal(item, other) {
 			return jsontree.NewArray(item, other)
 		}
