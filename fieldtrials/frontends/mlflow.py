@@ -108,11 +108,11 @@ class MLflow(FrontEnd):
         return [EXPERIMENT_LIST]
 
     def do(self, tool: str, body: Json, row: Json) -> Sequence[Act]:
-        model = goto(f"/#/models/{row['name']}")
+        model = [goto(f"/#/models/{row['name']}"), DISMISS]
         if "experiments_delete" in tool and row["name"] != "Default":
             return remove(row["name"])
         if "registered_models_delete" in tool:
-            return [model, *REMOVE_MODEL]
+            return [*model, *REMOVE_MODEL]
         if "registered_models_update" in tool and "description" in body:
-            return [model, *describe(body["description"])]
+            return [*model, *describe(body["description"])]
         return []

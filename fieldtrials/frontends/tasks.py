@@ -35,6 +35,8 @@ def clickings(front: FrontEnd, bundle: Path, bodies: Sequence[Json]) -> Iterator
         named = [value for name, value in arguments.items() if name != "body"] or list(body.values())
         for rows in tables:
             if target := next((row for row in rows if key(row) in named), None):
+                # A reference call may send the rest of the row again, as a form does.
+                body = {name: value for name, value in body.items() if str(target.get(name)) != str(value)}
                 other = next(row for row in reversed(rows) if row is not target and key(row) != "0")
                 if (right := front.do(tool, body, target)) and (wrong := front.do(tool, body, other)):
                     yield Clicking(file.stem, tool, right, wrong)

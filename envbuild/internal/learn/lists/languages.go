@@ -26,10 +26,12 @@ func languages(q question) (all []candidate) {
 	}
 	on := func(t *schema.Table, tested model.Expr) (model.Matches, bool) {
 		m := model.Matches{Table: t.Name, Arg: q.pointer, Dialects: dialects, Field: tested}
-		return m, 2*seq.Count(q.sent, func(v *data.Value) bool {
+		// A front end may send one filter again and again that names a member which no row has.
+		read := seq.Keep(q.sent, func(v *data.Value) bool {
 			_, err := q.Catalog.Condition(m, v)
 			return err == nil
-		}) > len(q.sent)
+		})
+		return m, 2*len(read) > len(q.sent) || len(data.Distinct(read)) > 1
 	}
 	if m, parses := on(t, nil); parses {
 		all = append(all, q.offer(m, nil, says, weight.Slight-weight.Faint.Times(t.Affinity(name))))

@@ -92,6 +92,16 @@ func (l *learner) acceptOptions(op *answers.Operation) {
 		if op.Accepts[pointer] = (&model.Accept{}); seq.Some(sent, data.IsSecret) {
 			continue
 		}
+		if ep.AlwaysEmpty && data.Varied(sent) {
+			d := model.Decision{Kind: "meaning", Tool: ep.Tool.Name, Subject: interp.ArgumentName(pointer)}
+			id := search.Assume(l.run, d, "option", model.Option{Says: "nothing to show, as in every recorded call"})
+			seen := model.Or{model.Not{Cond: model.Present{Of: model.Arg(pointer)}}}
+			for _, v := range data.Distinct(sent) {
+				seen = append(seen, model.Same{Left: model.Arg(pointer), Right: model.Const{Value: v}})
+			}
+			op.Caveats = append(op.Caveats, &model.Caveat{Decision: id, When: model.Not{Cond: seen}})
+			continue
+		}
 		l.doubtOption(op, pointer)
 		for _, from := range seq.Unique(seq.Map(seq.Keep(modes, func(m answers.Mode) bool { return m.Pointer == pointer }),
 			func(m answers.Mode) *schema.Endpoint { return m.From })) {

@@ -31,6 +31,9 @@ func (l *learner) addDocument(ep *Endpoint) {
 	free := seq.Keep(ep.Pointers, func(pointer string) bool {
 		return !ep.Binds(pointer) && data.Varied(seq.Map(ep.OK, func(c *Call) *data.Value { return c.Args.At(pointer) }))
 	})
+	if ep.AlwaysEmpty = len(free) > 0 && !seq.Some(free, data.InPath) && showsNothing(ep); ep.AlwaysEmpty {
+		free = nil
+	}
 	owner := ep.Subject()
 	if len(free) > 1 || len(free) == 1 && (owner != nil || len(Sent(ep.OK, free[0])) < len(ep.OK) ||
 		!data.InPath(free[0]) && !lexicon.Identifying(data.LastName(free[0]))) {
@@ -57,6 +60,16 @@ func (l *learner) addDocument(ep *Endpoint) {
 	own := slices.Clone(t.Columns)
 	root.Walk(func(m *Member) { l.splitMember(t, m, false) })
 	t.takeAsView(own)
+}
+
+var staysEmpty = search.NewAbility("answer/empty", "a read that was empty whatever it was asked is empty for other values too, under doubt")
+
+// showsNothing reports whether all of a read's answers are the same, and hold only empty lists and objects.
+func showsNothing(ep *Endpoint) bool {
+	first := ep.OK[0].Body
+	hollow := func(v *data.Value) bool { return !v.IsScalar() && v.Len() == 0 }
+	return staysEmpty.On() && first != nil && !first.IsScalar() && seq.Every(first.Items(), hollow) &&
+		seq.Every(ep.OK, func(c *Call) bool { return jsontree.Equal(c.Body, first) })
 }
 
 var viewOfRow = search.NewAbility("answer/view", "a route below a row that shows only members which the row has, as it has them, shows the row's own")

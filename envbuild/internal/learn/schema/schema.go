@@ -57,6 +57,8 @@ type Endpoint struct {
 	Projections []string
 	// Unusable says why a read can have no view, if that is already plain.
 	Unusable string
+	// AlwaysEmpty says that a read showed nothing, though its arguments varied.
+	AlwaysEmpty bool
 
 	itemBinding *Binding // once resolved
 	resolved    bool
