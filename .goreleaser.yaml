@@ -20,7 +20,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs/*, examples/*.har]
+    files: [LICENSE, README.md, docs/*, references/*, examples/*.har, examples/*.json]
 
 source:
   enabled: true

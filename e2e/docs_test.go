@@ -109,7 +109,8 @@ func TestDocumentedExamplesRun(t *testing.T) {
 			testkit.Program(t, "curl")
 			folder, ports, ran := t.TempDir(), strings.NewReplacer(), 0
 			check(t, os.Symlink(testkit.Root("examples"), filepath.Join(folder, "examples")))
-			shell := func(line string) *exec.Cmd { return in(folder, []string{"HOME=" + folder}, "sh", "-c", "exec "+line) }
+			variables := []string{"HOME=" + folder}
+			shell := func(line string) *exec.Cmd { return in(folder, variables, "sh", "-c", "exec "+line) }
 			var server *process
 			for _, line := range shellLines(manual(t)[name]) {
 				switch {
@@ -127,6 +128,10 @@ func TestDocumentedExamplesRun(t *testing.T) {
 					ports = strings.NewReplacer(pairs...)
 				case strings.HasPrefix(line, "rea explore"):
 					output(t, shell(strings.Replace(line, "http://127.0.0.1:3000", startSite(t, newHelpdesk).URL+" --rate 5000", 1)))
+				case strings.HasPrefix(line, "EPISODE="):
+					variables = append(variables, strings.TrimSpace(string(output(t, shell("echo "+ports.Replace(line))))))
+				case strings.Contains(line, "/score "):
+					expect(t, parse(t, output(t, shell(ports.Replace(line)))), "/score", "1")
 				case strings.HasPrefix(line, "npx "):
 					output(t, shell(ports.Replace(strings.Replace(line, "npx @modelcontextprotocol/inspector", testkit.Program(t, "mcp-inspector"), 1))))
 				default:

@@ -176,7 +176,7 @@ func TestGeneratedTableOfLimits(t *testing.T) {
 	generated(t, "docs/limits.md", text)
 }
 
-// The README's picture is a real session, so it cannot drift from the program.
+// The manual's picture is a real session, so it cannot drift from the program.
 func TestGeneratedPicture(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()

@@ -178,7 +178,9 @@ def main() -> None:
     parser.add_argument("--rea", required=True, help="the rea program")
     parser.add_argument("--installs", type=Path, required=True, help="the folder that keeps installed applications")
     parser.add_argument("--work", type=Path, required=True, help="a folder for the recordings, bundles and pictures")
-    parser.add_argument("--again", action="store_true", help="build from the last run's capture, without the application")
+    parser.add_argument(
+        "--again", action="store_true", help="build from the last run's capture, without the application"
+    )
     parser.add_argument("--contexts", type=int, default=50, help="how many browser contexts to hold apart")
     args = parser.parse_args()
     failed = False
@@ -196,7 +198,9 @@ def main() -> None:
                 result |= {"tasks": measure.tasks(), "isolated": measure.isolated(args.contexts)}
             print(name, json.dumps(result), flush=True)
             failed |= result["same"] < 0.9 * result["steps"] or result["isolated"] < args.contexts
-            failed |= bool(result["data_differs"] or result["elsewhere"]) or list(result["tasks"].values()) != [[1, 0]] * 3
+            failed |= (
+                bool(result["data_differs"] or result["elsewhere"]) or list(result["tasks"].values()) != [[1, 0]] * 3
+            )
     sys.exit(failed)
 
 

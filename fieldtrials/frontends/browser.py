@@ -11,7 +11,8 @@ from .frontend import Act
 
 QUIET_SECONDS, PATIENCE_SECONDS = 0.5, 12
 VISIBLE_TEXT = """() => document.body.innerText + '\\n' +
-    [...document.querySelectorAll('input:not([type=hidden], [type=password]), textarea')].map(e => e.value).join('\\n')"""
+    [...document.querySelectorAll('input:not([type=hidden], [type=password]), textarea')]
+        .map(e => e.value).join('\\n')"""
 TIMES = re.compile(
     r"\d{4}[-/]\d\d[-/]\d\d|\d\d/\d\d/\d{4}|\d\d?:\d\d(:\d\d)?(\.\d+)?Z?( ?[AP]M)?|"
     r"(\d+|an?|a few) ?(second|minute|hour|day)s? ago|[Jj]ust now"
@@ -51,7 +52,11 @@ class Visitor:
     def ended(self, request: Request) -> None:
         self.pending.discard(request)
         # What the page's policy stops never leaves the browser.
-        if request.url.startswith("http") and not request.url.startswith(self.origin + "/") and request.failure != "csp":
+        if (
+            request.url.startswith("http")
+            and not request.url.startswith(self.origin + "/")
+            and request.failure != "csp"
+        ):
             self.elsewhere.append(request.url)
 
     def answered(self, response: Response) -> None:

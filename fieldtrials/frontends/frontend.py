@@ -73,7 +73,11 @@ class FrontEnd(ABC):
             user, user_field, password_field, sign = self.account
             actions = [
                 {"action": "fill", "locator": css(user_field), "value": {"source": "literal", "value": user}},
-                {"action": "fill", "locator": css(password_field), "value": {"source": "secret", "secret_id": "password"}},
+                {
+                    "action": "fill",
+                    "locator": css(password_field),
+                    "value": {"source": "secret", "secret_id": "password"},
+                },
                 {"action": "press", "locator": css(password_field), "key": "Enter"},
                 {"action": "wait_for", "locator": css(sign), "state": "visible"},
             ]
@@ -100,7 +104,7 @@ class FrontEnd(ABC):
 
     @abstractmethod
     def session(self) -> Sequence[Act]:
-        """Other rows and values. It runs on the application and on the copy, and the text is compared after each act."""
+        """Other rows and values. The text after each act is compared between the application and the copy."""
 
     @abstractmethod
     def data(self) -> list[Step]:

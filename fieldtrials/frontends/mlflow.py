@@ -69,7 +69,11 @@ def search(text: str) -> Act:
 
 
 EXPERIMENT_LIST, MODEL_LIST = goto("/#/experiments"), goto("/#/models")
-REMOVE_MODEL = [click("[data-testid=overflow-menu-trigger]"), click("[role=menuitem]:has-text('Delete')"), confirm("Delete")]
+REMOVE_MODEL = [
+    click("[data-testid=overflow-menu-trigger]"),
+    click("[role=menuitem]:has-text('Delete')"),
+    confirm("Delete"),
+]
 BY_NAME = click("[role=columnheader] [role=button]:has-text('Name')")
 DISMISS = click(f"{DIALOG} button[aria-label=Close]")
 

@@ -60,11 +60,22 @@ class PocketBase(FrontEnd):
 
     def session(self) -> Sequence[Act]:
         return [
-            *(collection("books"), open_row("Glass Harbour"), field("title", "Glass Haven"), field("price", "11.5"), SAVE),
+            *(
+                collection("books"),
+                open_row("Glass Harbour"),
+                field("title", "Glass Haven"),
+                field("price", "11.5"),
+                SAVE,
+            ),
             *(search("harbour"), search(""), click("th.col-field-pages"), click("th.col-field-pages")),
             *(NEW, field("title", "Ash Almanac"), field("pages", "150"), SAVE, reload),
             *(*remove("Eel Weather"), collection("reviews"), open_row("Good twist"), field("stars", "2"), SAVE),
-            *(goto("/_/#/collections?collection=publishers&sort=-name"), open_row("Nordlys"), field("country", "SE"), SAVE),
+            *(
+                goto("/_/#/collections?collection=publishers&sort=-name"),
+                open_row("Nordlys"),
+                field("country", "SE"),
+                SAVE,
+            ),
         ]
 
     def data(self) -> list[Step]:
