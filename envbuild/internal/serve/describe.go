@@ -36,7 +36,7 @@ func (e *Environment) describe(tool *manifest.Tool) string {
 		route += " with " + shown(operation.Member, plain) + " set to " + shown(operation.Name, plain)
 	}
 	if e.replica.Model != nil {
-		return catalogWarning + " " + joined(slices.Concat([]string{route, e.doing(tool)}, e.stated(tool)))
+		return catalogWarning + " " + joined(slices.Concat([]string{route}, e.stated(tool), []string{e.doing(tool)}))
 	}
 	return catalogWarning + " " + joined([]string{route, returns(exchanges, limits.DisplaySample),
 		"recorded statuses " + cmp.Or(sample(decimals(tool.Statuses), limits.DisplaySample, plain), "unknown"),
@@ -73,7 +73,7 @@ func (e *Environment) doing(tool *manifest.Tool) string {
 	case write == nil && (subject == "" || e.replica.View(tool).Shape == "document"):
 		return returns(e.replica.Exchanges(tool), shortValues)
 	case verb == "list":
-		return "lists " + noun(subject) + " rows"
+		return "lists " + noun(subject) + " entities"
 	case subject == "" || verb == "":
 		return "changes the state"
 	case verb == "update":

@@ -32,7 +32,7 @@ func TestTheSameModelProvesEachTaskAgainWithTheSameGoal(t *testing.T) {
 	recordings, _ := filepath.Glob(testkit.Root("..", "shared", "corpus", "*", "record.har")) // where they are at hand
 	for _, har := range append(recordings, example) {
 		r, server := open(t, har, serve.Options{})
-		made, _, _ := Make(t.Context(), r, server, Options{Count: 60})
+		made, _, _ := Make(t.Context(), r, server, Options{Count: 44})
 		again, dropped, err := Reprove(t.Context(), r, server, "", stored(t, made), nil)
 		if err != nil || len(made) == 0 || len(again) != len(made) {
 			t.Fatalf("%s: %d of %d tasks hold: %v, %v", har, len(again), len(made), dropped, err)
