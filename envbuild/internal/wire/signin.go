@@ -67,7 +67,9 @@ func signsIn(r record) bool {
 }
 
 // renews reports whether a call answers with the very token that it carried, as a renewal within the same second may.
-func renews(r record) bool { return r.Bearer != "" && bytes.Contains(r.Response.Bytes, []byte(r.Bearer)) }
+func renews(r record) bool {
+	return r.Bearer != "" && bytes.Contains(r.Response.Bytes, []byte(r.Bearer))
+}
 
 // withUsers gives each record the name of who sent it: the one whose token it carried, or else the last to sign in.
 func withUsers(records []record) []record {
