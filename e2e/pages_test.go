@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -177,4 +178,27 @@ func TestThePortAnswersOptionsAndAnAllowedOrigin(t *testing.T) {
 	expect(t, send("GET", tickets, "Origin", allowed, "Sec-Fetch-Site", "cross-site"), "/status", "200", "/Allow-Credentials", `"true"`)
 	expect(t, send("GET", tickets, "Origin", "http://localhost:5174"), "/status", "403")
 	expect(t, send("GET", e.base+"/ready", "Origin", allowed), "/status", "403")
+}
+
+func TestCloneCarriesOnInThePersonsWindow(t *testing.T) {
+	t.Parallel()
+	app, bundle := startDesk(t), filepath.Join(t.TempDir(), "desk")
+	app.guard(func(w http.ResponseWriter, r *http.Request) bool { // the person's clicks happen once, and not again in the walk
+		again := r.URL.Path == "/visit" && slices.ContainsFunc(app.seen, func(line string) bool { return line == "GET /visited" })
+		if again {
+			http.Redirect(w, r, "/", http.StatusSeeOther)
+		}
+		return again
+	})
+	command := in("", []string{startDisplay(t)}, reaProgram, "clone", app.URL+"/visit", bundle, "--rate", "5000", "--tasks", "2", "--json")
+	keyboard, err := command.StdinPipe()
+	check(t, err)
+	p := start(t, command)
+	p.await(t, "press Enter")
+	eventually(t, "the end of the visit", func() bool { return len(app.requests("/visited")) > 0 })
+	_, err = io.WriteString(keyboard, "\n")
+	check(t, err)
+	expect(t, p.result(t), "/explored/status", `"explored"`, "/built/status", `"built"`, "/built/pages/entry", `"/visit"`)
+	holdsNoCredentials(t, fmt.Sprint(readTree(t, filepath.Dir(bundle))))
+	app.untouched(t, helpdeskData...)
 }

@@ -82,6 +82,7 @@ func manifestFlags(c *console, command *cobra.Command) func() envbuild.Reading {
 	var reading envbuild.Reading
 	flags := command.Flags()
 	readingFlags(c, command, &reading.HAROptions)
+	flags.BoolVar(&reading.Pages, "pages", false, pagesUsage)
 	flags.StringVar(&reading.Origin, "origin", "", "the API's `origin`, when it is not the one with the most JSON")
 	flags.StringSliceVar(&reading.TemplateRules, "template-rule", nil, "apply only this opt-in `rule` for path parameters (repeatable; default all)")
 	formatOnly := flags.Bool("format-rules-only", false, "make parameters only of numbers, UUIDs, hashes and dates")

@@ -29,7 +29,6 @@ func readingFlags(c *console, command *cobra.Command, options *capture.HAROption
 	command.Flags().StringArrayVar(&options.Keep, "keep", nil,
 		"keep the values of this member `name`, which would get made-up ones as secrets (repeatable)")
 	command.Flags().BoolVar(&options.AllowTruncated, "allow-truncated", false, "use the whole entries of a HAR file whose end is cut off")
-	command.Flags().BoolVar(&options.Pages, "pages", false, pagesUsage)
 	options.Progress = func(done, total int64) {
 		c.progress(fmt.Sprintf("Reading the recording: %d of %d MB", done>>20, total>>20))
 	}
@@ -74,6 +73,7 @@ func inspectCaptureCommand(c *console) *cobra.Command {
 	}
 	command.Flags().IntSliceVar(&options.RecordOrdinals, "record", nil, "read only the entry with this `ordinal`, counting from 0 (repeatable)")
 	readingFlags(c, command, &options)
+	command.Flags().BoolVar(&options.Pages, "pages", false, pagesUsage)
 	return command
 }
 

@@ -143,6 +143,9 @@ func (m *Manifest) whyEmpty() error {
 	message := fmt.Sprintf("the capture holds no API traffic for %s: no route there answered with JSON (pages and assets: %d, other answers: %d)",
 		m.Origin, reasons["ui-page-or-asset"], reasons["non-json"])
 	action := "Record again while the application loads and changes data, and export the HAR with its content."
+	if reasons["ui-page-or-asset"] > 0 {
+		action += " If its server writes the data into HTML pages, rea cannot copy it."
+	}
 	if len(m.OtherOrigins) > 0 {
 		message += "; its other origins are " + listOrigins(m.OtherOrigins)
 	}

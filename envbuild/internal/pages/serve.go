@@ -18,6 +18,9 @@ import (
 
 const scriptPath = Prefix + "page.js"
 
+// EpisodeCookie starts the names of the copy's own cookies, which a recording can neither set nor clear.
+const EpisodeCookie = "rea_episode"
+
 // Policy is the Content-Security-Policy that keeps a page from loading or calling anything but the copy.
 const Policy = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; form-action 'self'; base-uri 'self'"
 
@@ -135,10 +138,10 @@ func serveScript(w http.ResponseWriter, now time.Time) {
 }
 
 // Start answers with a page that empties the browser's storage, fills it as the recording left it, and goes on to the
-// application. It sets the cookies likewise, but for the one that is named.
-func (s *Site) Start(w http.ResponseWriter, r *http.Request, here, spared string) {
+// application. It sets the cookies likewise.
+func (s *Site) Start(w http.ResponseWriter, r *http.Request, here string) {
 	for _, cookie := range r.Cookies() {
-		if !strings.HasPrefix(cookie.Name, spared) {
+		if !strings.HasPrefix(cookie.Name, EpisodeCookie) {
 			http.SetCookie(w, &http.Cookie{Name: cookie.Name, Path: "/", MaxAge: -1})
 		}
 	}
@@ -165,6 +168,12 @@ func (s *Site) Start(w http.ResponseWriter, r *http.Request, here, spared string
 // setCookies gives a browser the recording's cookies. Scripts may read them all, as they do a CSRF token.
 func (s *Site) setCookies(w http.ResponseWriter) {
 	for _, cookie := range s.stored.Cookies {
-		w.Header().Add("Set-Cookie", cookie.Name+"="+cookie.Value+"; Path=/"+map[bool]string{true: "; Secure"}[strings.HasPrefix(cookie.Name, "__")])
+		line := cookie.Name + "=" + cookie.Value + "; Path=/"
+		if strings.HasPrefix(cookie.Name, "__Host-") || strings.HasPrefix(cookie.Name, "__Secure-") {
+			line += "; Secure"
+		}
+		if !strings.HasPrefix(strings.TrimSpace(line), EpisodeCookie) {
+			w.Header().Add("Set-Cookie", line)
+		}
 	}
 }

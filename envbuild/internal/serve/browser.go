@@ -12,15 +12,15 @@ import (
 	"github.com/rea-env/rea/internal/fault"
 )
 
-const startPath, episodeCookie = pages.Prefix + "start", "rea_episode"
+const startPath = pages.Prefix + "start"
 
 // cookieFor names the cookie that ties a browser to an episode. Browsers share cookies between ports, and servers do not.
 func cookieFor(here string) string {
 	address, err := url.Parse(here)
 	if err != nil {
-		return episodeCookie
+		return pages.EpisodeCookie
 	}
-	return episodeCookie + address.Port()
+	return pages.EpisodeCookie + address.Port()
 }
 
 // pageURL returns the address that opens the front end in an episode, or in the shared state for no id.
@@ -75,7 +75,7 @@ func (s *Server) startBrowser(w http.ResponseWriter, r *http.Request, here, id s
 		return
 	}
 	http.SetCookie(w, tie)
-	s.environment.options.Site.Start(w, r, here, episodeCookie)
+	s.environment.options.Site.Start(w, r, here)
 }
 
 // ToolNamed returns the tool that a call by an offered name reaches.
