@@ -237,6 +237,12 @@ func (a *app) explain(ed editor, e *entity, o option, from, to *interp.World) (d
 		return d, d.wordItem(k, o, before, after)
 	}
 	if ed.slot == nil {
+		// The request names only the field, so a plain update of it must come to the same.
+		if len(moved) > 1 && k.settable[d.field] && slices.ContainsFunc(a.recipes, func(r *recipe) bool {
+			return r.kind == k && r.effect == updates && len(r.having(payload)) > 0
+		}) {
+			return d, false
+		}
 		o.value = after
 	} else if o.target == nil && !alike(after, o.value) && !spells(after, o.value) ||
 		o.target != nil && !alike(after, o.target.get(k.links[d.field].column)) {

@@ -189,3 +189,13 @@ func TestAReferenceReadsEveryPageThatItsAnswerNeeds(t *testing.T) {
 		t.Errorf("got %s", spelled(seq.Keep(tasks, func(task *Task) bool { return task == count })))
 	}
 }
+
+// Setting the status as asked would lack the time that only the action stamps.
+func TestAnActionThatDoesMoreThanAnUpdateIsNotAskedForAsOne(t *testing.T) {
+	tasks, _ := derive(t, testkit.Shared(t, "corpus", "postgraphile", "record.har"), serve.Options{}, Options{Count: 100, Seed: 7})
+	for _, task := range tasks {
+		if strings.Contains(task.Prompt, "the status of") && strings.Contains(string(must(jsontree.Marshal(task.goal))), "completedAt") {
+			t.Errorf("only complete_task solves %q", task.Prompt)
+		}
+	}
+}

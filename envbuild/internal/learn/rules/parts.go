@@ -70,7 +70,7 @@ func (p *Problem) part(name string, examples []Example) Candidate {
 	return Problem{
 		Run: p.Run, Sources: p.Sources, Name: name, Creating: p.Creating ||
 			p.Updating, Computing: p.Computing, Quoting: p.Quoting,
-		Tickets: p.Tickets, within: cmp.Or(p.Column, p.within), depth: 2 * seq.OneIf(p.Computing),
+		Tickets: p.Tickets, within: cmp.Or(p.Column, p.within), depth: 2 * seq.OneIf(p.Computing), searches: p.searches,
 	}.Fit(examples)
 }
 

@@ -40,10 +40,11 @@ type Problem struct {
 	Tables     []*schema.Table
 	Parents    []*schema.Column // the stored references of a new row, within which a sequence may count
 
-	within *schema.Column // the column whose value this is a part of
-	depth  int
-	solved *solved
-	bound  weight.Bits // the cost of the plainest explanation
+	within   *schema.Column // the column whose value this is a part of
+	depth    int
+	solved   *solved
+	searches *int        // of subsets, by this problem, the one that it is a part of, and their other parts
+	bound    weight.Bits // the cost of the plainest explanation
 }
 
 // Rule is an explanation of a value.
@@ -79,7 +80,7 @@ const deepest, deepestCases = 5, 2
 
 // Solve ranks the explanations of at least one example. There is always one: a constant, or the old value.
 func (p Problem) Solve(examples []Example) search.Ranking[Rule] {
-	p.Examples = examples
+	p.Examples, p.searches = examples, cmp.Or(p.searches, new(int))
 	plain := p.plain()
 	// Within a larger rule, nothing is simpler than changing nothing or giving one small value.
 	if p.depth++; p.depth > deepest || p.depth > 1 && plain.Best().Misses == 0 && plain.Best().Cost <= weight.BlankValue {
@@ -102,6 +103,9 @@ type solved struct {
 // operation with hundreds of arguments divides its calls in more ways than can be tried.
 const mostSubsets = 150
 
+// mostSearches bounds the same for a value and all its parts, where it would multiply with each level of nesting.
+const mostSearches = 1500
+
 // fitSome is Fit for some of the problem's own examples.
 func (p *Problem) fitSome(examples []Example) Candidate {
 	if p.solved == nil {
@@ -116,7 +120,9 @@ func (p *Problem) fitSome(examples []Example) Candidate {
 	best, known := p.solved.best[key]
 	if !known {
 		inner := *p
-		if inner.depth = max(p.depth, 1); len(p.solved.best) >= mostSubsets {
+		inner.searches = cmp.Or(p.searches, new(int))
+		*inner.searches++
+		if inner.depth = max(p.depth, 1); len(p.solved.best) >= mostSubsets || *inner.searches > mostSearches {
 			inner.depth = deepest
 		}
 		best = inner.Fit(examples)
