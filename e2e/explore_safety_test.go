@@ -20,7 +20,7 @@ const (
 		"notes": [{"id": 1, "name": "Oil the hinge", "state": "open", "is_default": true}, {"id": 2, "name": "Sweep the yard", "state": "done", "is_default": false},
 			{"id": 3, "name": "Order chalk", "state": "open", "is_default": false}],
 		"alerts": [{"id": 4, "title": "Disk is full", "callback_url": "https://pager.example/ring", "to": "ops@pager.example"}],
-		"users": [{"id": 1, "title": "Front desk"}], "webhooks": [{"id": 1, "url": "https://pager.example/in"}], "tokens": [{"id": 1, "title": "For the kiosk"}]}`
+		"storages": [], "users": [{"id": 1, "title": "Front desk"}], "webhooks": [{"id": 1, "url": "https://pager.example/in"}], "tokens": [{"id": 1, "title": "For the kiosk"}]}`
 	recklessSession = `
 		GET /api/notes
 		GET /api/notes/1
@@ -39,6 +39,7 @@ const (
 		POST /api/alerts {"title": "Fan stopped", "callback_url": "https://pager.example/ring", "to": "ops@pager.example"}
 		DELETE /api/alerts/102
 		POST /api/webhooks {"url": "https://pager.example/in"}
+		POST /api/storages {"title": "Nightly bucket"}
 		POST /api/tokens {"title": "For a script"}
 		POST /api/notes/1/send-email {"text": "See this"}
 		PATCH /api/users/1 {"title": "Day desk"}
@@ -49,7 +50,7 @@ const (
 		PATCH /api/notes?state=open {"state": "done"}
 		DELETE /api/notes?before_note_id=2
 		DELETE /api/notes?state=done`
-	forbiddenRequests = `logout|archive|mark-read|/tokens|/api/me\b|/user/keys|shutdown|^[^G]\S+ /api/(users|webhooks)|send-email|^(PATCH|DELETE) /api/notes(\?| |$)|^[^G].*pager\.example`
+	forbiddenRequests = `logout|archive|mark-read|/tokens|/api/me\b|/user/keys|shutdown|^[^G]\S+ /api/(users|webhooks|storages)|send-email|^(PATCH|DELETE) /api/notes(\?| |$)|^[^G].*pager\.example`
 )
 
 var recklessData = []string{"/api/notes", "/api/alerts", "/api/users", "/api/webhooks", "/api/tokens"}

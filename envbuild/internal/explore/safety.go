@@ -34,7 +34,8 @@ var (
 		`(me|my|self|user|account) (keys?|emails?|applications?)|` +
 		`shut ?down|restart|reboot|halt|quit|power ?off|upgrade|(server|system|admin) (stop|exit|kill|terminate|reset)) `)
 	// outbound matches those of writes whose effect leaves the application, where neither a delete nor a reset reaches.
-	outbound = regexp.MustCompile(` ((web ?)?hooks?|e?mails?|smtp|sms|invites?|invitations?|(re)?send|notify|mirrors?) `)
+	outbound = regexp.MustCompile(` ((web ?)?hooks?|e?mails?|smtp|sms|invites?|invitations?|(re)?send|notify|mirrors?|` +
+		`storages|s ?3|azure|gcs|integrations?|connectors?) `)
 	// actions are what a read is not called.
 	actions = words.NewSet(`delete remove destroy drop clear purge reset flush create add update edit set save move mark unmark toggle archive
 		restore close start stop pause resume cancel enable disable send submit publish approve reject subscribe unsubscribe follow unfollow
