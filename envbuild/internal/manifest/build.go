@@ -8,6 +8,7 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/wire"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Options steer Build. The zero value applies the format rules alone, to the primary origin.
@@ -77,7 +78,7 @@ func (m *Manifest) addTools(records []capture.Record, options Options) (beyondJS
 	withinScope(lines, m.Wire.ScopeSegment(), func() { applyRules(lines, options.Rules) })
 
 	cited := map[*capture.Record]*Tool{}
-	for _, route := range groupBy(lines, (*line).route) {
+	for _, route := range seq.GroupBy(lines, (*line).route) {
 		m.addRoute(route, cited)
 	}
 	slices.SortStableFunc(m.Tools, func(a, b *Tool) int {
@@ -88,12 +89,12 @@ func (m *Manifest) addTools(records []capture.Record, options Options) (beyondJS
 	if !options.AsSent {
 		m.findStructure(records, cited)
 	}
-	return some(lines, func(l *line) bool { return l.beyondJSON })
+	return seq.Some(lines, func(l *line) bool { return l.beyondJSON })
 }
 
 // withinScope applies the rules to the paths as the application has them, without the header's value that wire put first.
 func withinScope(lines []*line, scope string, applyRules func()) {
-	scoped := filter(lines, func(l *line) bool { return scope != "" && len(l.segments) > 2 && l.segments[0].raw == scope })
+	scoped := seq.Keep(lines, func(l *line) bool { return scope != "" && len(l.segments) > 2 && l.segments[0].raw == scope })
 	values := make([]string, len(scoped))
 	for i, l := range scoped {
 		values[i], l.segments = l.segments[1].raw, l.segments[2:]
@@ -116,7 +117,7 @@ func selectLines(records []capture.Record, origin string, asSent bool) (lines []
 		markWritesBeyondJSON(all)
 	}
 	api := map[string]bool{}
-	for _, group := range groupBy(all, (*line).route) {
+	for _, group := range seq.GroupBy(all, (*line).route) {
 		api[group[0].route()] = isAPI(group)
 	}
 	for _, l := range all {
@@ -133,13 +134,13 @@ func selectLines(records []capture.Record, origin string, asSent bool) (lines []
 // JSON, or their address is at or beside one that is read as JSON.
 func markWritesBeyondJSON(lines []*line) {
 	read := map[string]bool{}
-	for _, l := range filter(lines, func(l *line) bool { return l.Response.JSON != nil && len(l.segments) > 1 }) {
+	for _, l := range seq.Keep(lines, func(l *line) bool { return l.Response.JSON != nil && len(l.segments) > 1 }) {
 		read[pattern(l.segments)] = true
 		if last := len(l.segments) - 1; l.segments[last].rule != "" {
 			read[pattern(l.segments[:last])] = true
 		}
 	}
-	for _, l := range filter(lines, func(l *line) bool { return !safe(l.Method) && len(l.segments) > 0 }) {
+	for _, l := range seq.Keep(lines, func(l *line) bool { return !safe(l.Method) && len(l.segments) > 0 }) {
 		seeOther := (l.Status == 302 || l.Status == 303) && l.Response.Header("Location") != ""
 		l.beyondJSON = (seeOther || l.succeeded() && isHTML(l.Record)) && !strings.HasPrefix(l.Request.Header("Accept"), "text/html") &&
 			(strings.Contains(l.Request.ContentType, "json") || read[pattern(l.segments)] || read[pattern(l.segments[:len(l.segments)-1])])
@@ -149,15 +150,15 @@ func markWritesBeyondJSON(lines []*line) {
 func isAPI(group []*line) bool {
 	first := group[0]
 	return underAPI(first.Path) ||
-		some(group, func(l *line) bool { return jsonLike(l.Record) || l.beyondJSON }) ||
-		!safe(first.Method) && some(group, (*line).succeeded) && every(group, func(l *line) bool { return empty(l.Record) || l.Status >= 400 })
+		seq.Some(group, func(l *line) bool { return jsonLike(l.Record) || l.beyondJSON }) ||
+		!safe(first.Method) && seq.Some(group, (*line).succeeded) && seq.Every(group, func(l *line) bool { return empty(l.Record) || l.Status >= 400 })
 }
 
 // addRoute adds a tool for each operation that the lines of one method and route show.
 func (m *Manifest) addRoute(lines []*line, cited map[*capture.Record]*Tool) {
 	model := lines[max(0, slices.IndexFunc(lines, (*line).succeeded))]
 	// A redirect that only corrects the final slash is no answer of the route.
-	lines = filter(lines, func(l *line) bool { return l.slash == model.slash || !redirected(l.Record) })
+	lines = seq.Keep(lines, func(l *line) bool { return l.slash == model.slash || !redirected(l.Record) })
 	for _, group := range splitOperations(lines) {
 		tool := &Tool{Method: model.Method, PathTemplate: model.template(), Params: model.params(), Operation: group.operation}
 		m.Tools = append(m.Tools, tool)
@@ -223,11 +224,11 @@ func (m *Manifest) describe(records []capture.Record, cited map[*capture.Record]
 			m.TemplatedGroups++
 		}
 	}
-	for _, group := range groupBy(left, func(l *line) string { return l.Origin + " " + l.route() }) {
+	for _, group := range seq.GroupBy(left, func(l *line) string { return l.Origin + " " + l.route() }) {
 		first, reason := group[0], "non-json"
 		if first.Origin != m.Origin {
 			reason = "other-origin"
-		} else if some(group, func(l *line) bool { return pageOrAsset(l.Record) }) {
+		} else if seq.Some(group, func(l *line) bool { return pageOrAsset(l.Record) }) {
 			reason = "ui-page-or-asset"
 		}
 		m.Excluded = append(m.Excluded, Exclusion{first.Method, first.Origin, first.template(), reason})

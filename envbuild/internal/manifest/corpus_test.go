@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/internal/seq"
 	"github.com/rea-env/rea/internal/testkit"
 )
 
@@ -50,11 +51,11 @@ func TestCorpus(t *testing.T) {
 			}
 			for _, tool := range m.Tools {
 				text := tool.Name + " " + tool.PathTemplate + " " + strings.Join(tool.QueryNames, " ")
-				if some(strings.Fields(c.never), func(value string) bool { return strings.Contains(text, value) }) {
+				if seq.Some(strings.Fields(c.never), func(value string) bool { return strings.Contains(text, value) }) {
 					t.Errorf("data in %s", text)
 				}
 			}
-			classified := filter(records, func(r capture.Record) bool { _, api := m.Classify(&r); return api })
+			classified := seq.Keep(records, func(r capture.Record) bool { _, api := m.Classify(&r); return api })
 			if len(classified) != len(m.Records) {
 				t.Errorf("%d records count as API traffic, and %d are cited", len(classified), len(m.Records))
 			}

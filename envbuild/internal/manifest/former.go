@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/wire"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // succeed names the tools so that a name which the records give as they were sent means nothing else. A tool takes the
@@ -31,10 +32,10 @@ func (m *Manifest) succeed(former *Manifest) {
 			t.Name, given[was] = was.Name, true
 		}
 	}
-	for _, t := range filter(m.Tools, func(t *Tool) bool { return t.Name == "" }) {
+	for _, t := range seq.Keep(m.Tools, func(t *Tool) bool { return t.Name == "" }) {
 		was := byRecord[wire.Whole(t.Ordinals[0])]
 		if !given[was] && len(heirs[was]) == 1 && was.Method == t.Method && len(was.Params) <= len(t.Params) &&
-			every(t.Ordinals, func(ordinal int) bool { return byRecord[wire.Whole(ordinal)] == was }) {
+			seq.Every(t.Ordinals, func(ordinal int) bool { return byRecord[wire.Whole(ordinal)] == was }) {
 			t.Name, given[was] = was.Name, true
 		}
 	}

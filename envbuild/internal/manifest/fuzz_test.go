@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // FuzzBuild checks that no capture makes Build panic, and that every cited record fits its tool's template.
@@ -15,10 +16,10 @@ func FuzzBuild(f *testing.F) {
 	f.Add("POST /graphql {\"query\":\"{a(b:1){...F}} fragment F on T{c(d:[{e:$f}])}\"} -> 200 {\"data\":1}\nPOST /graphql {\"operationName\":\"a\"} -> 200 {}")
 	f.Add("POST /r {\"jsonrpc\":\"2.0\",\"method\":\"a.get\"} -> 200 {}\nGET /r?op=list -> 200 []")
 	f.Fuzz(func(t *testing.T, text string) {
-		if rows := strings.Split(strings.TrimSpace(text), "\n"); !every(rows, func(row string) bool { return strings.Contains(strings.TrimSpace(strings.Split(row, " -> ")[0]), " /") }) {
+		if rows := strings.Split(strings.TrimSpace(text), "\n"); !seq.Every(rows, func(row string) bool { return strings.Contains(strings.TrimSpace(strings.Split(row, " -> ")[0]), " /") }) {
 			t.Skip()
 		}
-		records := filter(script(text), func(r capture.Record) bool {
+		records := seq.Keep(script(text), func(r capture.Record) bool {
 			return strings.HasPrefix(r.Path, "/") && identifier(r.Method) != "" && r.Method == strings.ToUpper(r.Method)
 		})
 		m, err := Build(records, Options{Rules: OptInRules()})
@@ -26,7 +27,7 @@ func FuzzBuild(f *testing.F) {
 			return
 		}
 		for _, tool := range m.Tools {
-			for _, r := range filter(records, func(r capture.Record) bool { return slices.Contains(tool.Ordinals, r.Ordinal) }) {
+			for _, r := range seq.Keep(records, func(r capture.Record) bool { return slices.Contains(tool.Ordinals, r.Ordinal) }) {
 				if found, _ := newRouter([]*Tool{tool}).find(r.Method, splitPath(r.Path), nil); found == nil {
 					t.Errorf("%s does not fit %s", r.Path, tool.PathTemplate)
 				}

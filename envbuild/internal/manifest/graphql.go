@@ -11,6 +11,7 @@ import (
 
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // graphQLRequest is what a client sent, in a body or in the query string.
@@ -75,7 +76,7 @@ func parseDocument(text string) *ast.QueryDocument {
 func describeOperation(document *ast.QueryDocument, text string) *Operation {
 	definition := document.Operations[0]
 	op := &Operation{Style: GraphQL, Kind: string(definition.Operation), Document: text}
-	roots := filter(fieldsOf(document), func(f placedField) bool { return f.root })
+	roots := seq.Keep(fieldsOf(document), func(f placedField) bool { return f.root })
 	for _, f := range roots {
 		if !slices.Contains(op.Roots, f.Name) && (f.Name != "__typename" || len(roots) == 1) {
 			op.Roots = append(op.Roots, f.Name)
@@ -96,7 +97,7 @@ func formatDocument(document *ast.QueryDocument) string {
 
 // isGraphQL takes the answer into account, as a search box may send anything under the name "query".
 func isGraphQL(lines []*line) bool {
-	return some(lines, func(l *line) bool {
+	return seq.Some(lines, func(l *line) bool {
 		answered := l.Response.JSON.Get("data") != nil || l.Response.JSON.Get("errors") != nil
 		return (answered || strings.Contains(strings.ToLower(l.Path), "graphql")) && readGraphQL(l.sent()).parse() != nil
 	})
@@ -119,11 +120,11 @@ func splitGraphQL(lines []*line) []operationGroup {
 		}
 	}
 	var groups []operationGroup
-	for _, same := range groupBy(lines, func(l *line) string { return operations[l].key() }) {
+	for _, same := range seq.GroupBy(lines, func(l *line) string { return operations[l].key() }) {
 		worked := slices.IndexFunc(same, func(l *line) bool { return l.succeeded() && l.Response.JSON.Get("errors").Len() == 0 })
 		groups = append(groups, operationGroup{operations[same[max(0, worked)]], same})
 	}
-	declares := some(groups, func(g operationGroup) bool { return g.operation != nil && len(g.operation.Variables) > 0 })
+	declares := seq.Some(groups, func(g operationGroup) bool { return g.operation != nil && len(g.operation.Variables) > 0 })
 	for i, g := range groups {
 		var documents []*ast.QueryDocument
 		for _, l := range g.lines {
@@ -132,7 +133,7 @@ func splitGraphQL(lines []*line) []operationGroup {
 			}
 		}
 		// A constant in a document that never changes is part of the operation, if the client uses variables at all.
-		if len(documents) > 0 && (!declares || len(groupBy(documents, argumentsText)) > 1) {
+		if len(documents) > 0 && (!declares || len(seq.GroupBy(documents, argumentsText)) > 1) {
 			groups[i].operation = liftArguments(g.operation, documents)
 		}
 	}
@@ -176,7 +177,7 @@ func (op *Operation) likeness(recorded *Operation) int {
 	if recorded == nil || recorded.Kind != op.Kind {
 		return 0
 	}
-	shared := len(filter(op.Roots, func(root string) bool { return slices.Contains(recorded.Roots, root) }))
+	shared := len(seq.Keep(op.Roots, func(root string) bool { return slices.Contains(recorded.Roots, root) }))
 	if shared == 0 && (recorded.Document != "" || recorded.Name != op.Name) {
 		return 0
 	}
@@ -187,8 +188,8 @@ func (op *Operation) likeness(recorded *Operation) int {
 	if recorded.Name == op.Name {
 		score += 1 << 10
 	}
-	return score + len(filter(op.Variables, func(v Variable) bool {
-		return some(recorded.Variables, func(r Variable) bool { return r.Name == v.Name })
+	return score + len(seq.Keep(op.Variables, func(v Variable) bool {
+		return seq.Some(recorded.Variables, func(r Variable) bool { return r.Name == v.Name })
 	}))
 }
 
@@ -208,5 +209,5 @@ func (c *Call) setGraphQL(sent graphQLRequest) {
 // Covers reports whether a document selects no root field but those of the operation.
 func (op *Operation) Covers(document string) bool {
 	other := graphQLRequest{document: document}.parse()
-	return other != nil && every(other.Roots, func(root string) bool { return slices.Contains(op.Roots, root) })
+	return other != nil && seq.Every(other.Roots, func(root string) bool { return slices.Contains(op.Roots, root) })
 }

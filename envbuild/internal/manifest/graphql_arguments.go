@@ -7,6 +7,7 @@ import (
 
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // placedField is a field of a document, under the names of the fields that lead to it.
@@ -100,7 +101,7 @@ func GraphQLValue(v *ast.Value, variables *jsontree.Value) *jsontree.Value {
 }
 
 func constant(v *ast.Value) bool {
-	return v.Kind != ast.Variable && every(v.Children, func(child *ast.ChildValue) bool { return constant(child.Value) })
+	return v.Kind != ast.Variable && seq.Every(v.Children, func(child *ast.ChildValue) bool { return constant(child.Value) })
 }
 
 // liftArguments returns the model with a variable for each argument that some document writes in place,
@@ -170,7 +171,7 @@ func (c *Call) bind(document *ast.QueryDocument) {
 		return
 	}
 	own, theirs := document.Operations[0], recorded.Operations[0]
-	sameDefaults := every(own.VariableDefinitions, func(v *ast.VariableDefinition) bool {
+	sameDefaults := seq.Every(own.VariableDefinitions, func(v *ast.VariableDefinition) bool {
 		other := theirs.VariableDefinitions.ForName(v.Variable)
 		return other != nil && jsontree.Equal(GraphQLValue(v.DefaultValue, nil), GraphQLValue(other.DefaultValue, nil))
 	})
@@ -204,8 +205,8 @@ func rebind(document, recorded *ast.QueryDocument, variables *jsontree.Value) *j
 			bound = bound.With(pattern.Raw, value)
 			return (before == nil || jsontree.Equal(before, value)) && (value != nil || declared != nil && declared.DefaultValue == nil)
 		case pattern.Kind == ast.ObjectValue && value.Kind() == jsontree.Object:
-			return every(value.Names(), func(name string) bool { return pattern.Children.ForName(name) != nil }) &&
-				every(pattern.Children, func(child *ast.ChildValue) bool { return unify(child.Value, value.Get(child.Name)) })
+			return seq.Every(value.Names(), func(name string) bool { return pattern.Children.ForName(name) != nil }) &&
+				seq.Every(pattern.Children, func(child *ast.ChildValue) bool { return unify(child.Value, value.Get(child.Name)) })
 		}
 		return constant(pattern) && jsontree.Equal(GraphQLValue(pattern, nil), value)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 var recordingStart = time.Unix(1_800_000_000, 0)
@@ -126,13 +127,13 @@ func resolve(m *Manifest, request string) *Call {
 // routes lists each template once, with its methods, and marks a spanning parameter with "*".
 func routes(m *Manifest) []string {
 	var found []string
-	for _, same := range groupBy(m.Tools, func(t *Tool) string { return t.PathTemplate }) {
+	for _, same := range seq.GroupBy(m.Tools, func(t *Tool) string { return t.PathTemplate }) {
 		var methods []string
 		for _, tool := range same {
 			methods = append(methods, tool.Method)
 		}
 		template := same[0].PathTemplate
-		for _, p := range filter(same[0].Params, func(p Param) bool { return p.Spans }) {
+		for _, p := range seq.Keep(same[0].Params, func(p Param) bool { return p.Spans }) {
 			template = strings.Replace(template, "{"+p.Name+"}", "{"+p.Name+"*}", 1)
 		}
 		found = append(found, strings.Join(sortedSet(methods), ",")+" "+template)

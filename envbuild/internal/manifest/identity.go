@@ -3,6 +3,8 @@ package manifest
 import (
 	"slices"
 	"strings"
+
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // observer applies the observed-identity rule. It walks the tree of paths from the root, decides at
@@ -45,7 +47,7 @@ func (o *observer) cutSuffixes(lines []*line) {
 		_, suffix := cutSuffix(l.Path)
 		uses[suffix]++
 	}
-	for _, l := range filter(lines, func(l *line) bool { return len(l.segments) > 0 }) {
+	for _, l := range seq.Keep(lines, func(l *line) bool { return len(l.segments) > 0 }) {
 		last := &l.segments[len(l.segments)-1]
 		raw, suffix := cutSuffix(last.raw)
 		if suffix == "" || o.known(last.value()) {
@@ -80,7 +82,7 @@ type child struct {
 }
 
 func (o *observer) walk(lines []*line, at int) {
-	if at > 2*deepestValue || !some(lines, func(l *line) bool { return len(l.segments) > at }) {
+	if at > 2*deepestValue || !seq.Some(lines, func(l *line) bool { return len(l.segments) > at }) {
 		return
 	}
 	p := o.newPlace(lines, at)
@@ -90,8 +92,8 @@ func (o *observer) walk(lines []*line, at int) {
 		p.judge()
 		taken = p.takeData()
 	}
-	onward := filter(lines, func(l *line) bool { return len(l.segments) > at })
-	for _, group := range groupBy(onward, func(l *line) string { return pattern(l.segments[at : at+1]) }) {
+	onward := seq.Keep(lines, func(l *line) bool { return len(l.segments) > at })
+	for _, group := range seq.GroupBy(onward, func(l *line) string { return pattern(l.segments[at : at+1]) }) {
 		o.walk(group, at+1)
 	}
 	p.name(taken, field)
@@ -115,9 +117,9 @@ func (o *observer) newPlace(lines []*line, at int) *place {
 		p.here[l] = true
 		p.answered = p.answered || len(l.segments) == at && l.succeeded()
 	}
-	onward := filter(lines, func(l *line) bool { return len(l.segments) > at })
-	for _, same := range groupBy(onward, func(l *line) string { return l.segments[at].value() }) {
-		p.children = append(p.children, &child{value: same[0].segments[at].value(), lines: same, ends: filter(same, func(l *line) bool {
+	onward := seq.Keep(lines, func(l *line) bool { return len(l.segments) > at })
+	for _, same := range seq.GroupBy(onward, func(l *line) string { return l.segments[at].value() }) {
+		p.children = append(p.children, &child{value: same[0].segments[at].value(), lines: same, ends: seq.Keep(same, func(l *line) bool {
 			return len(l.segments) == at+1 && !strings.HasPrefix(l.suffix, ":")
 		})})
 	}
@@ -144,8 +146,8 @@ func (p *place) nextOf(lines []*line) []string {
 
 // keepVersions makes literals again of the numbers and dates that are an API's version, as in /api/0/.
 func (p *place) keepVersions() {
-	numbers := filter(p.children, func(c *child) bool { return p.segmentOf(c).rule != "" })
-	if len(numbers) == 0 || len(numbers) > 3 || !every(numbers, func(c *child) bool {
+	numbers := seq.Keep(p.children, func(c *child) bool { return p.segmentOf(c).rule != "" })
+	if len(numbers) == 0 || len(numbers) > 3 || !seq.Every(numbers, func(c *child) bool {
 		return (len(c.value) <= 2 || p.segmentOf(c).rule == "iso-date") && len(c.ends) < len(c.lines) && p.echo(c) == ""
 	}) {
 		return
@@ -166,7 +168,7 @@ func (p *place) keepVersions() {
 
 // takeData turns the children that are data into one parameter, and returns the lines in which it needs a name.
 func (p *place) takeData() []*line {
-	data := filter(p.children, func(c *child) bool { return c.data })
+	data := seq.Keep(p.children, func(c *child) bool { return c.data })
 	var lines []*line
 	for _, c := range data {
 		lines = append(lines, c.lines...)
@@ -174,11 +176,11 @@ func (p *place) takeData() []*line {
 	lines = p.withoutTables(data, lines)
 
 	// A date is a parameter of its own beside numbers, and a name that only failed takes the format of its siblings.
-	formats := filter(lines, func(l *line) bool { return l.segments[p.at].rule != "" })
-	worked := filter(lines, func(l *line) bool { return l.segments[p.at].rule != "" || l.succeeded() })
-	rules := groupBy(worked, func(l *line) string { return l.segments[p.at].rule })
+	formats := seq.Keep(lines, func(l *line) bool { return l.segments[p.at].rule != "" })
+	worked := seq.Keep(lines, func(l *line) bool { return l.segments[p.at].rule != "" || l.succeeded() })
+	rules := seq.GroupBy(worked, func(l *line) string { return l.segments[p.at].rule })
 	if len(formats) > 0 && len(formats) == len(worked) &&
-		(len(rules) == 1 || some(formats, func(l *line) bool { return l.segments[p.at].rule == "iso-date" })) {
+		(len(rules) == 1 || seq.Some(formats, func(l *line) bool { return l.segments[p.at].rule == "iso-date" })) {
 		model := formats[0].segments[p.at]
 		for _, l := range lines {
 			if s := &l.segments[p.at]; s.rule == "" {
@@ -199,31 +201,31 @@ func (p *place) takeData() []*line {
 // Such a value decides what type the answers have, so each needs tools of its own. That shows in lists whose
 // items differ in their members from one value to the next, where no call made such a container.
 func (p *place) withoutTables(data []*child, lines []*line) []*line {
-	if some(data, func(c *child) bool { return p.made(c) || p.segmentOf(c).rule != "" }) {
+	if seq.Some(data, func(c *child) bool { return p.made(c) || p.segmentOf(c).rule != "" }) {
 		return lines
 	}
 	tables := map[string]bool{}
-	for _, branch := range groupBy(lines, p.next) {
+	for _, branch := range seq.GroupBy(lines, p.next) {
 		var lists []columns
-		for _, same := range groupBy(branch, func(l *line) string { return l.segments[p.at].value() }) {
-			if c := columnsOf(filter(same, func(l *line) bool { return len(l.segments) <= p.at+2 && l.succeeded() })); c != nil {
+		for _, same := range seq.GroupBy(branch, func(l *line) string { return l.segments[p.at].value() }) {
+			if c := columnsOf(seq.Keep(same, func(l *line) bool { return len(l.segments) <= p.at+2 && l.succeeded() })); c != nil {
 				lists = append(lists, c)
 			}
 		}
-		tables[p.next(branch[0])] = len(lists) > 1 && 2*len(filter(lists[1:], lists[0].conflicts)) >= len(lists)-1
+		tables[p.next(branch[0])] = len(lists) > 1 && 2*len(seq.Keep(lists[1:], lists[0].conflicts)) >= len(lists)-1
 		if len(branch[0].segments) == p.at+1 && tables[p.next(branch[0])] {
 			tables["*"] = true
 		}
 	}
 	exists := map[*line]bool{}
 	for _, c := range data {
-		if some(c.lines, (*line).succeeded) {
+		if seq.Some(c.lines, (*line).succeeded) {
 			for _, l := range c.lines {
 				exists[l] = true
 			}
 		}
 	}
-	return filter(lines, func(l *line) bool { return !exists[l] || !tables["*"] && !tables[p.next(l)] })
+	return seq.Keep(lines, func(l *line) bool { return !exists[l] || !tables["*"] && !tables[p.next(l)] })
 }
 
 // columns holds the members that the items of some lists have, and whether all of them do.
@@ -233,7 +235,7 @@ func columnsOf(lines []*line) columns {
 	counts, items := map[string]int{}, 0
 	for _, l := range lines {
 		// A selection of fields would pass for another type.
-		if some(parseQuery(l.Query), func(q QueryValue) bool { return concerns(q.Name, "fields") || q.Name == "select" }) {
+		if seq.Some(parseQuery(l.Query), func(q QueryValue) bool { return concerns(q.Name, "fields") || q.Name == "select" }) {
 			continue
 		}
 		for _, item := range listIn(l.Response.JSON).Items() {

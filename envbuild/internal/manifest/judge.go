@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/words"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // judge marks the children that are data: first those that the capture proves, then those that follow them.
@@ -16,7 +17,7 @@ func (p *place) judge() {
 	// What one child shows in its answers is expected of the others, so the order of these matters.
 	for _, follows := range []func(*child, []*line) bool{p.carried, p.listed, p.written, p.alike, p.borrowed, p.joins} {
 		siblings := p.dataSample()
-		for _, c := range filter(p.children, func(c *child) bool {
+		for _, c := range seq.Keep(p.children, func(c *child) bool {
 			return !c.data && c.value != "" && (p.plural || !versionLike(c.value)) && !standIns[strings.ToLower(c.value)] && follows(c, siblings)
 		}) {
 			c.data = true
@@ -27,9 +28,9 @@ func (p *place) judge() {
 // dataSample returns some lines of each kind from the children that are data.
 func (p *place) dataSample() (lines []*line) {
 	counts := map[string]int{}
-	for _, c := range filter(p.children, func(c *child) bool { return c.data }) {
+	for _, c := range seq.Keep(p.children, func(c *child) bool { return c.data }) {
 		kind := func(l *line) string { return fmt.Sprint(l.Method, l.succeeded(), plain(c.value), p.next(l)) }
-		for _, same := range groupBy(c.lines, kind) {
+		for _, same := range seq.GroupBy(c.lines, kind) {
 			if counts[kind(same[0])]++; counts[kind(same[0])] <= sample {
 				lines = append(lines, same[0])
 			}
@@ -61,17 +62,17 @@ func (p *place) proven(c *child) bool {
 	case field == "":
 		return false
 	case routeWord(c.value):
-		return p.plural && identifying(field) && some(c.ends, func(l *line) bool { return l.Method != "POST" && l.Response.JSON.Index(0) == nil })
+		return p.plural && identifying(field) && seq.Some(c.ends, func(l *line) bool { return l.Method != "POST" && l.Response.JSON.Index(0) == nil })
 	case p.top: // an envelope may repeat the name of its route
 		return identifying(field) && p.existsApart(c)
 	}
-	return identifying(field) || p.plural || p.named && (concerns(field, p.noun) || some(c.ends, func(l *line) bool { return l.Method == "GET" && p.repeats(l) }))
+	return identifying(field) || p.plural || p.named && (concerns(field, p.noun) || seq.Some(c.ends, func(l *line) bool { return l.Method == "GET" && p.repeats(l) }))
 }
 
 // existsApart reports whether a call made what the child names, or another route lists it.
 func (p *place) existsApart(c *child) bool {
-	return p.made(c) || some(c.ends, func(l *line) bool { return l.Method == "PUT" && p.repeats(l) }) ||
-		some(p.of(c.value), func(s sighting) bool { return s.listed && !s.sent && !slices.Contains(c.lines, s.line) })
+	return p.made(c) || seq.Some(c.ends, func(l *line) bool { return l.Method == "PUT" && p.repeats(l) }) ||
+		seq.Some(p.of(c.value), func(s sighting) bool { return s.listed && !s.sent && !slices.Contains(c.lines, s.line) })
 }
 
 // carried takes values that the things below them hold, all in one field, as documents name their index.
@@ -90,8 +91,8 @@ func (p *place) carried(c *child, _ []*line) bool {
 	if len(own) == 0 || routeWord(c.value) || p.top && !p.existsApart(c) {
 		return false
 	}
-	return p.plural || some(p.someChildren(), func(other *child) bool {
-		return other != c && some(fields(other), func(field string) bool { return slices.Contains(own, field) })
+	return p.plural || seq.Some(p.someChildren(), func(other *child) bool {
+		return other != c && seq.Some(fields(other), func(field string) bool { return slices.Contains(own, field) })
 	})
 }
 
@@ -115,7 +116,7 @@ func (p *place) echo(c *child) (field string) {
 
 // paired reports whether a child is one half of a name such as "owner/repository".
 func (p *place) paired(c *child) bool {
-	return some(c.lines, func(l *line) bool {
+	return seq.Some(c.lines, func(l *line) bool {
 		opens := len(l.segments) > p.at+1 && p.known(c.value) && p.known(joined(l.segments[p.at:p.at+2]))
 		return opens || p.at > 0 && l.segments[p.at-1].rule != "" && p.known(joined(l.segments[p.at-1:p.at+1]))
 	})
@@ -123,8 +124,8 @@ func (p *place) paired(c *child) bool {
 
 // made reports whether a recorded call created what the child names.
 func (p *place) made(c *child) bool {
-	return some(c.ends, func(l *line) bool { return l.Method == "PUT" && l.Status == 201 }) ||
-		some(p.of(c.value), func(s sighting) bool {
+	return seq.Some(c.ends, func(l *line) bool { return l.Method == "PUT" && l.Status == 201 }) ||
+		seq.Some(p.of(c.value), func(s sighting) bool {
 			return s.subject() && s.identifies() && p.here[s.line] && len(s.line.segments) == p.at && s.line.Method == "POST"
 		})
 }
@@ -133,7 +134,7 @@ func (p *place) made(c *child) bool {
 func (p *place) inContext(c *child) bool {
 	// After a parameter that names a whole entity, the noun is about that entity and no longer about this place.
 	nounHolds := p.named || !p.top && !p.answered
-	return some(p.of(c.value), func(s sighting) bool {
+	return seq.Some(p.of(c.value), func(s sighting) bool {
 		if !s.identifies() && (!nounHolds || !concerns(s.field, p.noun)) {
 			return false
 		}
@@ -164,12 +165,12 @@ func (l *line) noun() string {
 // the answer does not repeat it, and no sibling that is data behaves in that way.
 func (p *place) answersAsRoute(c *child, siblings []*line) bool {
 	telling := "POST"
-	if some(c.ends, func(l *line) bool { return l.Method == "GET" && l.succeeded() }) {
+	if seq.Some(c.ends, func(l *line) bool { return l.Method == "GET" && l.succeeded() }) {
 		telling = "GET"
 	}
-	return some(c.ends, func(l *line) bool {
+	return seq.Some(c.ends, func(l *line) bool {
 		checksOnly := l.Method == "GET" && l.Status == 204 && !routeWord(c.value)
-		return l.succeeded() && l.Method == telling && !checksOnly && !p.repeats(l) && !some(siblings, func(other *line) bool {
+		return l.succeeded() && l.Method == telling && !checksOnly && !p.repeats(l) && !seq.Some(siblings, func(other *line) bool {
 			a, b := outline(l.Response.JSON), outline(other.Response.JSON)
 			return other.Method == l.Method && other.succeeded() && len(other.segments) == p.at+1 && !p.repeats(other) &&
 				!routeWord(c.value) && (len(a)+len(b) == 0 || similar(a, b))
@@ -178,7 +179,7 @@ func (p *place) answersAsRoute(c *child, siblings []*line) bool {
 }
 
 func (p *place) repeats(l *line) bool {
-	return some(p.subjectOf(l, l.segments[p.at].value()), func(s sighting) bool { return !s.sent })
+	return seq.Some(p.subjectOf(l, l.segments[p.at].value()), func(s sighting) bool { return !s.sent })
 }
 
 // listed takes a value that the capture shows among the place's things, unless it behaves as a route.
@@ -195,23 +196,23 @@ func (p *place) listed(c *child, siblings []*line) bool {
 
 // leadsToIDs reports whether ids follow the child, which makes it a collection.
 func (p *place) leadsToIDs(c *child) bool {
-	return some(c.lines, func(l *line) bool { return len(l.segments) > p.at+1 && l.segments[p.at+1].rule != "" })
+	return seq.Some(c.lines, func(l *line) bool { return len(l.segments) > p.at+1 && l.segments[p.at+1].rule != "" })
 }
 
 // opaque reports whether there are siblings and none is a word, so that a word among them is no id.
 func (p *place) opaque(siblings []*line) bool {
-	return len(siblings) > 0 && every(siblings, func(l *line) bool { return !plain(l.segments[p.at].value()) })
+	return len(siblings) > 0 && seq.Every(siblings, func(l *line) bool { return !plain(l.segments[p.at].value()) })
 }
 
 // written takes an id that the client chose: one that a PUT brings into being.
 func (p *place) written(c *child, _ []*line) bool {
 	comesAndGoes := func(c *child) bool {
-		return !routeWord(c.value) && some(c.ends, func(l *line) bool { return l.Method == "PUT" && l.succeeded() }) &&
-			some(c.ends, func(l *line) bool {
+		return !routeWord(c.value) && seq.Some(c.ends, func(l *line) bool { return l.Method == "PUT" && l.succeeded() }) &&
+			seq.Some(c.ends, func(l *line) bool {
 				return l.Status == 201 && l.Method == "PUT" || l.Status == 404 || l.Method == "DELETE"
 			})
 	}
-	return comesAndGoes(c) && (p.plural || !plain(c.value) || (p.named || p.top && p.made(c)) && len(filter(p.someChildren(), comesAndGoes)) > 1)
+	return comesAndGoes(c) && (p.plural || !plain(c.value) || (p.named || p.top && p.made(c)) && len(seq.Keep(p.someChildren(), comesAndGoes)) > 1)
 }
 
 // alike takes values that no answer shows, where several of them lead to answers of one shape.
@@ -219,7 +220,7 @@ func (p *place) alike(c *child, siblings []*line) bool {
 	if !p.named || routeWord(p.noun) && plain(c.value) || routeWord(c.value) || command(c.value) || plain(c.value) && p.opaque(siblings) {
 		return false
 	}
-	return some(c.lines, func(l *line) bool {
+	return seq.Some(c.lines, func(l *line) bool {
 		deeper := len(l.segments) > p.at+1
 		// Lists of one shape side by side are filters, as /tasks/today and /tasks/overdue are.
 		if l.Method != "GET" || !l.succeeded() || !deeper && plain(c.value) && (l.Response.JSON.Index(0) != nil || listIn(l.Response.JSON) != nil) {
@@ -232,7 +233,7 @@ func (p *place) alike(c *child, siblings []*line) bool {
 			needed = 4
 		}
 		for _, other := range p.someChildren() {
-			if !routeWord(other.value) && some(other.lines, func(o *line) bool {
+			if !routeWord(other.value) && seq.Some(other.lines, func(o *line) bool {
 				return o.Method == "GET" && o.succeeded() && p.next(o) == p.next(l) && !p.leadsToIDs(other) && similar(outline(o.Response.JSON), outline(l.Response.JSON))
 			}) {
 				if needed--; needed == 0 {
@@ -249,24 +250,24 @@ func (p *place) borrowed(c *child, siblings []*line) bool {
 	fits := func(c *child) bool {
 		return p.established[c.value] && !routeWord(c.value) && (!plain(c.value) || !p.answersAsRoute(c, siblings) || !isPlural(c.value) && p.plural)
 	}
-	return p.named && fits(c) && every(p.someChildren(), func(other *child) bool {
-		return other.data || fits(other) || routeWord(other.value) || !some(other.lines, (*line).succeeded)
+	return p.named && fits(c) && seq.Every(p.someChildren(), func(other *child) bool {
+		return other.data || fits(other) || routeWord(other.value) || !seq.Some(other.lines, (*line).succeeded)
 	})
 }
 
 // joins takes a value that is used as its data siblings are: a name that was not found, or a lone DELETE.
 func (p *place) joins(c *child, siblings []*line) bool {
-	missing := !some(c.lines, (*line).succeeded) && some(c.lines, func(l *line) bool { return l.Status == 404 || l.Status == 410 })
+	missing := !seq.Some(c.lines, (*line).succeeded) && seq.Some(c.lines, func(l *line) bool { return l.Status == 404 || l.Status == 410 })
 	if routeWord(c.value) {
 		return false
 	}
 	if len(siblings) == 0 {
 		collection := p.plural && p.answered
-		return missing && (collection || p.named && classesOf(c.value)&digits != 0) && every(c.lines, func(l *line) bool { return l.Method != "POST" })
+		return missing && (collection || p.named && classesOf(c.value)&digits != 0) && seq.Every(c.lines, func(l *line) bool { return l.Method != "POST" })
 	}
-	if !some(c.lines, (*line).succeeded) {
-		sameCall := some(c.lines, func(l *line) bool {
-			return some(siblings, func(s *line) bool { return s.Method == l.Method && p.next(s) == p.next(l) })
+	if !seq.Some(c.lines, (*line).succeeded) {
+		sameCall := seq.Some(c.lines, func(l *line) bool {
+			return seq.Some(siblings, func(s *line) bool { return s.Method == l.Method && p.next(s) == p.next(l) })
 		})
 		return sameCall || missing && (p.named || p.sharesRoute(c, siblings)) && !command(c.value)
 	}
@@ -289,5 +290,5 @@ func (p *place) joins(c *child, siblings []*line) bool {
 func (p *place) sharesRoute(c *child, siblings []*line) bool {
 	theirs := p.nextOf(siblings)
 	own := p.nextOf(c.lines)
-	return 2*len(filter(own, func(next string) bool { return slices.Contains(theirs, next) })) >= len(own)
+	return 2*len(seq.Keep(own, func(next string) bool { return slices.Contains(theirs, next) })) >= len(own)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 var assetExtensions = wordSet(`.html .htm .js .mjs .cjs .css .map .wasm .webmanifest .png .jpg .jpeg .gif .svg .ico .webp .avif .bmp
@@ -60,5 +61,5 @@ func navigation(r *capture.Record) bool {
 func pageOrAsset(r *capture.Record) bool {
 	media := mediaType(&r.Response)
 	marks := []string{"html", "script", "css", "wasm", "image/", "font", "audio/", "video/"}
-	return assetPath(r.Path) || some(marks, func(mark string) bool { return strings.Contains(media, mark) })
+	return assetPath(r.Path) || seq.Some(marks, func(mark string) bool { return strings.Contains(media, mark) })
 }

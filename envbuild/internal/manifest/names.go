@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // maxName leaves room for the prefix that clients put before a tool's name.
@@ -26,7 +28,7 @@ func cut(name string, length int) string {
 // nameTools names the tools that have no name yet, avoiding some names.
 func nameTools(tools []*Tool, avoided []string) {
 	// Where names collide, the tool with the most records keeps the plain one.
-	tools = filter(tools, func(t *Tool) bool { return t.Name == "" })
+	tools = seq.Keep(tools, func(t *Tool) bool { return t.Name == "" })
 	slices.SortStableFunc(tools, func(a, b *Tool) int { return len(b.Ordinals) - len(a.Ordinals) })
 	taken := wordSet(reservedNames + " " + strings.Join(avoided, " "))
 	for _, t := range tools {

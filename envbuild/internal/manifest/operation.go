@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 var (
@@ -29,7 +30,7 @@ func splitOperations(lines []*line) []operationGroup {
 		return []operationGroup{{nil, lines}}
 	}
 	var groups []operationGroup
-	for _, same := range groupBy(lines, func(l *line) string { return selector.nameIn(l.sent()) }) {
+	for _, same := range seq.GroupBy(lines, func(l *line) string { return selector.nameIn(l.sent()) }) {
 		group := operationGroup{lines: same}
 		if name := selector.nameIn(same[0].sent()); name != "" {
 			group.operation = &Operation{Style: selector.Style, Member: selector.Member, Name: name}
@@ -55,10 +56,10 @@ func (op *Operation) nameIn(sent *Call) string {
 
 // findSelector finds what names the operation on a route, if anything does.
 func findSelector(lines []*line) *Operation {
-	if some(lines, func(l *line) bool { return isJSONRPC(l.Request.JSON, l.Response.JSON) }) {
+	if seq.Some(lines, func(l *line) bool { return isJSONRPC(l.Request.JSON, l.Response.JSON) }) {
 		return &Operation{Style: JSONRPC}
 	}
-	lines = filter(lines, (*line).succeeded)
+	lines = seq.Keep(lines, (*line).succeeded)
 	if len(lines) == 0 {
 		return nil
 	}
@@ -110,15 +111,15 @@ func (op *Operation) selects(lines []*line, sent []*Call) bool {
 	if !customary && (len(names) < 3 || reading == 0 || writing == 0 || reading+writing < len(names)) {
 		return false
 	}
-	return !some(lines, func(l *line) bool { return holdsField(l.Response.JSON, op.Member, op.nameIn(l.sent())) })
+	return !seq.Some(lines, func(l *line) bool { return holdsField(l.Response.JSON, op.Member, op.nameIn(l.sent())) })
 }
 
 // holdsField reports whether an entity in v, an object with an id, has a member of that name and text.
 func holdsField(v *jsontree.Value, name, text string) bool {
-	if v.Get(name).Text() == text && some(v.Names(), func(n string) bool { return strings.HasSuffix(strings.ToLower(n), "id") }) {
+	if v.Get(name).Text() == text && seq.Some(v.Names(), func(n string) bool { return strings.HasSuffix(strings.ToLower(n), "id") }) {
 		return true
 	}
-	return some(v.Items(), func(item *jsontree.Value) bool { return holdsField(item, name, text) })
+	return seq.Some(v.Items(), func(item *jsontree.Value) bool { return holdsField(item, name, text) })
 }
 
 // choose picks among the tools of one route, and unwraps the call for it.

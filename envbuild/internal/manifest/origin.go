@@ -12,6 +12,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 var telemetryWords = wordSet(`analytics beacon collect decide envelope ingest intake pixel rum telemetry track tracking`)
@@ -50,17 +51,17 @@ func rankOrigins(records []capture.Record) []OriginCount {
 // telemetry reports whether a record hands data over and learns nothing in return.
 func telemetry(r *capture.Record) bool {
 	body := r.Response.JSON
-	if body.Kind() == jsontree.Array || some(body.Items(), func(v *jsontree.Value) bool { return v.Len() > 0 }) {
+	if body.Kind() == jsontree.Array || seq.Some(body.Items(), func(v *jsontree.Value) bool { return v.Len() > 0 }) {
 		return false
 	}
 	return r.Method == "POST" && r.Status != 201 && body.Len() <= 4 || empty(r) ||
-		some(words.Split(r.Origin+r.Path), func(word string) bool { return telemetryWords[word] })
+		seq.Some(words.Split(r.Origin+r.Path), func(word string) bool { return telemetryWords[word] })
 }
 
 func staticFile(r *capture.Record) bool {
 	folders := wordSet("static assets locales locale i18n lang translations dist npm")
 	return r.Method == "GET" && strings.Contains(r.Path, ".") &&
-		(strings.HasSuffix(r.Path, "/manifest.json") || some(strings.Split(r.Path, "/"), func(s string) bool { return folders[s] }))
+		(strings.HasSuffix(r.Path, "/manifest.json") || seq.Some(strings.Split(r.Path, "/"), func(s string) bool { return folders[s] }))
 }
 
 // pageSite returns the site of the page that was recorded, if the capture shows one.
@@ -149,7 +150,7 @@ func (m *Manifest) whyEmpty() error {
 	if len(m.OtherOrigins) > 0 {
 		message += "; its other origins are " + listOrigins(m.OtherOrigins)
 	}
-	if some(m.OtherOrigins, func(o OriginCount) bool { return o.JSONResponses > 0 }) {
+	if seq.Some(m.OtherOrigins, func(o OriginCount) bool { return o.JSONResponses > 0 }) {
 		action = "Choose an origin that answered with JSON, with --origin (origin over MCP)."
 	}
 	return fault.New(fault.InvalidRequest, message, action).With("origin", m.Origin).With("other_origins", m.OtherOrigins)

@@ -3,6 +3,8 @@ package manifest
 import (
 	"cmp"
 	"slices"
+
+	"github.com/rea-env/rea/internal/seq"
 )
 
 var envelopeWords = wordSet("data item result record value node edge content body payload response")
@@ -24,7 +26,7 @@ func (p *place) name(lines []*line, spanField string) {
 	case first.spans:
 		name = cmp.Or(lastWord(spanField), "path")
 	case (first.proposedBy == afterUIDLiteral || first.proposedBy == opaqueToken) &&
-		every(lines, func(l *line) bool { return l.segments[p.at].proposedBy == first.proposedBy || !l.succeeded() }):
+		seq.Every(lines, func(l *line) bool { return l.segments[p.at].proposedBy == first.proposedBy || !l.succeeded() }):
 		rule, name = first.proposedBy, "uid"
 	default:
 		name = p.nameFromData(lines)
@@ -36,14 +38,14 @@ func (p *place) name(lines []*line, spanField string) {
 
 func (p *place) nameFromData(lines []*line) string {
 	// In /repos/{owner}/{repo} the collection names the last parameter of the run.
-	leading := some(lines, func(l *line) bool { return len(l.segments) > p.at+1 && l.segments[p.at+1].rule == observedIdentity }) &&
-		!some(lines, func(l *line) bool { return len(l.segments) == p.at+1 && p.repeats(l) })
+	leading := seq.Some(lines, func(l *line) bool { return len(l.segments) > p.at+1 && l.segments[p.at+1].rule == observedIdentity }) &&
+		!seq.Some(lines, func(l *line) bool { return len(l.segments) == p.at+1 && p.repeats(l) })
 	var fields, holders, elsewhere, types []string
-	values := groupBy(lines, func(l *line) string { return l.segments[p.at].value() })
+	values := seq.GroupBy(lines, func(l *line) string { return l.segments[p.at].value() })
 	for _, same := range values {
 		value := same[0].segments[p.at].value()
 		elsewhere = append(elsewhere, p.names[nameClue{value, leading}])
-		for _, s := range filter(p.of(value), func(s sighting) bool {
+		for _, s := range seq.Keep(p.of(value), func(s sighting) bool {
 			return !s.sent && (identifying(s.field) || slices.Contains(same, s.line) && s.subject())
 		}) {
 			if !p.here[s.line] {
@@ -83,7 +85,7 @@ func (p *place) nameFromData(lines []*line) string {
 // commonest returns the most frequent name that is not empty, and the earliest of those that tie.
 func commonest(names []string) (best string) {
 	most := 0
-	for _, same := range groupBy(names, func(name string) string { return name }) {
+	for _, same := range seq.GroupBy(names, func(name string) string { return name }) {
 		if same[0] != "" && len(same) > most {
 			best, most = same[0], len(same)
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 const (
@@ -38,7 +39,7 @@ func OptInRules() []string {
 }
 
 func isFormatRule(rule string) bool {
-	return some(formatRules, func(f formatRule) bool { return f.rule == rule })
+	return seq.Some(formatRules, func(f formatRule) bool { return f.rule == rule })
 }
 
 // CheckRules refuses an unknown or repeated template rule.
@@ -107,8 +108,8 @@ func markOpaqueTokens(lines []*line) {
 // mergeSiblings looks at routes of one method that differ in one position.
 func mergeSiblings(lines []*line) {
 	for i := 2; len(lines) > 0; i++ {
-		lines = filter(lines, func(l *line) bool { return len(l.segments) > i })
-		for _, siblings := range groupBy(lines, func(l *line) string {
+		lines = seq.Keep(lines, func(l *line) bool { return len(l.segments) > i })
+		for _, siblings := range seq.GroupBy(lines, func(l *line) string {
 			return l.Method + pattern(l.segments[:i]) + " " + pattern(l.segments[i+1:])
 		}) {
 			mergePosition(siblings, i)
@@ -117,14 +118,14 @@ func mergeSiblings(lines []*line) {
 }
 
 func mergePosition(siblings []*line, i int) {
-	open := filter(siblings, func(l *line) bool { return l.segments[i].open() })
+	open := seq.Keep(siblings, func(l *line) bool { return l.segments[i].open() })
 	var merged segment
 	if at := slices.IndexFunc(siblings, func(l *line) bool { return l.segments[i].optIn() }); at >= 0 {
 		merged = siblings[at].segments[i]
 	} else {
-		literals := groupBy(open, func(l *line) string { return l.segments[i].raw })
+		literals := seq.GroupBy(open, func(l *line) string { return l.segments[i].raw })
 		allHold := func(marks string) bool {
-			return every(open, func(l *line) bool { return strings.ContainsAny(l.segments[i].raw, marks) })
+			return seq.Every(open, func(l *line) bool { return strings.ContainsAny(l.segments[i].raw, marks) })
 		}
 		before := siblings[0].segments[i-1]
 		plural := before.rule == "" && strings.HasSuffix(before.raw, "s")
@@ -144,8 +145,8 @@ func mergePosition(siblings []*line, i int) {
 // joinByPrefix lets a literal follow the opt-in parameter that other routes have in its place.
 func joinByPrefix(lines []*line) {
 	for i := 0; len(lines) > 0; i++ {
-		lines = filter(lines, func(l *line) bool { return len(l.segments) > i })
-		for _, group := range groupBy(lines, func(l *line) string { return pattern(l.segments[:i]) }) {
+		lines = seq.Keep(lines, func(l *line) bool { return len(l.segments) > i })
+		for _, group := range seq.GroupBy(lines, func(l *line) string { return pattern(l.segments[:i]) }) {
 			var param segment
 			var observed []string
 			for _, l := range group {

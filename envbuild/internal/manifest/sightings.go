@@ -6,6 +6,7 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 var (
@@ -75,7 +76,7 @@ func newIndex(lines []*line) *index {
 		}
 	}
 	delete(x.sightings, "")
-	for _, l := range filter(lines, (*line).succeeded) {
+	for _, l := range seq.Keep(lines, (*line).succeeded) {
 		x.read(l.Response.JSON, sighting{line: l})
 		x.read(l.Request.JSON, sighting{line: l, sent: true})
 		for _, q := range parseQuery(l.Query) {
@@ -139,7 +140,7 @@ func (x *index) add(value string, at sighting) {
 // isKeyedMap reports whether an object's members are things of one shape, so that their names are data.
 func isKeyedMap(v *jsontree.Value) bool {
 	items := v.Items()
-	return len(items) > 1 && every(items, func(item *jsontree.Value) bool {
+	return len(items) > 1 && seq.Every(items, func(item *jsontree.Value) bool {
 		return len(item.Names()) > 0 && similar(item.Names(), items[0].Names())
 	})
 }
@@ -152,7 +153,7 @@ func (x *index) subjectOf(l *line, value string) []sighting {
 }
 
 // known reports whether a value identifies something, anywhere in the capture.
-func (x *index) known(value string) bool { return some(x.of(value), sighting.identifies) }
+func (x *index) known(value string) bool { return seq.Some(x.of(value), sighting.identifies) }
 
 func (s sighting) identifies() bool { return s.field == "" && s.listed || identifying(s.field) }
 
@@ -174,7 +175,7 @@ func identifying(field string) bool {
 // concerns reports whether a member or route word is about the same thing as noun, as repo_id is about repositories.
 func concerns(name, noun string) bool {
 	noun = oneOf(lastWord(noun))
-	return noun != "" && some(words.Split(name), func(word string) bool {
+	return noun != "" && seq.Some(words.Split(name), func(word string) bool {
 		word = oneOf(word)
 		return word == noun || min(len(word), len(noun)) >= 3 && (strings.HasPrefix(word, noun) || strings.HasPrefix(noun, word))
 	})
@@ -182,7 +183,7 @@ func concerns(name, noun string) bool {
 
 // similar reports whether two objects share at least half of their member names.
 func similar(a, b []string) bool {
-	shared := len(filter(a, func(name string) bool { return slices.Contains(b, name) }))
+	shared := len(seq.Keep(a, func(name string) bool { return slices.Contains(b, name) }))
 	return shared > 0 && 2*shared >= len(a)+len(b)-shared
 }
 

@@ -3,6 +3,8 @@ package manifest
 import (
 	"slices"
 	"strings"
+
+	"github.com/rea-env/rea/internal/seq"
 )
 
 var pathWords = wordSet("path filepath file filename dir directory folder")
@@ -22,8 +24,8 @@ func (p *place) takeSpan() (lines []*line, field string) {
 	if len(lines) == 0 {
 		return nil, ""
 	}
-	if len(groupBy(lines, func(l *line) string { return l.suffix })) > 1 {
-		for _, l := range filter(lines, func(l *line) bool { return strings.HasPrefix(l.suffix, ".") }) {
+	if len(seq.GroupBy(lines, func(l *line) string { return l.suffix })) > 1 {
+		for _, l := range seq.Keep(lines, func(l *line) bool { return strings.HasPrefix(l.suffix, ".") }) {
 			last := &l.segments[len(l.segments)-1]
 			*last, l.suffix = segment{raw: last.raw + l.suffix}, "" // it was part of a file's name
 		}
@@ -56,7 +58,7 @@ func (p *place) spanField() (field string, found bool) {
 	}
 	uses, seen := map[string]*use{}, map[string]bool{}
 	var fields []string
-	for _, l := range filter(p.lines, (*line).succeeded) {
+	for _, l := range seq.Keep(p.lines, (*line).succeeded) {
 		for end := p.at + 1; end <= min(len(l.segments), p.at+deepestValue); end++ {
 			value, length := joined(l.segments[p.at:end]), end-p.at
 			if length > 1 && strings.Count(value, "/") >= length {
@@ -66,7 +68,7 @@ func (p *place) spanField() (field string, found bool) {
 			if !seen[value] {
 				seen[value], sightings = true, slices.Concat(sightings, p.of(value))
 			}
-			for _, s := range filter(sightings, sighting.identifies) {
+			for _, s := range seq.Keep(sightings, sighting.identifies) {
 				echoed := s.line == l && s.subject()
 				// One word proves little: a folder may be called anything.
 				if length == 1 && !echoed && !fileName.MatchString(value) && (!p.here[s.line] || len(s.line.segments) > p.at) {
@@ -78,7 +80,7 @@ func (p *place) spanField() (field string, found bool) {
 				u := uses[s.field]
 				u.lengths = append(u.lengths, length)
 				u.echoedAlone = u.echoedAlone || echoed && length == 1
-				u.listed = u.listed || some(p.of(value), func(s sighting) bool { return s.listed })
+				u.listed = u.listed || seq.Some(p.of(value), func(s sighting) bool { return s.listed })
 				u.ownPart = u.ownPart || length > 1 && p.known(l.segments[p.at].value())
 			}
 		}
@@ -90,7 +92,7 @@ func (p *place) spanField() (field string, found bool) {
 		switch {
 		case p.top && (!u.echoedAlone || !u.listed): // resource names and echoes of the URL start with a route word
 		case lengths[len(lengths)-1] == 1:
-			if isPath && p.nested[field] && !some(p.children, func(c *child) bool { return strings.Contains(c.value, "/") }) {
+			if isPath && p.nested[field] && !seq.Some(p.children, func(c *child) bool { return strings.Contains(c.value, "/") }) {
 				return field, true
 			}
 		case isPath || len(lengths) > 1 || !u.ownPart && p.named: // a fixed number of parts that are names themselves are several parameters
@@ -101,33 +103,33 @@ func (p *place) spanField() (field string, found bool) {
 }
 
 func (p *place) filesAtSeveralDepths() bool {
-	files := filter(p.lines, func(l *line) bool {
+	files := seq.Keep(p.lines, func(l *line) bool {
 		return l.Method == "GET" && l.succeeded() && len(l.segments) > p.at && fileName.MatchString(l.segments[len(l.segments)-1].raw) &&
-			every(l.segments[p.at:], func(s segment) bool { return s.rule == "" && !emailAddress.MatchString(s.value()) })
+			seq.Every(l.segments[p.at:], func(s segment) bool { return s.rule == "" && !emailAddress.MatchString(s.value()) })
 	})
-	return some(files, func(l *line) bool { return len(l.segments) == p.at+1 }) &&
-		some(files, func(l *line) bool { return len(l.segments) > p.at+1 && !fileName.MatchString(l.segments[p.at].raw) })
+	return seq.Some(files, func(l *line) bool { return len(l.segments) == p.at+1 }) &&
+		seq.Some(files, func(l *line) bool { return len(l.segments) > p.at+1 && !fileName.MatchString(l.segments[p.at].raw) })
 }
 
 // keysAtSeveralDepths finds a tree whose lists name each level alone: a leaf reads alike at any depth, and a branch does not.
 func (p *place) keysAtSeveralDepths() bool {
-	reads := filter(p.lines, func(l *line) bool {
+	reads := seq.Keep(p.lines, func(l *line) bool {
 		return l.Method == "GET" && l.succeeded() && len(l.segments) > p.at && listIn(l.Response.JSON) == nil &&
-			every(l.segments[p.at:], func(s segment) bool { return s.rule == "" && p.known(s.value()) })
+			seq.Every(l.segments[p.at:], func(s segment) bool { return s.rule == "" && p.known(s.value()) })
 	})
-	shallow := filter(reads, func(l *line) bool { return len(l.segments) == p.at+1 })
-	return some(reads, func(deep *line) bool {
+	shallow := seq.Keep(reads, func(l *line) bool { return len(l.segments) == p.at+1 })
+	return seq.Some(reads, func(deep *line) bool {
 		return len(deep.segments) > p.at+1 &&
-			some(shallow[:min(len(shallow), sample)], func(l *line) bool {
+			seq.Some(shallow[:min(len(shallow), sample)], func(l *line) bool {
 				return slices.Equal(outline(l.Response.JSON), outline(deep.Response.JSON)) && !p.repeats(l)
 			}) &&
-			!some(shallow, func(l *line) bool { return l.segments[p.at].raw == deep.segments[p.at].raw })
+			!seq.Some(shallow, func(l *line) bool { return l.segments[p.at].raw == deep.segments[p.at].raw })
 	})
 }
 
 // besideSpan reports whether a child is a route of its own, as in /files/search.
 func (p *place) besideSpan(c *child) bool {
-	if !plain(c.value) || !some(c.lines, (*line).succeeded) || some(c.lines, func(l *line) bool {
+	if !plain(c.value) || !seq.Some(c.lines, (*line).succeeded) || seq.Some(c.lines, func(l *line) bool {
 		return p.knownUpTo(l) > p.at+1 || l.Method == "PUT" && len(l.segments) > p.at+1
 	}) {
 		return false
@@ -135,7 +137,7 @@ func (p *place) besideSpan(c *child) bool {
 	if p.known(c.value) {
 		return standIns[c.value] && p.answersAsRoute(c, nil)
 	}
-	return routeWord(c.value) || p.top && !some(c.lines, p.repeats) || every(c.lines, func(l *line) bool { return l.Method == "POST" && len(l.segments) == p.at+1 })
+	return routeWord(c.value) || p.top && !seq.Some(c.lines, p.repeats) || seq.Every(c.lines, func(l *line) bool { return l.Method == "POST" && len(l.segments) == p.at+1 })
 }
 
 // knownUpTo returns where the longest known value that starts at the place ends in a line.
@@ -150,7 +152,7 @@ func (p *place) knownUpTo(l *line) int {
 // routesAfterSpan finds the words that follow a value without being part of one, as in /files/a/b.txt/versions.
 func (p *place) routesAfterSpan(lines []*line) map[string]bool {
 	routes, follows := map[string]bool{}, map[string]string{}
-	for _, l := range filter(lines, (*line).succeeded) {
+	for _, l := range seq.Keep(lines, (*line).succeeded) {
 		end := p.knownUpTo(l)
 		if i := slices.IndexFunc(l.segments[p.at:], func(s segment) bool { return fileName.MatchString(s.raw) }); end == p.at && i >= 0 {
 			end = p.at + i + 1
@@ -176,9 +178,9 @@ func (p *place) routesAfterSpan(lines []*line) map[string]bool {
 // withRoot adds the lines that stop before the span, as its empty value, if they are answered as its other values are.
 func (p *place) withRoot(lines []*line) []*line {
 	read := func(l *line) bool { return l.Method == "GET" && l.succeeded() }
-	bare := filter(p.lines, func(l *line) bool { return len(l.segments) == p.at })
-	if !some(bare, func(root *line) bool {
-		return read(root) && some(lines, func(l *line) bool {
+	bare := seq.Keep(p.lines, func(l *line) bool { return len(l.segments) == p.at })
+	if !seq.Some(bare, func(root *line) bool {
+		return read(root) && seq.Some(lines, func(l *line) bool {
 			return read(l) && len(l.segments) == p.at+1 && l.suffix == root.suffix && similar(outline(root.Response.JSON), outline(l.Response.JSON))
 		})
 	}) {

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/rea-env/rea/envbuild/internal/words"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 var (
@@ -73,7 +74,7 @@ func generated(value string) bool {
 func isPlural(word string) bool {
 	word = strings.ToLower(word)
 	return word == "people" || word == "children" || len(word) > 3 && strings.HasSuffix(word, "s") &&
-		!some([]string{"ss", "us", "sis", "ias"}, func(end string) bool { return strings.HasSuffix(word, end) })
+		!seq.Some([]string{"ss", "us", "sis", "ias"}, func(end string) bool { return strings.HasSuffix(word, end) })
 }
 
 // oneOf is a noun's singular.

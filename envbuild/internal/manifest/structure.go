@@ -6,6 +6,7 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // findStructure notes what the calls of each tool show beyond its route: which query values are JSON, and that it only reads.
@@ -30,7 +31,7 @@ func (m *Manifest) findStructure(records []capture.Record, cited map[*capture.Re
 		}
 	}
 	for _, t := range m.Tools {
-		t.JSONQueryNames = filter(t.JSONQueryNames, func(name string) bool { return !slices.Contains(plain[t], name) })
+		t.JSONQueryNames = seq.Keep(t.JSONQueryNames, func(name string) bool { return !slices.Contains(plain[t], name) })
 		t.Reads = reading.reads[t] && !reading.writes[t]
 	}
 }
@@ -59,7 +60,7 @@ func (p *procedures) see(t *Tool, r *capture.Record) {
 		objects = []*jsontree.Value{result}
 	}
 	judged := !reads && !writes
-	for _, object := range filter(objects, func(v *jsontree.Value) bool { return v.Get("id") != nil }) {
+	for _, object := range seq.Keep(objects, func(v *jsontree.Value) bool { return v.Get("id") != nil }) {
 		key := object.Get("id").Text() + " " + strings.Join(object.Names(), " ")
 		before := p.latest[key]
 		if p.latest[key] = object; judged && before != nil && !jsontree.Equal(before, object) ||
