@@ -23,8 +23,13 @@ def remove(name: str) -> list[Act]:
     return [*menu(name, "Delete"), click("[role=alertdialog] button:has-text('Delete')")]
 
 
+def write(value: str) -> Act:
+    """Types over the value. The editor may miss the selection that filling it makes."""
+    return lambda page: (page.click(VALUE), page.keyboard.press("Control+A"), page.keyboard.insert_text(value))
+
+
 def add(name: str, value: str) -> list[Act]:
-    return [click("button[aria-label='Add variable']"), fill(NAME, name), fill(VALUE, value), SUBMIT]
+    return [click("button[aria-label='Add variable']"), fill(NAME, name), write(value), SUBMIT]
 
 
 def order(by: str) -> list[Act]:
@@ -43,14 +48,14 @@ class Prefect(FrontEnd):
     def tour(self) -> Sequence[Act]:
         return [
             *(fill(SEARCH, "re"), fill(SEARCH, ""), *order("A to Z"), *add("depth", "7")),
-            *(*menu("depth", "Edit"), fill(VALUE, "9"), SUBMIT, *remove("depth")),
+            *(*menu("depth", "Edit"), write("9"), SUBMIT, *remove("depth")),
             *(section("flows"), click("a:has-text('ingest-orders')"), section("deployments")),
         ]
 
     def session(self) -> Sequence[Act]:
         return [
             *(fill(SEARCH, "size"), fill(SEARCH, ""), *order("Z to A"), *add("timeout", "45"), reload),
-            *(*menu("retry_limit", "Edit"), fill(NAME, "retries"), fill(VALUE, "4"), SUBMIT),
+            *(*menu("retry_limit", "Edit"), fill(NAME, "retries"), write("4"), SUBMIT),
             *(*remove("dry_run"), section("flows"), section("deployments")),
             goto("/v2/variables?offset=0&sort=NAME_ASC&limit=10"),
         ]
