@@ -29,7 +29,7 @@ func (l *learner) acceptArguments(b *branch) {
 		switch {
 		case b.Takes(pointer) || byMembers:
 		case seq.Some(used, func(read string) bool { return read == pointer || read != "/body" && data.Within(pointer, read) }) || seq.Some(sent, data.IsSecret) || freeText || b.restates(pointer):
-			b.Accepts[pointer] = &model.Accept{Kinds: kindsOf(sent)}
+			b.Accepts[pointer] = &model.Accept{Kinds: kindsOf(slices.Concat(sent, b.mixedValues(pointer)))}
 		case len(distinct) > 1 && l.shownAsSent(b, pointer):
 			id := search.Assume(l.run, model.Decision{Kind: "meaning", Tool: b.Endpoint.Tool.Name, Subject: interp.ArgumentName(pointer)},
 				"option", model.Option{Says: "no more than the recorded calls show"})
@@ -40,6 +40,19 @@ func (l *learner) acceptArguments(b *branch) {
 			b.Accepts[pointer] = &model.Accept{Only: distinct}
 		}
 	}
+}
+
+// mixedValues returns what rows hold where an argument is stored, if that is of several JSON types. A form sends any of them back.
+func (b *branch) mixedValues(pointer string) []*data.Value {
+	for _, s := range b.Setters {
+		if s.Pointer == pointer && s.Column != nil && s.Column.Target == nil {
+			held := seq.Drop(s.Column.Distinct(), data.Empty)
+			if len(seq.Unique(seq.Map(held, (*data.Value).Kind))) > 1 {
+				return held
+			}
+		}
+	}
+	return nil
 }
 
 // shownAsSent reports whether the subject always came to hold an argument's value, though by another rule.
