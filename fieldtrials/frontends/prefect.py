@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from playwright.sync_api import Page
+
 from ..apps import prefect
 from ..harness.steps import Json, Step, post
 from .frontend import Act, FrontEnd, click, fill, goto, reload
@@ -25,7 +27,13 @@ def remove(name: str) -> list[Act]:
 
 def write(value: str) -> Act:
     """Types over the value. The editor may miss the selection that filling it makes."""
-    return lambda page: (page.click(VALUE), page.keyboard.press("Control+A"), page.keyboard.insert_text(value))
+
+    def act(page: Page) -> None:
+        page.click(VALUE)
+        page.keyboard.press("Control+A")
+        page.keyboard.insert_text(value)
+
+    return act
 
 
 def add(name: str, value: str) -> list[Act]:
