@@ -54,12 +54,12 @@ type recorder struct {
 	lastEvent time.Time
 	asked     map[string]bool // the URLs of reads
 
-	pages     *capture.Pages // nil unless the front end is kept
-	home      string
-	called    map[string]string
-	walk      *capture.Walk // that is under way
-	walkStart string        // the one page that it may load
-	fetching  bool          // requests are for files alone, and are not logged
+	pages    *capture.Pages // nil unless the front end is kept
+	home     string
+	called   map[string]string
+	guard    *guard // nil until a walk begins
+	refusing int    // requests that it forbade, of which the browser has yet to be told
+	fetching bool   // requests are for files alone, and are not logged
 }
 
 // transaction is one request and its response. Each hop of a redirect is one of its own.
@@ -172,16 +172,19 @@ func (r *recorder) requested(e *fetch.EventRequestPaused) {
 	for _, name := range slices.Sorted(maps.Keys(e.Request.Headers)) {
 		headers = append(headers, capture.ScenarioHeader{Name: name, Value: fmt.Sprint(e.Request.Headers[name])})
 	}
+	scripted := r.scripted == requestLine(e.Request.Method, e.Request.URL)
+	if !scripted { // even a request that is refused shows how the page signs in now
+		r.noteCredentials(e.Request.URL, headers)
+	}
 	if !r.release(e, headers) {
 		return
 	}
 	t := &transaction{id: "t" + strconv.Itoa(r.count), networkID: e.NetworkID, step: r.log.currentStep(), method: e.Request.Method,
-		url: e.Request.URL, asset: slices.Contains(assetTypes, e.ResourceType), started: time.Now(), scripted: r.scripted == requestLine(e.Request.Method, e.Request.URL)}
+		url: e.Request.URL, asset: slices.Contains(assetTypes, e.ResourceType), started: time.Now(), scripted: scripted}
 	r.count++
-	if t.unlogged = r.fetching; e.ResourceType == network.ResourceTypeDocument {
-		t.form = sentBy(e.Request, headers).Request
+	if t.unlogged = r.fetching; r.pages != nil {
+		r.noteForPages(t, e, headers)
 	}
-	r.noteCall(t, e.ResourceType)
 	r.cookies.noteHost(t.url)
 	r.running[e.RequestID], r.paused[e.NetworkID] = t, true
 	delete(r.announced, e.NetworkID)
@@ -192,14 +195,11 @@ func (r *recorder) requested(e *fetch.EventRequestPaused) {
 	r.emit(t, capture.ScenarioEvent{Kind: capture.EventRequest, ObservedAt: stamp(t.started), Method: t.method, URL: t.url,
 		ResourceType: strings.ToLower(string(e.ResourceType))})
 
-	if !t.scripted {
-		r.noteCredentials(t.url, headers)
-	}
 	body := &capture.ScenarioBody{State: capture.StateNotRequested, MediaType: headerOf(headers, "Content-Type")}
 	if r.log.keep.Network.RequestBody {
 		body.State, body.Content = postData(e.Request)
 	}
-	r.emitContent(t, capture.ScenarioEvent{Kind: capture.EventContent, Phase: "request", Headers: headers, Body: body})
+	r.emitContent(t, capture.ScenarioEvent{Kind: capture.EventContent, Phase: "request", Headers: withoutPass(headers), Body: body})
 }
 
 // postData joins a request's body. The browser does not expose the parts that it streams, such as uploaded files.

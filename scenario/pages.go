@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 
 	"github.com/rea-env/rea/capture"
@@ -58,7 +59,7 @@ func (r *run) noteStorage(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	entries := func(store [][2]string) (all []capture.Header) {
+	pairs := func(store [][2]string) (all []capture.Header) {
 		for _, entry := range store {
 			all = append(all, capture.Header{Name: entry[0], Value: entry[1]})
 		}
@@ -69,7 +70,7 @@ func (r *run) noteStorage(ctx context.Context) {
 		if p == nil {
 			return // the recording has been sealed
 		}
-		p.LocalStorage, p.SessionStorage, p.Cookies = entries(stores[0]), entries(stores[1]), nil
+		p.LocalStorage, p.SessionStorage, p.Cookies = pairs(stores[0]), pairs(stores[1]), nil
 		for _, cookie := range jar.Cookies {
 			p.Cookies = append(p.Cookies, capture.Header{Name: cookie.Name, Value: cookie.Value})
 		}
@@ -82,9 +83,13 @@ func (r *run) isHome(address string) (home bool) {
 	return home && !strings.HasSuffix(address, "/rea-seed-storage")
 }
 
-// noteCall remembers, for each origin, the last address that a script called.
-func (r *recorder) noteCall(t *transaction, kind network.ResourceType) {
-	if t.method != http.MethodOptions && (kind == network.ResourceTypeFetch || kind == network.ResourceTypeXHR) {
+// noteForPages keeps the form that a navigation sends and, for each origin, the last address that a script called.
+func (r *recorder) noteForPages(t *transaction, e *fetch.EventRequestPaused, headers []capture.ScenarioHeader) {
+	switch kind := e.ResourceType; {
+	case kind == network.ResourceTypeDocument:
+		_, body := postData(e.Request)
+		t.form = capture.NewRequest(headerOf(headers, "Content-Type"), body)
+	case t.method != http.MethodOptions && (kind == network.ResourceTypeFetch || kind == network.ResourceTypeXHR):
 		r.called[originOf(t.url)] = t.url
 	}
 }

@@ -14,26 +14,15 @@ import (
 	"github.com/rea-env/rea/capture"
 )
 
-// release lets a paused request go to the application, unless a walk forbids it.
+// release lets a paused request go to the application, unless the guard forbids it.
 func (r *recorder) release(e *fetch.EventRequestPaused, headers []capture.ScenarioHeader) bool {
-	sent, onward := sentBy(e.Request, headers), fetch.ContinueRequestParams{RequestID: e.RequestID}
-	if w := r.walk; w != nil && !r.walkAllows(e, sent) {
-		r.paused[e.NetworkID] = true
-		delete(r.announced, e.NetworkID)
-		go tell(r, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
+	replaced, admitted := r.guard.admit(e, headers)
+	if !admitted {
+		r.refuse(e)
 		return false
-	} else if w != nil && w.Headers != nil && sent.Origin == originOf(w.URL) {
-		for _, h := range headers {
-			if (&capture.Message{Headers: w.Headers}).Header(h.Name) == "" {
-				onward.Headers = append(onward.Headers, &fetch.HeaderEntry{Name: h.Name, Value: h.Value})
-			}
-		}
-		for _, h := range w.Headers {
-			onward.Headers = append(onward.Headers, &fetch.HeaderEntry{Name: h.Name, Value: h.Value})
-		}
 	}
 	// Only the tab itself can be told to pass the cache by. For a popup, a cross-site frame or a worker, it is emptied.
-	reads := sent.Method == http.MethodGet && !slices.Contains(assetTypes, e.ResourceType)
+	reads := e.Request.Method == http.MethodGet && !slices.Contains(assetTypes, e.ResourceType)
 	mayBeCached := reads && r.asked[e.Request.URL] && !r.cookies.reported[e.NetworkID]
 	r.asked[e.Request.URL] = r.asked[e.Request.URL] || reads
 	go func() {
@@ -41,18 +30,19 @@ func (r *recorder) release(e *fetch.EventRequestPaused, headers []capture.Scenar
 			life := r.browser.life
 			_ = send(life, chromedp.FromContext(life).Target, network.ClearBrowserCache, cdp.Empty{}) // it fails if the tab has gone
 		}
-		tell(r, fetch.ContinueRequest, onward)
+		tell(r, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID, Headers: replaced})
 	}()
 	return true
 }
 
-// walkAllows lets no page load but the one that the user had open, and those that it redirects to.
-func (r *recorder) walkAllows(e *fetch.EventRequestPaused, sent *capture.Record) bool {
-	if e.ResourceType != network.ResourceTypeDocument {
-		return r.walk.Allows(sent, false)
-	}
-	isStart := strings.TrimSuffix(e.Request.URL, "/") == strings.TrimSuffix(r.walkStart, "/")
-	return sent.Method == http.MethodGet && (isStart || e.RedirectedRequestID != "" && r.walk.Allows(sent, true))
+func (r *recorder) refuse(e *fetch.EventRequestPaused) {
+	r.paused[e.NetworkID] = true
+	delete(r.announced, e.NetworkID)
+	r.refusing++
+	go func() {
+		tell(r, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
+		r.set(func() { r.refusing-- })
+	}()
 }
 
 // sentBy returns a request as a record that has no response.

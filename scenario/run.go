@@ -81,6 +81,7 @@ func (r *run) session(ctx context.Context, work func(context.Context)) (err erro
 	}
 	work(ctx)
 	r.recorder.readJar()
+	r.endGuardedPages()
 	return nil
 }
 

@@ -82,7 +82,11 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	var pass [][2]string
 	r.recorder.set(func() {
+		if guard := r.recorder.guard; guard != nil {
+			pass = [][2]string{{passHeader, guard.pass}}
+		}
 		if field := r.recorder.csrfQuery[originOf(url)]; field != "" {
 			url += map[bool]string{false: "?", true: "&"}[strings.Contains(url, "?")] + field
 		}
@@ -94,7 +98,7 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 	for _, h := range declared {
 		request.Header.Set(h[0], h[1])
 	}
-	sent := pageRequest{Origin: originOf(url), URL: url, Method: request.Method, Headers: [][2]string{}, WantsText: true, TextLimit: limits.RecordedBody}
+	sent := pageRequest{Origin: originOf(url), URL: url, Method: request.Method, Headers: append([][2]string{}, pass...), WantsText: true, TextLimit: limits.RecordedBody}
 	for name := range request.Header {
 		sent.Headers = append(sent.Headers, [2]string{name, request.Header.Get(name)})
 	}

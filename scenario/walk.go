@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
 )
@@ -36,17 +37,21 @@ func Visit(ctx context.Context, address string, use func(*Session) error) error 
 
 // Walk opens the links, tabs and rows of the application's interface, and then fetches the files that the walk asks for.
 // It returns what the browser did, with its pages. If ctx ends, that is what it had done by then.
+//
+// From then on the session's pages send only what the walk allows. The requests of [Session.RoundTrip] are not held to that.
 func (s *Session) Walk(ctx context.Context, w capture.Walk) (*capture.Evidence, error) {
 	r := s.run
 	start := r.tab.now().url
 	if r.unvisited || originOf(start) != originOf(w.URL) {
 		start = w.URL
 	}
-	r.beginWalk(w, start)
-	defer r.recorder.set(func() { r.recorder.walk = nil })
-
 	limited, cancel := context.WithTimeout(ctx, walkPatience)
 	defer cancel()
+	if err := r.raiseGuard(limited, w, start); err != nil && ctx.Err() == nil {
+		return nil, fault.New(fault.ProviderUnavailable, "the browser's first tab cannot be walked: "+err.Error(),
+			"Try again, and leave that tab open.")
+	}
+	r.beginWalk(w)
 	queue := &frontier{origin: originOf(start), seen: map[string]bool{}, alike: map[string]int{}, allows: w.Allows}
 	fresh := r.load(limited, start)
 	r.noteStorage(limited)
@@ -65,8 +70,8 @@ func (s *Session) Walk(ctx context.Context, w capture.Walk) (*capture.Evidence, 
 	return r.evidence()
 }
 
-// beginWalk starts a recording of its own, in which the walk decides what may be sent.
-func (r *run) beginWalk(w capture.Walk, start string) {
+// beginWalk starts a recording of its own.
+func (r *run) beginWalk(w capture.Walk) {
 	r.Scenario = r.WithPages()
 	r.Actions, r.source = nil, r.source.Only("browser", "start_url", "keep", "pages").With("walk", jsontree.NewBool(true))
 	r.log, r.began, r.attended = newEventLog((*selection)(nil).withDefaults()), time.Now(), false
@@ -79,9 +84,7 @@ func (r *run) beginWalk(w capture.Walk, start string) {
 	r.tab.log, r.tab.attended = r.log, false
 	r.tab.mu.Unlock()
 	r.recorder.set(func() {
-		r.recorder.log, r.recorder.pages, r.recorder.walk, r.recorder.blank = r.log, &capture.Pages{}, &w, false
-		r.recorder.scripted = ""
-		r.recorder.walkStart, _, _ = strings.Cut(start, "#")
+		r.recorder.log, r.recorder.pages, r.recorder.blank, r.recorder.scripted = r.log, &capture.Pages{}, false, ""
 	})
 }
 

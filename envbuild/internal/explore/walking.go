@@ -40,7 +40,8 @@ func (x *explorer) harmless(r *route, sent *capture.Record, navigates bool) bool
 	switch {
 	case x.excluded(r, sent.Path), r.says(endsSession), navigates && r.says(forbidden):
 		return false
-	case r.says(forbidden) && seq.Last(r.verbs()) == "refresh" && r.Method == http.MethodPost:
+	case r.says(forbidden) && r.Method == http.MethodPost &&
+		(seq.Last(r.verbs()) == "refresh" || sent.Request.JSON.Get("grant_type").Text() == "refresh_token"):
 		return true
 	}
 	return r.ReadOnly() && !r.looksLikeAction()

@@ -11,6 +11,7 @@ func TestAWalkMayOnlyRead(t *testing.T) {
 	for line, want := range map[string]bool{
 		"GET /api/notes": true, "GET /assets/delete.js": true, "GET /api/session": true, "POST /api/notes/search {}": true,
 		"POST /api/auth/refresh": true, `POST /graphql {"query":"query Notes { notes { id } }"}`: true,
+		`POST /oauth/token {"grant_type":"refresh_token"}`: true, `POST /oauth/token {"grant_type":"password"}`: false,
 		"POST /api/notes {}": false, "PUT /api/notes/1 {}": false, "DELETE /api/notes/1": false, "POST /api/feeds/refresh": false,
 		"GET /api/notes/1/archive": false, "GET /api/logout": false, "GET /api/notes?action=delete": false, "GET /private/notes": false,
 		`POST /graphql {"query":"mutation Drop { dropNote(id: 1) { id } }"}`:                          false,
