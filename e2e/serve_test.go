@@ -185,3 +185,12 @@ func TestToolserverForgetsASessionThatWasEnded(t *testing.T) {
 		}
 	}
 }
+
+func TestAServerWithoutSharedStateSuggestsOnlyEpisodes(t *testing.T) {
+	t.Parallel()
+	e := serveEnvironment(t, testkit.Root("examples", "helpdesk-pages.har"), "--pages", "--episodes-only")
+	suggested := e.await(t, `Try, in another terminal\n  curl '?(http[^ ']+)'? -d '\{\}'\n\nCtrl-C`)
+	expect(t, request(t, "POST", suggested, "{}"), "/status", "201")
+	expect(t, request(t, "GET", e.app+"/", ""), "/status", "404",
+		"/body/error/remediation/action", `"Open the page_url of a live episode, or send its app_headers."`)
+}

@@ -92,7 +92,8 @@ func startFailure(choice browserChoice, err error) error {
 		action = "Check that the browser is still running, and that target_id is one of its tabs."
 	case errors.Is(err, chromedp.ErrNoDisplay):
 		return fault.New(fault.ProviderUnavailable, "a visible browser needs a display, and neither DISPLAY nor WAYLAND_DISPLAY is set",
-			"Run it on a desktop, or record without a window: rea capture-browser-scenario with headless left on.")
+			"Run it on a desktop, or let a scenario with headless left on do the clicking: "+
+				"rea clone --scenario, or rea capture-browser-scenario.")
 	case strings.Contains(err.Error(), "sandbox"):
 		action = "Where the system offers no sandbox, as in many containers, set REA_BROWSER_NO_SANDBOX=true and record only applications that you trust."
 	}

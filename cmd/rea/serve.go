@@ -87,7 +87,11 @@ ENVIRONMENT_NAME renames the environment. AGENTENV_CONTROL_TOKEN, if set, guards
 		if err != nil {
 			return err
 		}
-		result, err := serveUntilStopped(ctx, c, e, network, greet)
+		result, err := serveUntilStopped(ctx, e, network, func(server *envbuild.Server) {
+			if greet {
+				c.tell(func(p *page) { p.greeting(e, server, options.EpisodesOnly) })
+			}
+		})
 		if err != nil {
 			return err
 		}
@@ -99,15 +103,15 @@ ENVIRONMENT_NAME renames the environment. AGENTENV_CONTROL_TOKEN, if set, guards
 	return command
 }
 
-func serveUntilStopped(ctx context.Context, c *console, e *envbuild.Environment, network envbuild.Network, greet bool) (*stopped, error) {
+func serveUntilStopped(
+	ctx context.Context, e *envbuild.Environment, network envbuild.Network, started func(*envbuild.Server),
+) (*stopped, error) {
 	server, err := e.Start(ctx, network)
 	if err != nil {
 		return nil, err
 	}
 	defer server.Close()
-	if greet {
-		c.tell(func(p *page) { p.greeting(e, server) })
-	}
+	started(server)
 	// Loading takes several times what serving does. What the libraries pool goes only at a second collection.
 	runtime.GC()
 	debug.FreeOSMemory()
@@ -119,14 +123,18 @@ func serveUntilStopped(ctx context.Context, c *console, e *envbuild.Environment,
 	}
 }
 
-func (p *page) greeting(e *envbuild.Environment, server *envbuild.Server) {
+func (p *page) greeting(e *envbuild.Environment, server *envbuild.Server, episodesOnly bool) {
 	d := e.Describe()
 	if d.State.Served {
 		p.line("\nServing %s: %s, from learned state.", d.Name, display.Count(d.Tools, "tool"))
 	} else {
 		p.line("\nServing %s: %s. %s", d.Name, display.Count(d.Tools, "tool"), replayNotice(d.State))
 	}
-	p.line("  MCP\t%s", server.MCPURL())
+	if episodesOnly {
+		p.line("  Episodes\t%s/episodes", server.URL())
+	} else {
+		p.line("  MCP\t%s", server.MCPURL())
+	}
 	p.line("  Card\t%s", server.CardURL())
 	p.line("  Application\t%s", cmp.Or(server.AppURL(), "not served; add --app-port 8080"))
 	if server.PageURL() != "" {
@@ -136,6 +144,16 @@ func (p *page) greeting(e *envbuild.Environment, server *envbuild.Server) {
 		p.line("\n%s", d.Warning)
 	}
 	p.line("\nTry, in another terminal")
+	if episodesOnly {
+		p.line("  curl %s -d '{}'", display.ShellWord(server.URL()+"/episodes"))
+	} else {
+		p.firstCalls(e, server)
+	}
+	p.line("\nCtrl-C stops it.")
+}
+
+// firstCalls suggests commands that use the shared state.
+func (p *page) firstCalls(e *envbuild.Environment, server *envbuild.Server) {
 	tool, path := e.Example()
 	if path != "" && server.AppURL() != "" {
 		p.line("  curl -i %s", display.ShellWord(server.AppURL()+path))
@@ -145,6 +163,6 @@ func (p *page) greeting(e *envbuild.Environment, server *envbuild.Server) {
 		method = "tools/call --tool-name " + display.ShellWord(tool)
 	}
 	p.line("  npx @modelcontextprotocol/inspector --cli %s --method %s", display.ShellWord(server.MCPURL()), method)
-	p.line("  claude mcp add --transport http %s %s", display.ShellWord(d.Name), display.ShellWord(server.MCPURL()))
-	p.line("\nCtrl-C stops it.")
+	name := e.Describe().Name
+	p.line("  claude mcp add --transport http %s %s", display.ShellWord(name), display.ShellWord(server.MCPURL()))
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/pages"
-	"github.com/rea-env/rea/internal/fault"
 )
 
 const startPath = pages.Prefix + "start"
@@ -52,8 +51,12 @@ func (s *Server) serveBrowser(w http.ResponseWriter, r *http.Request) bool {
 	}
 	ep := e.episodeOf(r)
 	if ep == nil {
-		writeJSON(w, http.StatusNotFound, errorJSON(fault.New(fault.InvalidRequest, episodeMissing(r).Message,
-			"Open the page_url of a live episode, or "+startPath+" for the shared state.").With("reason", "unknown-episode")))
+		missing := episodeMissing(r)
+		missing.Remediation.Action = "Open the page_url of a live episode, or " + startPath + " for the shared state."
+		if e.options.EpisodesOnly {
+			missing.Remediation.Action = "Open the page_url of a live episode, or send its app_headers."
+		}
+		writeJSON(w, http.StatusNotFound, errorJSON(missing))
 		return true
 	}
 	visit := pages.Visit{Here: here, Strict: e.replica.Strict,
