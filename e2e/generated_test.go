@@ -140,6 +140,8 @@ func describeMembers(page *strings.Builder, schema *jsontree.Value, parent strin
 	}
 }
 
+var countsOtherThanBytes = regexp.MustCompile(`characters|levels`)
+
 func TestGeneratedTableOfLimits(t *testing.T) {
 	t.Parallel()
 	files := token.NewFileSet()
@@ -165,7 +167,7 @@ func TestGeneratedTableOfLimits(t *testing.T) {
 			for _, name := range limit.Names {
 				value, _ := constant.Int64Val(limits.Scope().Lookup(name.Name).(*types.Const).Val())
 				names, values = append(names, name.Name), append(values, fmt.Sprint(value))
-				if value%1024 == 0 && value%1000 != 0 && !strings.Contains(meaning, "characters") {
+				if value%1024 == 0 && value%1000 != 0 && !countsOtherThanBytes.MatchString(meaning) {
 					values[len(values)-1] = textfile.Size(value)
 				}
 			}

@@ -57,11 +57,11 @@ const SettingsFile = 1 << 20
 
 // Limits on a bundle's model.
 const (
-	// ModelFile is the size of its file.
+	// ModelFile is the largest model.json.
 	ModelFile = 512 << 20
-	// ModelParts is its rows, rules and expressions, counting a shared template wherever it is used.
+	// ModelParts is the most rows, rules and expressions in a model, counting a shared template wherever it is used.
 	ModelParts = 20_000_000
-	// ModelNesting is the depth of its rules, in levels of JSON, with each shared template written out.
+	// ModelNesting is the deepest rule of a model, in levels of JSON, with each shared template written out.
 	ModelNesting = 4096
 	// CallWork is the most that one call may compute: the sum of all its values, and a few bytes for each step.
 	CallWork = 1 << 30
