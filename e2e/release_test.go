@@ -189,6 +189,8 @@ func TestReleaseArchives(t *testing.T) {
 	unpacked := t.TempDir()
 	output(t, in(unpacked, nil, "tar", "-xzf", one("rea_*_"+runtime.GOARCH+".tar.gz")))
 	tryInstalled(t, filepath.Join(unpacked, "rea"), filepath.Join(unpacked, "examples", "helpdesk.har"))
+	checkLinks(t, unpacked)
+	follow(t, manual(t, unpacked)["README.md"], unpacked)
 
 	// Another source archive can stand in for the program's own, with or without a folder at its top.
 	prefixed := filepath.Join(t.TempDir(), "prefixed.tar.gz")

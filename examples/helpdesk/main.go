@@ -1,7 +1,7 @@
-// Command helpdesk makes the example recordings, by playing sessions against a small made-up application.
-// With "serve" and an address it runs that application instead, as something to explore.
+// Command helpdesk is a small made-up application. With "serve" and an address it runs, as something to copy.
+// With "record" and a directory it plays sessions against itself, and writes them there as the example recordings.
 //
-//go:generate go run . ..
+//go:generate go run . record ..
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -91,16 +92,27 @@ GET /api/tickets/107/comments
 GET /api/tickets`
 
 func main() {
+	log.SetFlags(0)
 	if len(os.Args) == 3 && os.Args[1] == "serve" {
-		log.Fatal(http.ListenAndServe(os.Args[2], app.New(time.Now)))
-	} else if len(os.Args) != 2 {
-		log.Fatal("usage: helpdesk <directory>, or helpdesk serve 127.0.0.1:3000")
+		log.Fatal(serve(os.Args[2]))
+	} else if len(os.Args) != 3 || os.Args[1] != "record" {
+		log.Fatal("usage: helpdesk serve 127.0.0.1:3000, or helpdesk record <directory>")
 	}
 	for name, session := range sessions {
-		if err := os.WriteFile(filepath.Join(os.Args[1], name), record(session), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(os.Args[2], name), record(session), 0o644); err != nil {
 			log.Fatal(err)
 		}
 	}
+}
+
+// serve runs the application, and says where once it takes requests.
+func serve(address string) error {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	log.Printf("The example helpdesk is at http://%s", listener.Addr())
+	return http.Serve(listener, app.New(time.Now))
 }
 
 type object = map[string]any
