@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/live"
 	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // DefaultRate is the most requests that a live application is sent in a second.
@@ -47,15 +47,15 @@ var headerName = regexp.MustCompile(`^[\w-]+$`)
 
 // connect returns a client for the application's origin, and the path in its address.
 func (a Application) connect(operation string) (*live.Client, string, error) {
-	address, err := url.Parse(a.URL)
-	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil {
+	address, ok := weburl.Parse(a.URL)
+	if !ok {
 		return nil, "", invalidArgument(operation, "url", "the URL must be an absolute http or https one, without a user name or password",
 			"Give the application's address, such as http://127.0.0.1:3000.")
 	}
 	if a.Rate < 0 {
 		return nil, "", invalidArgument(operation, "rate", "the rate is negative", "Give the most requests in a second, or none for the default.")
 	}
-	client := &live.Client{Origin: address.Scheme + "://" + address.Host, Transport: a.Browser, Rate: cmp.Or(a.Rate, DefaultRate)}
+	client := &live.Client{Origin: weburl.Origin(a.URL), Transport: a.Browser, Rate: cmp.Or(a.Rate, DefaultRate)}
 	for i, pair := range a.HeaderEnv {
 		// Neither half is repeated in an error, since a value may have been given by mistake.
 		name, variable, _ := strings.Cut(pair, "=")

@@ -59,7 +59,7 @@ func (s *subject) site(program *interp.Program) *pages.Site {
 		}
 	}
 	const mostValues = 500
-	return pages.New(stored, append([]string{s.manifest.Origin}, s.manifest.Wire.Joined()...), seq.Thin(seq.Unique(data), mostValues))
+	return pages.New(stored, s.manifest.Origins(), seq.Thin(seq.Unique(data), mostValues))
 }
 
 // pagesReport describes a front end, and warns of what a user must know about it.

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/input"
+
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // After an action the page gets time to finish what the action began. None of these waits fails a step.
@@ -73,7 +75,7 @@ func (r *run) visit(ctx context.Context, to destination, until string) error {
 	}
 	var load loadError
 	if err = r.tab.navigate(ctx, url, until); errors.As(err, &load) {
-		return failure(fmt.Sprintf("the browser could not open a page of %s: %s", originOf(url), load),
+		return failure(fmt.Sprintf("the browser could not open a page of %s: %s", weburl.Origin(url), load),
 			"Check the URL, and that the application is running and can be reached from this machine.")
 	} else if err == nil && until == "load" {
 		r.settle(ctx, r.log.currentStep())

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/seq"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // passHeader tells the session's own requests from the page's, which may have the same method and address. It never
@@ -50,7 +51,7 @@ func (g *guard) admit(e *fetch.EventRequestPaused, headers []capture.ScenarioHea
 		return entries(withoutPass(headers)), true
 	case !g.allows(e, sentBy(e.Request, headers)):
 		return nil, false
-	case g.Headers == nil || originOf(e.Request.URL) != originOf(g.URL):
+	case g.Headers == nil || weburl.Origin(e.Request.URL) != weburl.Origin(g.URL):
 		return nil, true
 	}
 	signing := seq.Map(g.Headers, func(h capture.Header) capture.ScenarioHeader {

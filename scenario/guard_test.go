@@ -3,14 +3,14 @@ package scenario
 import (
 	"cmp"
 	"context"
-	"crypto/sha1"
-	"encoding/base64"
 	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"golang.org/x/net/websocket"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/seq"
@@ -38,37 +38,22 @@ const restlessPage = `<script>
 	};
 </script>`
 
-// socket accepts WebSockets, and reports whether any was sent a text.
-func (s *site) socket(pattern string) (written *atomic.Bool) {
-	written = new(atomic.Bool)
-	s.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		connection, stream, err := http.NewResponseController(w).Hijack()
-		if err != nil {
-			return
-		}
-		defer func() { _ = connection.Close() }()
-		proof := sha1.Sum([]byte(r.Header.Get("Sec-WebSocket-Key") + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"))
-		_, _ = fmt.Fprintf(connection, "HTTP/1.1 101 \r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"+
-			"Sec-WebSocket-Accept: %s\r\n\r\n", base64.StdEncoding.EncodeToString(proof[:]))
-		const textFrame = 0x81
-		if first, _ := stream.ReadByte(); first == textFrame {
-			written.Store(true)
-		}
-	})
-	return written
-}
-
 func TestAWalkedPageNeverWritesAgainThoughItsBorrowerMay(t *testing.T) {
 	for name, browser := range map[string]func(*testing.T) string{"launched": launch, "connected": newTab} {
 		t.Run(name, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
 			s := newSite(t, restlessPage)
-			socketWritten := s.socket("/socket")
+			var socketWritten atomic.Bool
+			s.Handle("/socket", websocket.Handler(func(socket *websocket.Conn) {
+				if n, _ := socket.Read(make([]byte, 1)); n > 0 {
+					socketWritten.Store(true)
+				}
+			}))
 			walk := capture.Walk{URL: s.URL, Progress: func(string) {}, More: func([]capture.PageFile) []string { return nil },
 				Allows: func(sent *capture.Record, _ bool) bool { return sent.Method == http.MethodGet }}
 			signIn := scenarioFor(t, browser(t), s, `"actions": [{"action": "request", "method": "POST", "path": "/session"}]`)
-			err := SignIn(ctx, signIn, func(session *Session) error {
+			err := Lending{SignIn: signIn}.Lend(ctx, func(session *Session) error {
 				_, err := session.Walk(ctx, walk)
 				if err = cmp.Or(err, session.run.tab.evaluate(ctx, nil, `stir`)); err != nil {
 					return err

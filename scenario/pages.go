@@ -11,10 +11,11 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
-// WithPages returns the scenario as if it said "pages": true.
-func (s *Scenario) WithPages() *Scenario {
+// withPages returns the scenario as if it said "pages": true.
+func (s *Scenario) withPages() *Scenario {
 	changed := *s
 	changed.Pages, changed.source = true, s.source.With("pages", jsontree.NewBool(true))
 	return &changed
@@ -32,7 +33,7 @@ func (r *recorder) keepsPage(t *transaction, status int, headers []capture.Scena
 			return false
 		}
 	} else if location := headerOf(headers, "Location"); location != "" {
-		origin := originOf(t.url)
+		origin := weburl.Origin(t.url)
 		r.pages.AddRedirect(&capture.Record{Method: t.method, Origin: origin, Path: strings.TrimPrefix(t.url, origin),
 			Status: status, Request: t.form}, location)
 	}
@@ -79,7 +80,7 @@ func (r *run) noteStorage(ctx context.Context) {
 
 // isHome reports whether a page is the application's, and not one that a link or a sign-in led to.
 func (r *run) isHome(address string) (home bool) {
-	r.recorder.set(func() { home = originOf(address) == r.origin || r.recorder.called[originOf(address)] != "" })
+	r.recorder.set(func() { home = weburl.Origin(address) == r.origin || r.recorder.called[weburl.Origin(address)] != "" })
 	return home && !strings.HasSuffix(address, "/rea-seed-storage")
 }
 
@@ -90,7 +91,7 @@ func (r *recorder) noteForPages(t *transaction, e *fetch.EventRequestPaused, hea
 		_, body := postData(e.Request)
 		t.form = capture.NewRequest(headerOf(headers, "Content-Type"), body)
 	case t.method != http.MethodOptions && (kind == network.ResourceTypeFetch || kind == network.ResourceTypeXHR):
-		r.called[originOf(t.url)] = t.url
+		r.called[weburl.Origin(t.url)] = t.url
 	}
 }
 

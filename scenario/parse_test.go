@@ -13,6 +13,7 @@ import (
 
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 const everyMember = `{
@@ -173,7 +174,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatal(err)
 		}
 		v, _ := readSecrets(nil)
-		origin := originOf(s.StartURL.URL)
+		origin := weburl.Origin(s.StartURL.URL)
 		for _, step := range s.Actions {
 			if step.Action == "request" {
 				if url, err := v.url(origin+step.Path, step.Query); err == nil && !strings.HasPrefix(url, origin+"/") {

@@ -13,6 +13,7 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // Record opens a visible browser on a URL and records what a person does there, in any tab, until the last window
@@ -36,7 +37,7 @@ type Attended struct {
 
 // opening returns a scenario that only opens an address.
 func opening(url string, headless bool) (*Scenario, error) {
-	if _, ok := webURL(url); !ok || placeholder.MatchString(url) {
+	if _, ok := weburl.Parse(url); !ok || placeholder.MatchString(url) {
 		return nil, fault.Invalid("record", "Give the application's address, such as http://127.0.0.1:3000.",
 			fault.Issue{Path: []any{"url"}, Reason: "invalid_format", Message: "the URL must be an absolute http or https one, without a user name or password"})
 	}
@@ -59,7 +60,7 @@ func (a Attended) Record(ctx context.Context) (*capture.Evidence, error) {
 	}
 	// The first page may wait for the person to answer a sign-in prompt.
 	if s.CommandTimeoutMS = int(5 * time.Minute / time.Millisecond); a.Pages {
-		s = s.WithPages()
+		s = s.withPages()
 	}
 	r := &run{Scenario: s, attended: true, lent: a.Use != nil}
 	var session *Session

@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/rea-env/rea/capture"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // release lets a paused request go to the application, unless the guard forbids it.
@@ -48,7 +49,7 @@ func (r *recorder) refuse(e *fetch.EventRequestPaused) {
 // sentBy returns a request as a record that has no response.
 func sentBy(request *network.Request, headers []capture.ScenarioHeader) *capture.Record {
 	_, body := postData(request)
-	sent := &capture.Record{Method: strings.ToUpper(request.Method), Origin: originOf(request.URL),
+	sent := &capture.Record{Method: strings.ToUpper(request.Method), Origin: weburl.Origin(request.URL),
 		Request: capture.NewRequest(headerOf(headers, "Content-Type"), body)}
 	if parsed, err := url.Parse(request.URL); err == nil {
 		if sent.Path = parsed.EscapedPath(); parsed.RawQuery != "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 const (
@@ -61,7 +62,7 @@ func (r *run) session(ctx context.Context, work func(context.Context)) (err erro
 	if r.values, err = readSecrets(r.Secrets); err != nil {
 		return err
 	}
-	r.origin, r.began, r.log = originOf(r.StartURL.URL), time.Now(), newEventLog(r.Capture.withDefaults())
+	r.origin, r.began, r.log = weburl.Origin(r.StartURL.URL), time.Now(), newEventLog(r.Capture.withDefaults())
 	timeout := cmp.Or(r.CommandTimeoutMS, defaultCommandTimeoutMS)
 	within := func(doing string, do func(context.Context) error) error {
 		limited, cancel := context.WithTimeout(ctx, milliseconds(timeout))

@@ -13,6 +13,7 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // Session is a browser that has signed in. It sends requests as request steps do: through its page, with the page's
@@ -24,9 +25,30 @@ type Session struct {
 	run *run
 }
 
-// SignIn runs a scenario and lends its browser to use. A step that fails is an error.
-func SignIn(ctx context.Context, s *Scenario, use func(*Session) error) error {
-	return (&run{Scenario: s, lent: true}).lend(ctx, use)
+// Lending says what a browser is wanted for.
+type Lending struct {
+	URL    string    // the application's
+	SignIn *Scenario // the steps that sign in, if any
+	Pages  bool      // the front end is to be kept and walked
+}
+
+// Lend lends use the browser that is needed. With steps it has run them, and one that fails is an error. With only Pages
+// it has sent nothing to the application. With neither, no browser starts and the session is nil.
+func (l Lending) Lend(ctx context.Context, use func(*Session) error) error {
+	switch {
+	case l.SignIn != nil && l.Pages:
+		return (&run{Scenario: l.SignIn.withPages(), lent: true}).lend(ctx, use)
+	case l.SignIn != nil:
+		return (&run{Scenario: l.SignIn, lent: true}).lend(ctx, use)
+	case !l.Pages:
+		return use(nil)
+	}
+	s, err := opening(l.URL, true)
+	if err != nil {
+		return err
+	}
+	s.Capture = nil
+	return (&run{Scenario: s, lent: true, unvisited: true}).lend(ctx, use)
 }
 
 func (r *run) lend(ctx context.Context, use func(*Session) error) error {
@@ -61,7 +83,7 @@ var signingHeader = regexp.MustCompile(`(?i)auth|token|[cx]srf|api-?key|nonce|se
 var csrfInQuery = regexp.MustCompile(`(?i)[?&](\w*[cx]srf[\w-]*=[^&#]+)`)
 
 func (r *recorder) noteCredentials(address string, headers []capture.ScenarioHeader) {
-	origin := originOf(address)
+	origin := weburl.Origin(address)
 	if found := csrfInQuery.FindStringSubmatch(address); found != nil {
 		r.csrfQuery[origin] = found[1]
 	}
@@ -87,18 +109,18 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 		if guard := r.recorder.guard; guard != nil {
 			pass = [][2]string{{passHeader, guard.pass}}
 		}
-		if field := r.recorder.csrfQuery[originOf(url)]; field != "" {
+		if field := r.recorder.csrfQuery[weburl.Origin(url)]; field != "" {
 			url += map[bool]string{false: "?", true: "&"}[strings.Contains(url, "?")] + field
 		}
 		r.recorder.scripted = requestLine(request.Method, url)
-		for name, values := range r.recorder.signsWith[originOf(url)] {
+		for name, values := range r.recorder.signsWith[weburl.Origin(url)] {
 			request.Header[name] = values
 		}
 	})
 	for _, h := range declared {
 		request.Header.Set(h[0], h[1])
 	}
-	sent := pageRequest{Origin: originOf(url), URL: url, Method: request.Method, Headers: append([][2]string{}, pass...), WantsText: true, TextLimit: limits.RecordedBody}
+	sent := pageRequest{Origin: weburl.Origin(url), URL: url, Method: request.Method, Headers: append([][2]string{}, pass...), WantsText: true, TextLimit: limits.RecordedBody}
 	for name := range request.Header {
 		sent.Headers = append(sent.Headers, [2]string{name, request.Header.Get(name)})
 	}

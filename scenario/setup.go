@@ -15,6 +15,7 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/fault"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // refuseServiceWorkers leaves a registration pending for ever, which applications take more calmly than an error.
@@ -92,7 +93,7 @@ func (r *run) seedStores(ctx context.Context, member, object string, stores []or
 		for _, e := range store.Entries {
 			entries = append(entries, [2]string{e.Name, r.values.text(e.Value)})
 		}
-		if err := r.tab.navigate(ctx, originOf(store.Origin)+"/rea-seed-storage", "load"); err != nil {
+		if err := r.tab.navigate(ctx, weburl.Origin(store.Origin)+"/rea-seed-storage", "load"); err != nil {
 			return err
 		}
 		err := r.tab.evaluate(ctx, nil, `(object, entries) => entries.forEach(entry => self[object].setItem(...entry))`, object, entries)

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // startStep is the id of the step that opens start_url.
@@ -107,24 +108,8 @@ func isLoopbackEndpoint(endpoint string) bool {
 	return u.Hostname() == "localhost" || err == nil && address.IsLoopback()
 }
 
-// webURL parses an absolute HTTP(S) URL without userinfo.
-func webURL(raw string) (*url.URL, bool) {
-	u, err := url.Parse(raw)
-	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.User == nil
-}
-
-// originOf returns the origin of a URL as a browser spells it, or "" if it has none.
-func originOf(raw string) string {
-	u, ok := webURL(raw)
-	if !ok {
-		return ""
-	}
-	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
-}
-
 func (v validator) destination(at path, d destination) {
-	if _, ok := webURL(d.URL); !ok {
+	if _, ok := weburl.Parse(d.URL); !ok {
 		v.add(at.to("url"), "invalid_format", "must be an absolute http or https URL without a user name or password")
 	}
 	v.placeholders(at.to("url"), d.URL)
@@ -191,7 +176,7 @@ func (v validator) storage(s storage) {
 
 func (v validator) stores(at path, stores []originStore) {
 	for i, store := range stores {
-		if u, ok := webURL(store.Origin); !ok || u.RequestURI() != "/" || u.Fragment != "" {
+		if u, ok := weburl.Parse(store.Origin); !ok || u.RequestURI() != "/" || u.Fragment != "" {
 			v.add(at.to(i, "origin"), "invalid_format", "must be an origin, such as http://127.0.0.1:3000")
 		}
 		for j, e := range store.Entries {

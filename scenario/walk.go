@@ -15,6 +15,7 @@ import (
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 //go:embed walk.js
@@ -25,16 +26,6 @@ const (
 	viewPatience = 20 * time.Second
 )
 
-// Visit lends a browser that has not signed in, and has sent nothing to the address that it stands at.
-func Visit(ctx context.Context, address string, use func(*Session) error) error {
-	s, err := opening(address, true)
-	if err != nil {
-		return err
-	}
-	s.Capture = nil
-	return (&run{Scenario: s, lent: true, unvisited: true}).lend(ctx, use)
-}
-
 // Walk opens the links, tabs and rows of the application's interface, and then fetches the files that the walk asks for.
 // It returns what the browser did, with its pages. If ctx ends, that is what it had done by then.
 //
@@ -42,7 +33,7 @@ func Visit(ctx context.Context, address string, use func(*Session) error) error 
 func (s *Session) Walk(ctx context.Context, w capture.Walk) (*capture.Evidence, error) {
 	r := s.run
 	start := r.tab.now().url
-	if r.unvisited || originOf(start) != originOf(w.URL) {
+	if r.unvisited || weburl.Origin(start) != weburl.Origin(w.URL) {
 		start = w.URL
 	}
 	limited, cancel := context.WithTimeout(ctx, walkPatience)
@@ -52,7 +43,7 @@ func (s *Session) Walk(ctx context.Context, w capture.Walk) (*capture.Evidence, 
 			"Try again, and leave that tab open.")
 	}
 	r.beginWalk(w)
-	queue := &frontier{origin: originOf(start), seen: map[string]bool{}, alike: map[string]int{}, allows: w.Allows}
+	queue := &frontier{origin: weburl.Origin(start), seen: map[string]bool{}, alike: map[string]int{}, allows: w.Allows}
 	fresh := r.load(limited, start)
 	r.noteStorage(limited)
 	queue.add(r.tab.now().url)
@@ -72,7 +63,7 @@ func (s *Session) Walk(ctx context.Context, w capture.Walk) (*capture.Evidence, 
 
 // beginWalk starts a recording of its own.
 func (r *run) beginWalk(w capture.Walk) {
-	r.Scenario = r.WithPages()
+	r.Scenario = r.withPages()
 	r.Actions, r.source = nil, r.source.Only("browser", "start_url", "keep", "pages").With("walk", jsontree.NewBool(true))
 	r.log, r.began, r.attended = newEventLog((*selection)(nil).withDefaults()), time.Now(), false
 	r.log.keep.Network.HeaderValues = true
@@ -172,7 +163,7 @@ var idPart = regexp.MustCompile(`[\w%-]*\d[\w%-]*|=[^&]*`)
 func (f *frontier) add(addresses ...string) {
 	for _, address := range addresses {
 		parsed, err := url.Parse(address)
-		if err != nil || originOf(address) != f.origin {
+		if err != nil || weburl.Origin(address) != f.origin {
 			continue
 		}
 		if !strings.ContainsAny(parsed.Fragment, "/!=") { // a place in the page, and no route

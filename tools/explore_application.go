@@ -53,11 +53,26 @@ func exploreApplication(ctx context.Context, c call, in exploreInput) (out explo
 	if err != nil {
 		return out, err
 	}
+	browser := scenario.Lending{URL: in.URL, Pages: in.Pages}
+	if in.Scenario != nil {
+		if browser.SignIn, err = scenario.Parse(in.Scenario.Append(nil)); err != nil {
+			return out, err
+		}
+	}
+	if in.DryRun {
+		browser = scenario.Lending{}
+	}
 	if !c.running.hold() {
 		return out, context.Canceled
 	}
 	defer c.running.held.Done()
-	explore := func() (err error) {
+	err = browser.Lend(ctx, func(session *scenario.Session) (err error) {
+		if browser.SignIn != nil {
+			e.Browser, e.SignedIn = session, session.Recording
+		}
+		if browser.Pages {
+			e.Walker = session
+		}
 		if out.Exploration, err = envbuild.Explore(ctx, e); err != nil || out.Evidence == nil {
 			return err
 		}
@@ -67,29 +82,7 @@ func exploreApplication(ctx context.Context, c call, in exploreInput) (out explo
 			return fault.From(err).With("evidence_id", out.EvidenceID)
 		}
 		return nil
-	}
-	if in.Scenario == nil && in.Pages && !in.DryRun {
-		err = scenario.Visit(ctx, in.URL, func(session *scenario.Session) error {
-			e.Walker = session
-			return explore()
-		})
-	} else if in.Scenario == nil {
-		err = explore()
-	} else if s, invalid := scenario.Parse(in.Scenario.Append(nil)); invalid != nil {
-		err = invalid
-	} else if in.DryRun {
-		err = explore()
-	} else {
-		if in.Pages {
-			s = s.WithPages()
-		}
-		err = scenario.SignIn(ctx, s, func(session *scenario.Session) error {
-			if e.Browser, e.SignedIn = session, session.Recording; in.Pages {
-				e.Walker = session
-			}
-			return explore()
-		})
-	}
+	})
 	if err == nil {
 		out.shorten()
 	}

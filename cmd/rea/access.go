@@ -38,27 +38,21 @@ func (a *access) use(ctx context.Context, c *console, app *envbuild.Application,
 	if a.resetCommand != "" {
 		app.Reset = func(ctx context.Context) error { return runReset(ctx, a.resetCommand) }
 	}
-	if a.scenario == "" && a.walker == nil {
-		return work()
-	} else if a.scenario == "" {
-		return scenario.Visit(ctx, app.URL, func(session *scenario.Session) error {
-			*a.walker = session
-			return work()
-		})
+	browser := scenario.Lending{URL: app.URL, Pages: a.walker != nil}
+	if a.scenario != "" {
+		data, err := c.readInput(ctx, a.scenario)
+		if err != nil {
+			return err
+		}
+		if browser.SignIn, err = scenario.Parse(data); err != nil {
+			return err
+		}
+		c.progress("Signing in")
 	}
-	data, err := c.readInput(ctx, a.scenario)
-	if err != nil {
-		return err
-	}
-	s, err := scenario.Parse(data)
-	if err != nil {
-		return err
-	}
-	if c.progress("Signing in"); a.walker != nil {
-		s = s.WithPages()
-	}
-	return scenario.SignIn(ctx, s, func(session *scenario.Session) error {
-		app.Browser, app.SignedIn = session, session.Recording
+	return browser.Lend(ctx, func(session *scenario.Session) error {
+		if browser.SignIn != nil {
+			app.Browser, app.SignedIn = session, session.Recording
+		}
 		if a.walker != nil {
 			*a.walker = session
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // Client is one caller of an application. It follows no redirect.
@@ -136,5 +137,5 @@ func (c *Client) Target(link string) (string, bool) {
 	if err != nil || parsed.User != nil || !strings.HasPrefix(parsed.Path, "/") {
 		return "", false
 	}
-	return parsed.RequestURI(), parsed.Host == "" && parsed.Scheme == "" || parsed.Scheme+"://"+parsed.Host == c.Origin
+	return parsed.RequestURI(), parsed.Host == "" && parsed.Scheme == "" || weburl.Origin(link) == c.Origin
 }

@@ -155,3 +155,6 @@ func (m *Manifest) whyEmpty() error {
 	}
 	return fault.New(fault.InvalidRequest, message, action).With("origin", m.Origin).With("other_origins", m.OtherOrigins)
 }
+
+// Origins returns the origins that the manifest's tools answer for, the main one first.
+func (m *Manifest) Origins() []string { return append([]string{m.Origin}, m.Wire.Joined()...) }

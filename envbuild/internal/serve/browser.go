@@ -9,6 +9,7 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/pages"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 const startPath = pages.Prefix + "start"
@@ -106,14 +107,12 @@ func shareWith(allowed []string, w http.ResponseWriter, r *http.Request) (answer
 // checkOrigins returns the origins as browsers spell them.
 func checkOrigins(given []string) (origins []string, _ error) {
 	for _, origin := range given {
-		address, err := url.Parse(strings.ToLower(origin))
-		if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" ||
-			address.User != nil || strings.Trim(address.RequestURI(), "/") != "" || strings.Contains(origin, "*") {
+		address, ok := weburl.Parse(origin)
+		if !ok || strings.Trim(address.RequestURI(), "/") != "" || strings.Contains(origin, "*") {
 			return nil, badOption("allow_origins", "an allowed origin is not a scheme, a host and perhaps a port",
 				"Give each one whole, such as http://localhost:5173, with no path or wildcard.")
 		}
-		defaultPort := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
-		origins = append(origins, address.Scheme+"://"+strings.TrimSuffix(address.Host, defaultPort))
+		origins = append(origins, weburl.Origin(origin))
 	}
 	return origins, nil
 }

@@ -94,7 +94,7 @@ func New(r *replica.Replica, options Options) (*Environment, error) {
 	options.MaxEpisodeBytes = cmp.Or(options.MaxEpisodeBytes, limits.State)
 	options.EpisodeIdle = cmp.Or(options.EpisodeIdle, defaultEpisodeIdle)
 	e := &Environment{replica: r, options: options, origin: &snapshot{world: r.Start()}}
-	e.wire, e.origins = r.Manifest.Wire.Server(), append([]string{r.Manifest.Origin}, r.Manifest.Wire.Joined()...)
+	e.wire, e.origins = r.Manifest.Wire.Server(), r.Manifest.Origins()
 	e.postsReads = seq.Some(r.Manifest.Tools, func(t *manifest.Tool) bool { return t.Method != http.MethodGet && r.Reads(t) })
 	if err := e.buildCatalog(); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/internal/listener"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 const cardPath = "/.well-known/agent-env.json"
@@ -118,8 +119,8 @@ func publicHost(option string, address *string) (string, error) {
 	if *address == "" {
 		return "", nil
 	}
-	parsed, err := url.Parse(*address)
-	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" || parsed.User != nil || strings.ContainsAny(*address, "?#") {
+	parsed, ok := weburl.Parse(*address)
+	if !ok || strings.ContainsAny(*address, "?#") {
 		return "", badOption(option, fmt.Sprintf("the %s is not a plain http or https address", strings.ReplaceAll(option, "_", " ")),
 			"Give one such as http://10.0.0.7:8765, with no credentials, query or fragment.")
 	}
