@@ -39,10 +39,6 @@ type Browser interface {
 	Secrets() []capture.Secret
 }
 
-func invalidArgument(operation, name, message, action string) error {
-	return fault.Invalid(operation, action, fault.Issue{Path: []any{name}, Reason: "invalid_value", Message: message})
-}
-
 var headerName = regexp.MustCompile(`^[\w-]+$`)
 
 // connect returns a client for the application's origin, and the path in its address.

@@ -7,8 +7,6 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/task"
 )
 
-const operationCheck = "environment_check"
-
 // Check plays the reference calls of a bundle's tasks on the live application, which it resets before each and at the
 // end. It writes the bundle again as [Upgrade] does, without the tasks whose outcome differs from the copy's; the report
 // lists those. An error writes nothing.

@@ -11,11 +11,8 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/compare"
 	"github.com/rea-env/rea/envbuild/internal/judge"
-	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/textfile"
 )
-
-const operationCompare = "environment_compare"
 
 // Comparing says how a recording is compared with an environment. The zero value suits most.
 type Comparing struct {
@@ -40,9 +37,8 @@ type Comparison struct {
 // against the environment that a capture would give. It changes nothing but the page.
 func Compare(ctx context.Context, environment string, recording Capture, options Comparing) (*Comparison, error) {
 	if !(options.Min >= 0 && options.Min <= 100) {
-		return nil, fault.Invalid(operationCompare, "Give a percentage, such as 90.", fault.Issue{
-			Path: []any{"min"}, Reason: "invalid_value", Message: fmt.Sprintf("the minimum is %v, which is not from 0 to 100", options.Min),
-		})
+		return nil, invalidArgument(operationCompare, "min",
+			fmt.Sprintf("the minimum is %v, which is not from 0 to 100", options.Min), "Give a percentage, such as 90.")
 	}
 	if err := checkPagePath(options.HTMLPath); err != nil {
 		return nil, err
@@ -82,8 +78,8 @@ func checkPagePath(path string) error {
 		return nil
 	}
 	refuse := func(format, subject string) error {
-		return fault.Invalid(operationCompare, "Name a new file in a directory that exists.",
-			fault.Issue{Path: []any{"html_path"}, Reason: "invalid_value", Message: fmt.Sprintf(format, subject)})
+		return invalidArgument(operationCompare, "html_path", fmt.Sprintf(format, subject),
+			"Name a new file in a directory that exists.")
 	}
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
 		return refuse("%q is not a directory, so the page cannot go there", filepath.Dir(path))

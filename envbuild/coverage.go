@@ -3,8 +3,6 @@ package envbuild
 import (
 	"fmt"
 
-	"github.com/rea-env/rea/capture"
-	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 )
 
@@ -130,17 +128,4 @@ func coverageOf(summary *model.Summary) *Coverage {
 		c.Writes.Withheld = append(c.Writes.Withheld, withheld)
 	}
 	return c
-}
-
-func (s *subject) coverageView(summary *model.Summary) (*capture.Evidence, error) {
-	limitations := []string{"Coverage skips the server's checks on the size of the catalog and of the state; a build makes them."}
-	if summary.Timeline == "record-order" {
-		limitations = append(limitations, "Some records are untimed, so no write clock can be learned.")
-	}
-	return sealView(s.capture, s.view(ViewCoverage), "inferred", struct {
-		Origin   string             `json:"origin"`
-		Name     string             `json:"name"`
-		Unknowns []manifest.Unknown `json:"unknowns"`
-		*Coverage
-	}{s.manifest.Origin, s.manifest.Name, s.manifest.Unknowns, coverageOf(summary)}, limitations...)
 }

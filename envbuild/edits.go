@@ -1,16 +1,12 @@
 package envbuild
 
 import (
-	"cmp"
 	"errors"
 	"path/filepath"
 	"strings"
 
-	"github.com/rea-env/rea/envbuild/internal/bundle"
 	"github.com/rea-env/rea/envbuild/internal/edit"
-	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/sandbox"
-	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/seq"
@@ -55,17 +51,4 @@ func editsFault(operation string, err error) error {
 			With("line", bad.Line)
 	}
 	return err
-}
-
-// warnOfChangedEdits tells of a bundle whose edits file was changed in place, which alters nothing that is served.
-func (e *Environment) warnOfChangedEdits(found bundle.Environment, options Options) {
-	if found.Edits == "" || options.EditsFile != "" || e.replica.Model == nil {
-		return
-	}
-	source, err := textfile.Read(found.Edits, limits.EditsFile)
-	if err == nil && string(source) != cmp.Or(e.replica.Model.Edits, &model.Edits{}).Source {
-		e.description.Warning = "This bundle's edits file is not the one that its model was learned under. To apply it, add --edits " +
-			display.ShellWord(found.Edits) + ", or build again."
-		options.Log.Warn().Str("code", "changed-edits").Msg(e.description.Warning)
-	}
 }

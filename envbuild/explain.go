@@ -20,11 +20,7 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-const operationExplain = "environment_explain"
-
 type (
-	// Doubt is a decision that the recording leaves open, with a call that it matters for.
-	Doubt = explain.Doubt
 	// ExplainedCall is an answer with the rules and decisions behind it.
 	ExplainedCall = explain.Call
 	// ExplainedDecision is one choice of the learner, with its evidence.
@@ -86,7 +82,7 @@ func Explain(ctx context.Context, environment string, what Explaining) (*Explana
 }
 
 func badExplain(member, action, format string, args ...any) error {
-	return fault.Invalid(operationExplain, action, fault.Issue{Path: []any{member}, Reason: "invalid_value", Message: fmt.Sprintf(format, args...)})
+	return invalidArgument(operationExplain, member, fmt.Sprintf(format, args...), action)
 }
 
 func (x Explaining) check() error {

@@ -3,13 +3,10 @@ package envbuild
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/rea-env/rea/capture"
-	"github.com/rea-env/rea/envbuild/internal/apidoc"
 	"github.com/rea-env/rea/envbuild/internal/edit"
 	"github.com/rea-env/rea/envbuild/internal/explain"
 	"github.com/rea-env/rea/envbuild/internal/explore"
@@ -18,32 +15,10 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/live"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/replica"
-	"github.com/rea-env/rea/internal/display"
+	"github.com/rea-env/rea/envbuild/internal/subject"
 	"github.com/rea-env/rea/internal/fault"
-	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/seq"
-	"github.com/rea-env/rea/internal/textfile"
 )
-
-const operationExplore = "explore_application"
-
-// DefaultMaxRequests is the budget of a run of the explorer.
-const DefaultMaxRequests = 2000
-
-// Exploring says where an application's routes come from, and what may be done to it.
-type Exploring struct {
-	Application
-	From        []Capture
-	OpenAPI     string // a file, or a URL
-	Exclude     []string
-	Disposable  bool
-	EditsFile   string
-	MaxRequests int // 0 for the default
-	DryRun      bool
-	// Walker, if set, completes the front end, and the Evidence keeps that with the recordings' own pages.
-	Walker   Walker
-	Progress func(sent, budget int, doing string)
-}
 
 // Exploration is what a run of the explorer did.
 type Exploration struct {
@@ -77,7 +52,7 @@ type Round = explore.Round
 // Explore sends a live application the calls that teach most about it, and returns them as Evidence. If it ends early it
 // still removes the rows that it made, and returns what it has; it is an error only if that is nothing.
 func Explore(ctx context.Context, e Exploring) (*Exploration, error) {
-	run := &exploring{Exploring: e}
+	run := &exploringRun{Exploring: e}
 	options, err := run.prepare(ctx)
 	if err != nil {
 		return nil, err
@@ -118,8 +93,8 @@ func Explore(ctx context.Context, e Exploring) (*Exploration, error) {
 	return result, nil
 }
 
-// exploring is a run, with what has been read for it.
-type exploring struct {
+// exploringRun is one run of the explorer, with what has been read for it.
+type exploringRun struct {
 	Exploring
 	client     *live.Client
 	recordings []*capture.Evidence
@@ -127,7 +102,7 @@ type exploring struct {
 	edits      *edit.File
 }
 
-func (e *exploring) prepare(ctx context.Context) (o explore.Options, err error) {
+func (e *exploringRun) prepare(ctx context.Context) (o explore.Options, err error) {
 	var base string
 	if e.client, base, err = e.connect(operationExplore); err != nil {
 		return o, err
@@ -139,7 +114,7 @@ func (e *exploring) prepare(ctx context.Context) (o explore.Options, err error) 
 		return o, err
 	}
 	o = explore.Options{Client: e.client, Exclude: e.Exclude, Disposable: e.Disposable || e.Reset != nil, Reset: e.Reset,
-		MaxRequests: e.budget(), Learn: e.learn,
+		MaxRequests: e.budget(), Learn: e.learn, Progress: e.tell,
 		Traffic: func(exchanges []*capture.Exchange) ([]capture.Record, error) {
 			all, err := e.seal(e.bare, exchanges)
 			if err != nil {
@@ -147,12 +122,6 @@ func (e *exploring) prepare(ctx context.Context) (o explore.Options, err error) 
 			}
 			return all.Records()
 		}}
-	budget := o.MaxRequests
-	o.Progress = func(sent int, doing string) {
-		if e.Progress != nil {
-			e.Progress(sent, budget, doing)
-		}
-	}
 	if o.Records, o.Manifest, err = e.readRecordings(ctx); err != nil {
 		return o, err
 	}
@@ -160,7 +129,7 @@ func (e *exploring) prepare(ctx context.Context) (o explore.Options, err error) 
 		o.GraphQL = []string{base}
 	}
 	if e.OpenAPI != "" {
-		o.Described, err = e.readOpenAPI(ctx, base)
+		o.Described, err = readOpenAPI(ctx, e.client, e.OpenAPI, base)
 	} else if o.Manifest == nil && o.GraphQL == nil {
 		err = invalidArgument(operationExplore, "from", "nothing says which routes the application has",
 			"Give a recording with --from, a description with --openapi, or the address of a GraphQL API.")
@@ -168,13 +137,11 @@ func (e *exploring) prepare(ctx context.Context) (o explore.Options, err error) 
 	return o, err
 }
 
-func (e *exploring) budget() int { return cmp.Or(e.MaxRequests, DefaultMaxRequests) }
-
 // readRecordings reads the recordings and, if it shows an API, what the browser did in signing in. A walk adds one.
-func (e *exploring) readRecordings(ctx context.Context) ([]capture.Record, *manifest.Manifest, error) {
+func (e *exploringRun) readRecordings(ctx context.Context) ([]capture.Record, *manifest.Manifest, error) {
 	from := e.From
 	if e.SignedIn != nil {
-		if _, err := projectSubject(e.SignedIn, TemplateRules(), ""); err == nil {
+		if _, err := subject.Project(operationBuild, e.SignedIn, TemplateRules(), ""); err == nil {
 			from = append(slices.Clip(from), Capture{Evidence: e.SignedIn})
 		}
 	}
@@ -186,9 +153,11 @@ func (e *exploring) readRecordings(ctx context.Context) ([]capture.Record, *mani
 		e.recordings = append(e.recordings, recording)
 	}
 	if e.Walker != nil && !e.DryRun {
-		if err := e.walk(ctx); err != nil {
+		walked, err := e.walk(ctx, e.client, e.recordings)
+		if err != nil {
 			return nil, nil, err
 		}
+		e.recordings = append(e.recordings, walked)
 	}
 	for _, recording := range e.recordings {
 		bare, err := recording.WithoutPages()
@@ -204,50 +173,11 @@ func (e *exploring) readRecordings(ctx context.Context) ([]capture.Record, *mani
 	if err != nil {
 		return nil, nil, err
 	}
-	m, err := s.asSent()
-	return s.sent, m, err
+	m, err := s.AsSent()
+	return s.Sent, m, err
 }
 
-// readOpenAPI reads a description. Credentials go along only if it is at the application's own origin.
-func (e *exploring) readOpenAPI(ctx context.Context, base string) ([]apidoc.Operation, error) {
-	var data []byte
-	var err error
-	if !strings.Contains(e.OpenAPI, "://") {
-		data, err = textfile.Read(e.OpenAPI, limits.APIDescription)
-	} else {
-		data, err = e.download(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	described, err := apidoc.OpenAPI(data, base)
-	if err != nil {
-		return nil, invalidArgument(operationExplore, "openapi", "the description cannot be read as OpenAPI 2.0 to 3.1: "+display.Cut(err.Error(), 300),
-			"Give one JSON or YAML document that refers to no other.")
-	}
-	return described, nil
-}
-
-func (e *exploring) download(ctx context.Context) ([]byte, error) {
-	client := e.client
-	target, inside := client.Target(e.OpenAPI)
-	if !inside {
-		var err error
-		if client, _, err = (Application{URL: e.OpenAPI}).connect(operationExplore); err != nil {
-			return nil, err
-		}
-	}
-	answer, err := client.Send(ctx, live.Request{Method: http.MethodGet, Target: target, Reads: true})
-	if err != nil {
-		return nil, err
-	} else if answer.Status != http.StatusOK {
-		return nil, invalidArgument(operationExplore, "openapi", fmt.Sprintf("the description's address answered %d", answer.Status),
-			"Give the address that it is finally at, or save it and give the file.")
-	}
-	return textfile.Decode(answer.ResponseBody), nil
-}
-
-func (e *exploring) seal(recordings []*capture.Evidence, exchanges []*capture.Exchange, limitations ...string) (*capture.Evidence, error) {
+func (e *exploringRun) seal(recordings []*capture.Evidence, exchanges []*capture.Exchange, limitations ...string) (*capture.Evidence, error) {
 	own, err := e.Application.seal(exchanges, limitations)
 	if err != nil {
 		return nil, err
@@ -255,10 +185,10 @@ func (e *exploring) seal(recordings []*capture.Evidence, exchanges []*capture.Ex
 	return capture.Combine(append(slices.Clip(recordings), own)...)
 }
 
-func (e *exploring) learn(ctx context.Context, records []capture.Record) (r *replica.Replica, err error) {
+func (e *exploringRun) learn(ctx context.Context, records []capture.Record) (r *replica.Replica, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r, err = nil, learnerFault(cause)
+			r, err = nil, subject.LearnerFault(cause)
 		}
 	}()
 	m, err := manifest.Build(records, manifest.Options{Rules: TemplateRules()})

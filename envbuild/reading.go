@@ -10,6 +10,7 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild/internal/bundle"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/subject"
 	"github.com/rea-env/rea/internal/fault"
 )
 
@@ -44,7 +45,7 @@ func (r Reading) adjusted() bool {
 }
 
 // subject reads the captures as one, the first giving the starting state, and projects their manifest.
-func (r Reading) subject(ctx context.Context, captures []Capture) (*subject, error) {
+func (r Reading) subject(ctx context.Context, captures []Capture) (*subject.Subject, error) {
 	if r.TemplateRules == nil {
 		r.TemplateRules = TemplateRules()
 	}
@@ -62,11 +63,20 @@ func (r Reading) subject(ctx context.Context, captures []Capture) (*subject, err
 	if err != nil {
 		return nil, err
 	}
-	if stored := combined.Pages(); r.Pages && (stored == nil || stored.Files == nil) {
-		return nil, noPages(operationBuild)
+	s, err := subject.Project(operationBuild, combined, r.TemplateRules, r.Origin)
+	if err != nil {
+		return nil, asBuildIssue(err)
 	}
-	s, err := projectSubject(combined, r.TemplateRules, r.Origin)
-	return s, asBuildIssue(err)
+	return s, r.checkPages(operationBuild, s)
+}
+
+// checkPages refuses a subject without a front end, if one is asked for.
+func (r Reading) checkPages(operation string, s *subject.Subject) error {
+	if !r.Pages || s.Pages() != nil && s.Pages().Files != nil {
+		return nil
+	}
+	return invalidArgument(operation, "pages", "pages were asked for, and the recording holds none",
+		"Record with --pages, or export a HAR file of all requests with their content, with the browser's cache off.")
 }
 
 // asBuildIssue moves an issue about a view's member to the build's option of the same name.
@@ -85,13 +95,13 @@ func asBuildIssue(err error) error {
 
 // defaultName is the manifest's name, unless the origin is a bare address, which says nothing of the application.
 // Then it comes from the capture's file, and is empty if there is none.
-func (s *subject) defaultName(file string) (name string, fromFile bool) {
-	origin, err := url.Parse(s.manifest.Origin)
+func defaultName(s *subject.Subject, file string) (name string, fromFile bool) {
+	origin, err := url.Parse(s.Manifest.Origin)
 	if err != nil {
-		return s.manifest.Name, false
+		return s.Manifest.Name, false
 	}
 	if _, err := netip.ParseAddr(origin.Hostname()); err != nil && !strings.HasSuffix("."+origin.Hostname(), ".localhost") {
-		return s.manifest.Name, false
+		return s.Manifest.Name, false
 	}
 	return bundle.NameOfFile(file), true
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/bundle"
 	"github.com/rea-env/rea/envbuild/internal/explain"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
+	"github.com/rea-env/rea/envbuild/internal/subject"
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/seq"
 )
@@ -59,28 +60,32 @@ type FileReport struct {
 	Bytes int    `json:"bytes"`
 }
 
+// Doubt is a decision that the recording leaves open, with a call that it matters for.
+type Doubt = explain.Doubt
+
 const doubtsReported = 5
 
 // AgentEnv makes ids of a bundle's whole path, and refuses other characters in them.
 var refusedInPath = regexp.MustCompile(`[^\p{L}\p{M}\p{N} /._~@()+,&-]`)
 
-// report describes a planned bundle.
-func (s *subject) report(ctx context.Context, e *Environment, b *bundle.Bundle, files []bundle.File, out Output) (*Report, error) {
-	m, total := s.manifest, s.capture.TotalRecords()
-	if held := s.capture.NormalizedResult.Get("records"); held != nil {
+// newReport describes a planned bundle, but for its tasks.
+func newReport(ctx context.Context, s *subject.Subject, e *Environment, b *bundle.Bundle, files []bundle.File,
+	out Output) (*Report, error) {
+	m, total := s.Manifest, s.Capture.TotalRecords()
+	if held := s.Capture.NormalizedResult.Get("records"); held != nil {
 		total = held.Len() // entries that --record left out were not skipped
 	}
 	r := &Report{
 		Status: "planned", Name: b.Name, State: e.description.State, ToolCount: b.Tools, PackageSource: b.Source.Description,
-		Capture:  CaptureReport{s.capture.ID, s.capture.Operation, total, total - len(s.sent), "evidence"},
-		Manifest: ManifestReport{s.manifestEvidence.ID, m.Origin, m.OtherOrigins[:min(len(m.OtherOrigins), 10)], len(m.Tools), len(m.Excluded), s.rules},
-		Warnings: s.capture.Warnings(s.sent),
+		Capture:  CaptureReport{s.Capture.ID, s.Capture.Operation, total, total - len(s.Sent), "evidence"},
+		Manifest: ManifestReport{s.ManifestEvidence.ID, m.Origin, m.OtherOrigins[:min(len(m.OtherOrigins), 10)], len(m.Tools), len(m.Excluded), s.Rules},
+		Warnings: s.Capture.Warnings(s.Sent),
 	}
-	if err := r.Replay.judge(ctx, e.replica, s.records); err != nil {
+	if err := r.Replay.judge(ctx, e.replica, s.Records); err != nil {
 		return nil, err
 	}
 	if b.State != nil {
-		r.Coverage, r.Edits = coverageOf(&b.State.Summary), s.stored.edits
+		r.Coverage, r.Edits = coverageOf(&b.State.Summary), s.Learned.Edits
 		r.Doubts = seq.Head(explain.Doubts(ctx, e.replica), doubtsReported)
 	}
 	if e.site != nil {

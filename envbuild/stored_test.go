@@ -7,6 +7,7 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/bundle"
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/subject"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/testkit"
 )
@@ -32,10 +33,12 @@ func exampleBundle(t *testing.T, out Output) (string, bundle.Environment) {
 // rewriteModel changes a stored model into one that no learner would give.
 func rewriteModel(t *testing.T, path string, change func(*model.Model)) {
 	t.Helper()
-	stored, err := readModel(path)
+	data, err := os.ReadFile(path)
+	check(t, err)
+	stored, err := model.Decode(data)
 	check(t, err)
 	change(stored.Model)
-	data, err := stored.Encode()
+	data, err = stored.Encode()
 	check(t, err)
 	check(t, os.WriteFile(path, data, 0o600))
 }
@@ -51,10 +54,10 @@ func TestABundleIsServedFromItsModelAndNothingIsLearned(t *testing.T) {
 		t.Errorf("it answers %s, %v", result, err)
 	}
 
-	s, err := readBundle(t.Context(), found, Options{})
+	s, err := subject.ReadBundle(t.Context(), operationServe, found)
 	check(t, err)
-	s.learner = nil // a call of it would leave the state unavailable
-	e, err = s.environment(t.Context(), operationServe, Options{})
+	s.Learner = nil // a call of it would leave the state unavailable
+	e, err = load(t.Context(), s, operationServe, Options{})
 	check(t, err)
 	if state := e.Describe().State; !state.Served {
 		t.Errorf("the state is %+v", state)

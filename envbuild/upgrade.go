@@ -15,8 +15,6 @@ import (
 	"github.com/rea-env/rea/internal/display"
 )
 
-const operationUpgrade = "environment_upgrade"
-
 // Upgrade writes a bundle again with this release's learner, and leaves the old one as it is. It keeps the capture, the
 // manifest and so the tools' names, and each task that can be proven again. It does not read the old model.
 // The name, settings, edits and tasks are the old bundle's, whatever out says.
@@ -34,7 +32,7 @@ func rewrite(ctx context.Context, operation, old string, out Output) (*Report, e
 	if err != nil {
 		return nil, err
 	}
-	if out.Name = cmp.Or(found.Name, s.manifest.Name); found.Settings != "" {
+	if out.Name = cmp.Or(found.Name, s.Manifest.Name); found.Settings != "" {
 		if out.Settings, err = readSettings(found.Settings); err != nil {
 			return nil, err
 		}
@@ -50,7 +48,7 @@ func rewrite(ctx context.Context, operation, old string, out Output) (*Report, e
 	if out.checker != nil && out.storedTasks == nil {
 		return nil, invalidArgument(operation, "bundle", "the bundle has no tasks to check", "Build it with --tasks or --task-file.")
 	}
-	report, err := s.write(ctx, operation, out, b)
+	report, err := write(ctx, s, operation, out, b)
 	if err != nil {
 		return nil, err
 	}
@@ -88,14 +86,4 @@ func notCopied(held []string, report *Report) []capture.Warning {
 	return []capture.Warning{{Code: "not-copied", Message: fmt.Sprintf(
 		"The new bundle lacks %s of the old one: %s. Copy what you still need.",
 		display.Count(len(held), "other file"), display.Cut(strings.Join(held, ", "), 400))}}
-}
-
-// warnOfOldVerifiers tells of verifiers that would refuse the state which has just been learned for their bundle.
-func (e *Environment) warnOfOldVerifiers(found bundle.Environment, options Options) {
-	state := e.description.State
-	if found.Model == "" && found.Root != "" && state.Served && task.Outdated(found.Root, state.EvidenceID) {
-		e.description.Warning = "This bundle's verifiers were made by an earlier rea, and will refuse this server. " +
-			"To mend them, run `rea environment-upgrade " + display.ShellWord(found.Root) + " <new directory>`."
-		options.Log.Warn().Str("code", "old-verifiers").Msg(e.description.Warning)
-	}
 }

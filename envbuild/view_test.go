@@ -14,6 +14,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/subject"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/testkit"
@@ -121,14 +122,14 @@ func TestALearnerFaultIsNotBlamedOnTheRecording(t *testing.T) {
 }
 
 func TestAPanicInTheLearnerFallsBackToReplay(t *testing.T) {
-	s, err := projectSubject(exampleCapture(t, "helpdesk.har"), nil, "")
+	s, err := subject.Project(operationBuild, exampleCapture(t, "helpdesk.har"), nil, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.learner = func(context.Context, *manifest.Manifest, []capture.Record) (*interp.Program, error) {
+	s.Learner = func(context.Context, *manifest.Manifest, []capture.Record) (*interp.Program, error) {
 		panic("out of range")
 	}
-	e, err := s.environment(t.Context(), operationServe, Options{})
+	e, err := load(t.Context(), s, operationServe, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package envbuild
+package views
 
 import (
 	"cmp"
@@ -7,31 +7,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/rea-env/rea/capture"
-	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
-// page locates part of a longer list or text.
-type page struct {
-	Total      int  `json:"total"`
-	Offset     int  `json:"offset"`
-	NextOffset *int `json:"next_offset"` // nil on the last page
-}
-
-// turn fills in the view's defaults, so that equal pages have equal ids, and cuts its page out of all.
-func turn[T any](view *View, all []T, defaultLimit int) ([]T, page, error) {
-	view.Offset, view.Limit = cmp.Or(view.Offset, new(0)), cmp.Or(view.Limit, &defaultLimit)
-	if *view.Offset < 0 || *view.Limit < 1 {
-		return nil, page{}, invalidView("offset", "a page has an offset from 0 and a limit from 1", "Correct the offset or the limit.")
-	}
-	rest, p := all[min(*view.Offset, len(all)):], page{Total: len(all), Offset: *view.Offset}
-	if len(rest) > *view.Limit {
-		rest, p.NextOffset = rest[:*view.Limit], new(p.Offset+*view.Limit)
-	}
-	return rest, p, nil
-}
-
-func capturePage(parent *capture.Evidence, view View) (*capture.Evidence, error) {
+// Records returns a view of kind [Capture].
+func Records(parent *capture.Evidence, view View) (*capture.Evidence, error) {
 	all := parent.NormalizedResult.Get("records").Items()
 	if parent.Operation != capture.OperationHAR {
 		var err error
@@ -40,7 +20,7 @@ func capturePage(parent *capture.Evidence, view View) (*capture.Evidence, error)
 		}
 	}
 	view.Detail = cmp.Or(view.Detail, "preview")
-	records, p, err := turn(&view, all, map[string]int{"preview": 50, "complete": 5}[view.Detail])
+	records, p, err := Turn(&view, all, map[string]int{"preview": 50, "complete": 5}[view.Detail])
 	if err != nil {
 		return nil, err
 	}
@@ -53,8 +33,8 @@ func capturePage(parent *capture.Evidence, view View) (*capture.Evidence, error)
 		}
 		records = previews
 	}
-	return sealView(parent, view, "derived", struct {
-		page
+	return Seal(parent, view, "derived", struct {
+		Page
 		Records []*jsontree.Value `json:"records"`
 	}{p, records}, limitations...)
 }
@@ -111,35 +91,4 @@ func harBody(m capture.Message) map[string]any {
 		body["text"] = string(m.Bytes)
 	}
 	return body
-}
-
-func scenarioPage(parent *capture.Evidence, view View) (*capture.Evidence, error) {
-	if parent.Operation != capture.OperationScenario {
-		return nil, fault.New(fault.UnsupportedTarget, "the source is not one browser scenario, so it has no steps", "Use the capture view to page through its records.")
-	}
-	view.Collection = "text"
-	steps := parent.NormalizedResult.Get("steps")
-	if view.StepIndex == nil || steps.Index(*view.StepIndex) == nil {
-		return nil, invalidView("step_index", fmt.Sprintf("step_index must be from 0 to %d", steps.Len()-1), "Name one of the scenario's steps.")
-	}
-	if view.Artifact != "dom" && view.Artifact != "accessibility" {
-		return nil, invalidView("artifact", "artifact must be dom or accessibility", "Name the text to read.")
-	}
-	step := steps.Index(*view.StepIndex)
-	artifact := step.Get("artifacts", view.Artifact)
-	state := cmp.Or(artifact.Get("state").Text(), capture.StateNotRequested)
-	if artifact.Get("text") == nil && state != capture.StateCaptured {
-		return nil, invalidView("artifact", fmt.Sprintf("the %s of step %d is %s", view.Artifact, *view.StepIndex, state),
-			fmt.Sprintf("Capture again with %q in capture.after_each_step or capture.at_end.", view.Artifact))
-	}
-	text, p, err := turn(&view, []rune(artifact.Get("text").Text()), 20000)
-	if err != nil {
-		return nil, err
-	}
-	return sealView(parent, view, "derived", struct {
-		StepID string `json:"step_id"`
-		State  string `json:"state"`
-		page
-		Text string `json:"text"`
-	}{step.Get("step_id").Text(), state, p, string(text)})
 }
