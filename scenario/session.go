@@ -100,6 +100,11 @@ func (r *recorder) noteCredentials(address string, headers []capture.ScenarioHea
 // RoundTrip sends a request to the origin that the page is on. It adds the headers that sign in to the request.
 func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 	r, ctx, url := s.run, request.Context(), request.URL.String()
+	if _, limited := ctx.Deadline(); !limited { // the page needs one
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, milliseconds(defaultStepTimeoutMS))
+		defer cancel()
+	}
 	declared, err := r.headers(ctx, &step{StepID: "explore"}, url)
 	if err != nil {
 		return nil, err
@@ -124,7 +129,7 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 	for name := range request.Header {
 		sent.Headers = append(sent.Headers, [2]string{name, request.Header.Get(name)})
 	}
-	if body, err := io.ReadAll(request.Body); err != nil {
+	if body, err := io.ReadAll(cmp.Or[io.Reader](request.Body, http.NoBody)); err != nil {
 		return nil, err
 	} else if len(body) > 0 {
 		sent.Body = new(string(body))

@@ -38,15 +38,18 @@ func (f *Finder) More(files []capture.PageFile) (addresses []string) {
 		switch {
 		case err != nil || parsed.Scheme+"://"+parsed.Host != f.origin || file.Location != "":
 		case file.Gzip == nil && !f.read[file.URL] && !strings.Contains(file.Type, "html"):
-			f.read[file.URL], f.names = true, append(f.names, &name{[]string{parsed.Path}})
+			f.read[file.URL], f.names = true, append(f.names, &name{[]string{parsed.EscapedPath()}})
 		case file.Gzip != nil:
-			file.URL = parsed.Path
-			f.held[parsed.Path], f.folders[path.Dir(parsed.Path)], own = true, true, append(own, file)
+			file.URL = parsed.EscapedPath()
+			f.held[file.URL], f.folders[path.Dir(file.URL)], own = true, true, append(own, file)
 		}
 	}
 	for _, file := range own {
-		if content, err := file.Content(); err == nil && !f.read[file.SHA256] && isSource.MatchString(file.Type) {
-			f.read[file.SHA256] = true
+		if f.read[file.SHA256] || !isSource.MatchString(file.Type) {
+			continue
+		}
+		f.read[file.SHA256] = true
+		if content, err := file.Content(); err == nil {
 			for _, named := range namesIn(string(content)) {
 				f.names = append(f.names, &name{f.meanings(named, file.URL)})
 			}

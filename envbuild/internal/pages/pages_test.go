@@ -133,3 +133,23 @@ func TestTheFinderFollowsNewFilesAndEnds(t *testing.T) {
 		t.Errorf("it then asks for %v", next)
 	}
 }
+
+func TestTheFinderAsksForALackingFileAsItWasSpelled(t *testing.T) {
+	lacking := capture.PageFile{URL: origin + "/icons/c%23.svg", Type: "image/svg+xml"}
+	if diff := cmp.Diff([]string{lacking.URL}, NewFinder(origin).More([]capture.PageFile{lacking})); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// A browser ignores a line about a cookie with such a prefix, even one that removes it, unless it says Secure.
+func TestStartingSignedOutRemovesSecureCookiesToo(t *testing.T) {
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/.rea/start?signed-out", nil)
+	r.Header.Set("Cookie", "plain=1; __Host-id=2; __secure-id=3; "+EpisodeCookie+"=4")
+	New(stored("/", "<html>"), []string{origin}, nil).Start(w, r, here)
+	want := []string{
+		"plain=; Path=/; Max-Age=0", "__Host-id=; Path=/; Max-Age=0; Secure", "__secure-id=; Path=/; Max-Age=0; Secure",
+	}
+	if diff := cmp.Diff(want, w.Header().Values("Set-Cookie")); diff != "" {
+		t.Error(diff)
+	}
+}

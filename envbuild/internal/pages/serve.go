@@ -142,7 +142,7 @@ func serveScript(w http.ResponseWriter, now time.Time) {
 func (s *Site) Start(w http.ResponseWriter, r *http.Request, here string) {
 	for _, cookie := range r.Cookies() {
 		if !strings.HasPrefix(cookie.Name, EpisodeCookie) {
-			http.SetCookie(w, &http.Cookie{Name: cookie.Name, Path: "/", MaxAge: -1})
+			http.SetCookie(w, &http.Cookie{Name: cookie.Name, Path: "/", MaxAge: -1, Secure: mustBeSecure(cookie.Name)})
 		}
 	}
 	entries := func(store []capture.Header) [][2]string {
@@ -169,7 +169,7 @@ func (s *Site) Start(w http.ResponseWriter, r *http.Request, here string) {
 func (s *Site) setCookies(w http.ResponseWriter) {
 	for _, cookie := range s.stored.Cookies {
 		line := cookie.Name + "=" + cookie.Value + "; Path=/"
-		if strings.HasPrefix(cookie.Name, "__Host-") || strings.HasPrefix(cookie.Name, "__Secure-") {
+		if mustBeSecure(cookie.Name) {
 			line += "; Secure"
 		}
 		if !strings.HasPrefix(strings.TrimSpace(line), EpisodeCookie) {
@@ -177,3 +177,6 @@ func (s *Site) setCookies(w http.ResponseWriter) {
 		}
 	}
 }
+
+// mustBeSecure reports whether a browser sets or removes a cookie of some name only if it is marked Secure.
+var mustBeSecure = regexp.MustCompile(`(?i)^__(host|secure|http)-`).MatchString

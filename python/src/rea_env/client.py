@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import http.client
 import json
 import os
 import secrets
@@ -16,6 +17,7 @@ from typing import Any, Self
 
 TOKEN_VARIABLE = "AGENTENV_CONTROL_TOKEN"
 IMPOSSIBLE = "IMPOSSIBLE"  # the last line of a reply that gives a request up
+_CHECK_ADDRESS = "Check that the address is that of a running `rea environment-serve`, and not its application port."
 
 # A server is addressed directly, so its token reaches no proxy.
 _opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -73,6 +75,8 @@ def send(method: str, url: str, body: Any = None, token: str | None = None) -> A
         raise ReaError(f"rea answered {refusal.code}: {said[:1000]}") from None
     except OSError as error:
         raise ReaError(f"rea cannot be reached ({error}). Check that its server is running.") from None
+    except (http.client.HTTPException, ValueError) as error:
+        raise ReaError(f"the answer cannot be read ({type(error).__name__}). {_CHECK_ADDRESS}") from None
 
 
 @dataclass(frozen=True)
@@ -137,7 +141,9 @@ def _start(program: str, bundle: str, token: str) -> tuple[subprocess.Popen[str]
     command = [program, "environment-serve", bundle, "--host", "127.0.0.1", "--port", "0", "--episodes-only", "--json"]
     variables = {**os.environ, TOKEN_VARIABLE: token}
     try:
-        server = subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        server = subprocess.Popen(
+            command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"
+        )
     except OSError as error:
         raise ReaError(f"{program} cannot be run ({error.strerror}). Install rea, or give its path.") from None
     assert server.stderr is not None
@@ -176,6 +182,8 @@ class Environment:
         if url is None:
             token = secrets.token_urlsafe()
             server, url = _start(program, str(self.bundle), token)
+        elif not url.lower().startswith(("http://", "https://")):
+            raise ReaError("the server's address has no scheme. Give one such as http://127.0.0.1:8765.")
         self.url, self._token = url.rstrip("/"), token or os.environ.get(TOKEN_VARIABLE)
         self._open: dict[str, str] = {}  # the address of each episode
         self._finalizer = weakref.finalize(self, _clean_up, server, self._open, self._token, os.getpid())
@@ -186,6 +194,8 @@ class Environment:
     def episode(self, task: Task | str) -> Episode:
         """Opens an episode in the task's starting state. Any number of threads may do so."""
         made = send("POST", self.url + "/episodes", {"task": getattr(task, "name", task)}, self._token)
+        if not isinstance(made, dict) or "mcp_url" not in made:
+            raise ReaError(f"the answer is no episode. {_CHECK_ADDRESS}")
         self._open[made["id"]] = made["url"]
         return Episode(made["id"], made["mcp_url"], made.get("page_url"), made["url"], self)
 
