@@ -112,9 +112,7 @@ func TestDocumentedExamplesRun(t *testing.T) {
 			t.Parallel()
 			folder := t.TempDir()
 			check(t, os.Symlink(testkit.Root("examples"), filepath.Join(folder, "examples")))
-			if name == "README.md" {
-				output(t, exec.Command("go", "build", "-buildvcs=false", "-o", folder, "../examples/helpdesk"))
-			}
+			output(t, exec.Command("go", "build", "-buildvcs=false", "-o", folder, "../examples/helpdesk"))
 			follow(t, manual(t, testkit.Root())[name], folder)
 		})
 	}

@@ -182,9 +182,9 @@ func TestGeneratedTableOfLimits(t *testing.T) {
 func TestGeneratedPicture(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
-	built, _, _ := strings.Cut(string(output(t, in(folder, nil, reaProgram, "environment-build", example, "helpdesk"))), "\nNext\n")
-	e := serveEnvironment(t, filepath.Join(folder, "helpdesk"))
-	session := "$ rea environment-build examples/helpdesk.har helpdesk\n" + built + "\n$ rea environment-serve helpdesk --app-port 8080 &\n"
+	built, _, _ := strings.Cut(string(output(t, in(folder, nil, reaProgram, "environment-build", example, "desk"))), "\nNext\n")
+	e := serveEnvironment(t, filepath.Join(folder, "desk"))
+	session := "$ rea environment-build examples/helpdesk.har desk\n" + built + "\n$ rea environment-serve desk --app-port 8080 &\n"
 	for _, call := range [][3]string{
 		{"POST", "/api/tickets", `{"title": "Lift is stuck", "assignee_id": 3}`},
 		{"GET", "/api/tickets?q=lift"},

@@ -74,10 +74,8 @@ var writeAdvice = map[string]struct {
 	"no-observation":      {"Read the entity by id after the call; for an update or a delete, before it too.", true},
 	"unexplained-change":  {"Record a second call with other values.", true},
 	"contradicted":        {"A later read differs from the prediction.", false},
-	"side-effect":         {"It adds or removes other entities in a way that no rule explains.", false},
 	"unconfirmed":         {"Read the entity and its list after the call.", true},
 	"incomplete-entities": {"Read the entity through each route that shows it.", true},
-	"unknown-clock":       {"Record with a tool that keeps the start and duration of every request.", true},
 	"learner-fault":       {learnerFaultHint, false},
 }
 
