@@ -115,7 +115,7 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 			pass = [][2]string{{passHeader, guard.pass}}
 		}
 		if field := r.recorder.csrfQuery[weburl.Origin(url)]; field != "" {
-			url += map[bool]string{false: "?", true: "&"}[strings.Contains(url, "?")] + field
+			url = withQuery(url, field)
 		}
 		r.recorder.scripted = requestLine(request.Method, url)
 		for name, values := range r.recorder.signsWith[weburl.Origin(url)] {

@@ -129,18 +129,24 @@ func (v *values) url(raw string, query []entry) (string, error) {
 	}
 	rest = v.expand(rest, escape)
 	for _, e := range query {
-		if !strings.Contains(rest, "?") {
-			rest += "?"
-		} else if !strings.HasSuffix(rest, "?") && !strings.HasSuffix(rest, "&") {
-			rest += "&"
-		}
 		e.Value.Value = v.expand(e.Value.Value, verbatim)
-		rest += escape(e.Name) + "=" + escape(v.text(e.Value))
+		rest = withQuery(rest, escape(e.Name)+"="+escape(v.text(e.Value)))
 	}
 	if hasFragment {
 		rest += "#" + v.expand(fragment, escape)
 	}
 	return rest, nil
+}
+
+// withQuery appends a field to the query of an address that has no fragment.
+func withQuery(address, field string) string {
+	switch {
+	case !strings.Contains(address, "?"):
+		return address + "?" + field
+	case strings.HasSuffix(address, "?"), strings.HasSuffix(address, "&"):
+		return address + field
+	}
+	return address + "&" + field
 }
 
 // json expands the saved values in a body's strings. A string that is only a placeholder takes the saved type.

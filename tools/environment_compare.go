@@ -40,15 +40,10 @@ type compareOutput struct {
 }
 
 func compareEnvironment(ctx context.Context, c call, in compareInput) (*compareOutput, error) {
-	if err := requireAbsolute(in.BundleDirectory, operationCompare, "bundle_directory"); err != nil {
-		return nil, err
-	}
-	if in.HTMLPath != "" {
-		if err := requireAbsolute(in.HTMLPath, operationCompare, "html_path"); err != nil {
-			return nil, err
-		}
-	}
-	if err := checkEditsFile(in.EditsFile, operationCompare); err != nil {
+	err := cmp.Or(requireAbsolute(in.BundleDirectory, operationCompare, "bundle_directory"),
+		absoluteIfGiven(in.HTMLPath, operationCompare, "html_path"),
+		absoluteIfGiven(in.EditsFile, operationCompare, "edits_file"))
+	if err != nil {
 		return nil, err
 	}
 	recording, err := c.find(in.Source, operationCompare, "source")

@@ -40,7 +40,8 @@ type explainOutput struct {
 }
 
 func explainEnvironment(ctx context.Context, c call, in explainInput) (*explainOutput, error) {
-	err := cmp.Or(requireAbsolute(in.BundleDirectory, operationExplain, "bundle_directory"), checkEditsFile(in.EditsFile, operationExplain))
+	err := cmp.Or(requireAbsolute(in.BundleDirectory, operationExplain, "bundle_directory"),
+		absoluteIfGiven(in.EditsFile, operationExplain, "edits_file"))
 	what := envbuild.Explaining{Call: in.Call, Before: in.Before, Record: in.Record, Decision: in.Decision, Strict: in.Strict,
 		EditsFile: in.EditsFile, HAROptions: capture.HAROptions{Redact: in.Redact, Keep: in.Keep}}
 	if err == nil && in.Source != nil {
@@ -60,12 +61,4 @@ func explainEnvironment(ctx context.Context, c call, in explainInput) (*explainO
 		out.Doubts, out.NextOffset = pageOf(out.Doubts, in.Offset, limit)
 	}
 	return out, nil
-}
-
-// pageOf returns a page of items, and the offset of the next if there is one.
-func pageOf[T any](items []T, offset, limit int) ([]T, *int) {
-	if items = items[min(offset, len(items)):]; len(items) > limit {
-		return items[:limit], new(offset + limit)
-	}
-	return items, nil
 }

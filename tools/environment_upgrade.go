@@ -27,16 +27,13 @@ type upgradeInput struct {
 
 func upgradeBundle(ctx context.Context, c call, in upgradeInput) (*envbuild.Report, error) {
 	err := cmp.Or(requireAbsolute(in.BundleDirectory, operationUpgrade, "bundle_directory"),
-		checkOutputDirectory(operationUpgrade, in.OutputDirectory))
-	if err == nil && in.PackageTarball != "" {
-		err = requireAbsolute(in.PackageTarball, operationUpgrade, "package_tarball")
-	}
+		checkOutputDirectory(operationUpgrade, in.OutputDirectory),
+		absoluteIfGiven(in.PackageTarball, operationUpgrade, "package_tarball"))
 	if err != nil {
 		return nil, err
 	}
-	steps := 0
 	return envbuild.Upgrade(ctx, in.BundleDirectory, envbuild.Output{
 		Directory: in.OutputDirectory, PackageTarball: in.PackageTarball, DryRun: in.DryRun,
-		Progress: func(doing string) { steps++; c.progress(steps, 0, doing) },
+		Progress: c.steps(),
 	})
 }

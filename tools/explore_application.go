@@ -8,8 +8,6 @@ import (
 	"github.com/rea-env/rea/envbuild"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
-	"github.com/rea-env/rea/internal/limits"
-	"github.com/rea-env/rea/internal/seq"
 	"github.com/rea-env/rea/internal/textfile"
 	"github.com/rea-env/rea/scenario"
 )
@@ -113,7 +111,7 @@ func (c call) exploring(in exploreInput) (e envbuild.Exploring, err error) {
 	if in.OpenAPI != "" && !strings.Contains(in.OpenAPI, "://") {
 		err = requireAbsolute(in.OpenAPI, operationExplore, "openapi")
 	}
-	if err = cmp.Or(err, checkEditsFile(in.EditsFile, operationExplore)); err != nil || in.DryRun {
+	if err = cmp.Or(err, absoluteIfGiven(in.EditsFile, operationExplore, "edits_file")); err != nil || in.DryRun {
 		return e, err
 	}
 	if err := requireAbsolute(in.OutputFile, operationExplore, "output_file"); err != nil {
@@ -129,11 +127,4 @@ func (o *exploreOutput) shorten() {
 		o.Plan = shortened(o.Omitted, "plan", o.Plan)
 	}
 	o.Changed, o.Sampled, o.Rounds = shortened(o.Omitted, "changed", o.Changed), shortened(o.Omitted, "sampled", o.Sampled), nil
-}
-
-func shortened[T any](omitted map[string]int, name string, items []T) []T {
-	if more := len(items) - limits.ExploredListed; more > 0 {
-		omitted[name] = more
-	}
-	return seq.Head(items, limits.ExploredListed)
 }

@@ -1,10 +1,8 @@
 package tools
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild"
@@ -44,30 +42,15 @@ type exportInput struct {
 }
 
 func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report, error) {
-	if err := checkOutputDirectory(operationExport, in.OutputDirectory); err != nil {
-		return nil, err
+	err := cmp.Or(checkOutputDirectory(operationExport, in.OutputDirectory),
+		absoluteIfGiven(in.PackageTarball, operationExport, "package_tarball"),
+		absoluteIfGiven(in.PromptFile, operationExport, "prompt_file"),
+		absoluteIfGiven(in.TaskFile, operationExport, "task_file"),
+		absoluteIfGiven(in.EditsFile, operationExport, "edits_file"))
+	if err == nil && in.Program != "self" {
+		err = absoluteIfGiven(in.Program, operationExport, "program")
 	}
-	if in.Program != "" && in.Program != "self" {
-		if err := requireAbsolute(in.Program, operationExport, "program"); err != nil {
-			return nil, err
-		}
-	}
-	if in.PackageTarball != "" {
-		if err := requireAbsolute(in.PackageTarball, operationExport, "package_tarball"); err != nil {
-			return nil, err
-		}
-	}
-	if in.PromptFile != "" {
-		if err := requireAbsolute(in.PromptFile, operationExport, "prompt_file"); err != nil {
-			return nil, err
-		}
-	}
-	if in.TaskFile != "" {
-		if err := requireAbsolute(in.TaskFile, operationExport, "task_file"); err != nil {
-			return nil, err
-		}
-	}
-	if err := checkEditsFile(in.EditsFile, operationExport); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	first, err := c.find(in.Source, operationExport, "source")
@@ -82,7 +65,6 @@ func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report
 		}
 		captures = append(captures, more)
 	}
-	steps := 0
 	report, err := envbuild.Build(ctx, captures,
 		envbuild.Reading{
 			HAROptions:    capture.HAROptions{Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated, Pages: in.Pages},
@@ -92,29 +74,10 @@ func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report
 			Directory: in.OutputDirectory, Name: in.Name, PackageTarball: in.PackageTarball, DryRun: in.DryRun, Settings: in.Settings,
 			EditsFile: in.EditsFile, Program: in.Program,
 			Tasks:    envbuild.Tasks{Count: in.Tasks, Seed: in.Seed, File: in.TaskFile, PromptFile: in.PromptFile},
-			Progress: func(doing string) { steps++; c.progress(steps, 0, doing) },
+			Progress: c.steps(),
 		})
 	if err != nil && fault.From(err).Details["operation"] != nil {
 		return nil, fault.From(err).With("operation", operationExport)
 	}
 	return report, err
-}
-
-// checkOutputDirectory is stricter than the command, since an agent's slip should not land in a folder that is in use.
-func checkOutputDirectory(operation, directory string) error {
-	if err := requireAbsolute(directory, operation, "output_directory"); err != nil {
-		return err
-	}
-	refuse := func(message string) error {
-		return fault.Invalid(operation, "Name a new directory inside one that exists.",
-			fault.Issue{Path: []any{"output_directory"}, Reason: "invalid_value", Message: message})
-	}
-	if _, err := os.Lstat(directory); err == nil {
-		return refuse(fmt.Sprintf("%q exists already", directory))
-	}
-	parent := filepath.Dir(filepath.Clean(directory))
-	if info, err := os.Stat(parent); err != nil || !info.IsDir() {
-		return refuse(fmt.Sprintf("its parent %q is not a directory", parent))
-	}
-	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/rea-env/rea/capture"
-	"github.com/rea-env/rea/internal/jsontree"
 )
 
 func init() {
@@ -70,22 +69,6 @@ func SummariseCapture(e *capture.Evidence) (*CaptureSummary, error) {
 	})
 	return &CaptureSummary{e.ID, e.ID, e.Operation, e.Subject, e.TotalRecords(), new(len(records)), origins[:min(len(origins), 10)], e.Warnings(records)}, nil
 }
-
-// orEvidence answers with a summary, or with whole Evidence, whose members the summary's schema must allow.
-type orEvidence[Summary any] struct {
-	summary *Summary
-	whole   *capture.Evidence
-}
-
-func (o orEvidence[Summary]) MarshalJSON() ([]byte, error) {
-	if o.whole != nil {
-		return o.whole.MarshalJSON()
-	}
-	return jsontree.Marshal(o.summary)
-}
-
-// JSONSchemaAlias makes the reflector describe the summary.
-func (orEvidence[Summary]) JSONSchemaAlias() any { return *new(Summary) }
 
 func inspectCapture(ctx context.Context, c call, in inspectCaptureInput) (out orEvidence[CaptureSummary], err error) {
 	if err := requireAbsolute(in.CapturePath, capture.OperationHAR, "capture_path"); err != nil {

@@ -32,6 +32,15 @@ type call struct {
 	progress func(done, total int, doing string)
 }
 
+// steps returns a function that reports each thing that the call goes on to do, of an unknown number.
+func (c call) steps() func(doing string) {
+	done := 0
+	return func(doing string) {
+		done++
+		c.progress(done, 0, doing)
+	}
+}
+
 // tools makes each registered tool for a server. Schemas are reflected then, so that other commands start faster.
 var tools []func(*Server) server.ServerTool
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,10 +28,6 @@ func accessFlags(command *cobra.Command, app *envbuild.Application) *access {
 	return a
 }
 
-func rateFlag(command *cobra.Command, app *envbuild.Application) {
-	command.Flags().IntVar(&app.Rate, "rate", envbuild.DefaultRate, "send at most this many requests in a second")
-}
-
 // use completes an application by the flags, and does some work while any browser is open.
 func (a *access) use(ctx context.Context, c *console, app *envbuild.Application, work func() error) error {
 	if a.resetCommand != "" {
@@ -40,11 +35,8 @@ func (a *access) use(ctx context.Context, c *console, app *envbuild.Application,
 	}
 	browser := scenario.Lending{URL: app.URL, Pages: a.walker != nil}
 	if a.scenario != "" {
-		data, err := c.readInput(ctx, a.scenario)
-		if err != nil {
-			return err
-		}
-		if browser.SignIn, err = scenario.Parse(data); err != nil {
+		var err error
+		if browser.SignIn, err = c.readScenario(ctx, a.scenario); err != nil {
 			return err
 		}
 		c.progress("Signing in")
@@ -66,11 +58,13 @@ func runReset(ctx context.Context, line string) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	shell := map[bool]string{false: "sh -c", true: "cmd /C"}[runtime.GOOS == "windows"]
-	words := append(strings.Fields(shell), line)
+	shell, flag := "sh", "-c"
+	if runtime.GOOS == "windows" {
+		shell, flag = "cmd", "/C"
+	}
 	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Minute)
 	defer cancel()
-	if err := exec.CommandContext(limited, words[0], words[1:]...).Run(); err != nil {
+	if err := exec.CommandContext(limited, shell, flag, line).Run(); err != nil {
 		return fault.New(fault.ExecutionFailure, fmt.Sprintf("the reset command failed: %v", err), "Run it by itself to see why. The application may not have its starting data.")
 	}
 	return nil

@@ -12,7 +12,6 @@ import (
 	"github.com/rea-env/rea/envbuild"
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
-	"github.com/rea-env/rea/internal/textfile"
 )
 
 func init() { register(cloneCommand) }
@@ -58,14 +57,10 @@ The capture is kept beside the bundle, in <directory>.capture.json, so that you 
 		file := directory + ".capture.json"
 		if steps.scenario == "" {
 			return c.recordThen(ctx, &e, true, file, func(saved string) error {
-				return c.clone(ctx, e, out, func(all *capture.Evidence) (string, error) {
-					return saved, textfile.Replace(saved, all.Bytes(), 0o600)
-				})
+				return c.clone(ctx, e, out, replacing(saved))
 			})
 		}
-		return steps.use(ctx, c, &e.Application, func() error {
-			return c.clone(ctx, e, out, func(all *capture.Evidence) (string, error) { return saveRecording(file, all) })
-		})
+		return steps.use(ctx, c, &e.Application, func() error { return c.clone(ctx, e, out, creating(file)) })
 	}
 	return command
 }

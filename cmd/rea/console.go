@@ -1,14 +1,10 @@
 package main
 
 import (
-	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"sync"
-	"text/tabwriter"
 	"time"
 
 	"golang.org/x/term"
@@ -16,8 +12,6 @@ import (
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
-	"github.com/rea-env/rea/internal/limits"
-	"github.com/rea-env/rea/internal/textfile"
 )
 
 // console is a command's standard streams and output format.
@@ -124,58 +118,4 @@ func (c *console) endProgress() {
 		c.spinner = nil
 		_, _ = io.WriteString(c.stderr, "\r\x1b[K")
 	}
-}
-
-// readInput reads an <input> argument: inline JSON, "-" for stdin, or a file.
-func (c *console) readInput(ctx context.Context, argument string) ([]byte, error) {
-	if strings.HasPrefix(strings.TrimSpace(argument), "{") {
-		return []byte(argument), nil
-	}
-	return interruptible(ctx, func() ([]byte, error) {
-		if argument == "-" {
-			return textfile.ReadFrom(c.stdin, "standard input", 0, limits.EvidenceFile)
-		}
-		return textfile.Read(argument, limits.EvidenceFile)
-	})
-}
-
-// interruptible lets a signal end work that leaves nothing behind, even while it is blocked on a pipe.
-func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
-	var value, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = work()
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return none, ctx.Err()
-	case err := <-done:
-		return value, err
-	}
-}
-
-// page is text for people. Tabs in neighbouring lines align as columns.
-type page struct{ columns *tabwriter.Writer }
-
-// line adds one line. String arguments may be captured text: their control characters are spelled out.
-func (p *page) line(format string, args ...any) {
-	for i, arg := range args {
-		if s, ok := arg.(string); ok {
-			args[i] = display.Line(s)
-		}
-	}
-	_, _ = fmt.Fprintf(p.columns, format+"\n", args...) // it ends in memory
-}
-
-func writePage(w io.Writer, text func(*page)) error {
-	var buffer bytes.Buffer
-	p := &page{tabwriter.NewWriter(&buffer, 0, 0, 2, ' ', 0)}
-	text(p)
-	if err := p.columns.Flush(); err != nil {
-		return err
-	}
-	_, err := buffer.WriteTo(w)
-	return err
 }

@@ -141,12 +141,6 @@ func (p *page) explainedCall(c *envbuild.ExplainedCall, all bool) {
 	}
 }
 
-func (p *page) heading(line int, title string) {
-	if line == 0 {
-		p.line("\n" + title)
-	}
-}
-
 func compact(v *jsontree.Value) string {
 	if v == nil {
 		return ""

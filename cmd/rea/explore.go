@@ -3,11 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/envbuild"
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/fault"
@@ -50,7 +48,7 @@ Ctrl-C. With --reset-command it also changes existing rows and settings.`,
 	output := flags.StringP("output", "o", "", "the `file` to write, which must not exist")
 	command.MarkFlagsOneRequired("output", "dry-run")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		e.URL, e.From = args[0], seq.Map(*from, func(path string) envbuild.Capture { return envbuild.Capture{Path: path} })
+		e.URL, e.From = args[0], capturesAt(*from)
 		if e.DryRun {
 			access.scenario = ""
 		} else if err := textfile.CheckNew("explore", "output", *output); err != nil {
@@ -60,24 +58,10 @@ Ctrl-C. With --reset-command it also changes existing rows and settings.`,
 		}
 		ctx, stop := untilHangUp(command.Context())
 		defer stop()
-		return access.use(ctx, c, &e.Application, func() error {
-			return c.explore(ctx, e, func(all *capture.Evidence) (string, error) { return saveRecording(*output, all) })
-		})
+		return access.use(ctx, c, &e.Application, func() error { return c.explore(ctx, e, creating(*output)) })
 	}
 	return command
 }
-
-// exploringFlags adds the flags that say what the explorer may do.
-func exploringFlags(command *cobra.Command, e *envbuild.Exploring) {
-	flags := command.Flags()
-	flags.BoolVar(&e.Disposable, "disposable", false, "let the explorer create rows, change them and delete them")
-	flags.StringArrayVar(&e.Exclude, "exclude", nil, "leave alone the routes that match this `pattern`, such as '/admin/*' or 'DELETE *' (repeatable)")
-	flags.IntVar(&e.MaxRequests, "max-requests", envbuild.DefaultMaxRequests, "send at most this many requests")
-	rateFlag(command, &e.Application)
-}
-
-// saver writes Evidence, and returns the file's name.
-type saver func(*capture.Evidence) (path string, _ error)
 
 // explore runs the explorer, saves what it saw and prints the result. A run that ended early exits 1.
 func (c *console) explore(ctx context.Context, e envbuild.Exploring, save saver) error {
@@ -142,19 +126,5 @@ func (p *page) exploration(r explored) {
 		if r.Stopped.Code != fault.Cancelled {
 			p.line("%s", r.Stopped.Remediation.Action)
 		}
-	}
-}
-
-// someOf lists the first few items under a heading, if there are any.
-func (p *page) someOf(heading string, items []string, most int) {
-	if len(items) == 0 {
-		return
-	}
-	p.line("\n%s", heading)
-	for _, item := range seq.Head(items, most) {
-		p.line("  %s", strings.TrimSpace(item))
-	}
-	if len(items) > most {
-		p.line("  and %d more: see --json", len(items)-most)
 	}
 }

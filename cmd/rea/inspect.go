@@ -23,17 +23,6 @@ func init() {
 	register(inspectViewCommand)
 }
 
-// readingFlags adds the flags of every command that reads a HAR file.
-func readingFlags(c *console, command *cobra.Command, options *capture.HAROptions) {
-	command.Flags().StringArrayVar(&options.Redact, "redact", nil, "treat the values of this header, parameter or member `name` as credentials (repeatable)")
-	command.Flags().StringArrayVar(&options.Keep, "keep", nil,
-		"keep the values of this member `name`, which would get made-up ones as secrets (repeatable)")
-	command.Flags().BoolVar(&options.AllowTruncated, "allow-truncated", false, "use the whole entries of a HAR file whose end is cut off")
-	options.Progress = func(done, total int64) {
-		c.progress(fmt.Sprintf("Reading the recording: %d of %d MB", done>>20, total>>20))
-	}
-}
-
 func inspectCaptureCommand(c *console) *cobra.Command {
 	var options capture.HAROptions
 	command := &cobra.Command{
@@ -64,7 +53,7 @@ func inspectCaptureCommand(c *console) *cobra.Command {
 			return c.print(nil, func(p *page) {
 				p.line("%s holds %s, %d of them usable.", e.Subject.Name, display.Count(summary.TotalRecords, "record"), *summary.UsableRecords)
 				for _, o := range summary.Origins {
-					p.line("  %s\t%s\t%d with JSON", o.Origin, display.Count(o.Records, "request"), o.JSONResponses)
+					p.origin(o.Origin, o.Records, o.JSONResponses)
 				}
 				p.warnings(summary.Warnings)
 				p.evidence(e)

@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/rea-env/rea"
 	"github.com/spf13/cobra"
 
-	"github.com/rea-env/rea"
 	"github.com/rea-env/rea/internal/fault"
 )
 
@@ -51,13 +51,6 @@ func main() {
 		status = int(s)
 	}
 	os.Exit(status)
-}
-
-func signalStatus(s os.Signal) int32 {
-	if s == syscall.SIGTERM {
-		return 143
-	}
-	return 130
 }
 
 func run(ctx context.Context, c *console, args []string) int {
@@ -122,11 +115,6 @@ func newRoot(c *console) *cobra.Command {
 		root.AddCommand(command(c))
 	}
 	return root
-}
-
-// completeWith offers a flag's values to shell completion.
-func completeWith(command *cobra.Command, flag string, values ...string) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // takes checks the number of arguments, and shows the usage line when it is wrong. A negative most is no limit.

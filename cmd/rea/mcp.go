@@ -76,15 +76,3 @@ func serveToolsOverHTTP(ctx context.Context, server *tools.Server, config listen
 		return err
 	}
 }
-
-// addressFlags adds --host and --port, and returns the function that resolves them once they are parsed.
-func addressFlags(command *cobra.Command) func() (listener.Config, error) {
-	host := command.Flags().String("host", "", "the address to listen on (default $MCP_HOST, then 127.0.0.1)")
-	port := command.Flags().Int("port", 0, "the MCP port (default $MCP_PORT, then a free one)")
-	return func() (listener.Config, error) {
-		if !command.Flags().Changed("port") {
-			return listener.Resolve(*host, nil)
-		}
-		return listener.Resolve(*host, port)
-	}
-}

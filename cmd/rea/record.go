@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -61,7 +60,9 @@ on in that window, as rea explore does, and the file holds both.`,
 		ctx, stop := untilHangUp(command.Context())
 		defer stop()
 		if exploring.URL = args[0]; *explore {
-			return c.recordAndExplore(ctx, exploring, *pages, *output)
+			return c.recordThen(ctx, &exploring, *pages, *output, func(saved string) error {
+				return c.explore(ctx, exploring, replacing(saved))
+			})
 		}
 		e, cleanup := scenario.Attended{URL: args[0], Pages: *pages, Opened: func() { c.tell((*page).recordingAdvice) }}.Record(ctx)
 		return c.finishRecording(ctx, e, cleanup, *output)
@@ -89,15 +90,6 @@ func (c *console) warn(err error) {
 	if err != nil {
 		c.tell(func(p *page) { p.line("%s. %s", err.Error(), fault.From(err).Remediation.Action) })
 	}
-}
-
-// recordAndExplore saves the recording before it explores, and then replaces the file with one that holds both.
-func (c *console) recordAndExplore(ctx context.Context, e envbuild.Exploring, pages bool, output string) error {
-	return c.recordThen(ctx, &e, pages, output, func(path string) error {
-		return c.explore(ctx, e, func(both *capture.Evidence) (string, error) {
-			return path, textfile.Replace(path, both.Bytes(), 0o600)
-		})
-	})
 }
 
 // recordThen records until the person presses Enter, saves that, and lets the explorer work in the same window.
@@ -136,24 +128,11 @@ func (c *console) recordThen(ctx context.Context, e *envbuild.Exploring, pages b
 	return failed
 }
 
-// pagesFlag returns what a build needs in order to keep a capture's pages.
-func pagesFlag(e *capture.Evidence) string {
-	if e.Pages() == nil {
-		return ""
-	}
-	return " --pages"
-}
-
 func (p *page) recordingAdvice() {
 	p.line("Recording. Close the window or press Ctrl-C to finish. To teach rea the most:")
 	p.line("  1. Before changing anything, open each list unfiltered, all its pages, and one item of each kind.")
 	p.line("  2. Try each filter, search and sort.")
 	p.line("  3. Create, edit and delete each kind of thing twice, and reload the item and its list after every change.")
-}
-
-// saveRecording writes a whole file under a name that is free, and returns that name.
-func saveRecording(wanted string, e *capture.Evidence) (string, error) {
-	return textfile.Create(cmp.Or(wanted, "recording.capture.json"), e.Bytes(), 0o600)
 }
 
 // assess says what a build would make of a recording. One that cannot be built from is still a recording.

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -18,22 +15,6 @@ import (
 func init() {
 	register(captureScenarioCommand)
 	register(validateScenarioCommand)
-}
-
-func (c *console) readScenario(ctx context.Context, argument string) (*scenario.Scenario, error) {
-	input, err := c.readInput(ctx, argument)
-	if err != nil {
-		return nil, err
-	}
-	return scenario.Parse(input)
-}
-
-// untilHangUp ends a context when the terminal closes too, so that the browser's profile does not stay behind.
-func untilHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
-	if signal.Ignored(syscall.SIGHUP) {
-		return context.WithCancel(ctx)
-	}
-	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 
 func captureScenarioCommand(c *console) *cobra.Command {
@@ -71,7 +52,7 @@ A failed step cancels the rest and is reported on stderr. What was recorded is s
 				p.line("Completed %d of %s and recorded %s.", summary.StepsCompleted,
 					display.Count(e.NormalizedResult.Get("steps").Len(), "step"), display.Count(summary.TotalRecords, "request"))
 				for _, o := range summary.Origins {
-					p.line("  %s\t%s\t%d with JSON", o.Origin, display.Count(o.Records, "request"), o.JSONResponses)
+					p.origin(o.Origin, o.Records, o.JSONResponses)
 				}
 				for _, refusal := range summary.Refusals {
 					p.line("  %s was answered with %d", refusal.StepID, refusal.Status)
