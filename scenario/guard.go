@@ -54,9 +54,7 @@ func (g *guard) admit(e *fetch.EventRequestPaused, headers []capture.ScenarioHea
 	case g.Headers == nil || weburl.Origin(e.Request.URL) != weburl.Origin(g.URL):
 		return nil, true
 	}
-	signing := seq.Map(g.Headers, func(h capture.Header) capture.ScenarioHeader {
-		return capture.ScenarioHeader{Name: h.Name, Value: h.Value}
-	})
+	signing := seq.Map(g.Headers, func(h capture.Header) capture.ScenarioHeader { return capture.ScenarioHeader(h) })
 	own := seq.Keep(headers, func(h capture.ScenarioHeader) bool { return headerOf(signing, h.Name) == "" })
 	return entries(slices.Concat(own, signing)), true
 }

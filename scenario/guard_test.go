@@ -18,7 +18,7 @@ import (
 
 // restlessPage writes by itself in each way that a page can, once stir is called. That resolves when it has tried.
 const restlessPage = `<script>
-	document.cookie = 'who=ana';
+	document.cookie = 'who=ana; path=/notes; max-age=60';
 	const socket = new WebSocket('/socket'), connected = new Promise(done => socket.onopen = done);
 	const stir = async () => {
 		const write = (body, more) => fetch('/notes', {method: 'POST', body, ...more}).catch(() => {});
@@ -74,7 +74,7 @@ func TestAWalkedPageNeverWritesAgainThoughItsBorrowerMay(t *testing.T) {
 			written := seq.Map(s.saw("POST /notes"), func(w sighting) string { return w.body })
 			equal(t, "what was written", fmt.Sprint(written), "[own]")
 			own := s.sawOnce(t, "POST /notes").header
-			equal(t, "the cookie", own.Get("Cookie"), "who=ana")
+			holds(t, "the cookies", own.Get("Cookie"), "who=ana")
 			equal(t, "the pass", own.Get("Rea-Pass"), "")
 		})
 	}
