@@ -112,7 +112,7 @@ func (c *run) step(record *capture.Record, call *manifest.Call) Step {
 		j.learnText(record.Response.Header("Location"), headerOf(&reply, "Location"), "")
 		c.report.MappedValues += j.mapped - mapped
 	}
-	step := Step{Record: record, Call: call, Before: before, Reply: reply, matcher: j, want: want, got: got}
+	step := Step{Record: record, Call: call, Before: before, After: c.world, Reply: reply, matcher: j, want: want, got: got}
 	difference := j.firstDifference(record, &reply, want, got)
 	if reply.Source == interp.FromState && c.parted == nil {
 		c.report.Doubt.add(record.Ordinal, len(reply.Doubts) > 0, difference == nil)

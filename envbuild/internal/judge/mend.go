@@ -18,6 +18,7 @@ type Step struct {
 	Record *capture.Record
 	Call   *manifest.Call // as the environment got it; nil if no tool takes it
 	Before *interp.World
+	After  *interp.World
 	Reply  replica.Reply
 	Miss   *Miss // nil if the answer is faithful
 

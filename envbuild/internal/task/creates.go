@@ -34,11 +34,10 @@ func (a *app) create(w *interp.World, r *recipe, where placement) (creation, boo
 	k, targets := r.kind, map[string]*entity{}
 	var links []string
 	for _, s := range r.slots {
-		m := s.meaning()
-		if m.role == constant && s.inPath && !a.fixed(r, s) {
+		if s.role == constant && s.inPath && !a.fixed(r, s) {
 			return creation{}, false
-		} else if len(m.via) > 0 && !slices.Contains(links, m.root()) {
-			links = append(links, m.root())
+		} else if len(s.via) > 0 && !slices.Contains(links, s.root()) {
+			links = append(links, s.root())
 		}
 	}
 	if where.like == nil && len(links) > 1 && len(k.all) > 0 {
@@ -89,18 +88,18 @@ func (a *app) createWith(
 	var name string
 	var places, details, said []string
 	for _, s := range r.slots {
-		m, v := s.meaning(), trimmed(s.sample())
-		field, first := m.root(), !slices.Contains(said, m.root())
+		v := trimmed(s.sample())
+		field, first := s.root(), !slices.Contains(said, s.root())
 		switch target := targets[field]; {
-		case m.role == constant:
+		case s.role == constant:
 			if v = s.value; brief && !s.inPath {
 				v = nil
 			}
-		case len(m.via) > 0 && target == nil:
+		case len(s.via) > 0 && target == nil:
 			v = nil
-		case len(m.via) > 0:
+		case len(s.via) > 0:
 			value, named := k.asValue(field, target, 1)
-			v = m.onward().value(target)
+			v = s.onward().first(target)
 			if preposition := k.preposition(field); preposition != "" {
 				if value, named = target.named(); first {
 					places = append(places, strings.Replace(preposition, "of", "for", 1)+" "+value.text)

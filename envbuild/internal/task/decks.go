@@ -88,7 +88,7 @@ func (a *app) addEdits(d decks) {
 		if ed.slot == nil {
 			group += ed.Tool
 		} else if ed.link() != nil || ed.slot.value.Kind() == jsontree.Bool {
-			group += ed.slot.meaning().root()
+			group += ed.slot.root()
 		}
 		d.writes.add(group, a.editing(ed, byName))
 		d.chains.add(group, a.editing(ed, byLooks))

@@ -46,8 +46,8 @@ func (a *app) editors() (all []editor) {
 		for _, other := range a.recipes {
 			for _, s := range other.having(payload) {
 				known := slices.ContainsFunc(r.slots, func(o slot) bool { return o.name() == s.name() }) ||
-					slices.ContainsFunc(slots, func(o slot) bool { return o.meaning().root() == s.meaning().root() })
-				if other.kind == r.kind && !s.inPath && !known && r.kind.borrows(s.meaning().root()) &&
+					slices.ContainsFunc(slots, func(o slot) bool { return o.root() == s.root() })
+				if other.kind == r.kind && !s.inPath && !known && r.kind.borrows(s.root()) &&
 					slices.Equal(s.steps[:min(1, len(s.steps)-1)], beside[:min(1, len(beside))]) {
 					s.steps = append(slices.Clip(beside), s.name())
 					slots = append(slots, s)
@@ -55,7 +55,7 @@ func (a *app) editors() (all []editor) {
 			}
 		}
 		for i := range slots {
-			if (i < own || !slots[0].inPath) && !encodings.Has(slots[i].meaning().root()) {
+			if (i < own || !slots[0].inPath) && !encodings.Has(slots[i].root()) {
 				all = append(all, editor{r, &slots[i]})
 			}
 		}
@@ -84,11 +84,11 @@ type option struct {
 
 // options lists the values that would make sense in an entity's slot.
 func (a *app) options(e *entity, s *slot) (options []option) {
-	k, m := e.kind, s.meaning()
-	field, old := m.root(), e.get(m.root())
-	if l := k.links[field]; l != nil && len(m.via) > 0 {
+	k := e.kind
+	field, old := s.root(), e.get(s.root())
+	if l := k.links[field]; l != nil && len(s.via) > 0 {
 		for _, target := range spread(l.to.all, 100) {
-			if v := m.onward().value(target); v != nil && target != e && together(e, field, target) &&
+			if v := s.onward().first(target); v != nil && target != e && together(e, field, target) &&
 				k.takes(field, target) {
 				options = append(options, option{value: v, target: target})
 			}
@@ -156,7 +156,7 @@ func (a *app) edit(w *interp.World, ed editor, e *entity, o option) (edit, bool)
 		tries = nil
 		values := []*jsontree.Value{o.value}
 		if s.value.Kind() == jsontree.Array { // the list may be added to, or replaced
-			held := s.meaning().values(e)
+			held := s.values(e)
 			values = append(values, jsontree.NewArray(differing(jsontree.NewArray(held...), o.value)...))
 		}
 		lean, whole := ed.bare(call, payload), call
@@ -183,9 +183,9 @@ func (a *app) edit(w *interp.World, ed editor, e *entity, o option) (edit, bool)
 // current returns what the slot would hold to leave an entity as it is.
 func (s slot) current(e *entity) *jsontree.Value {
 	if s.value.Kind() == jsontree.Array {
-		return jsontree.NewArray(s.meaning().values(e)...)
+		return jsontree.NewArray(s.values(e)...)
 	}
-	return s.meaning().value(e)
+	return s.first(e)
 }
 
 func (a *app) explain(ed editor, e *entity, o option, from, to *interp.World) (d edit, ok bool) {
@@ -206,7 +206,7 @@ func (a *app) explain(ed editor, e *entity, o option, from, to *interp.World) (d
 	}
 	moved := k.moved(own.Before, own.After)
 	if ed.slot != nil {
-		d.field = ed.slot.meaning().root()
+		d.field = ed.slot.root()
 	} else if main := slices.DeleteFunc(slices.Clone(moved), func(field string) bool {
 		v := own.After.Get(field)
 		return !k.telling(field) || k.links[field] != nil ||

@@ -92,7 +92,7 @@ func (a *app) takenName(r *recipe) source {
 		k, j := r.kind, a.newJob()
 		e := pick(a, k.all)
 		c, ok := a.create(a.start, r, placement{like: e})
-		slot := seq.First(r.slots, func(s slot) bool { return s.meaning().field == k.label && len(s.meaning().via) == 0 })
+		slot := seq.First(r.slots, func(s slot) bool { return s.field == k.label && len(s.via) == 0 })
 		if !ok || slot.steps == nil || !sayable(e.get(k.label)) || !e.listed() {
 			return nil
 		}

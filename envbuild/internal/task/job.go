@@ -59,10 +59,10 @@ func (j *job) apply(ed editor, e *entity, o option, d edit) {
 	j.do(d.call)
 	j.say(d.phrase)
 	for _, s := range ed.having(address) {
-		j.cite(s, s.meaning().route, e)
+		j.cite(s, s.route, e)
 	}
-	if o.target != nil && len(ed.slot.meaning().via) > 0 {
-		j.cite(*ed.slot, ed.slot.meaning().onward(), o.target)
+	if o.target != nil && len(ed.slot.via) > 0 {
+		j.cite(*ed.slot, ed.slot.onward(), o.target)
 	}
 	if _, isNew := j.made[e]; !isNew {
 		j.targets, j.needs = append(j.targets, e), append(j.needs, need{entity: e, address: true})
@@ -77,8 +77,8 @@ func (j *job) create(r *recipe, where placement) (made *entity, request string, 
 	}
 	j.do(c.call)
 	for _, s := range r.slots {
-		if m := s.meaning(); len(m.via) > 0 && c.links[m.root()] != nil {
-			j.cite(s, m.onward(), c.links[m.root()])
+		if len(s.via) > 0 && c.links[s.root()] != nil {
+			j.cite(s, s.onward(), c.links[s.root()])
 		}
 	}
 	j.made[c.made] = len(j.calls) - 1

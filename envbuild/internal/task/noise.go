@@ -2,9 +2,7 @@ package task
 
 import (
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/rea-env/rea/envbuild/internal/grade"
@@ -31,7 +29,7 @@ func (a *app) findNoise() {
 		for _, op := range a.model.Operations[tool] {
 			for _, effect := range op.Effects {
 				for _, set := range effect.Set {
-					a.noteEffect(a.byName[effect.Table], set, effect.Action == model.Update)
+					a.noteEffect(effect, set)
 				}
 			}
 		}
@@ -52,8 +50,8 @@ func (a *app) findNoise() {
 	}
 }
 
-func (a *app) noteEffect(k *kind, set model.Field, updates bool) {
-	field := set.Name
+func (a *app) noteEffect(effect *model.Effect, set model.Field) {
+	k, field, updates := a.byName[effect.Table], set.Name, effect.Action == model.Update
 	if k.updatable[field] = k.updatable[field] || updates; field == k.IDField || k.links[field] != nil {
 		return
 	}
@@ -89,6 +87,10 @@ func (a *app) noteEffect(k *kind, set model.Field, updates bool) {
 	case updates && guessed && !counts && seq.Some(k.all,
 		func(e *entity) bool { return e.get(field).Kind() == jsontree.Number }):
 		k.ignored[field] = true // a figure that the application works out, by a rule that is only a guess
+	case updates && counts && seq.Some(effect.Set, func(other model.Field) bool {
+		return k.settable[other.Name] && argumentsIn(other.Value, nil) != nil
+	}):
+		k.ignored[field] = true // it counts the updates that store values
 	case clock || updates && (bookkept && !flag || drawn || counts && words.Fold(field) == "version"):
 		k.ignored[field] = true
 	}
@@ -112,42 +114,9 @@ func (a *app) noteStamps(changes []interp.Change) {
 	}
 }
 
-// noteRevisions takes the changes of an update that was sent a second time, and so had nothing left to do.
-func (a *app) noteRevisions(again []interp.Change) {
-	for _, change := range again {
-		k := a.kindOf(change.Type)
-		for field, v := range change.After.Members() {
-			_, isTime := instant(v)
-			if was := change.Before.Get(field); was != nil && !jsontree.Equal(v, was) && !k.settable[field] && !isTime &&
-				k.links[field] == nil && field != k.IDField &&
-				(v.Kind() == jsontree.Number || v.Kind() == jsontree.String) {
-				k.ignored[field] = true
-			}
-		}
-	}
-}
-
-// instant reads the day of a date, or a count of seconds or their thousandths since 1970.
 func instant(v *jsontree.Value) (time.Time, bool) {
-	text := v.Text()
-	if len(text) < len("999999999") {
-		return time.Time{}, false
-	} else if day, err := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))]); err == nil {
-		return day, true
-	}
-	for _, layout := range []string{time.RFC1123, time.RFC1123Z} {
-		if at, err := time.Parse(layout, text); err == nil {
-			return at, true
-		}
-	}
-	if n, err := strconv.ParseFloat(text, 64); err == nil {
-		for scale := 1.0; scale <= 1e9; scale *= 1e3 {
-			if seconds := n / scale; seconds > 9e8 && seconds < 4e9 {
-				return time.Unix(int64(math.Round(seconds)), 0), true
-			}
-		}
-	}
-	return time.Time{}, false
+	at, _, isTime := interp.ReadTime(v)
+	return at, isTime
 }
 
 func (k *kind) ignores(field string) bool { return k.ignored[field] || k.ignored[grade.Everything] }

@@ -147,7 +147,7 @@ func (a *app) byWholeForms(d *draft, done *outcome) *outcome {
 				e := &entity{kind: r.kind, fields: c.Before, in: a.initial}
 				for _, s := range r.having(payload) {
 					if v := s.current(e); calls[i].Arguments.Get(s.steps...) == nil &&
-						(v != nil || empty(e.get(s.meaning().root()))) {
+						(v != nil || empty(e.get(s.root()))) {
 						calls[i].Arguments, fuller = s.put(calls[i].Arguments, cmp.Or(v, jsontree.NewNull())), true
 					}
 				}
@@ -222,8 +222,7 @@ func (a *app) lookalikes(l leaf) (values []*jsontree.Value) {
 	v := l.sample()
 	for _, k := range a.kinds {
 		for _, field := range k.Fields {
-			if v.IsScalar() && (field == k.IDField || field == k.label || identifiers.Has(field)) &&
-				len(a.initial.holding(k, field, v.Text())) > 0 {
+			if v.IsScalar() && k.identifies(field) && len(a.initial.holding(k, field, v.Text())) > 0 {
 				for _, e := range spread(k.all, 8) {
 					if other := e.get(field); other.IsScalar() && !alike(other, v) && !holds(values, other) {
 						values = append(values, other)
@@ -256,7 +255,7 @@ func (a *app) strays(done *outcome) (found []*outcome) {
 				!slices.Contains(right[[2]string{c.Type, c.ID}], field))
 		}
 		for _, ed := range a.allEditors {
-			if ed.kind == k && ed.slot != nil && c.After != nil && len(near) == 0 && counts(ed.slot.meaning().root()) {
+			if ed.kind == k && ed.slot != nil && c.After != nil && len(near) == 0 && counts(ed.slot.root()) {
 				if d, _, ok := a.anyEdit(done.world, ed, e); ok {
 					near = append(near, d.call)
 				}

@@ -199,3 +199,19 @@ func TestAnActionThatDoesMoreThanAnUpdateIsNotAskedForAsOne(t *testing.T) {
 		}
 	}
 }
+
+// In the recording, the label that is taken off has the same id as the issue's repository.
+func TestAnArgumentMeansWhatTheModelDoesWithItAndNotWhatItEquals(t *testing.T) {
+	r, server := open(t, testkit.Shared(t, "corpus", "gitea", "record.har"), serve.Options{})
+	removals := seq.Keep(study(t.Context(), r, server, "", false).recipes, func(r *recipe) bool {
+		return strings.HasPrefix(r.Tool, "delete_repos_issues_labels")
+	})
+	if len(removals) == 0 {
+		t.Fatal("no recipe takes a label off an issue")
+	}
+	for _, removal := range removals {
+		if s := seq.Last(removal.slots); s.role != payload || s.root() != "labels" {
+			t.Errorf("the label's id is traced to %v, in role %d", s.route, s.role)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // recipe is a recorded call whose arguments are traced to one entity, so that it can be made again for another.
@@ -27,18 +28,13 @@ const (
 	deletes
 )
 
-// slot is a leaf of a recipe, with what it may stand for, likeliest first.
+// slot is a leaf of a recipe. Unless it is constant, it is the value at a route from the entity.
 type slot struct {
 	leaf
-	inPath   bool
-	meanings []meaning
-}
-
-// meaning says that a leaf is the value at a route from the entity.
-type meaning struct {
 	route
-	role  role
-	score float64
+	role   role
+	inPath bool
+	uses   map[use]bool
 }
 
 type role int
@@ -50,55 +46,43 @@ const (
 	inside               // it is part of an item of an array field
 )
 
-func (s slot) meaning() meaning {
-	if len(s.meanings) == 0 {
-		return meaning{}
-	}
-	return s.meanings[0]
+// slotsOf returns the leaves of a call, not yet traced to any entity.
+func (a *app) slotsOf(call Call) []slot {
+	uses, inPath := a.usesOf(call.Tool), call.Arguments.Names()[:len(a.tools[call.Tool].Params)]
+	return seq.Map(leavesOf(call.Arguments), func(l leaf) slot {
+		return slot{leaf: l, inPath: slices.Contains(inPath, l.steps[0]), uses: a.usesOfLeaf(uses, call, l)}
+	})
 }
 
-// routesTo lists the routes of up to two links from an entity to a value, rated by how well they fit the leaf's name.
-func routesTo(e *entity, l leaf, role role, via ...string) (found []meaning) {
-	for field, held := range e.fields.Members() {
-		if e.kind.links[field] != nil && len(via) < 2 && (len(via) == 0 || !e.kind.links[field].many) {
-			for _, next := range e.follow(field) {
-				found = append(found, routesTo(next, l, role, append(slices.Clip(via), field)...)...)
-			}
-			if len(e.follow(field)) > 0 {
-				continue
-			}
-		}
-		own := role == payload && len(via) == 0
-		stored := own && (jsontree.Equal(held, l.value) || spells(held, l.value))
-		if !stored && (!l.sample().IsScalar() || !holds(items(held), l.sample())) {
-			continue
-		}
-		owner := e.kind.Name
-		if len(via) > 0 {
-			owner = via[len(via)-1]
-		}
-		score := max(words.Affinity(l.name(), field), words.Affinity(l.name(), spoken(field)),
-			words.Affinity(l.name(), owner+"_"+field))
-		switch {
-		case !own && field == e.kind.IDField:
-			score = max(score, words.Affinity(l.name(), owner), words.Affinity(l.name(), e.kind.Name)) + 0.3
-		case !own && (field == e.kind.label || identifiers.In(field)):
-			score = max(score, words.Affinity(l.name(), owner), words.Affinity(l.name(), e.kind.Name)) + 0.2
-		case score < 0.3 && (!own || l.value.Kind() != jsontree.String || len(l.value.Text()) < 4):
-			continue // a small number or a flag equals many things
-		}
-		if own && score > 0.5 {
-			score += 0.3
-		}
-		if bookkeeping(field) {
-			score -= 0.5
-		}
-		found = append(found, meaning{route{via, field}, role, score - 0.15*float64(len(via))})
+func (s slot) storedIn(k *kind, field string) bool { return s.uses[use{column{k, field}, true}] }
+func (s slot) soughtIn(k *kind, field string) bool { return s.uses[use{column{k, field}, false}] }
+
+// routesFrom returns the routes of up to two links from an entity to the slot's value, in a column that it is used in.
+// One whose root it is stored in comes first, and then a shorter one.
+func (s slot) routesFrom(e *entity, via ...string) (found []route) {
+	if e == nil {
+		return nil
 	}
-	return found
+	for field, held := range e.fields.Members() {
+		l, stored := e.kind.links[field], len(via) == 0 && s.storedIn(e.kind, field)
+		if next := e.follow(field); len(next) > 0 && len(via) < 2 && (len(via) == 0 || !l.many) {
+			for _, target := range next {
+				found = append(found, s.routesFrom(target, append(slices.Clip(via), field)...)...)
+			}
+		} else if stored && (jsontree.Equal(held, s.value) || spells(held, s.value)) ||
+			(stored || s.soughtIn(e.kind, field)) && s.sample().IsScalar() && holds(items(held), s.sample()) {
+			found = append(found, route{via, field})
+		}
+	}
+	return seq.SortedBy(found, func(r route) int { return len(r.via) - 3*seq.OneIf(s.storedIn(e.kind, r.root())) })
 }
 
 var identifiers = words.NewSet("id iid uid uuid number index key slug identifier name login username code")
+
+// identifies holds for a field by which a call may name an entity.
+func (k *kind) identifies(field string) bool {
+	return field == k.IDField || field == k.label || identifiers.Has(field)
+}
 
 // spells reports whether a stored text is a sent one with little added or taken away, such as markup or a sign.
 func spells(stored, sent *jsontree.Value) bool {
@@ -108,62 +92,61 @@ func spells(stored, sent *jsontree.Value) bool {
 }
 
 // trace explains a call by one entity, which is nil before it is created and after it is deleted.
-func (a *app) trace(call Call, effect effect, before, after *entity) (r *recipe, score float64) {
-	r = &recipe{Call: call, effect: effect, kind: cmp.Or(before, after).kind}
-	changed := func(m meaning) bool {
-		return before == nil || !jsontree.Equal(before.get(m.root()), after.get(m.root()))
+// Each slot takes the first role that fits it.
+func trace(call Call, slots []slot, effect effect, before, after *entity) *recipe {
+	r := &recipe{Call: call, effect: effect, kind: cmp.Or(before, after).kind}
+	changed := func(to route) bool {
+		return before == nil || after != nil && !jsontree.Equal(before.get(to.root()), after.get(to.root()))
 	}
-	inPath := call.Arguments.Names()[:len(a.tools[call.Tool].Params)]
-	for _, l := range leavesOf(call.Arguments) {
-		s := slot{leaf: l, inPath: slices.Contains(inPath, l.steps[0])}
-		consider := func(m meaning, bonus float64) {
-			m.score += bonus
-			if !slices.ContainsFunc(s.meanings, func(o meaning) bool {
-				return o.role == m.role && o.field == m.field && slices.Equal(o.via, m.via)
-			}) {
-				s.meanings = append(s.meanings, m)
+	many := func(to route) bool { return r.kind.links[to.root()] != nil && r.kind.links[to.root()].many }
+	own := seq.Map(r.kind.Fields, func(field string) route { return route{field: field} })
+	for _, s := range slots {
+		take := func(role role, routes []route, fits func(route) bool) {
+			if i := slices.IndexFunc(routes, fits); i >= 0 && s.role == constant {
+				s.role, s.route = role, routes[i]
 			}
 		}
-		if after != nil {
-			for _, m := range routesTo(after, l, payload) {
-				if s.inPath && before == nil {
-					consider(m, 0.6)
-				} else if changed(m) {
-					consider(m, 0.4)
-				}
-			}
-		}
-		if before != nil {
-			for _, m := range routesTo(before, l, address) {
-				link := r.kind.links[m.root()]
-				switch many := link != nil && link.many; {
-				case many && after != nil && changed(m) && !holds(m.values(after), l.sample()):
-					m.role = payload // it is taken out
-					consider(m, 0.4)
-				case many:
-				case s.inPath:
-					consider(m, 0.6)
-				default:
-					consider(m, 0)
-				}
-			}
-		}
-		if effect == updates {
-			for field, held := range after.fields.Members() {
-				if m := (meaning{route{field: field}, inside, 0.5}); changed(m) &&
-					slices.ContainsFunc(differing(before.get(field), held),
-						func(item *jsontree.Value) bool {
-							return item.Kind() == jsontree.Object && holds(item.Items(), l.value)
-						}) {
-					consider(m, 0)
-				}
-			}
-		}
-		slices.SortStableFunc(s.meanings, func(a, b meaning) int { return cmp.Compare(b.score, a.score) })
-		s.meanings = s.meanings[:min(len(s.meanings), 3)]
-		r.slots, score = append(r.slots, s), score+s.meaning().score
+		was, is := s.routesFrom(before), s.routesFrom(after)
+		stores := func(to route) bool { return s.storedIn(r.kind, to.root()) && changed(to) }
+		take(address, was, func(to route) bool { return s.inPath && len(to.via) == 0 && !changed(to) })
+		take(payload, is, func(to route) bool { return effect == creates || stores(to) })
+		take(payload, was, func(to route) bool { return many(to) && stores(to) }) // it is taken out
+		take(address, was, func(to route) bool { return !many(to) })
+		take(inside, own, func(to route) bool {
+			has := func(item *jsontree.Value) bool { return item.Kind() == jsontree.Object && holds(item.Items(), s.value) }
+			return effect == updates && stores(to) && seq.Some(differing(before.get(to.field), after.get(to.field)), has)
+		})
+		r.slots = append(r.slots, s)
 	}
-	return r, score
+	return r
+}
+
+// explained counts the slots that are traced to the entity, each a little less for every link on the way.
+func (r *recipe) explained() float64 {
+	return seq.Sum(r.slots, func(s slot) float64 { return either(s.role == constant, 0, 1-0.15*float64(len(s.via))) })
+}
+
+// traceRead returns a read as it was recorded, and a recipe for each kind that it is addressed to.
+func (a *app) traceRead(call Call, now *snapshot) []*recipe {
+	var found []*recipe
+	slots := a.slotsOf(call)
+	for _, k := range a.kinds {
+		var traced []*recipe
+		for _, s := range slots {
+			for _, field := range k.Fields {
+				if s.soughtIn(k, field) && (k.identifies(field) || handles.Has(field)) {
+					for _, e := range spread(now.holding(k, field, s.sample().Text()), 8) {
+						traced = append(traced, trace(call, slots, reads, e, nil))
+					}
+				}
+			}
+		}
+		if best := seq.Most(traced, (*recipe).explained); best != nil && best.explained() > 0 {
+			found = append(found, best)
+		}
+	}
+	found = seq.SortedBy(found, func(r *recipe) float64 { return -r.explained() })
+	return append([]*recipe{{Call: call}}, seq.Head(found, 3)...)
 }
 
 // differing returns the items that only one of two arrays holds.
@@ -179,8 +162,8 @@ func without(values, others []*jsontree.Value) []*jsontree.Value {
 func (r *recipe) aimedAt(e *entity) (call Call, ok bool) {
 	call = r.Call
 	for _, s := range r.slots {
-		if m := s.meaning(); m.role == address {
-			v := m.value(e)
+		if s.role == address {
+			v := s.first(e)
 			if v == nil && s.inPath {
 				return call, false
 			}
@@ -192,7 +175,7 @@ func (r *recipe) aimedAt(e *entity) (call Call, ok bool) {
 
 // having returns the slots of one role.
 func (r *recipe) having(role role) []slot {
-	return slices.DeleteFunc(slices.Clone(r.slots), func(s slot) bool { return s.meaning().role != role })
+	return slices.DeleteFunc(slices.Clone(r.slots), func(s slot) bool { return s.role != role })
 }
 
 // bare returns the call without the slots of one role, apart from those in the path.
@@ -207,7 +190,7 @@ func (r *recipe) bare(call Call, role role) Call {
 
 // traceWrite explains a call by the changed entity that accounts for most of its arguments.
 func (a *app) traceWrite(call Call, changes []interp.Change, was, now *snapshot) (best *recipe) {
-	most := -1.0
+	most, slots := -1.0, a.slotsOf(call)
 	for _, change := range changes[:min(len(changes), 50)] {
 		k := a.kindOf(change.Type)
 		before, after := &entity{kind: k, id: change.ID, fields: change.Before, in: was}, &entity{kind: k,
@@ -218,60 +201,12 @@ func (a *app) traceWrite(call Call, changes []interp.Change, was, now *snapshot)
 		} else if change.After == nil {
 			effect, after, bonus = deletes, nil, 0.5
 		}
-		if r, score := a.trace(call, effect, before, after); k.noun != "" && score+bonus > most {
-			best, most = r, score+bonus
+		r := trace(call, slots, effect, before, after)
+		if score := r.explained() + bonus; k.noun != "" && score > most {
+			best, most = r, score
 		}
 	}
 	return best
-}
-
-// settle chooses among the meanings of a recipe's leaves by trying them: the right ones work for other entities too.
-func (a *app) settle(r *recipe) {
-	subjects := spread(r.kind.all, 8)
-	works := func() (n int) {
-		for _, e := range subjects {
-			if a.reaches(r, e) {
-				n++
-			}
-		}
-		return n
-	}
-	most := works()
-	for i := range r.slots {
-		meanings := r.slots[i].meanings
-		for j := 1; j < len(meanings) && most < len(subjects); j++ {
-			if meanings[j].role != meanings[0].role {
-				continue
-			}
-			meanings[0], meanings[j] = meanings[j], meanings[0]
-			if n := works(); n > most {
-				most = n
-			} else {
-				meanings[0], meanings[j] = meanings[j], meanings[0]
-			}
-		}
-	}
-}
-
-// reaches reports whether a recipe changes the entity that it is aimed at or, if it creates, makes one in the same place.
-func (a *app) reaches(r *recipe, e *entity) bool {
-	call, ok := r.aimedAt(e)
-	var placing []slot
-	for _, s := range r.having(payload) {
-		if m := s.meaning(); len(m.via) > 0 && r.effect == creates {
-			call.Arguments, placing = s.put(call.Arguments, m.value(e)), append(placing, s)
-		}
-	}
-	out, err := a.run(a.start, call)
-	return ok && err == nil && slices.ContainsFunc(out.changes, func(c interp.Change) bool {
-		if a.kindOf(c.Type) != r.kind || r.effect != creates {
-			return a.kindOf(c.Type) == r.kind && c.ID == e.id
-		}
-		made := &entity{kind: r.kind, fields: c.After, in: a.initial}
-		return !slices.ContainsFunc(placing, func(s slot) bool {
-			return !jsontree.Equal(s.meaning().value(made), s.meaning().value(e))
-		})
-	})
 }
 
 // spread returns at most n values, evenly apart.
@@ -284,10 +219,10 @@ func spread[T any](values []T, n int) (some []T) {
 
 func (r *recipe) noteSettable() {
 	for _, s := range r.slots {
-		if m := s.meaning(); m.role == payload || m.role == inside {
-			r.kind.settable[m.root()] = true
-			if m.role == payload && len(m.via) == 0 {
-				r.kind.sent[m.field] = append(r.kind.sent[m.field], without(items(s.value), r.kind.sent[m.field])...)
+		if s.role == payload || s.role == inside {
+			r.kind.settable[s.root()] = true
+			if s.role == payload && len(s.via) == 0 {
+				r.kind.sent[s.field] = append(r.kind.sent[s.field], without(items(s.value), r.kind.sent[s.field])...)
 			}
 		}
 	}

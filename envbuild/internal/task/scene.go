@@ -105,7 +105,7 @@ func (ed editor) describes() bool {
 	if ed.slot == nil {
 		return false
 	}
-	field := ed.slot.meaning().root()
+	field := ed.slot.root()
 	return field != ed.kind.label && !ed.slot.inPath && ed.kind.preposition(field) == "" &&
 		(ed.kind.links[field] != nil || ed.slot.value.Kind() == jsontree.Bool || ed.kind.choices(field) != nil)
 }
@@ -115,12 +115,12 @@ func (j *job) vary(made, original *entity) {
 	editors := seq.Keep(shuffled(j.app, j.allEditors), func(ed editor) bool {
 		return ed.kind == made.kind && ed.describes()
 	})
-	for _, same := range seq.Head(seq.GroupBy(editors, func(ed editor) string { return ed.slot.meaning().root() }), 4) {
+	for _, same := range seq.Head(seq.GroupBy(editors, func(ed editor) string { return ed.slot.root() }), 4) {
 		ed := same[0]
 		options := shuffled(j.app, j.options(made, ed.slot))
 		if original != nil && j.random.IntN(3) > 0 {
 			options = slices.DeleteFunc(options, func(o option) bool {
-				return !holds(ed.slot.meaning().values(original), o.value)
+				return !holds(ed.slot.values(original), o.value)
 			})
 		}
 		if len(options) > 0 {

@@ -336,5 +336,5 @@ func (r route) values(e *entity) (values []*jsontree.Value) {
 	return values
 }
 
-// value returns the route's first value, or nil.
-func (r route) value(e *entity) *jsontree.Value { return jsontree.NewArray(r.values(e)...).Index(0) }
+// first returns the route's first value, or nil.
+func (r route) first(e *entity) *jsontree.Value { return jsontree.NewArray(r.values(e)...).Index(0) }

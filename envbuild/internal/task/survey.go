@@ -10,39 +10,6 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// traceRead returns a read as it was recorded, and a recipe for each of the likeliest kinds that it is addressed to.
-func (a *app) traceRead(call Call, now *snapshot) []*recipe {
-	type rated struct {
-		*recipe
-		score float64
-	}
-	var found []rated
-	for _, k := range a.kinds {
-		var best rated
-		for _, l := range leavesOf(call.Arguments) {
-			for _, field := range k.Fields {
-				if !l.sample().IsScalar() || field != k.IDField && field != k.label && !identifiers.Has(field) {
-					continue
-				}
-				for _, e := range spread(now.holding(k, field, l.sample().Text()), 8) {
-					if r, score := a.trace(call, reads, e, nil); score > max(best.score, 0.5) {
-						best = rated{r, score}
-					}
-				}
-			}
-		}
-		if best.recipe != nil {
-			found = append(found, best)
-		}
-	}
-	slices.SortStableFunc(found, func(a, b rated) int { return cmp.Compare(b.score, a.score) })
-	recipes := []*recipe{{Call: call}}
-	for _, f := range found[:min(len(found), 3)] {
-		recipes = append(recipes, f.recipe)
-	}
-	return recipes
-}
-
 // look is one read of a scene, with its further pages.
 type look struct {
 	calls  []Call

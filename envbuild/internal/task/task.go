@@ -1,7 +1,8 @@
 // Package task derives tasks for agents from a replica, and proves their verifiers.
 //
-// The model gives the types, their links, what is noise and what is in doubt. The recorded calls are replayed and their
-// arguments traced to entities, which gives recipes. A recipe is aimed at another entity and run, and the prompt is worded
+// The model gives the types, their links, the use of each argument, what is noise and what is in doubt. The recorded
+// calls, with their arguments traced to entities, are recipes.
+// A recipe is aimed at another entity and run, and the prompt is worded
 // from what then changed. The verifier expects that change and no other, and a task is kept only if wrong attempts at it
 // score 0. The first tasks start from the recording's state, and later ones from scenes that recipes make of it.
 package task
@@ -116,7 +117,7 @@ func study(ctx context.Context, r *replica.Replica, server *serve.Environment, s
 	}
 	a.enter(&scene{start: r.Start(), initial: a.readTypes()})
 	a.dropNamesakes()
-	a.replay()
+	a.noteStamps(a.replay())
 	a.findNoise()
 	_ = a.stage("", nil, "") // only calls can fail
 	a.origin = a.scene

@@ -15,7 +15,7 @@ const mostInGroup = 8
 func (j *job) each(ed editor, entities []*entity, o option, like edit) bool {
 	for _, e := range entities {
 		d, ok := j.edit(j.world, ed, e, o)
-		switch held := ed.slot != nil && holds(ed.slot.meaning().values(e), o.value); {
+		switch held := ed.slot != nil && holds(ed.slot.values(e), o.value); {
 		case o.target != nil && !together(e, like.field, o.target):
 			return false
 		case ed.slot != nil && held == (like.verb != "detach"):
@@ -143,7 +143,7 @@ func (a *app) deciding(editors []editor, many bool) source {
 // creatingAndLinking makes an entity, and then has another refer to it, or all of a group.
 func (a *app) creatingAndLinking(r *recipe, ed editor, many bool) source {
 	return func() *draft {
-		j, m, e := a.newJob(), ed.slot.meaning(), pick(a, ed.kind.all)
+		j, m, e := a.newJob(), ed.slot.route, pick(a, ed.kind.all)
 		where := placement{}
 		if r.kind.placeAt(seq.Last(append([]*entity{e}, seq.Head(e.places(), 1)...)).kind) != "" {
 			where.under = e.place()
@@ -153,7 +153,7 @@ func (a *app) creatingAndLinking(r *recipe, ed editor, many bool) source {
 			return nil
 		}
 		made.alias = "the new " + r.kind.noun
-		o := option{value: m.onward().value(made), target: made}
+		o := option{value: m.onward().first(made), target: made}
 		d, ok := a.edit(j.world, ed, e, o)
 		if o.value == nil || !ok {
 			return nil
@@ -196,7 +196,7 @@ func (a *app) settingUp(r *recipe, inside []*recipe) source {
 			if l := ed.link(); l != nil && l.to != ed.kind && len(ofKind(ed.kind)) == 1 && len(ofKind(l.to)) == 1 {
 				e, target := ofKind(ed.kind)[0], ofKind(l.to)[0]
 				target.alias = "the new " + l.to.noun
-				o := option{value: ed.slot.meaning().onward().value(target), target: target}
+				o := option{value: ed.slot.onward().first(target), target: target}
 				if d, ok := a.edit(j.world, ed, e, o); ok {
 					j.apply(ed, e, o, d)
 					steps = append(steps, "Finally, "+d.of("the new "+e.kind.noun)+".")
@@ -213,16 +213,16 @@ func (a *app) settingUp(r *recipe, inside []*recipe) source {
 
 // link returns the link that an editor sets, if it sets one.
 func (ed editor) link() *link {
-	if ed.slot == nil || len(ed.slot.meaning().via) == 0 {
+	if ed.slot == nil || len(ed.slot.via) == 0 {
 		return nil
 	}
-	return ed.kind.links[ed.slot.meaning().root()]
+	return ed.kind.links[ed.slot.root()]
 }
 
 // merging points all that refer to one entity at another, and then deletes the first.
 func (a *app) merging(ed, remover editor) source {
 	return func() *draft {
-		k, e, j, field := ed.kind, pick(a, ed.kind.all), a.newJob(), ed.slot.meaning().root()
+		k, e, j, field := ed.kind, pick(a, ed.kind.all), a.newJob(), ed.slot.root()
 		d, o, ok := a.anyEdit(a.start, ed, e)
 		facts := seq.Keep(e.facts(), func(f fact) bool { return f.field == field })
 		if !ok || len(facts) != 1 || len(e.scopes()) == 0 {

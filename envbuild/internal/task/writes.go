@@ -118,7 +118,7 @@ func (a *app) editingTwice(editors []editor) source {
 // copying gives an entity the link that another one has, which the agent must look up.
 func (a *app) copying(ed editor) source {
 	return func() *draft {
-		k, j, m := ed.kind, a.newJob(), ed.slot.meaning()
+		k, j, m := ed.kind, a.newJob(), ed.slot.route
 		e, model := pick(a, k.all), pick(a, k.all)
 		target := seq.Last(model.follow(m.root()))
 		other, named := model.named()
@@ -126,7 +126,7 @@ func (a *app) copying(ed editor) source {
 			k.called(m.root()) == "" {
 			return nil
 		}
-		o := option{m.onward().value(target), target, &phrase{"the same " + k.called(m.root()) + " as " + other.text,
+		o := option{m.onward().first(target), target, &phrase{"the same " + k.called(m.root()) + " as " + other.text,
 			append(other.needs, need{entity: model, field: m.root()}, need{entity: target, address: true})}}
 		d, ok := a.edit(a.start, ed, e, o)
 		subject, found := a.subjectFor(e, pick(a, []distance{byName, byLooks}), m.root())
