@@ -92,7 +92,7 @@ func onOtherRows(r *replica.Replica, call *manifest.Call) (calls []*manifest.Cal
 		})
 	}
 	for _, row := range seq.Thin(r.Start().Rows(named.Table), rowsPerCall) {
-		if v := row.Values[named.Column]; v.IsScalar() {
+		if v := row.Stored(named.Column); v.IsScalar() {
 			calls = append(calls, interp.WithArgument(call, string(pointer), v))
 		}
 	}

@@ -59,7 +59,7 @@ func (b *base) index(column string) map[string][]*Row {
 	return b.indexes.get(column, func() map[string][]*Row {
 		index := map[string][]*Row{}
 		for i, row := range b.rows {
-			for _, v := range Items(row.Values[column]) {
+			for _, v := range Items(row.Stored(column)) {
 				switch held := index[v.Text()]; {
 				case !v.IsScalar():
 				case len(held) == 0:
@@ -101,7 +101,7 @@ func (b *base) dictionary(column string) *dictionary {
 	return b.dictionaries.get(column, func() *dictionary {
 		codes, known := make([]int32, len(b.byNumber())), map[stored]int32{}
 		for _, row := range b.rows {
-			v := row.Values[column]
+			v := row.Stored(column)
 			key := stored{v.Kind(), TextOf(v), row.unseen[column]}
 			code, seen := known[key]
 			if !seen {

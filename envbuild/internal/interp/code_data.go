@@ -33,7 +33,7 @@ func (e *Env) rowValue(row *Row) starlark.Value {
 
 func (r *rowValue) table() *Table  { return r.e.Schema.Table(r.row.Table) }
 func (r *rowValue) Type() string   { return "row" }
-func (r *rowValue) String() string { return r.row.Table + " " + r.row.Values[r.table().Key].Text() }
+func (r *rowValue) String() string { return r.row.Table + " " + r.row.Stored(r.table().Key).Text() }
 
 // CompareSameType makes two values equal if they are of one row.
 func (r *rowValue) CompareSameType(op syntax.Token, y starlark.Value, _ int) (bool, error) {
@@ -45,7 +45,7 @@ func (r *rowValue) CompareSameType(op syntax.Token, y starlark.Value, _ int) (bo
 }
 
 func (r *rowValue) field(name string) (*jsontree.Value, error) {
-	if r.table().Column(name) == nil && r.row.Values[name] == nil {
+	if r.table().Column(name) == nil && r.row.Stored(name) == nil {
 		return nil, noSuch("field", name, r.row.Table, r.AttrNames())
 	}
 	v := r.e.Value(r.row, name)
@@ -77,7 +77,7 @@ func (r *rowValue) Get(key starlark.Value) (starlark.Value, bool, error) {
 // Has reports whether the row stores a value in a field.
 func (r *rowValue) Has(key starlark.Value) (bool, error) {
 	name, _ := starlark.AsString(key)
-	return r.row.Values[name] != nil, nil
+	return r.row.Stored(name) != nil, nil
 }
 
 // Items returns the stored fields.

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -12,18 +13,19 @@ import (
 
 // Fields returns a row's stored values in column order, then any that the table does not know by name.
 func (t *Table) Fields(row *Row) *jsontree.Value {
-	members := make([]jsontree.Member, 0, len(row.Values))
+	members := make([]jsontree.Member, 0, len(row.values)+len(row.edits))
 	for _, column := range t.Columns {
-		if v := row.Values[column.Name]; v != nil {
+		if v := row.Stored(column.Name); v != nil {
 			members = append(members, jsontree.M(column.Name, v))
 		}
 	}
-	if len(members) < len(row.Values) {
-		for _, name := range slices.Sorted(maps.Keys(row.Values)) {
+	if known := len(members); known < len(row.values) || row.edits != nil {
+		for name, v := range row.all() {
 			if t.Column(name) == nil {
-				members = append(members, jsontree.M(name, row.Values[name]))
+				members = append(members, jsontree.M(name, v))
 			}
 		}
+		slices.SortFunc(members[known:], func(a, b jsontree.Member) int { return strings.Compare(a.Name, b.Name) })
 	}
 	return jsontree.NewObject(members...)
 }
@@ -39,7 +41,7 @@ func (p *Program) Entities(w *World) iter.Seq[Entity] {
 		for _, table := range seq.Keep(p.Tables, func(t *model.Table) bool { return t.Tool == "" }) {
 			for _, row := range w.Rows(table.Name) {
 				fields := p.schema.Table(table.Name).Fields(row)
-				if !yield(Entity{table.Collection, table.Collection, row.Values[table.Key].Text(), fields, row.Ordinals}) {
+				if !yield(Entity{table.Collection, table.Collection, row.Stored(table.Key).Text(), fields, row.Ordinals}) {
 					return
 				}
 			}
@@ -64,10 +66,10 @@ func (p *Program) Load(entities []Entity, documents []Document) *World {
 	for _, table := range p.Tables {
 		first := len(rows)
 		add := func(fields *jsontree.Value, ordinals []int) {
-			row := &Row{Table: table.Name, N: len(rows) - first, Values: maps.Collect(fields.Members()), Ordinals: ordinals}
+			row := &Row{Table: table.Name, N: len(rows) - first, values: maps.Collect(fields.Members()), Ordinals: ordinals}
 			for _, column := range table.Columns {
-				if column.Default != nil && row.Values[column.Name] == nil {
-					row.Values[column.Name] = column.Default
+				if column.Default != nil && row.Stored(column.Name) == nil {
+					row.set(column.Name, column.Default)
 				}
 			}
 			rows = append(rows, row)
@@ -100,10 +102,10 @@ func (p *Program) Diff(before, after *World) []Change {
 			}
 			change := Change{Type: table.Collection}
 			if is != nil {
-				change.ID, change.After = is.Values[table.Key].Text(), t.Fields(is)
+				change.ID, change.After = is.Stored(table.Key).Text(), t.Fields(is)
 			}
 			if was != nil {
-				change.ID, change.Before = was.Values[table.Key].Text(), t.Fields(was)
+				change.ID, change.Before = was.Stored(table.Key).Text(), t.Fields(was)
 			}
 			if !jsontree.Equal(change.Before, change.After) {
 				changes = append(changes, change)

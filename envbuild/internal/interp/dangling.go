@@ -51,21 +51,21 @@ func (p *Program) withoutUnseenIDs(before, after *World) *World {
 	for _, list := range p.followed() {
 		for _, n := range touched(before.store(list.table), after.store(list.table)) {
 			was, is := before.Row(list.table, n), e.World.Row(list.table, n)
-			if is == nil || is.Values[list.Name].Kind() != jsontree.Array {
+			if is == nil || is.Stored(list.Name).Kind() != jsontree.Array {
 				continue
 			}
 			var held *jsontree.Value
 			if was != nil {
-				held = was.Values[list.Name]
+				held = was.Stored(list.Name)
 			}
-			if held == is.Values[list.Name] {
+			if held == is.Stored(list.Name) {
 				continue
 			}
 			earlier := map[string]bool{}
 			for _, id := range held.Items() {
 				earlier[id.Text()] = true
 			}
-			ids := is.Values[list.Name].Items()
+			ids := is.Stored(list.Name).Items()
 			kept := slices.DeleteFunc(slices.Clone(ids), func(id *jsontree.Value) bool {
 				return id.IsScalar() && !earlier[id.Text()] && len(e.holding(list.Ref.Table, list.Ref.Column, id.Text())) == 0
 			})

@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -29,12 +28,13 @@ func (e *Env) apply(f *model.Effect) {
 func (e *Env) applyOnce(f *model.Effect) []*Row {
 	if f.Action == model.Insert {
 		keyColumn := e.Schema.Table(f.Table).Key
-		row := e.assign(f, &Row{Table: f.Table, N: e.World.store(f.Table).next}, nil)
-		if key := row.Values[keyColumn]; key.IsScalar() && len(e.World.find(f.Table, keyColumn, key.Text())) > 0 {
+		values := make(map[string]*jsontree.Value, len(f.Set))
+		row := e.assign(f, NewRow(f.Table, e.World.store(f.Table).next, values), nil)
+		if key := row.Stored(keyColumn); key.IsScalar() && len(e.World.find(f.Table, keyColumn, key.Text())) > 0 {
 			e.unknown("unrecorded-request",
 				"this would make a second "+model.Spoken(f.Table)+" with the same "+model.Spoken(keyColumn)+", and the recording does not show the answer to that")
 		}
-		if keyColumn != "" && !row.Values[keyColumn].IsScalar() {
+		if keyColumn != "" && !row.Stored(keyColumn).IsScalar() {
 			e.unknown("unrecorded-request",
 				"this would make a "+model.Spoken(f.Table)+" with no "+model.Spoken(keyColumn)+", and the recording does not show the answer to that")
 		}
@@ -49,42 +49,20 @@ func (e *Env) applyOnce(f *model.Effect) []*Row {
 		case f.Action == model.Delete:
 			e.remove(old)
 		default:
-			e.replace(old, e.assign(f, old, old))
+			e.replace(old, e.assign(f, old.next(), old))
 		}
 	}
 	return rows
 }
 
-func (e *Env) assign(f *model.Effect, from, old *Row) *Row {
-	row := &Row{Table: from.Table, N: from.N, Values: make(map[string]*jsontree.Value, max(len(from.Values), len(f.Set)))}
-	maps.Copy(row.Values, from.Values)
+// assign sets an effect's fields in a row that no world holds yet: a new one, or the next version of old.
+func (e *Env) assign(f *model.Effect, row, old *Row) *Row {
 	e.Old = old
-	history := from.history()
 	for _, field := range f.Set {
-		v := e.On(row, field.Value)
-		if old != nil && v != row.Values[field.Name] {
-			history = history.plus(field.Name)
-		}
-		if v != nil {
-			row.Values[field.Name] = v
-		} else {
-			delete(row.Values, field.Name)
-		}
+		row.set(field.Name, e.On(row, field.Value))
 	}
 	e.Old, row.unseen = nil, stillUnseen(old, row)
-	if old != nil {
-		row.edited = &history
-	}
 	return row
-}
-
-func (row *Row) with(column string, value *jsontree.Value) *Row {
-	next := &Row{Table: row.Table, N: row.N, Values: maps.Clone(row.Values), unseen: row.unseen,
-		edited: new(row.history().plus(column))}
-	if next.Values[column] = value; value == nil {
-		delete(next.Values, column)
-	}
-	return next
 }
 
 // referrers calls visit for each stored reference to a row, given the value that it was referred to by.
@@ -108,18 +86,18 @@ func (e *Env) replace(old, row *Row) {
 	if old.holdsSame(row) && len(old.unseen) == len(row.unseen) || !e.spend(writeCost) {
 		return
 	}
-	if key := e.Schema.Table(row.Table).Key; !jsontree.Equal(old.Values[key], row.Values[key]) {
+	if key := e.Schema.Table(row.Table).Key; !jsontree.Equal(old.Stored(key), row.Stored(key)) {
 		e.World = e.World.withFormer(old)
 	}
 	e.World = e.World.Put(row)
 	changedFrom := func(column string) *jsontree.Value {
-		if jsontree.Equal(old.Values[column], row.Values[column]) {
+		if jsontree.Equal(old.Stored(column), row.Stored(column)) {
 			return nil
 		}
-		return old.Values[column]
+		return old.Stored(column)
 	}
 	e.referrers(old, changedFrom, func(from *Row, column *model.Column, was *jsontree.Value) {
-		now, name := row.Values[column.Ref.Column], column.Name
+		now, name := row.Stored(column.Ref.Column), column.Name
 		switch {
 		case column.Ref.Many:
 			renamed := model.If{
@@ -128,10 +106,10 @@ func (e *Env) replace(old, row *Row) {
 				Else: model.Arg("/item"),
 			}
 			now = e.Eval(model.Put{Into: model.Array{},
-				Items: model.Map{Of: model.Const{Value: from.Values[name]}, Value: renamed}})
+				Items: model.Map{Of: model.Const{Value: from.Stored(name)}, Value: renamed}})
 		case column.Formula != nil:
 			name = e.Schema.Table(from.Table).Key
-			below, isPath := strings.CutPrefix(from.Values[name].Text(), was.Text()+"/")
+			below, isPath := strings.CutPrefix(from.Stored(name).Text(), was.Text()+"/")
 			if !isPath || from.N == row.N {
 				return
 			}
@@ -153,7 +131,7 @@ func (e *Env) remove(row *Row) {
 		case rule == model.Refuse:
 			e.unknown("unrecorded-request", "a "+model.Spoken(from.Table)+" still refers to that "+model.Spoken(row.Table))
 		case ref.Many:
-			kept := slices.DeleteFunc(slices.Clone(Items(from.Values[column.Name])), func(v *jsontree.Value) bool {
+			kept := slices.DeleteFunc(slices.Clone(Items(from.Stored(column.Name))), func(v *jsontree.Value) bool {
 				return v.Text() == was.Text()
 			})
 			e.replace(from, from.with(column.Name,

@@ -47,7 +47,7 @@ func TestReferencesFollowARename(t *testing.T) {
 	s := newShop()
 	w := s.write(t, s.start, setting(s.shelf, "A", "code", "Z"), setting(s.tag, "new", "name", "fresh"))
 	expect(t, "the items' shelves", columnOf(w.Rows(s.item), "shelf"), "Z B C C")
-	expect(t, "the inner shelf", w.Row(s.shelf, 1).Values["parent"].Text(), "Z")
+	expect(t, "the inner shelf", w.Row(s.shelf, 1).Stored("parent").Text(), "Z")
 	expect(t, "tags, in their places", columnOf(w.Rows(s.item), "tags"), `["fresh","sale"] ["sale"] [] ["fresh"]`)
 }
 

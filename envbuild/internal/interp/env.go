@@ -84,7 +84,7 @@ func (e *Env) Value(row *Row, name string) *jsontree.Value {
 		return nil
 	}
 	e.trace.read(row, name)
-	v := row.Values[name]
+	v := row.Stored(name)
 	if row.unseen[name] {
 		v = e.guessed(row, name)
 	}
@@ -102,7 +102,7 @@ func (e *Env) Value(row *Row, name string) *jsontree.Value {
 		e.trace.lose() // where a cycle is cut depends on the row that it was entered by
 	case column.Required:
 		return e.unknown("incomplete-entities", "the state holds no "+strconv.Quote(model.Spoken(name))+" for the "+model.Spoken(row.Table)+" "+
-			row.Values[e.Schema.Table(row.Table).Key].String())
+			row.Stored(e.Schema.Table(row.Table).Key).String())
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func (e *Env) evalSerial(x model.Serial) *jsontree.Value {
 	largest, counted := e.World.counters[counter]
 	if !counted {
 		for _, row := range slices.Concat(e.World.store(x.Table).base.rows, e.World.store(x.Table).changed) {
-			if digits, found := strings.CutPrefix(row.Values[x.Column].Text(), x.Prefix); found {
+			if digits, found := strings.CutPrefix(row.Stored(x.Column).Text(), x.Prefix); found {
 				n, _ := strconv.ParseInt(digits, 10, 64)
 				largest = max(largest, n)
 			}

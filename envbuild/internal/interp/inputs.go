@@ -47,17 +47,12 @@ func columnNumber(table, column string) uint64 {
 
 // addChange adds what differs between a row and the one that it replaces, if any.
 func (s *columnSet) addChange(old, row *Row) {
-	if old == nil || row.Values == nil {
+	if old == nil || row.Deleted() {
 		s.add(row.Table, "")
 		return
 	}
-	for name, v := range row.Values {
-		if !jsontree.Identical(old.Values[name], v) {
-			s.add(row.Table, name)
-		}
-	}
-	for name, was := range old.Values {
-		if was != nil && row.Values[name] == nil {
+	for name := range mayDiffer(old, row) {
+		if !jsontree.Identical(old.Stored(name), row.Stored(name)) {
 			s.add(row.Table, name)
 		}
 	}
@@ -158,18 +153,16 @@ func (in *objectInputs) differing(a, b *Row) (differing uint64) {
 	if a == b {
 		return 0
 	}
-	if ofA, ofB := a.history(), b.history(); ofA.first == ofB.first {
-		for _, edited := range [...][]string{ofA.columns, ofB.columns} {
-			for _, name := range edited {
-				if i := slices.Index(in.own, name); i >= 0 {
-					differing |= 1 << (i % 64)
-				}
+	if a.origin() == b.origin() {
+		for name := range mayDiffer(a, b) {
+			if i := slices.Index(in.own, name); i >= 0 {
+				differing |= 1 << (i % 64)
 			}
 		}
 		return differing
 	}
 	for i, name := range in.own {
-		if !jsontree.Identical(a.Values[name], b.Values[name]) || a.unseen[name] != b.unseen[name] {
+		if !jsontree.Identical(a.Stored(name), b.Stored(name)) || a.unseen[name] != b.unseen[name] {
 			differing |= 1 << (i % 64)
 		}
 	}

@@ -115,7 +115,7 @@ func (m *memo) keep(e *Env, slot *atomic.Pointer[shown], now *shown, in *objectI
 	}
 	value, size := in.objectOf(now.fields).Prerendered()
 	if now.value, now.size = value, int64(size+len(now.given)+overhead); !e.World.shares(e.Row) {
-		for _, v := range e.Row.Values {
+		for _, v := range e.Row.all() {
 			now.size += v.Size() // which the memo alone may keep alive
 		}
 	}

@@ -33,18 +33,18 @@ func TestTheMemoChangesNoAnswer(t *testing.T) {
 		row := newRow(s.item, random.IntN(5), fmt.Sprintf(`{"title":%q,"shelf":%q,"in_stock":%s}`, pick("a", "b"), pick("A", "B"), pick("true", "false")))
 		if old := w.Row(s.item, row.N); old != nil && step%3 > 0 {
 			name := pick("title", "shelf", "in_stock")
-			row = newRow(s.item, row.N, s.schema.Table(old.Table).Fields(old).With(name, []*jsontree.Value{row.Values[name], nil}[random.IntN(2)]).String())
+			row = newRow(s.item, row.N, s.schema.Table(old.Table).Fields(old).With(name, []*jsontree.Value{row.Stored(name), nil}[random.IntN(2)]).String())
 		}
 		if old := w.Row(s.item, row.N); old != nil && step%4 == 0 {
 			name := pick("title", "shelf")
 			row = old.with(name, parse(pick(`"A"`, `"B"`)))
 		} else if old != nil && step%4 == 1 {
 			set := []model.Field{{Name: pick("title", "shelf"), Value: model.Text(pick("A", "B"))}}
-			row = s.env("").assign(&model.Effect{Set: set}, old, old)
+			row = s.env("").assign(&model.Effect{Set: set}, old.next(), old)
 		}
 		switch random.IntN(8) {
 		case 0:
-			row.Values = nil
+			row.values = nil
 		case 1:
 			row = newRow(s.shelf, 0, `{"code":"A","room":"`+pick("attic", "cellar")+`"}`)
 		}

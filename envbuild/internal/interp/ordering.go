@@ -88,7 +88,7 @@ func (e *Env) orderingOf(b *base, table string, keys []model.SortKey) *ordering 
 			col, _ := key.By.(model.Col)
 			column := e.Schema.Table(table).Column(string(col))
 			if column != nil && seq.Some(b.rows, func(row *Row) bool {
-				return row.unseen[column.Name] || row.Values[column.Name] == nil && (column.Required || column.Formula != nil)
+				return row.unseen[column.Name] || row.Stored(column.Name) == nil && (column.Required || column.Formula != nil)
 			}) {
 				return nil
 			}

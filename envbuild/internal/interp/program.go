@@ -36,7 +36,7 @@ func New(m *model.Model) *Program {
 	var rows []*Row
 	for _, table := range m.Tables {
 		for n, row := range table.Rows {
-			rows = append(rows, &Row{Table: table.Name, N: n, Values: maps.Collect(row.Values.Members()), Ordinals: row.Ordinals,
+			rows = append(rows, &Row{Table: table.Name, N: n, values: maps.Collect(row.Values.Members()), Ordinals: row.Ordinals,
 				unseen: unseenIn(table, row)})
 		}
 	}

@@ -110,10 +110,10 @@ func another(v *jsontree.Value) *jsontree.Value {
 func (e *Env) guessed(row *Row, name string) *jsontree.Value {
 	guess := e.Schema.Table(row.Table).Column(name).Guess
 	if _, taken := e.scales.taken(guess); taken {
-		return another(row.Values[name])
+		return another(row.Stored(name))
 	}
 	e.scales.weigh(guess, always)
-	return row.Values[name]
+	return row.Stored(name)
 }
 
 // stillUnseen returns the columns of an updated row whose values are as unseen as before.
@@ -121,7 +121,7 @@ func stillUnseen(old, row *Row) map[string]bool {
 	if old == nil || old.unseen == nil {
 		return nil
 	}
-	written := func(name string, _ bool) bool { return old.Values[name] != row.Values[name] }
+	written := func(name string, _ bool) bool { return old.Stored(name) != row.Stored(name) }
 	for name := range old.unseen {
 		if written(name, true) {
 			unseen := maps.Clone(old.unseen)

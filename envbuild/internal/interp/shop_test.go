@@ -28,7 +28,7 @@ func newTable(name string, columns ...string) *model.Table {
 }
 
 func newRow(t string, n int, fields string) *Row {
-	return &Row{Table: t, N: n, Values: maps.Collect(parse(fields).Members())}
+	return &Row{Table: t, N: n, values: maps.Collect(parse(fields).Members())}
 }
 
 func newShop() *shop {
@@ -95,7 +95,7 @@ func keyed(t, key string) model.RowSet {
 func columnOf(rows []*Row, name string) string {
 	texts := make([]string, len(rows))
 	for i, row := range rows {
-		texts[i] = TextOf(row.Values[name])
+		texts[i] = TextOf(row.Stored(name))
 	}
 	return strings.Join(texts, " ")
 }

@@ -39,7 +39,7 @@ func TestSievesAndOrderingsChangeNoList(t *testing.T) {
 	for step := range 1500 {
 		row := item(random.IntN(220))
 		if step%5 == 0 {
-			row.Values = nil
+			row.values = nil
 		} else if step%7 == 0 {
 			row = newRow(s.shelf, 0, `{"code":"A","room":"`+pick("back", "front")+`"}`)
 		}

@@ -12,7 +12,7 @@ func (e *Env) evalOld(x model.Old) *jsontree.Value {
 	if e.Old == nil {
 		return nil
 	}
-	return e.Old.Values[string(x)]
+	return e.Old.Stored(string(x))
 }
 
 func (e *Env) evalObject(x *model.Object) *jsontree.Value {

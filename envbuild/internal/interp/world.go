@@ -9,42 +9,6 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
-// Row is one entity. Rows never change once a world holds them.
-type Row struct {
-	Table    string
-	N        int // its place in the table's order, kept through updates and never reused
-	Values   map[string]*jsontree.Value
-	Ordinals []int // the records that show it, until it is changed
-
-	unseen map[string]bool // the columns whose values are guesses, since no response showed them
-	edited *edits          // nil unless updates made it from another row
-}
-
-// edits is how a row differs from the one that it first was.
-type edits struct {
-	first   *Row
-	columns []string
-}
-
-func (row *Row) history() edits {
-	if row.edited == nil {
-		return edits{first: row}
-	}
-	return *row.edited
-}
-
-// plus returns the edits with one more column, and leaves them as they were.
-func (e edits) plus(column string) edits {
-	if !slices.Contains(e.columns, column) {
-		e.columns = append(slices.Clip(e.columns), column)
-	}
-	return e
-}
-
-func (row *Row) holdsSame(other *Row) bool {
-	return maps.EqualFunc(row.Values, other.Values, jsontree.Equal)
-}
-
 // World is one state of a model. It never changes: a write returns another that shares most of it.
 type World struct {
 	initial  map[string]store // by table, as NewWorld made them
@@ -73,7 +37,7 @@ func (w *World) withFormer(row *Row) *World {
 // store is a table's rows: a base that many worlds share, and this world's few changes to it.
 type store struct {
 	base    *base
-	changed []*Row // by N; a row with nil Values is deleted
+	changed []*Row // by N, with the marks of deletions
 	next    int
 }
 
@@ -135,7 +99,7 @@ func (s store) runs() (runs [][]*Row) {
 		if rows = rows[i:]; replaces {
 			rows = rows[1:]
 		}
-		if change.Values != nil {
+		if !change.Deleted() {
 			runs = append(runs, s.changed[c:c+1])
 		}
 	}
@@ -166,7 +130,7 @@ func overlay(rows, changed []*Row, keep func(*Row) bool) []*Row {
 	var merged []*Row // nil until a change matters
 	for _, change := range changed {
 		i, replaces := search(rows, change.N)
-		kept := change.Values != nil && (keep == nil || keep(change))
+		kept := !change.Deleted() && (keep == nil || keep(change))
 		if !replaces && !kept {
 			continue
 		} else if merged == nil {
@@ -192,7 +156,7 @@ func (w *World) Row(t string, n int) *Row {
 	s := w.store(t)
 	for _, rows := range [][]*Row{s.changed, s.base.rows} {
 		if i, found := search(rows, n); found {
-			if rows[i].Values == nil {
+			if rows[i].Deleted() {
 				return nil
 			}
 			return rows[i]
@@ -205,7 +169,7 @@ func (w *World) Row(t string, n int) *Row {
 func (w *World) find(t string, column, text string) []*Row {
 	s := w.store(t)
 	return overlay(s.base.index(column)[text], s.changed, func(row *Row) bool {
-		return slices.ContainsFunc(Items(row.Values[column]), func(v *jsontree.Value) bool { return v.IsScalar() && v.Text() == text })
+		return slices.ContainsFunc(Items(row.Stored(column)), func(v *jsontree.Value) bool { return v.IsScalar() && v.Text() == text })
 	})
 }
 
@@ -220,14 +184,14 @@ func (w *World) largest(t string, column string) int64 {
 
 func largestIn(rows []*Row, column string) (largest int64) {
 	for _, row := range rows {
-		if n, ok := Integer(row.Values[column]); ok {
+		if n, ok := Integer(row.Stored(column)); ok {
 			largest = max(largest, n)
 		}
 	}
 	return largest
 }
 
-// Put returns a world in which each row replaces the one of its number, or, with nil Values, deletes it.
+// Put returns a world in which each row replaces the one of its number, or marks its deletion.
 func (w *World) Put(rows ...*Row) *World {
 	if len(rows) == 0 {
 		return w

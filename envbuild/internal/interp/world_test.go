@@ -29,7 +29,7 @@ func TestWorldsAgreeWithAMap(t *testing.T) {
 	for step := range 600 {
 		row, rows := newRow(s.item, r.IntN(80), fmt.Sprintf(`{"id":%d,"tags":["t%d","t%d"]}`, step, r.IntN(3), r.IntN(3))), maps.Clone(held[step])
 		if rows[row.N] = row; r.IntN(4) == 0 {
-			row.Values = nil
+			row.values = nil
 			delete(rows, row.N)
 		}
 		worlds, held = append(worlds, worlds[step].Put(row)), append(held, rows)
@@ -40,7 +40,7 @@ func TestWorldsAgreeWithAMap(t *testing.T) {
 	for i, w := range worlds {
 		want := slices.SortedFunc(maps.Values(held[i]), func(a, b *Row) int { return a.N - b.N })
 		expect(t, "rows", columnOf(w.Rows(s.item), "id"), columnOf(want, "id"))
-		want = slices.DeleteFunc(want, func(row *Row) bool { return !Holds(model.Equal, row.Values["tags"], parse(`"t1"`)) })
+		want = slices.DeleteFunc(want, func(row *Row) bool { return !Holds(model.Equal, row.Stored("tags"), parse(`"t1"`)) })
 		expect(t, "found rows", columnOf(w.find(s.item, "tags", "t1"), "id"), columnOf(want, "id"))
 		earlier, differing := r.IntN(i+1), 0
 		for n := range 80 {

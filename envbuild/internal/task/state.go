@@ -106,7 +106,7 @@ func (a *app) snapshotOf(w *interp.World) *snapshot {
 // add puts a row of a world into a snapshot.
 func (a *app) add(s *snapshot, w *interp.World, row *interp.Row) *entity {
 	k, env := a.byName[row.Table], &interp.Env{Schema: a.schema, World: w}
-	e := &entity{kind: k, id: row.Values[k.IDField].Text(), fields: a.schema.Table(k.Name).Fields(row), in: s}
+	e := &entity{kind: k, id: row.Stored(k.IDField).Text(), fields: a.schema.Table(k.Name).Fields(row), in: s}
 	for _, name := range k.computed {
 		e.fields = e.fields.With(name, env.Value(row, name))
 	}

@@ -136,7 +136,7 @@ func (c *Coverage) divide(parts []*listing) bool {
 	return seq.Some(seq.GroupBy(parts, func(l *listing) *schema.Column { return l.filters[0].Column }), func(same []*listing) bool {
 		col, shown := same[0].filters[0].Column, map[string]bool{}
 		for _, row := range seq.FlatMap(same, func(l *listing) []*interp.Row { return l.rows }) {
-			shown[model.CaseOf(row.Values[col.Name])] = true
+			shown[model.CaseOf(row.Stored(col.Name))] = true
 		}
 		return len(same) > 1 && seq.Every(col.Options(), func(v *data.Value) bool { return shown[model.CaseOf(v)] })
 	})

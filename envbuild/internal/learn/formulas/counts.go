@@ -76,7 +76,7 @@ func (q question) tallies(t *schema.Table, samples []sample) (all []tally) {
 					summed,
 					model.Apply{Func: "sum", Of: model.Each{Of: set.rows, Value: term.Expr()}},
 					func(_ *interp.Env, row *interp.Row) int64 {
-						n, _ := interp.Integer(row.Values[term.Name])
+						n, _ := interp.Integer(row.Stored(term.Name))
 						return n
 					},
 				)

@@ -151,7 +151,7 @@ func (d derivation) copies() []rules.Candidate {
 	if main := seq.First(d.col.Table.Columns,
 		func(other *schema.Column) bool { return other.Member == d.col.Member }); main != d.col {
 		d.Examples = seq.Drop(d.Examples,
-			func(x rules.Example) bool { return jsontree.Equal(x.Want, x.Env.Row.Values[main.Name]) })
+			func(x rules.Example) bool { return jsontree.Equal(x.Want, x.Env.Row.Stored(main.Name)) })
 		for _, c := range d.Copies() {
 			c.Cost += max(d.stored-storing(rules.Wants(d.Examples)), 0) // it is credited with those alone
 			found = append(found, c)

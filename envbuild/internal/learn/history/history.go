@@ -136,20 +136,20 @@ func (h *History) replay(stores func(*schema.Column, *schema.Entity) bool) []*in
 				if epoch < e.Arrives || e.Born != nil && epoch < e.Born.Epoch {
 					continue // so that a write which makes it gives it its number
 				}
-				row := &interp.Row{Table: t.Name, N: e.N}
+				var values map[string]*data.Value
 				if e.AliveIn(epoch) {
-					row.Values = make(map[string]*data.Value, len(stored))
+					values = make(map[string]*data.Value, len(stored))
 					for i, timeline := range timelines {
 						if v := valueIn(timeline, epoch); v != nil {
-							row.Values[stored[i].Name] = v
+							values[stored[i].Name] = v
 						}
 					}
 				}
-				rows[epoch] = append(rows[epoch], row)
+				rows[epoch] = append(rows[epoch], interp.NewRow(t.Name, e.N, values))
 			}
 		}
 	}
-	worlds := []*interp.World{interp.NewWorld(seq.Keep(rows[0], func(row *interp.Row) bool { return row.Values != nil }))}
+	worlds := []*interp.World{interp.NewWorld(seq.Drop(rows[0], (*interp.Row).Deleted))}
 	for _, changed := range rows[1:] {
 		worlds = append(worlds, seq.Last(worlds).Put(changed...))
 	}

@@ -40,7 +40,7 @@ func searches(q question) (all []candidate) {
 		return seq.Some(q.trials, func(t *trial) bool {
 			term := t.call.Args.At(q.pointer)
 			return !data.Empty(term) &&
-				seq.Some(t.shown, func(row *interp.Row) bool { return interp.Holds(model.HasParts, row.Values[col.Name], term) })
+				seq.Some(t.shown, func(row *interp.Row) bool { return interp.Holds(model.HasParts, row.Stored(col.Name), term) })
 		})
 	})
 	sets := [][]*schema.Column{plain, usual, titles}

@@ -173,7 +173,7 @@ func (r *residue) insert(e *schema.Entity) *model.Effect {
 	t := e.Table
 	effect := &model.Effect{Action: model.Insert, Table: t.Name, As: fmt.Sprintf("%s %d", t.Name, e.N+1)}
 	for _, col := range seq.Keep(r.Columns(t),
-		func(col *schema.Column) bool { return r.Row(e, r.call.Epoch).Values[col.Name] != nil }) {
+		func(col *schema.Column) bool { return r.Row(e, r.call.Epoch).Stored(col.Name) != nil }) {
 		x := r.spell(col, e)
 		if x == nil {
 			return nil
@@ -196,10 +196,10 @@ func (r *residue) update(e *schema.Entity) *model.Effect {
 	}
 	effect := &model.Effect{Action: model.Update, Table: t.Name, Rows: r.rows[e]}
 	if r.rows[e] == "" {
-		effect.Rows = t.Key.Find(model.Const{Value: got.Values[t.Key.Name]})
+		effect.Rows = t.Key.Find(model.Const{Value: got.Stored(t.Key.Name)})
 	}
 	for _, col := range r.Columns(t) {
-		was, is := got.Values[col.Name], r.confirmed(col, e)
+		was, is := got.Stored(col.Name), r.confirmed(col, e)
 		if is == nil || col == t.Key || col.Noisy || r.generated(col, e, is.Value) {
 			continue
 		}
@@ -242,12 +242,12 @@ func (r *residue) generated(col *schema.Column, e *schema.Entity, want *data.Val
 			return !varies
 		})
 	}
-	now := r.ruled(e).Values[col.Name]
+	now := r.ruled(e).Stored(col.Name)
 	stamped := slices.ContainsFunc(slices.Collect(maps.Keys(data.Texts(now))), r.fromClock)
 	return varies || stamped && (r.Recording.Recent(want) || !want.IsScalar() || data.IsTime(want) && !r.Recording.Timed()) ||
 		seq.Some(r.call.Born, func(born *schema.Entity) bool {
 			key, row := born.Table.Key.At(born, 0).Text(), r.ruled(born)
-			return row != nil && row.Values[born.Table.Key.Name].Text() != key && strings.Contains(want.String(), key)
+			return row != nil && row.Stored(born.Table.Key.Name).Text() != key && strings.Contains(want.String(), key)
 		})
 }
 

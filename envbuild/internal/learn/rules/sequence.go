@@ -105,7 +105,7 @@ func (p *Problem) follows(next model.Next) (exact bool) {
 	issued, floors := map[string]int64{}, map[string]int64{}
 	exact = true
 	for _, x := range p.Examples {
-		scope := x.Env.Row.Values[next.Within].Text()
+		scope := x.Env.Row.Stored(next.Within).Text()
 		want, _ := interp.Integer(x.Want)
 		held, _ := generate(next, x).Int()
 		exact = exact && (want == held || want == max(held, issued[scope]+1))

@@ -129,7 +129,7 @@ func (t *Table) derive(name string, from model.Expr) *Column {
 	col.Derived = from
 	for _, e := range t.Entities {
 		for _, o := range seq.Keep(t.Key.Series[e], func(o Observation) bool { return o.Value != nil }) {
-			env := interp.Env{Row: &interp.Row{Values: map[string]*data.Value{t.Key.Name: o.Value}}}
+			env := interp.Env{Row: interp.NewRow("", 0, map[string]*data.Value{t.Key.Name: o.Value})}
 			if v := env.Eval(from); v != nil {
 				col.observe(e, o.Epoch, v)
 			}
