@@ -243,7 +243,12 @@ var (
 )
 
 // Token escapes a member name for use in a JSON pointer.
-func Token(name string) string { return tokenEscaper.Replace(name) }
+func Token(name string) string {
+	if !strings.ContainsAny(name, "~/") {
+		return name
+	}
+	return tokenEscaper.Replace(name)
+}
 
 func memberName(token string) string {
 	if strings.IndexByte(token, '~') < 0 {

@@ -95,6 +95,9 @@ func objection(op *model.Operation, pointer string, value *jsontree.Value) (prob
 	}
 	if value.Kind() == jsontree.Object && (strings.Count(pointer, "/") < 2 || acceptsBelow(op, pointer)) {
 		for name, member := range value.Members() {
+			if accept := op.Accepts[pointer+"/"+jsontree.Token(name)]; accept != nil && accept.Only == nil && accept.Kinds == nil {
+				continue // its pointer, which only an objection needs, stays off the heap
+			}
 			if problem, known := objection(op, pointer+"/"+jsontree.Token(name), member); problem != "" {
 				return problem, known
 			}

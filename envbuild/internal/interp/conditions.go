@@ -13,6 +13,9 @@ import (
 
 // holds is [Holds] at the call's expense, which is that of every pair of items that it may compare.
 func (e *Env) holds(op model.Op, left, right *jsontree.Value) bool {
+	if op == model.In && left.IsNil() && right.Kind() == jsontree.String && !strings.HasPrefix(right.Text(), "[") {
+		return false // an argument that was not given is among no words, so they need no splitting
+	}
 	pairs := max(left.Len(), 1)
 	switch op {
 	case model.In, model.HasAll, model.Between:

@@ -36,7 +36,7 @@ type Env struct {
 	depth      int    // of the page tokens under way
 	work       *int64 // what the call may still spend; nil for no limit
 
-	spare      map[string]*Row // an empty one, for Bind
+	spare      spare
 	parsed     []parsedFilter
 	split      struct{ text, items *jsontree.Value } // the last text that was read as a list
 	memo       *memo                                 // nil outside a Program
@@ -45,6 +45,12 @@ type Env struct {
 	trace      *trace                                // of the term that a sieve is trying
 	refreshed  map[shownIn]*jsontree.Value
 	refreshing int // how many objects the memo is working on
+}
+
+// spare is empty memory that an earlier call used.
+type spare struct {
+	bound  map[string]*Row
+	sieves []sieve
 }
 
 func (e *Env) unknown(reason, message string) *jsontree.Value {
@@ -57,7 +63,7 @@ func (e *Env) unknown(reason, message string) *jsontree.Value {
 // WithRow returns a copy of the environment with another current row, in which nothing is unknown yet.
 func (e *Env) WithRow(row *Row) *Env {
 	next := *e
-	next.Row, next.Unknown, next.parsed = row, nil, nil
+	next.Row, next.Unknown, next.parsed, next.spare = row, nil, nil, spare{}
 	return &next
 }
 

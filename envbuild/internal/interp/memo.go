@@ -31,6 +31,7 @@ type showing struct {
 type shown struct {
 	showing
 	given   string // those arguments
+	inputs  *objectInputs
 	row     *Row
 	value   *jsontree.Value
 	fields  []*jsontree.Value // by Object.Fields, nil where absent
@@ -59,24 +60,25 @@ func (m *memo) show(e *Env, x *model.Object) *jsontree.Value {
 	if e.Row.Table != x.Table || e.World.Row(x.Table, e.Row.N) != e.Row {
 		return e.build(x) // the row may be half-built
 	}
-	held, known := m.inputs.Load(x)
-	if !known {
-		held, _ = m.inputs.LoadOrStore(x, inputsOf(e.Schema, e.scales.decisions, x))
-	}
-	in := held.(*objectInputs)
+	// Most objects read no argument, and so are found before their inputs are.
+	key, given := showing{e.World.lineage, x, e.Row.N, 0}, make([]byte, 0, 64)
+	was, slot := m.find(key, nil)
+	in := m.inputsOf(e, x, was)
 	if id := e.scales.as.decision; id != 0 && (in.opaque || slices.Contains(in.rests, id)) {
 		return e.build(x)
 	}
 	e.trace.lose()
-	given := in.given(make([]byte, 0, 64), e.Args)
-	key := showing{e.World.lineage, x, e.Row.N, maphash.Bytes(memoSeed, given)}
-	was, slot := m.find(key, given)
+	if in.args != nil {
+		given = in.given(given, e.Args)
+		key.args = maphash.Bytes(memoSeed, given)
+		was, slot = m.find(key, given)
+	}
 	switch {
 	case was != nil && was.row == e.Row && in.intactAfter(&was.altered) && in.intactAfter(&e.World.altered):
 		return was.value
 	case was == nil, was.row != e.Row && e.World.shares(e.Row),
 		was.row == e.Row && was.altered != e.World.altered && in.stale(&e.World.altered) < in.stale(&was.altered):
-		return m.keep(e, slot, &shown{showing: key, given: string(given)}, in) // this is the better one to start from
+		return m.keep(e, slot, &shown{showing: key, given: string(given), inputs: in}, in) // this is the better one to start from
 	case in.opaque || e.refreshing == 0:
 		return was.refreshed(e, in)
 	}
@@ -93,6 +95,17 @@ func (m *memo) show(e *Env, x *model.Object) *jsontree.Value {
 		}
 	}
 	return v
+}
+
+func (m *memo) inputsOf(e *Env, x *model.Object, was *shown) *objectInputs {
+	if was != nil {
+		return was.inputs
+	}
+	held, known := m.inputs.Load(x)
+	if !known {
+		held, _ = m.inputs.LoadOrStore(x, inputsOf(e.Schema, e.scales.decisions, x))
+	}
+	return held.(*objectInputs)
 }
 
 type shownIn struct {

@@ -11,8 +11,9 @@ import (
 
 // An ordering is all of a base's rows under some keys, so that any part of them can be sorted without comparing.
 type ordering struct {
-	rows   []*Row
-	places []int32 // in rows, by N
+	rows    []*Row
+	places  []int32  // in rows, by N
+	columns []string // that the keys read
 }
 
 // orderName is a few sort keys, each on a column or on the table's own order.
@@ -34,7 +35,7 @@ func (e *Env) sortByOrdering(rows []*Row, keys []model.SortKey) []*Row {
 	if o == nil {
 		return nil
 	}
-	var own []*Row // which the base lacks
+	var own, restated []*Row // rows that the base lacks, and versions of its rows that keep their places
 	held, byNumber, last := newBits(len(o.rows)), b.byNumber(), -1
 	for _, row := range rows {
 		switch {
@@ -42,13 +43,23 @@ func (e *Env) sortByOrdering(rows []*Row, keys []model.SortKey) []*Row {
 			return nil // ties would keep that other order
 		case row.N < len(byNumber) && byNumber[row.N] == row:
 			held.add(int(o.places[row.N]))
+		case row.N < len(byNumber) && row.standsFor(byNumber[row.N], o.columns):
+			held.add(int(o.places[row.N]))
+			restated = append(restated, row)
 		default:
 			own = append(own, row)
 		}
 		last = row.N
 	}
-	// From the back, each of a world's own rows makes room for itself among the others.
 	sorted := held.pickInto(make([]*Row, 0, len(rows)), o.rows)
+	for _, row := range restated {
+		at, _ := slices.BinarySearchFunc(sorted, row, func(a, b *Row) int { return int(o.places[a.N] - o.places[b.N]) })
+		sorted[at] = row
+	}
+	if own == nil {
+		return sorted
+	}
+	// From the back, each of a world's own rows makes room for itself among the others.
 	end := len(sorted)
 	sorted, own = sorted[:len(rows)], e.sortByRanks(own, keys)
 	for i, row := range slices.Backward(own) {
@@ -84,8 +95,10 @@ func (e *Env) orderingOf(b *base, table string, keys []model.SortKey) *ordering 
 		return made[name]
 	}
 	return b.orders.get(name, func() *ordering {
+		var columns []string
 		for _, key := range keys {
 			col, _ := key.By.(model.Col)
+			columns = append(columns, string(col))
 			column := e.Schema.Table(table).Column(string(col))
 			if column != nil && seq.Some(b.rows, func(row *Row) bool {
 				return row.unseen[column.Name] || row.Stored(column.Name) == nil && (column.Required || column.Formula != nil)
@@ -93,7 +106,7 @@ func (e *Env) orderingOf(b *base, table string, keys []model.SortKey) *ordering 
 				return nil
 			}
 		}
-		o := &ordering{(&Env{Schema: e.Schema}).sortByRanks(b.rows, keys), make([]int32, len(b.byNumber()))}
+		o := &ordering{(&Env{Schema: e.Schema}).sortByRanks(b.rows, keys), make([]int32, len(b.byNumber())), columns}
 		for i, row := range o.rows {
 			o.places[row.N] = int32(i)
 		}

@@ -188,36 +188,29 @@ func (e *Env) evalPageLink(x model.PageLink) *jsontree.Value {
 	if !x.Always && (x.Rel == "first" && page.Offset == 0 || x.Rel == "last" && page.End() == len(page.All)) {
 		return nil
 	}
-	path, query := e.Call.Line()
-	pairs := slices.DeleteFunc(strings.Split(strings.TrimPrefix(query, "?"), "&"), func(pair string) bool { return pair == "" })
-	set := func(pointer string, value *jsontree.Value) {
-		name := url.QueryEscape(ArgumentName(pointer)) + "="
-		i := slices.IndexFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, name) })
-		if i < 0 {
-			i, pairs = len(pairs), append(pairs, "")
-		}
-		if pairs[i] = name + url.QueryEscape(value.Text()); value == nil {
-			pairs = slices.Delete(pairs, i, i+1)
-		}
-	}
-	if x.WithLimit && paging.Limit != "" && page.Limit >= 0 {
-		set(paging.Limit, jsontree.NewInt(page.Limit))
-	}
+	var pointer string
+	var value *jsontree.Value
 	if x.Rel != "self" {
-		pointer, unit, first := paging.Page, "_page", paging.FirstPage
-		if paging.Cursor != "" {
+		unit, first := "_page", paging.FirstPage
+		if pointer = paging.Page; paging.Cursor != "" {
 			pointer, unit = paging.Cursor, "_cursor"
 		} else if paging.Page == "" || paging.Offset != "" && e.Args.At(paging.Offset) != nil {
 			pointer, unit, first = paging.Offset, "_offset", 0
 		}
-		value := e.Eval(model.PageFact{Query: x.Query, Name: x.Rel + unit})
-		if value == nil || pointer == "" {
+		if value = e.evalPageFact(model.PageFact{Query: x.Query, Name: x.Rel + unit}); value == nil || pointer == "" {
 			return nil
 		}
 		if n, _ := value.Int(); x.BareFirst && unit != "_cursor" && int(n) == first {
 			value = nil
 		}
-		set(pointer, value)
+	}
+	path, query := e.Call.Line()
+	pairs := strings.FieldsFunc(strings.TrimPrefix(query, "?"), func(r rune) bool { return r == '&' })
+	if x.WithLimit && paging.Limit != "" && page.Limit >= 0 {
+		pairs = withPair(pairs, paging.Limit, jsontree.NewInt(page.Limit))
+	}
+	if pointer != "" {
+		pairs = withPair(pairs, pointer, value)
 	}
 	if x.Sorted {
 		slices.SortStableFunc(pairs, func(a, b string) int {
@@ -225,6 +218,19 @@ func (e *Env) evalPageLink(x model.PageLink) *jsontree.Value {
 		})
 	}
 	return jsontree.NewString(strings.TrimSuffix(x.Origin+path+"?"+strings.Join(pairs, "&"), "?"))
+}
+
+// withPair sets an argument among a query string's pairs, or removes it for nil.
+func withPair(pairs []string, pointer string, value *jsontree.Value) []string {
+	name := url.QueryEscape(ArgumentName(pointer)) + "="
+	i := slices.IndexFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, name) })
+	if i < 0 {
+		i, pairs = len(pairs), append(pairs, "")
+	}
+	if pairs[i] = name + url.QueryEscape(value.Text()); value == nil {
+		return slices.Delete(pairs, i, i+1)
+	}
+	return pairs
 }
 
 func (e *Env) evalJoin(x model.Join) *jsontree.Value {

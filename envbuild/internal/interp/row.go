@@ -123,6 +123,19 @@ func mayDiffer(a, b *Row) iter.Seq[string] {
 	}
 }
 
+// standsFor reports whether a row is another, or a version of it that no update has changed in some columns.
+func (row *Row) standsFor(other *Row, columns []string) bool {
+	if row == other || other == nil || row.origin() != other.origin() {
+		return row == other
+	}
+	for name := range mayDiffer(row, other) {
+		if slices.Contains(columns, name) {
+			return false
+		}
+	}
+	return true
+}
+
 func (row *Row) holdsSame(other *Row) bool {
 	for name := range mayDiffer(row, other) {
 		if !jsontree.Equal(row.Stored(name), other.Stored(name)) {

@@ -44,7 +44,7 @@ func (e *Env) holding(table, name, text string) []*Row {
 	var rows []*Row
 	unknown := e.Unknown
 	for _, row := range e.World.Rows(table) {
-		if slices.ContainsFunc(Items(e.Value(row, name)), func(v *jsontree.Value) bool { return v.IsScalar() && v.Text() == text }) {
+		if hasText(e.Value(row, name), text) {
 			rows = append(rows, row)
 		}
 	}
@@ -86,6 +86,9 @@ func (e *Env) rowsLatest(s model.Latest) []*Row {
 }
 
 func (e *Env) evalOne(x model.One) *jsontree.Value {
+	if name, is := x.Of.(model.Bound); is && e.Written == nil && e.Bound[string(name)] != nil {
+		return e.On(e.Bound[string(name)], x.Value) // the commonest set needs no slice
+	}
 	rows := e.Rows(x.Of)
 	if len(rows) == 0 {
 		return x.Else
@@ -126,7 +129,7 @@ func (e *Env) evalResolves(x model.Resolves) *jsontree.Value {
 
 // Bind finds the row of each binding in turn, and returns the first that is needed and has none.
 func (e *Env) Bind(bindings []*model.Binding) *model.Binding {
-	if e.Bound, e.spare = e.spare, nil; e.Bound == nil {
+	if e.Bound, e.spare.bound = e.spare.bound, nil; e.Bound == nil {
 		e.Bound = make(map[string]*Row, len(bindings))
 	}
 	for _, binding := range bindings {

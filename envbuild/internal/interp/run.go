@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
@@ -49,7 +48,7 @@ var envs = sync.Pool{New: func() any { return new(Env) }}
 func (e *Env) recycle() {
 	if e.code == nil {
 		clear(e.Bound)
-		*e = Env{spare: e.Bound}
+		*e = Env{spare: spare{e.Bound, e.spare.sieves}}
 		envs.Put(e)
 	}
 }
@@ -58,7 +57,7 @@ func (p *Program) env(w *World, call *manifest.Call, s *scales) *Env {
 	e := envs.Get().(*Env)
 	e.World, e.Call, e.Args, e.Schema = w, call, p.Arguments(call), p.schema
 	e.seed, e.memo, e.scales, e.start = p.Seed, p.memo, s, p.start
-	e.Now, e.work = p.Clock.Add(time.Duration(w.writes)*time.Second), &s.work
+	e.Now, e.work = p.Now(w), &s.work
 	if p.Edits != nil {
 		s.code.program, e.code = p, &s.code
 	}

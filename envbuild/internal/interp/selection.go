@@ -60,10 +60,10 @@ func (p *Program) runSelection(w *World, call *manifest.Call, s *scales) (Answer
 
 // relocate makes the locations of GraphQL errors point into the text that the caller wrote, where Resolve restated it.
 func (p *Program) relocate(body *jsontree.Value, call *manifest.Call) *jsontree.Value {
-	problems := slices.Clone(body.Get("errors").Items())
-	if call.Written == "" || len(problems) == 0 {
+	if call.Written == "" || body.Get("errors").Len() == 0 {
 		return body
 	}
+	problems := slices.Clone(body.Get("errors").Items())
 	from, to := p.landmarks(call.Document), p.landmarks(call.Written)
 	for i, problem := range problems {
 		for name, position := range from {

@@ -43,6 +43,10 @@ func TestSievesAndOrderingsChangeNoList(t *testing.T) {
 		} else if step%7 == 0 {
 			row = newRow(s.shelf, 0, `{"code":"A","room":"`+pick("back", "front")+`"}`)
 		}
+		if old := w.Row(row.Table, row.N); old != nil && step%2 == 0 {
+			column := pick("title", "price", "in_stock", "room")
+			row = old.with(column, row.Stored(column))
+		}
 		w = w.Put(row)
 		var of model.RowSet = model.All{Table: s.item}
 		if step%3 == 0 {

@@ -63,8 +63,12 @@ func (e *Env) rowsWhere(s model.Where) []*Row {
 	}
 	var rows []*Row
 	for _, run := range runs {
-		for _, row := range run {
-			if e.On(row, s.Cond).IsTrue() {
+		for i, row := range run {
+			switch {
+			case !e.On(row, s.Cond).IsTrue():
+			case rows == nil:
+				rows = run[i : i+1 : i+1] // one row, as when a call names it, needs no memory
+			default:
 				rows = append(rows, row)
 			}
 		}
@@ -80,7 +84,8 @@ func (e *Env) sift(runs [][]*Row, total int, cond model.Expr) []*Row {
 	if !e.spend(stepCost * int64(total) * int64(len(terms))) {
 		return nil
 	}
-	sieves, kept := make([]sieve, len(terms)), newBits(total)
+	sieves, kept := slices.Grow(e.spare.sieves, len(terms))[:len(terms)], newBits(total)
+	e.spare.sieves = nil // a term may sift too
 	b, i := e.World.store(runs[0][0].Table).base, 0
 	byNumber := b.byNumber()
 	for _, run := range runs {
@@ -88,7 +93,7 @@ func (e *Env) sift(runs [][]*Row, total int, cond model.Expr) []*Row {
 			shared, passes := row.N < len(byNumber) && byNumber[row.N] == row, true
 			for t := 0; passes && t < len(terms); t++ {
 				switch s := &sieves[t]; {
-				case s.verdicts != nil && (shared || s.columns == nil) && s.verdicts[s.place(row)] != open:
+				case s.verdicts != nil && (shared || s.covers(row, byNumber)) && s.verdicts[s.place(row)] != open:
 					passes = s.verdicts[s.place(row)] == passed
 				case s.blind || !shared:
 					passes = e.On(row, terms[t]).IsTrue()
@@ -102,7 +107,14 @@ func (e *Env) sift(runs [][]*Row, total int, cond model.Expr) []*Row {
 			i++
 		}
 	}
+	clear(sieves)
+	e.spare.sieves = sieves[:0]
 	return kept.pickInto(make([]*Row, 0, kept.len()), runs...)
+}
+
+// covers reports whether the verdicts hold for a row that is not the base's own.
+func (s *sieve) covers(row *Row, byNumber []*Row) bool {
+	return s.columns == nil || row.N < len(byNumber) && row.standsFor(byNumber[row.N], s.names)
 }
 
 func (s *sieve) place(row *Row) (at int) {

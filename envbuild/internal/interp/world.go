@@ -128,11 +128,13 @@ func overlay(rows, changed []*Row, keep func(*Row) bool) []*Row {
 		return rows
 	}
 	var merged []*Row // nil until a change matters
-	for _, change := range changed {
+	for c, change := range changed {
 		i, replaces := search(rows, change.N)
 		kept := !change.Deleted() && (keep == nil || keep(change))
 		if !replaces && !kept {
 			continue
+		} else if merged == nil && kept && replaces && len(rows) == 1 && c == len(changed)-1 {
+			return changed[c:len(changed):len(changed)] // as when a changed row is found by its key
 		} else if merged == nil {
 			merged = make([]*Row, 0, len(rows)+1)
 		}
@@ -169,8 +171,13 @@ func (w *World) Row(t string, n int) *Row {
 func (w *World) find(t string, column, text string) []*Row {
 	s := w.store(t)
 	return overlay(s.base.index(column)[text], s.changed, func(row *Row) bool {
-		return slices.ContainsFunc(Items(row.Stored(column)), func(v *jsontree.Value) bool { return v.IsScalar() && v.Text() == text })
+		return hasText(row.Stored(column), text)
 	})
+}
+
+// hasText reports whether a value is a scalar with a text, or an array with such an item.
+func hasText(v *jsontree.Value, text string) bool {
+	return slices.ContainsFunc(Items(v), func(item *jsontree.Value) bool { return item.IsScalar() && item.Text() == text })
 }
 
 // largest returns the largest integer that a column has held, deleted base rows included.

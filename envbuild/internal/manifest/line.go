@@ -39,19 +39,23 @@ func (s segment) text() string {
 }
 
 func unescape(raw string) string {
-	if value, err := url.PathUnescape(raw); err == nil {
+	if !strings.Contains(raw, "%") {
+		return raw
+	} else if value, err := url.PathUnescape(raw); err == nil {
 		return value
 	}
 	return raw
 }
 
 // splitPath drops the first slash and a final one.
-func splitPath(path string) []string {
+func splitPath(path string) []string { return appendSegments(nil, path) }
+
+func appendSegments(segments []string, path string) []string {
 	path = strings.TrimSuffix(strings.TrimPrefix(path, "/"), "/")
-	if path == "" {
-		return nil
+	for segment, more := "", path != ""; more; segments = append(segments, segment) {
+		segment, path, more = strings.Cut(path, "/")
 	}
-	return strings.Split(path, "/")
+	return segments
 }
 
 // newLine applies the format rules.

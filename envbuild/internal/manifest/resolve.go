@@ -27,11 +27,13 @@ type slot struct {
 // Resolve finds the tool that answers a request. A literal wins over a parameter, a parameter takes
 // any value, and a final slash does not matter. The query may have its "?". It is safe for concurrent use.
 func (m *Manifest) Resolve(method, rawPath, rawQuery string, body *jsontree.Value) (*Call, bool) {
-	tools, values := m.routes().find(strings.ToUpper(method), splitPath(rawPath), nil)
+	const usualSegments, usualParams = 12, 4
+	segments := appendSegments(make([]string, 0, usualSegments), rawPath)
+	tools, values := m.routes().find(strings.ToUpper(method), segments, make([]string, 0, usualParams))
 	if len(tools) == 0 {
 		return nil, false
 	}
-	call := &Call{Path: values, Query: parseQuery(rawQuery), Body: body}
+	call := &Call{Path: slices.Clip(values), Query: parseQuery(rawQuery), Body: body}
 	if !call.choose(tools) {
 		return nil, false
 	}
@@ -42,12 +44,16 @@ func (m *Manifest) Resolve(method, rawPath, rawQuery string, body *jsontree.Valu
 	return call, true
 }
 
+// Routes reports whether a method has a tool at a path.
+func (m *Manifest) Routes(method, rawPath string) bool {
+	tools, _ := m.routes().find(method, splitPath(rawPath), nil)
+	return len(tools) > 0
+}
+
 // Methods returns the methods that have a tool at a path.
 func (m *Manifest) Methods(rawPath string) []string {
-	segments := splitPath(rawPath)
 	return slices.DeleteFunc([]string{"GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}, func(method string) bool {
-		tools, _ := m.routes().find(method, segments, nil)
-		return len(tools) == 0
+		return !m.Routes(method, rawPath)
 	})
 }
 

@@ -15,7 +15,6 @@ import (
 // closeness says how well a record fits a call.
 type closeness struct {
 	path, values int  // supplied values that match: in the path, and elsewhere
-	asWritten    int  // path values that match without decoding
 	exact        bool // all that were supplied match
 	identical    bool // and the record has no others
 }
@@ -58,7 +57,7 @@ func (r *Replica) replay(call *manifest.Call, records []*Exchange, why interp.An
 		rank := [5]int{
 			c.path,
 			c.values,
-			c.asWritten,
+			asWritten(call, candidate),
 			count(candidate.Status != http.StatusNotModified),
 			count(c.identical && r.Model != nil),
 		}
@@ -89,11 +88,7 @@ func count(b bool) int {
 func (r *Replica) compare(call *manifest.Call, record *Exchange) closeness {
 	var c closeness
 	for i, value := range call.Path {
-		decoded := record.Call.Path[i]
-		if value == decoded || strings.Contains(value, "%") && unescaped(value) == decoded {
-			c.path++
-			c.asWritten += count(strings.Contains(record.Path+"/", "/"+value+"/"))
-		}
+		c.path += count(spells(value, record.Call.Path[i]))
 	}
 	supplied, recorded := len(call.Query), len(record.Call.Query)
 	for _, value := range call.Query {
@@ -119,11 +114,21 @@ func (r *Replica) compare(call *manifest.Call, record *Exchange) closeness {
 	return c
 }
 
-func unescaped(value string) string {
-	if decoded, err := url.PathUnescape(value); err == nil {
-		return decoded
+// asWritten counts the path values that match a record's without decoding.
+func asWritten(call *manifest.Call, record *Exchange) (n int) {
+	for i, value := range call.Path {
+		n += count(spells(value, record.Call.Path[i]) && strings.Contains(record.Path+"/", "/"+value+"/"))
 	}
-	return value
+	return n
+}
+
+// spells reports whether a path value is a decoded one, or its percent-encoding.
+func spells(value, decoded string) bool {
+	if value == decoded || !strings.Contains(value, "%") {
+		return value == decoded
+	}
+	plain, err := url.PathUnescape(value)
+	return err == nil && plain == decoded
 }
 
 var (
