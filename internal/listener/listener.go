@@ -26,11 +26,9 @@ const (
 	headerTimeout  = 30 * time.Second
 	requestTimeout = 2 * time.Minute        // to send a whole request
 	idleTimeout    = 10 * time.Minute       // longer than the pools of proxies and clients, so that they close first
-	stallTimeout   = time.Minute            // to take one chunk of a response
 	drainTimeout   = 10 * time.Second       // for cancelled handlers to clean up and return
 	flushTimeout   = 200 * time.Millisecond // for their last bytes to leave
 	discardTimeout = 2 * time.Second        // to finish sending a body that was refused for its size
-	responseChunk  = 1 << 20
 )
 
 // Listener is a bound port. Call Serve once to answer on it, and Close to give it up.
@@ -95,11 +93,12 @@ func (l *Listener) Serve(handler http.Handler, log zerolog.Logger) {
 	l.server = &http.Server{
 		Handler:           l.guard(handler, log),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ConnContext:       withConn,
 		ErrorLog:          slog.NewLogLogger(logging.ForLibrary(log).Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: requestTimeout, IdleTimeout: idleTimeout,
 	}
 	go func() {
-		if err := l.server.Serve(stallListener{l.socket}); !errors.Is(err, http.ErrServerClosed) {
+		if err := l.server.Serve(acceptor{l.socket}); !errors.Is(err, http.ErrServerClosed) {
 			log.Error().Err(err).Str("url", l.URL()).Msg("the listener failed")
 			l.failed <- fault.New(fault.ResourceConstraint, fmt.Sprintf("the listener at %s failed: %v", l.URL(), err), "Start the server again.")
 		}
@@ -166,28 +165,4 @@ func discardOversized(w http.ResponseWriter, r *http.Request) {
 		http.NewResponseController(w).SetReadDeadline(time.Now().Add(discardTimeout)) == nil {
 		_, _ = io.Copy(io.Discard, r.Body) // past the deadline, the connection just closes
 	}
-}
-
-// stallListener drops a client that stops reading. A plain write timeout would also cut off calls that are only long.
-type stallListener struct{ *net.TCPListener }
-
-func (s stallListener) Accept() (net.Conn, error) {
-	conn, err := s.AcceptTCP()
-	if err != nil {
-		return nil, err
-	}
-	return stallConn{conn}, nil
-}
-
-type stallConn struct{ *net.TCPConn }
-
-func (c stallConn) Write(data []byte) (written int, err error) {
-	for written < len(data) && err == nil {
-		if err = c.SetWriteDeadline(time.Now().Add(stallTimeout)); err == nil {
-			var n int
-			n, err = c.TCPConn.Write(data[written:min(len(data), written+responseChunk)])
-			written += n
-		}
-	}
-	return written, err
 }

@@ -23,6 +23,10 @@ type response struct {
 	status int
 	header []headerLine
 	body   []byte
+
+	// Room for the usual headers.
+	lines  [6]headerLine
+	values [4]string
 }
 
 type headerLine struct {
@@ -62,13 +66,13 @@ func (e *Environment) withMethods(r *http.Request, refusal *response) *response 
 	if len(methods) == 0 || slices.Contains(methods, r.Method) {
 		return refusal
 	}
-	answer := *refusal
+	answer := refusal
 	if r.Method == http.MethodOptions {
-		answer = *newResponse(http.StatusNoContent, interp.FromState, "", "", nil)
+		answer = new(response).fill(http.StatusNoContent, interp.FromState, "", "", nil)
 	}
 	allow := strings.Join(seq.Unique(append(methods, http.MethodOptions)), ", ")
-	answer.header = append(slices.Clip(answer.header), headerLine{name: "Allow", values: []string{allow}})
-	return &answer
+	answer.header = append(answer.header, headerLine{name: "Allow", values: []string{allow}})
+	return answer
 }
 
 func (e *Environment) respond(r *http.Request, publicURL string, in *space) (answer *response) {
@@ -142,7 +146,7 @@ func (e *Environment) responseOf(given wire.Answer, reply *replica.Reply, here s
 		return refusedResponse(status, reply.Reason, e.refusalError(reply)).naming(reply.Doubts)
 	}
 	body := in.spell(func(dst []byte) []byte { return wire.AppendRelinked(dst, given.Bytes, e.origins, here) })
-	answer := newResponse(given.Status, reply.Source, reply.Reason, given.ContentType, body)
+	answer := in.response.fill(given.Status, reply.Source, reply.Reason, given.ContentType, body)
 	for _, header := range given.Headers {
 		name := http.CanonicalHeaderKey(header.Name)
 		i := slices.IndexFunc(answer.header, func(line headerLine) bool { return line.name == name })
@@ -162,20 +166,19 @@ func (r *response) naming(doubts []interp.Doubt) *response {
 	return r
 }
 
-func newResponse(status int, source interp.Source, reason, contentType string, body []byte) *response {
-	values := []string{string(source), strconv.Itoa(len(body)), contentType, reason}
-	header := append(make([]headerLine, 0, 6),
-		headerLine{name: sourceHeader, values: values[0:1:1]}, headerLine{name: "Content-Length", values: values[1:2:2]},
-		headerLine{name: "Content-Type", values: values[2:3:3]})
+func (r *response) fill(status int, source interp.Source, reason, contentType string, body []byte) *response {
+	r.status, r.body, r.values = status, body, [...]string{string(source), strconv.Itoa(len(body)), contentType, reason}
+	r.header = append(r.lines[:0], headerLine{sourceHeader, r.values[0:1:1]},
+		headerLine{"Content-Length", r.values[1:2:2]}, headerLine{"Content-Type", r.values[2:3:3]})
 	if contentType == "" {
-		header[2].values = nil // which stops net/http from guessing one
+		r.header[2].values = nil // which stops net/http from guessing one
 	}
 	if source != interp.FromState {
-		header = append(header, headerLine{name: reasonHeader, values: values[3:]})
+		r.header = append(r.header, headerLine{reasonHeader, r.values[3:]})
 	}
-	return &response{status, header, body}
+	return r
 }
 
 func refusedResponse(status int, reason string, failure *fault.Error) *response {
-	return newResponse(status, interp.Refused, reason, "application/json", errorJSON(failure))
+	return new(response).fill(status, interp.Refused, reason, "application/json", errorJSON(failure))
 }

@@ -61,7 +61,7 @@ func (s *Server) serveBrowser(w http.ResponseWriter, r *http.Request) bool {
 		return true
 	}
 	visit := pages.Visit{Here: here, Strict: e.replica.Strict,
-		IsCall: slices.Contains(e.replica.Manifest.Methods(r.URL.EscapedPath()), http.MethodGet)}
+		IsCall: e.replica.Manifest.Routes(http.MethodGet, r.URL.EscapedPath())}
 	if e.replica.Model != nil {
 		visit.Now = e.replica.Model.Now(ep.now.Load().world)
 	}

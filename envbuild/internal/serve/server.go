@@ -57,10 +57,10 @@ func (e *Environment) Start(ctx context.Context, network Network) (*Server, erro
 	var applicationFailed <-chan error
 	gate := newGate()
 	if s.application != nil {
-		s.application.Serve(gate.admit(http.HandlerFunc(s.serveApplication)), log)
+		s.application.Serve(listener.Joined(gate.admit(http.HandlerFunc(s.serveApplication))), log)
 		applicationFailed = s.application.Failed()
 	}
-	s.control.Serve(gate.admit(s.routes()), log)
+	s.control.Serve(listener.Joined(gate.admit(s.routes())), log)
 	s.control.Announce(log)
 	if s.application != nil {
 		log.Log().Str("transport", "application").Str("url", s.AppURL()).Msg("application port listening")
@@ -192,6 +192,9 @@ func (s *Server) AppURL() string {
 	}
 	return s.application.URL()
 }
+
+// Episodes returns how many episodes are live.
+func (s *Server) Episodes() int { return int(s.environment.episodes.count.Load()) }
 
 // Failed delivers one error if a listener stops other than by Close. The caller must still call Close.
 func (s *Server) Failed() <-chan error { return s.failed }

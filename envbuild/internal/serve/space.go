@@ -9,7 +9,10 @@ import (
 
 // space is the memory in which one request spells its answer. It is used again by a later request, since collecting
 // such texts would cost more than making them.
-type space struct{ bytes []byte }
+type space struct {
+	bytes    []byte
+	response response
+}
 
 var spaces = sync.Pool{New: func() any { return new(space) }}
 
@@ -24,7 +27,7 @@ func (s *space) spell(fill func([]byte) []byte) []byte {
 
 func (s *space) free() {
 	if cap(s.bytes) <= 2*limits.ResultBody {
-		s.bytes = s.bytes[:0]
+		s.bytes, s.response = s.bytes[:0], response{}
 		spaces.Put(s)
 	}
 }
