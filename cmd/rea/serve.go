@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"os"
 	"runtime"
 	"runtime/debug"
 
@@ -115,6 +116,11 @@ func serveUntilStopped(
 	// Loading takes several times what serving does. What the libraries pool goes only at a second collection.
 	runtime.GC()
 	debug.FreeOSMemory()
+	if os.Getenv("GOGC") == "" {
+		pacing, stop := context.WithCancel(ctx)
+		defer stop()
+		go paceCollector(pacing, server.Episodes)
+	}
 	select {
 	case <-ctx.Done():
 		return &stopped{Status: "stopped", URL: server.MCPURL(), Description: e.Describe()}, nil
