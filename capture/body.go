@@ -13,6 +13,7 @@ import (
 
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // guardPrefix matches a byte-order mark, and what servers put before JSON so that a script tag cannot run it.
@@ -54,7 +55,7 @@ func (m *Message) setRequestBody(body []byte) {
 	if m.setBody(body); m.JSON != nil || len(body) == 0 {
 		return
 	}
-	switch label := mediaType(m.ContentType); {
+	switch label := weburl.MediaType(m.ContentType); {
 	case label == "application/x-www-form-urlencoded", label == "" && formShape.Match(body):
 		if utf8.Valid(body) {
 			m.JSON = formObject(decodeForm(string(body)))
@@ -93,12 +94,9 @@ func opensJSON(body []byte) bool {
 	return len(body) > 0 && (body[0] == '{' || body[0] == '[')
 }
 
-func mediaType(contentType string) string {
-	name, _, _ := strings.Cut(contentType, ";")
-	return strings.ToLower(strings.TrimSpace(name))
+func labelledJSON(contentType string) bool {
+	return strings.HasSuffix(weburl.MediaType(contentType), "json")
 }
-
-func labelledJSON(contentType string) bool { return strings.HasSuffix(mediaType(contentType), "json") }
 
 // decodeForm splits a query or form in order, keeping repeated names and whatever does not unescape.
 func decodeForm(text string) []Header {

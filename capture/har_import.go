@@ -9,6 +9,7 @@ import (
 
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // importer puts each entry into the one form that Evidence stores, so that later readers meet no exporter's quirks.
@@ -45,7 +46,7 @@ func (im *importer) add(entry *jsontree.Value) error {
 			entry = entry.With("request", request.With("postData", storeBody(request.Get("postData"), requestBody, requestGap)))
 		}
 		entry = set(entry, storeBody(entry.Get("response", "content"), responseBody, responseGap), "response", "content")
-		if responseGap == omittedAsset && mediaType(r.Response.ContentType) != "text/html" && skip == "" {
+		if responseGap == omittedAsset && weburl.MediaType(r.Response.ContentType) != "text/html" && skip == "" {
 			entry = outline(entry)
 		}
 		imported.reported = entry
@@ -78,7 +79,7 @@ func (im *importer) requestBody(request *jsontree.Value, r *Record) (body []byte
 	}
 	m.setRequestBody(body)
 	// Browsers leave the files out of a multipart body, and its fields are whole all the same.
-	if len(body) > 0 && mediaType(m.ContentType) != "multipart/form-data" && cutShort(body, size, m) {
+	if len(body) > 0 && weburl.MediaType(m.ContentType) != "multipart/form-data" && cutShort(body, size, m) {
 		return nil, omittedCut
 	}
 	if m.JSON == nil && !isText(body) && !im.keepsAsset(body) {
@@ -96,7 +97,7 @@ var (
 func (im *importer) responseBody(response *jsontree.Value, r *Record) (body []byte, omitted string) {
 	holder, m := response.Get("content"), &r.Response
 	extension := path.Ext(r.Path)
-	isAsset := assetType.MatchString(mediaType(m.ContentType)) || assetExtension.MatchString(extension)
+	isAsset := assetType.MatchString(weburl.MediaType(m.ContentType)) || assetExtension.MatchString(extension)
 	isCall := !r.isRead() || r.Status >= 400 || apiPath.MatchString(r.Path)
 	size := number(holder.Get("size"))
 	if body, omitted = exportedBody(holder, m, im.sideFiles); omitted == "" {

@@ -15,6 +15,7 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/seq"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // pagesMember holds, in a capture's payload, the application's front end. It is absent unless that was asked for.
@@ -63,7 +64,7 @@ func (f PageFile) Holding(content []byte) PageFile {
 // IsPageFile reports whether an answer is part of a front end. Sound, film and source maps are not.
 func IsPageFile(method, address string, status int, contentType string) bool {
 	_, route, _, _ := splitURL(address)
-	label, extension := mediaType(contentType), path.Ext(route)
+	label, extension := weburl.MediaType(contentType), path.Ext(route)
 	switch {
 	case method != http.MethodGet || status != http.StatusOK || labelledJSON(label) || extension == ".map":
 		return false

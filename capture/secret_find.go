@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // secrets collects the values that a recording uses as credentials, and its lookalikes, in the order it meets them.
@@ -185,7 +186,7 @@ func (s *secrets) observeBody(m *Message, root place, sent bool, visit func(at p
 			return true
 		})
 	}
-	if values == nil || mediaType(m.ContentType) == "multipart/form-data" { // whose files are no fields
+	if values == nil || weburl.MediaType(m.ContentType) == "multipart/form-data" { // whose files are no fields
 		s.observeText(string(m.Bytes), root.unnamed())
 	}
 }

@@ -90,7 +90,7 @@ func (s *secrets) madeUpToken(found *secret) string {
 	return strings.Join(parts, ".")
 }
 
-var sessionClaims = wordSet("jti sid nonce")
+var sessionClaims = seq.Words("jti sid nonce")
 
 // harmless returns claims with made-up text in place of any that could be a secret. Random text stays only if the
 // recording uses it as an id.

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // lookalike is a value that the recording never uses as a credential, but whose name or form marks it as a secret.
@@ -213,4 +214,4 @@ func (s *secrets) observeRest(v *jsontree.Value, at place) {
 	}
 }
 
-var notRest = wordSet("content postData cookies queryString redactions " + standInsMember + " " + tokensMember)
+var notRest = seq.Words("content postData cookies queryString redactions " + standInsMember + " " + tokensMember)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // observePages notes the secrets that only a front end shows: those in its text, and those that a browser stored.
@@ -20,7 +21,7 @@ func (s *secrets) observePages(p *Pages) {
 		s.observeURL(f.Location)
 		if content, err := f.Content(); err == nil && !seen[f.SHA256] && isText(content) {
 			seen[f.SHA256] = true
-			s.observeFile(string(content), mediaType(f.Type) == "text/html")
+			s.observeFile(string(content), weburl.MediaType(f.Type) == "text/html")
 		}
 	}
 	for _, cookie := range p.Cookies {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // mostNesting is how many layers of JSON inside a string are read as JSON. Deeper ones are read as text.
@@ -91,20 +92,12 @@ func (s *secrets) called(at place, name string, loose bool) place {
 }
 
 var (
-	pairNames     = wordSet("name key field fieldname id label title type path property attribute param variable")
-	pairValues    = wordSet("value values val stringvalue string_value")
-	passwordParts = wordSet("first second new old current confirm plain plaintext raw")
-	secretParts   = wordSet("key hash sha1 plain plaintext raw")
-	ownerNames    = wordSet("id _id uuid uid guid")
+	pairNames     = seq.Words("name key field fieldname id label title type path property attribute param variable")
+	pairValues    = seq.Words("value values val stringvalue string_value")
+	passwordParts = seq.Words("first second new old current confirm plain plaintext raw")
+	secretParts   = seq.Words("key hash sha1 plain plaintext raw")
+	ownerNames    = seq.Words("id _id uuid uid guid")
 )
-
-func wordSet(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
 
 func isPairValue(name string) bool { return pairValues[strings.ToLower(name)] }
 

@@ -97,6 +97,15 @@ func NewNumber(spelling string) *Value { return &Value{kind: Number, text: spell
 // NewArray returns an array that takes ownership of items, none of which may be nil.
 func NewArray(items ...*Value) *Value { return container(Array, nil, items) }
 
+// NewStrings returns an array of strings.
+func NewStrings(texts []string) *Value {
+	items := make([]*Value, len(texts))
+	for i, text := range texts {
+		items[i] = NewString(text)
+	}
+	return NewArray(items...)
+}
+
 // NewObject returns an object of the members that are not absent. Names must be distinct.
 func NewObject(members ...Member) *Value {
 	names, values := make([]string, 0, len(members)), make([]*Value, 0, len(members))

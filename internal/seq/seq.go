@@ -4,6 +4,7 @@ package seq
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Keep returns the wanted items, or nil if there are none.
@@ -165,4 +166,28 @@ func OneIf(holds bool) int {
 		return 1
 	}
 	return 0
+}
+
+// Either returns one of two values, by a condition.
+func Either[T any](holds bool, then, otherwise T) T {
+	if holds {
+		return then
+	}
+	return otherwise
+}
+
+// SortedSet returns the distinct items in order. It never returns nil, so that JSON shows an empty list.
+func SortedSet[T cmp.Ordered](items []T) []T {
+	set := append([]T{}, items...)
+	slices.Sort(set)
+	return slices.Compact(set)
+}
+
+// Words returns the set of the words in a text, exactly as they are spelled.
+func Words(text string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(text) {
+		set[word] = true
+	}
+	return set
 }

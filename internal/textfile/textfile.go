@@ -126,7 +126,8 @@ func NewReader(r io.Reader) io.Reader {
 }
 
 // detect returns the encoding (nil for UTF-8) and the length of its mark. JSON opens with an ASCII character,
-// so where there is no mark the zero bytes around that character tell.
+// so where there is no mark the zero bytes around that character tell. unicode.BOMOverride cannot stand in for it:
+// released files may be in UTF-32 or in unmarked UTF-16, which it does not read.
 func detect(head []byte) (wide encoding.Encoding, mark int) {
 	if bytes.HasPrefix(head, []byte("\xef\xbb\xbf")) {
 		return nil, 3

@@ -1,4 +1,4 @@
-// Package weburl reads the addresses of web applications.
+// Package weburl reads the addresses of web applications, and the media types of what they send.
 package weburl
 
 import (

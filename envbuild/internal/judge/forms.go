@@ -16,13 +16,11 @@ import (
 const (
 	digits         = "0123456789"
 	instantPattern = `\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?|[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d (?:GMT|[+-]\d{4})`
-	uuidPattern    = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
 )
 
 var (
 	// pieces cuts a composed string so that each time, id and number stands alone.
-	pieces   = regexp.MustCompile(instantPattern + `|` + uuidPattern + `|\d{4}-\d\d-\d\d|[\pL\d]+|[^\pL\d]`)
-	uuid     = regexp.MustCompile(`^` + uuidPattern + `$`)
+	pieces   = regexp.MustCompile(instantPattern + `|` + words.UUIDPattern + `|\d{4}-\d\d-\d\d|[\pL\d]+|[^\pL\d]`)
 	token    = regexp.MustCompile(`^[\w+/=.-]{6,}$`)
 	hex      = regexp.MustCompile(`^[0-9a-f]+$`)
 	fraction = regexp.MustCompile(`\.\d+`)
@@ -31,7 +29,7 @@ var (
 	measured = regexp.MustCompile(`^PT(\d+M)?\d+\.\d{4,}S$|^\d+\.\d{3,}[mµ]s$`)
 	letters  = regexp.MustCompile(`[A-Z][a-z]{2}|\d`)
 
-	idWords       = words.NewSet("id uuid uid guid pk iid number index key rev revision etag token")
+	idWords       = words.IDs.With("iid number index key rev revision etag token")
 	durationWords = words.NewSet("took elapsed latency uptime processing")
 	countWords    = words.NewSet("count total num size")
 )
@@ -45,7 +43,7 @@ func isIDField(field string) bool {
 
 // random reports whether text looks drawn at random, and not written by anyone.
 func random(text string) bool {
-	if uuid.MatchString(text) || len(text) >= 8 && hex.MatchString(text) && !isInteger(text) {
+	if words.IsUUID(text) || len(text) >= 8 && hex.MatchString(text) && !isInteger(text) {
 		return true
 	}
 	changes, previous := 0, 0

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/jsontree"
 )
@@ -114,7 +115,7 @@ func (j *matcher) learnText(want, got, field string) {
 // state may stand for another only as an id, as when the same data was loaded again.
 func (j *matcher) generatedAlike(want, got, field string) bool {
 	isID := isIDField(field)
-	if j.given[got] && !isID || j.taken[got] && isID || uuid.MatchString(want) != uuid.MatchString(got) || len(want) != len(got) {
+	if j.given[got] && !isID || j.taken[got] && isID || words.IsUUID(want) != words.IsUUID(got) || len(want) != len(got) {
 		return false
 	}
 	if strings.Count(want, "/") > 0 && !strings.ContainsAny(want, "+=") || strings.Count(want, ".") == 1 {

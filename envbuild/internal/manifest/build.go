@@ -263,9 +263,9 @@ func (t *Tool) describe(records []*capture.Record) {
 			t.BodyShape = bodyShape(call.Body)
 		}
 	}
-	t.QueryNames, t.Statuses, t.ContentTypes = sortedSet(t.QueryNames), sortedSet(t.Statuses), sortedSet(t.ContentTypes)
+	t.QueryNames, t.Statuses, t.ContentTypes = seq.SortedSet(t.QueryNames), seq.SortedSet(t.Statuses), seq.SortedSet(t.ContentTypes)
 	for i := range t.Params {
-		t.Params[i].Observed = sortedSet(t.Params[i].Observed)
+		t.Params[i].Observed = seq.SortedSet(t.Params[i].Observed)
 	}
 }
 

@@ -10,11 +10,13 @@ import (
 
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 var (
-	cacheBusters = wordSet("_ __ _t _ts _dc _cb _r _rand _nocache nocache no_cache cachebust cachebuster cache_bust cache_buster")
-	clockWords   = wordSet("t ts time timestamp _timestamp now v r cb rand random nonce")
+	cacheBusters = seq.Words("_ __ _t _ts _dc _cb _r _rand _nocache nocache no_cache cachebust cachebuster cache_bust cache_buster")
+	clockWords   = seq.Words("t ts time timestamp _timestamp now v r cb rand random nonce")
 	bareNumber   = regexp.MustCompile(`^(\d{9,}|0\.\d{6,})$`)
 )
 
@@ -31,7 +33,7 @@ func (t *Tool) CallOf(r *capture.Record) *Call {
 
 // requestBody is a record's body as Resolve takes it.
 func requestBody(r *capture.Record) *jsontree.Value {
-	if r.Request.JSON == nil && mediaType(&r.Request) == "application/graphql" {
+	if r.Request.JSON == nil && weburl.MediaType(r.Request.ContentType) == "application/graphql" {
 		return jsontree.NewString(string(r.Request.Bytes))
 	}
 	return r.Request.JSON

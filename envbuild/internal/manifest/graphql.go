@@ -144,7 +144,7 @@ func (op *Operation) key() string {
 	if op == nil {
 		return ""
 	}
-	return op.Kind + " " + op.Name + " " + strings.Join(sortedSet(op.Roots), " ")
+	return op.Kind + " " + op.Name + " " + strings.Join(seq.SortedSet(op.Roots), " ")
 }
 
 // chooseGraphQL takes the tool of the same document, else the nearest one of the same kind and root field.

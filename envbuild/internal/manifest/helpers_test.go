@@ -136,14 +136,14 @@ func routes(m *Manifest) []string {
 		for _, p := range seq.Keep(same[0].Params, func(p Param) bool { return p.Spans }) {
 			template = strings.Replace(template, "{"+p.Name+"}", "{"+p.Name+"*}", 1)
 		}
-		found = append(found, strings.Join(sortedSet(methods), ",")+" "+template)
+		found = append(found, strings.Join(seq.SortedSet(methods), ",")+" "+template)
 	}
 	return found
 }
 
 func wantRoutes(t *testing.T, m *Manifest, want string) {
 	t.Helper()
-	if d := diff.Diff(sortedSet(strings.Split(want, "; ")), sortedSet(routes(m))); d != "" {
+	if d := diff.Diff(seq.SortedSet(strings.Split(want, "; ")), seq.SortedSet(routes(m))); d != "" {
 		t.Errorf("routes (-want +got):\n%s", d)
 	}
 }

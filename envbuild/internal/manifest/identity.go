@@ -141,7 +141,7 @@ func (p *place) nextOf(lines []*line) []string {
 	for _, l := range lines {
 		all = append(all, p.next(l))
 	}
-	return sortedSet(all)
+	return seq.SortedSet(all)
 }
 
 // keepVersions makes literals again of the numbers and dates that are an API's version, as in /api/0/.

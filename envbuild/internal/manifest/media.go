@@ -7,9 +7,10 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
-var assetExtensions = wordSet(`.html .htm .js .mjs .cjs .css .map .wasm .webmanifest .png .jpg .jpeg .gif .svg .ico .webp .avif .bmp
+var assetExtensions = seq.Words(`.html .htm .js .mjs .cjs .css .map .wasm .webmanifest .png .jpg .jpeg .gif .svg .ico .webp .avif .bmp
 	.woff .woff2 .ttf .otf .eot .mp3 .mp4 .webm .ogg .wav .m4a .mov`)
 
 func safe(method string) bool {
@@ -31,14 +32,9 @@ func empty(r *capture.Record) bool {
 	return len(r.Response.Bytes) == 0 && r.Response.JSON == nil && (r.Response.Recorded || r.Status == 204 || r.Response.ContentType == "")
 }
 
-func mediaType(m *capture.Message) string {
-	media, _, _ := strings.Cut(m.ContentType, ";")
-	return strings.ToLower(strings.TrimSpace(media))
-}
-
 // jsonLike judges a response by its content first, then by its label.
 func jsonLike(r *capture.Record) bool {
-	media := mediaType(&r.Response)
+	media := weburl.MediaType(r.Response.ContentType)
 	if media == "application/json" || strings.HasPrefix(media, "application/") && strings.HasSuffix(media, "+json") {
 		extension := path.Ext(r.Path)
 		return extension != ".map" && extension != ".webmanifest"
@@ -50,7 +46,7 @@ func jsonLike(r *capture.Record) bool {
 func assetPath(rawPath string) bool { return assetExtensions[strings.ToLower(path.Ext(rawPath))] }
 
 func isHTML(r *capture.Record) bool {
-	return strings.Contains(mediaType(&r.Response), "html") && r.Response.JSON == nil
+	return strings.Contains(weburl.MediaType(r.Response.ContentType), "html") && r.Response.JSON == nil
 }
 
 // navigation reports whether the browser asked for a page and got one.
@@ -59,7 +55,7 @@ func navigation(r *capture.Record) bool {
 }
 
 func pageOrAsset(r *capture.Record) bool {
-	media := mediaType(&r.Response)
+	media := weburl.MediaType(r.Response.ContentType)
 	marks := []string{"html", "script", "css", "wasm", "image/", "font", "audio/", "video/"}
 	return assetPath(r.Path) || seq.Some(marks, func(mark string) bool { return strings.Contains(media, mark) })
 }

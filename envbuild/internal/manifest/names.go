@@ -16,7 +16,7 @@ const maxName = 48
 const reservedNames = "get_time list_website_urls schedule_check reset step state close end_turn"
 
 var (
-	unnamedLiterals = wordSet("api apis namespaces default")
+	unnamedLiterals = seq.Words("api apis namespaces default")
 	notNameText     = regexp.MustCompile(`[^a-z0-9]+`)
 	bareVersion     = regexp.MustCompile(`^\d[\d.-]*$`)
 )
@@ -30,7 +30,7 @@ func nameTools(tools []*Tool, avoided []string) {
 	// Where names collide, the tool with the most records keeps the plain one.
 	tools = seq.Keep(tools, func(t *Tool) bool { return t.Name == "" })
 	slices.SortStableFunc(tools, func(a, b *Tool) int { return len(b.Ordinals) - len(a.Ordinals) })
-	taken := wordSet(reservedNames + " " + strings.Join(avoided, " "))
+	taken := seq.Words(reservedNames + " " + strings.Join(avoided, " "))
 	for _, t := range tools {
 		t.Name = unique(cut(t.baseName(), maxName), taken)
 	}

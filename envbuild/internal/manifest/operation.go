@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	selectorNames = wordSet("action op operation method cmd command do fn func function call procedure")
+	selectorNames = seq.Words("action op operation method cmd command do fn func function call procedure")
 	operationText = regexp.MustCompile(`^[A-Za-z_][\w.:/-]{0,79}$`)
 )
 
@@ -98,7 +98,7 @@ func (op *Operation) selects(lines []*line, sent []*Call) bool {
 		}
 		names = append(names, name)
 	}
-	names = sortedSet(names)
+	names = seq.SortedSet(names)
 	var reading, writing int
 	for _, name := range names {
 		if reads, writes := verbOf(name); reads && name != "GET" {

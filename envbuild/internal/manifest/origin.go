@@ -15,7 +15,7 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-var telemetryWords = wordSet(`analytics beacon collect decide envelope ingest intake pixel rum telemetry track tracking`)
+var telemetryWords = seq.Words(`analytics beacon collect decide envelope ingest intake pixel rum telemetry track tracking`)
 
 // rankOrigins puts the likeliest API first: the origin with the most JSON-like responses, leaving
 // aside telemetry, static files and a third party's repeats unless nothing else tells origins apart.
@@ -59,7 +59,7 @@ func telemetry(r *capture.Record) bool {
 }
 
 func staticFile(r *capture.Record) bool {
-	folders := wordSet("static assets locales locale i18n lang translations dist npm")
+	folders := seq.Words("static assets locales locale i18n lang translations dist npm")
 	return r.Method == "GET" && strings.Contains(r.Path, ".") &&
 		(strings.HasSuffix(r.Path, "/manifest.json") || seq.Some(strings.Split(r.Path, "/"), func(s string) bool { return folders[s] }))
 }

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/seq"
 )
 
-var envelopeWords = wordSet("data item result record value node edge content body payload response")
+var envelopeWords = seq.Words("data item result record value node edge content body payload response")
 
 // nameClue is a value, and whether another parameter followed it.
 type nameClue struct {
@@ -67,7 +68,7 @@ func (p *place) nameFromData(lines []*line) string {
 		name = commonest(holders)
 	case isPlural(p.noun) && !nounUsed:
 		name = identifier(oneOf(p.noun))
-		if opaque := field == "" && p.opaque(lines); name != "" && (idWords[lastWord(field)] || opaque) {
+		if opaque := field == "" && p.opaque(lines); name != "" && (words.IDs[lastWord(field)] || opaque) {
 			name += "_id"
 		}
 	}

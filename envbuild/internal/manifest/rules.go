@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/seq"
 )
@@ -26,12 +27,12 @@ type formatRule struct {
 
 var formatRules = []formatRule{
 	{"numeric", "id", allDigits},
-	{"uuid", "uuid", regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`).MatchString},
+	{"uuid", "uuid", words.IsUUID},
 	{"hex", "hash", regexp.MustCompile(`^(?i)[0-9a-f]{32,}$`).MatchString},
 	{"iso-date", "date", func(s string) bool { _, err := time.Parse(time.DateOnly, s); return err == nil }},
 }
 
-var stopWords = wordSet("search settings errors list members versions health merged usage checks dto markdown")
+var stopWords = seq.Words("search settings errors list members versions health merged usage checks dto markdown")
 
 // OptInRules lists the template rules that apply only when named, in the order in which they run.
 func OptInRules() []string {
@@ -154,7 +155,7 @@ func joinByPrefix(lines []*line) {
 					param, observed = s, append(observed, s.raw)
 				}
 			}
-			observed = sortedSet(observed)
+			observed = seq.SortedSet(observed)
 			for _, l := range group {
 				if s := &l.segments[i]; s.open() && !isVersion(s.raw) && resembles(s.raw, observed) {
 					s.rule, s.name = param.rule, param.name

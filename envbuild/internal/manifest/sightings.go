@@ -10,11 +10,10 @@ import (
 )
 
 var (
-	idWords   = wordSet("id uuid uid guid pk")
-	nameWords = wordSet(`key slug name login username email handle code path ref sha hash digest number identifier token alias
+	nameWords = seq.Words(`key slug name login username email handle code path ref sha hash digest number identifier token alias
 		sku isbn symbol domain namespace tag topic`)
 	// A member of one of these names says what an object is, not which one.
-	describingWords = wordSet("type kind object status state action method op resource message result scope mode format role view url href")
+	describingWords = seq.Words("type kind object status state action method op resource message result scope mode format role view url href")
 )
 
 const (
@@ -169,7 +168,7 @@ func lastWord(name string) string {
 
 func identifying(field string) bool {
 	word := oneOf(lastWord(field))
-	return idWords[word] || nameWords[word] || strings.HasSuffix(word, "id") || strings.HasSuffix(word, "name") || strings.HasSuffix(word, "path")
+	return words.IDs[word] || nameWords[word] || strings.HasSuffix(word, "id") || strings.HasSuffix(word, "name") || strings.HasSuffix(word, "path")
 }
 
 // concerns reports whether a member or route word is about the same thing as noun, as repo_id is about repositories.

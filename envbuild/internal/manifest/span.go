@@ -7,7 +7,7 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-var pathWords = wordSet("path filepath file filename dir directory folder")
+var pathWords = seq.Words("path filepath file filename dir directory folder")
 
 // takeSpan makes one parameter of values that run over several segments, if the place holds such.
 // It returns the lines that have the parameter, and the field that shows its values.
@@ -88,7 +88,7 @@ func (p *place) spanField() (field string, found bool) {
 	slices.SortStableFunc(fields, func(a, b string) int { return slices.Max(uses[b].lengths) - slices.Max(uses[a].lengths) })
 	for _, field := range fields {
 		u, isPath := uses[field], pathWords[lastWord(field)]
-		lengths := sortedSet(u.lengths)
+		lengths := seq.SortedSet(u.lengths)
 		switch {
 		case p.top && (!u.echoedAlone || !u.listed): // resource names and echoes of the URL start with a route word
 		case lengths[len(lengths)-1] == 1:

@@ -11,15 +11,15 @@ import (
 
 var (
 	// standIns take an id's place in a route without being one.
-	standIns = wordSet(`me self my mine own current all any new none latest recent random bulk batch count total search query filter list`)
+	standIns = seq.Words(`me self my mine own current all any new none latest recent random bulk batch count total search query filter list`)
 	// routeNouns are so common in routes that a name which spells one needs more proof than others do.
-	routeNouns = wordSet(`settings errors members versions version health merged usage checks dto markdown admin auth default public
+	routeNouns = seq.Words(`settings errors members versions version health merged usage checks dto markdown admin auth default public
 		private home internal config configuration preferences profile avatar password session sessions token tokens comments labels tags
 		events history activity summary status counters metrics schema meta metadata options permissions export download raw
 		active archived closed completed pending unread trash deleted favorites starred shared popular pinned drafts templates`)
 
-	apiWords       = wordSet("api apis rest")
-	formatSuffixes = wordSet(".json .xml .csv .yaml .yml .rss .atom .ics .pdf .html .diff .patch")
+	apiWords       = seq.Words("api apis rest")
+	formatSuffixes = seq.Words(".json .xml .csv .yaml .yml .rss .atom .ics .pdf .html .diff .patch")
 	numberedName   = regexp.MustCompile(`^[A-Za-z][\w-]*[-_]\d+$|^\d+-[A-Za-z]`)
 	prefixedID     = regexp.MustCompile(`^[a-z]{1,8}_[A-Za-z0-9]*\d[A-Za-z0-9]*$`)
 	emailAddress   = regexp.MustCompile(`^[^@]+@[^@]+\.[A-Za-z]+$`)

@@ -24,7 +24,7 @@ func (m *Manifest) findStructure(records []capture.Record, cited map[*capture.Re
 		}
 		for _, q := range t.CallOf(r).Query {
 			if capture.BodyJSON([]byte(q.Value)).Kind() >= jsontree.Array {
-				t.JSONQueryNames = sortedSet(append(t.JSONQueryNames, q.Name))
+				t.JSONQueryNames = seq.SortedSet(append(t.JSONQueryNames, q.Name))
 			} else {
 				plain[t] = append(plain[t], q.Name)
 			}

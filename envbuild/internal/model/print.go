@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 
 	"github.com/rea-env/rea/internal/display"
 )
@@ -77,7 +78,7 @@ func (p *printer) table(t *Table) {
 			text += " primary key"
 		}
 		if ref := column.Ref; ref != nil {
-			text += fmt.Sprintf(" %s %s, on delete %s", either(ref.Many, "lists", "references"),
+			text += fmt.Sprintf(" %s %s, on delete %s", seq.Either(ref.Many, "lists", "references"),
 				member(word(ref.Table), ref.Column), ref.OnDelete)
 		}
 		if column.Formula != nil {
@@ -90,7 +91,7 @@ func (p *printer) table(t *Table) {
 	}
 }
 
-func kindOfTool(writes bool) string { return either(writes, "write", "read") }
+func kindOfTool(writes bool) string { return seq.Either(writes, "write", "read") }
 
 func (p *printer) operation(tool string, op *Operation) {
 	at, when := scope{printer: p, op: op}, ""
@@ -136,7 +137,7 @@ func (p *printer) operation(tool string, op *Operation) {
 			display.Count(len(o.Body)+len(o.Headers), "edit"))
 	}
 	for _, pointer := range op.Unreliable {
-		p.line(1, "# otherwise declined: any call%s", either(pointer == "", "", " with "+argument(cmp.Or(pointer, "/body"))))
+		p.line(1, "# otherwise declined: any call%s", seq.Either(pointer == "", "", " with "+argument(cmp.Or(pointer, "/body"))))
 	}
 	for _, args := range op.Misses {
 		p.line(1, "# otherwise declined: the call with %s", literal(args))
@@ -191,15 +192,15 @@ func (p *printer) effect(at scope, f *Effect) {
 		depth++
 	}
 	if f.When != nil {
-		p.line(depth, "if %s:%s", at.expr(f.When), either(f.Observed, "  # as one recorded call did", ""))
+		p.line(depth, "if %s:%s", at.expr(f.When), seq.Either(f.Observed, "  # as one recorded call did", ""))
 		depth++
 	}
-	head, inner := either(f.As != "", word(f.As)+" = ", ""), at
+	head, inner := seq.Either(f.As != "", word(f.As)+" = ", ""), at
 	switch inner.row = "row"; f.Action {
 	case Insert:
 		p.line(depth, "%sinsert row into %s:", head, word(f.Table))
 	case Update:
-		p.line(depth, "%supdate each row of %s%s", head, at.rows(f.Rows), either(len(f.Set) > 0, ":", ": nothing changes"))
+		p.line(depth, "%supdate each row of %s%s", head, at.rows(f.Rows), seq.Either(len(f.Set) > 0, ":", ": nothing changes"))
 	case Delete:
 		p.line(depth, "%sdelete %s", head, at.rows(f.Rows))
 	}
@@ -216,7 +217,7 @@ func (p *printer) query(at scope, i int, q *Query) {
 	}
 	if s := q.Sorting; s != nil {
 		asked := slices.DeleteFunc([]string{s.Arg, s.Direction}, func(pointer string) bool { return pointer == "" })
-		p.line(2, "or as asked by %s%s", joined(asked, argument), either(len(s.Ties) > 0, ", then by "+inner.order(s.Ties), ""))
+		p.line(2, "or as asked by %s%s", joined(asked, argument), seq.Either(len(s.Ties) > 0, ", then by "+inner.order(s.Ties), ""))
 		for _, name := range slices.Sorted(maps.Keys(s.Named)) {
 			p.line(3, "where %q means %s", name, inner.order(s.Named[name]))
 		}

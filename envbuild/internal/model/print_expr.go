@@ -96,11 +96,11 @@ func (s scope) expr(x Expr) string {
 		if x.Equals != nil {
 			text += " if " + member("item", x.Key) + " == " + s.operand(x.Equals)
 		}
-		return either(x.First, "first("+text+")", "["+text+"]")
+		return seq.Either(x.First, "first("+text+")", "["+text+"]")
 	case Map:
 		return "[" + s.operand(x.Value) + " for item in " + s.operand(x.Of) + "]"
 	case Merge:
-		return s.call(either(x.Deep, "deep_merge", "merge"), x.Into, x.Patch)
+		return s.call(seq.Either(x.Deep, "deep_merge", "merge"), x.Into, x.Patch)
 	case SortItems:
 		return s.call("sorted", x.Of) + by(x.By)
 	case WhenEmpty:
@@ -136,7 +136,7 @@ func (s scope) condition(x Expr) string {
 	case Empty:
 		return s.call("empty", x.Of)
 	case Among:
-		return "among(" + s.rows(x.Of) + ", " + display.Count(len(x.Numbers), "starting row") + either(x.New, ", or new", "") + ")"
+		return "among(" + s.rows(x.Of) + ", " + display.Count(len(x.Numbers), "starting row") + seq.Either(x.New, ", or new", "") + ")"
 	case Removed:
 		return "removed(" + word(x.Table) + ", " + word(x.Column) + "=" + s.expr(x.Value) + ")"
 	case Resolves:
@@ -158,7 +158,7 @@ func (s scope) overRows(x Expr) string {
 			return s.expr(x.Value)
 		}
 		inner, from := s.loop(x.Of)
-		return "first(" + inner.operand(x.Value) + from + either(x.Else != nil, ", else "+literal(x.Else), "") + ")"
+		return "first(" + inner.operand(x.Value) + from + seq.Either(x.Else != nil, ", else "+literal(x.Else), "") + ")"
 	case Each:
 		inner, from := s.loop(x.Of)
 		if x.Key != nil {
@@ -177,9 +177,9 @@ func (s scope) generated(x Expr) string {
 	switch x := x.(type) {
 	case Next:
 		return "next_number(" + member(cmp.Or(word(x.Table), "counters"), x.Column) +
-			either(x.Within != "", ", within="+member(s.row, x.Within), "") +
-			either(x.Shift != 0, fmt.Sprintf(", first=%d", x.Shift+1), "") +
-			either(x.SharedWith != "", ", shared_with="+word(x.SharedWith), "") + either(x.Reuses, ", reusing=true", "") + ")"
+			seq.Either(x.Within != "", ", within="+member(s.row, x.Within), "") +
+			seq.Either(x.Shift != 0, fmt.Sprintf(", first=%d", x.Shift+1), "") +
+			seq.Either(x.SharedWith != "", ", shared_with="+word(x.SharedWith), "") + seq.Either(x.Reuses, ", reusing=true", "") + ")"
 	case Serial:
 		return fmt.Sprintf("next_serial(%s, prefix=%q, digits=%d)", member(word(x.Table), x.Column), x.Prefix, x.Width)
 	case Random:
@@ -211,7 +211,7 @@ func (s scope) paged(x Expr) string {
 	return ""
 }
 
-func pageName(query int) string { return "page" + either(query > 0, strconv.Itoa(query+1), "") }
+func pageName(query int) string { return "page" + seq.Either(query > 0, strconv.Itoa(query+1), "") }
 
 // loop returns the clauses of a comprehension over a set, and the scope within it.
 func (s scope) loop(set RowSet) (scope, string) {
@@ -301,7 +301,7 @@ func (s scope) order(keys []SortKey) string {
 		if key.By != nil {
 			text = s.operand(key.By)
 		}
-		return text + either(key.Desc, " desc", "") + either(key.Nulls != NullsLow, " nulls "+word(string(key.Nulls)), "")
+		return text + seq.Either(key.Desc, " desc", "") + seq.Either(key.Nulls != NullsLow, " nulls "+word(string(key.Nulls)), "")
 	})
 }
 
@@ -315,7 +315,7 @@ func (s scope) template(x *Object) string {
 		text := fmt.Sprintf("(%s):\n    return %s\n", own.row, strings.ReplaceAll(own.object(x.Fields), "\n", "\n    "))
 		if s.definitions[text] == "" {
 			s.taken[own.row]++
-			s.definitions[text] = "show_" + own.row + either(s.taken[own.row] > 1, "_"+strconv.Itoa(s.taken[own.row]), "")
+			s.definitions[text] = "show_" + own.row + seq.Either(s.taken[own.row] > 1, "_"+strconv.Itoa(s.taken[own.row]), "")
 			s.templates.WriteString("\ndef " + s.definitions[text] + text)
 		}
 		s.shown[x] = s.definitions[text]
@@ -351,7 +351,7 @@ func (s scope) infix(operator, none string, operands []Expr) string {
 		case Compare, Same, Not:
 			texts[i] = s.expr(x)
 		case Or:
-			texts[i] = either(operator == " or ", s.expr, s.operand)(x)
+			texts[i] = seq.Either(operator == " or ", s.expr, s.operand)(x)
 		default:
 			texts[i] = s.operand(x)
 		}
@@ -364,9 +364,9 @@ func (s scope) operand(x Expr) string {
 	text := s.expr(x)
 	switch x := Undecided(x).(type) {
 	case If, Add, Product, Same, And, Or, Not:
-		return either(strings.Contains(text, " "), "("+text+")", text)
+		return seq.Either(strings.Contains(text, " "), "("+text+")", text)
 	case Compare:
-		return either(symbols[x.Op] != "", "("+text+")", text)
+		return seq.Either(symbols[x.Op] != "", "("+text+")", text)
 	}
 	return text
 }

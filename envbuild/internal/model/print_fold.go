@@ -3,6 +3,8 @@ package model
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/rea-env/rea/internal/seq"
 )
 
 const printedWidth = 120
@@ -40,7 +42,7 @@ func loosestPieces(line string) (pieces []string) {
 		case c == '"':
 			quoted = !quoted
 		case quoted:
-			i += either(c == '\\', 1, 0)
+			i += seq.Either(c == '\\', 1, 0)
 		case strings.IndexByte("([{", c) >= 0:
 			depth++
 		case strings.IndexByte(")]}", c) >= 0:

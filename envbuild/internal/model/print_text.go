@@ -9,6 +9,7 @@ import (
 
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 var (
@@ -17,7 +18,9 @@ var (
 )
 
 // word quotes a name unless it could not be read as more than a name.
-func word(name string) string { return either(plainWord.MatchString(name), name, strconv.Quote(name)) }
+func word(name string) string {
+	return seq.Either(plainWord.MatchString(name), name, strconv.Quote(name))
+}
 
 func member(of, name string) string {
 	if identifier.MatchString(name) {
@@ -64,7 +67,7 @@ func abridged(v *jsontree.Value, room int) string {
 		}
 		items, room = append(items, text), room-len(text)
 	}
-	return either(v.Kind() == jsontree.Array, "["+strings.Join(items, ", ")+"]", "{"+strings.Join(items, ", ")+"}")
+	return seq.Either(v.Kind() == jsontree.Array, "["+strings.Join(items, ", ")+"]", "{"+strings.Join(items, ", ")+"}")
 }
 
 var escapes = strings.NewReplacer(`\\`, "", `\"`, "")
@@ -80,7 +83,7 @@ func isBlankText(x Expr) bool {
 	return is && text.Value.String() == `""`
 }
 
-func by(key string) string { return either(key != "", ".by("+strconv.Quote(key)+")", "") }
+func by(key string) string { return seq.Either(key != "", ".by("+strconv.Quote(key)+")", "") }
 
 // block puts items between brackets: on one line if they fit, else filling indented ones.
 func block(open string, items []string, end string) string {
@@ -91,7 +94,7 @@ func block(open string, items []string, end string) string {
 	var b strings.Builder
 	used := width
 	for _, item := range items {
-		size := len(item) + either(strings.Contains(item, "\n"), width, 0)
+		size := len(item) + seq.Either(strings.Contains(item, "\n"), width, 0)
 		if used += size + 2; used > width {
 			b.WriteString("\n   ")
 			used = size
@@ -107,11 +110,4 @@ func joined[T any](items []T, spell func(T) string) string {
 		texts[i] = spell(item)
 	}
 	return strings.Join(texts, ", ")
-}
-
-func either[T any](holds bool, then, otherwise T) T {
-	if holds {
-		return then
-	}
-	return otherwise
 }

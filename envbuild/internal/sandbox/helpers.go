@@ -24,12 +24,16 @@ var helpers = starlark.StringDict{
 	"re": Module("re", starlark.StringDict{
 		"search": matcher("search", func(re *regexp.Regexp, text, _ string) *jsontree.Value {
 			if found := re.FindStringSubmatch(text); found != nil {
-				return texts(found)
+				return jsontree.NewStrings(found)
 			}
 			return jsontree.NewNull()
 		}),
-		"findall": matcher("findall", func(re *regexp.Regexp, text, _ string) *jsontree.Value { return texts(re.FindAllString(text, -1)) }),
-		"split":   matcher("split", func(re *regexp.Regexp, text, _ string) *jsontree.Value { return texts(re.Split(text, -1)) }),
+		"findall": matcher("findall", func(re *regexp.Regexp, text, _ string) *jsontree.Value {
+			return jsontree.NewStrings(re.FindAllString(text, -1))
+		}),
+		"split": matcher("split", func(re *regexp.Regexp, text, _ string) *jsontree.Value {
+			return jsontree.NewStrings(re.Split(text, -1))
+		}),
 		"sub": matcher("sub", func(re *regexp.Regexp, text, with string) *jsontree.Value {
 			return jsontree.NewString(re.ReplaceAllString(text, with))
 		}),
@@ -73,14 +77,6 @@ func Unpack(name string, args starlark.Tuple, keywords []starlark.Tuple, params 
 		}
 	}
 	return converted, err
-}
-
-func texts(all []string) *jsontree.Value {
-	items := make([]*jsontree.Value, len(all))
-	for i, text := range all {
-		items[i] = jsontree.NewString(text)
-	}
-	return jsontree.NewArray(items...)
 }
 
 // matcher makes a helper of (pattern, text) or, for sub, of (pattern, replacement, text).

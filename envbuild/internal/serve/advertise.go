@@ -175,12 +175,12 @@ func (ad *advertiser) scalar(s *signature, a *argument, u *use) *jsontree.Value 
 	schema, examples := typed("string"), append(slices.Clone(ad.choices[u.stored]), a.recorded...)
 	switch {
 	case ad.kinds[u.stored] == jsontree.Bool || all(func(v string) bool { return v == "true" || v == "false" }):
-		schema, examples = object(member("type", texts([]string{"boolean", "string"}))), nil
+		schema, examples = object(member("type", jsontree.NewStrings([]string{"boolean", "string"}))), nil
 	case u.paging || ad.kinds[u.names] == jsontree.Number || all(integer.MatchString):
-		schema, examples = object(member("type", texts([]string{"integer", "string"}))), nil
+		schema, examples = object(member("type", jsontree.NewStrings([]string{"integer", "string"}))), nil
 	case len(a.recorded) == 0 && (u.stored != cell{} || u.names != cell{} || s.purpose(a.captured) == "") &&
 		len(examples) == 0 || seq.Some(a.recorded, integer.MatchString) || ad.kinds[u.stored] == jsontree.Number:
-		schema = object(member("type", texts([]string{"string", "number"})))
+		schema = object(member("type", jsontree.NewStrings([]string{"string", "number"})))
 	}
 	about := []string{cmp.Or(s.purpose(a.captured), u.named())}
 	if a.place == inPath {
@@ -217,7 +217,7 @@ func (ad *advertiser) member(s *signature, schema *jsontree.Value, pointer strin
 	about := []string{cmp.Or(s.purpose(interp.ArgumentName(pointer)), u.named())}
 	switch isText := schema.Get("type").Text() == "string"; {
 	case u.only != nil && isText && !seq.Some(u.only, ad.isData) && !slices.Contains(u.only, ""):
-		schema = schema.With("enum", texts(u.only))
+		schema = schema.With("enum", jsontree.NewStrings(u.only))
 	case u.named() != "":
 	case len(ad.choices[u.stored]) > 0:
 		about = append(about, ad.examples("such as ", append(slices.Clone(ad.choices[u.stored]), examples...)))
@@ -226,7 +226,7 @@ func (ad *advertiser) member(s *signature, schema *jsontree.Value, pointer strin
 	}
 	if isRPC(s.tool) && schema.Get("type").Text() == "string" &&
 		(ad.kinds[u.names] == jsontree.Number || len(examples) > 0 && seq.Every(examples, integer.MatchString)) {
-		schema = schema.With("type", texts([]string{"string", "integer"}))
+		schema = schema.With("type", jsontree.NewStrings([]string{"string", "integer"}))
 	}
 	return schema.With("description", optional(joined(about)))
 }

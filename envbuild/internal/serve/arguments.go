@@ -162,7 +162,7 @@ func (s *signature) encode(call *manifest.Call) *jsontree.Value {
 		if values := query[value.Name]; len(values) == 1 {
 			arguments = arguments.With(nameOf(inQuery, value.Name), text(value.Value))
 		} else if values != nil {
-			arguments, query[value.Name] = arguments.With(nameOf(inQuery, value.Name), texts(values)), nil
+			arguments, query[value.Name] = arguments.With(nameOf(inQuery, value.Name), jsontree.NewStrings(values)), nil
 		}
 	}
 	switch {

@@ -93,7 +93,7 @@ func (s *signature) withLearned(schema *jsontree.Value, prefix string, values []
 		}
 	}
 	if schema = schema.With("properties", object(described...)); required != nil {
-		schema = schema.With("required", texts(required))
+		schema = schema.With("required", jsontree.NewStrings(required))
 	}
 	return schema
 }

@@ -171,7 +171,7 @@ var intakeExtension = jsontree.MustParse(`{
 func (e *Environment) buildCard() *jsontree.Value {
 	extensions, operations := jsontree.NewNull(), array()
 	if e.replica.Model != nil {
-		extensions, operations = array(intakeExtension), texts([]string{"data/reset", "data/add", "data/get"})
+		extensions, operations = array(intakeExtension), jsontree.NewStrings([]string{"data/reset", "data/add", "data/get"})
 	}
 	tools := make([]*jsontree.Value, len(e.catalog))
 	for i, tool := range e.catalog {

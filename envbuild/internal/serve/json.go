@@ -34,14 +34,6 @@ func orNull(v *jsontree.Value) *jsontree.Value {
 	return v
 }
 
-func texts(values []string) *jsontree.Value {
-	items := make([]*jsontree.Value, len(values))
-	for i, value := range values {
-		items[i] = text(value)
-	}
-	return array(items...)
-}
-
 // sizeOf returns the length of v's compact JSON without building it.
 func sizeOf(v *jsontree.Value) int {
 	switch v.Kind() {

@@ -122,7 +122,7 @@ func (d *openAPI) operation(tools []*manifest.Tool, pathNames []string) *jsontre
 			names := seq.Map(seq.Keep(tools, func(t *manifest.Tool) bool { return t.Operation != nil }),
 				func(t *manifest.Tool) string { return t.Operation.Name })
 			add(tool.Operation.Member, "query", len(names) == len(tools),
-				typed("string").With("enum", texts(seq.Unique(names))))
+				typed("string").With("enum", jsontree.NewStrings(seq.Unique(names))))
 		}
 		if body = enveloped(tool, body, objectSchema().With("properties", members)); body != nil &&
 			tool.Method != http.MethodGet {
@@ -156,12 +156,12 @@ func enveloped(tool *manifest.Tool, body, members *jsontree.Value) *jsontree.Val
 	only := func(value string) *jsontree.Value { return typed("string").With("const", text(value)) }
 	switch style(tool) {
 	case manifest.GraphQL:
-		query := typed("string").With("examples", texts([]string{tool.Operation.Document}))
-		return objectSchema(member("query", query), member("variables", members)).With("required", texts([]string{"query"}))
+		query := typed("string").With("examples", jsontree.NewStrings([]string{tool.Operation.Document}))
+		return objectSchema(member("query", query), member("variables", members)).With("required", jsontree.NewStrings([]string{"query"}))
 	case manifest.JSONRPC:
 		return objectSchema(member("jsonrpc", only("2.0")), member("method", only(tool.Operation.Name)),
 			member("params", cmp.Or(body, members)), member("id",
-				typed("integer"))).With("required", texts([]string{"jsonrpc", "method", "id"}))
+				typed("integer"))).With("required", jsontree.NewStrings([]string{"jsonrpc", "method", "id"}))
 	case manifest.BodyMember:
 		body = cmp.Or(body, objectSchema())
 		return body.With("properties", body.Get("properties").With(tool.Operation.Member, only(tool.Operation.Name)))
@@ -230,7 +230,7 @@ func (d *openAPI) answerSchema(name string, values []*jsontree.Value, depth int)
 	}
 	kinds := seq.Unique(seq.Map(values, func(v *jsontree.Value) string { return v.Kind().String() }))
 	kinds = seq.Unique(append(kinds, d.taken[name]...))
-	schema := object(member("type", texts(append(kinds, "null"))))
+	schema := object(member("type", jsontree.NewStrings(append(kinds, "null"))))
 	if depth == 0 && len(kinds) == 1 && kinds[0] == "object" {
 		schema = typed("object")
 	}

@@ -173,7 +173,7 @@ func (s *signature) schema() *jsontree.Value {
 	}
 	schema := objectSchema(properties...)
 	if required != nil {
-		schema = schema.With("required", texts(required))
+		schema = schema.With("required", jsontree.NewStrings(required))
 	}
 	return schema.With("additionalProperties", jsontree.NewBool(false))
 }

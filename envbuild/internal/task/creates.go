@@ -62,7 +62,7 @@ func (a *app) create(w *interp.World, r *recipe, where placement) (creation, boo
 	}
 	a.persona = a.anyPerson()
 	defer func() { a.persona = "" }()
-	values := either(where.values != nil, where.values, values{})
+	values := seq.Either(where.values != nil, where.values, values{})
 	if where.near && where.like != nil && sayable(where.like.get(k.label)) {
 		values[k.label] = a.nearly(k, where.like.get(k.label))
 	}
@@ -156,7 +156,7 @@ func (a *app) createWith(
 	}
 	around := a.initial
 	for _, target := range targets {
-		around = either(target.in.base != nil, target.in, around)
+		around = seq.Either(target.in.base != nil, target.in, around)
 	}
 	c.made, c.links = a.add(newSnapshot(around), out.world, seq.Last(out.world.Rows(k.Name))), targets
 	for field, target := range targets {
@@ -181,11 +181,11 @@ func (k *kind) detail(field string, v *jsontree.Value) (text string, plain bool)
 	case name == "":
 		return "", false
 	case v.Kind() == jsontree.Bool:
-		return `"` + name + `" turned ` + either(v.IsTrue(), "on", "off"), true
+		return `"` + name + `" turned ` + seq.Either(v.IsTrue(), "on", "off"), true
 	case sayable(v) && slices.ContainsFunc(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Array }):
 		return "the " + singular(name) + " " + quote(v), true
 	case k.aliases[field] && sayable(v):
-		return "the " + name + either(strings.HasSuffix(name, "id"), " ", " id ") + quote(v), true
+		return "the " + name + seq.Either(strings.HasSuffix(name, "id"), " ", " id ") + quote(v), true
 	case v.Kind() == jsontree.Number && isPlural(name):
 		return quote(v) + " " + name, true
 	case sayable(v):

@@ -120,7 +120,7 @@ func (e *entity) namedWithin(depth int) (phrase, bool) {
 			func(l *look) bool { return l.to == nil && l.listed[e] })
 		for _, place := range places {
 			if (!unique || onlyThere) && len(k.matching(is, place)) == 1 {
-				return phrase{text + " " + either(depth < 3 && containers.Has(k.noun) &&
+				return phrase{text + " " + seq.Either(depth < 3 && containers.Has(k.noun) &&
 					strings.HasPrefix(place.text, "in "), "of"+place.text[2:], place.text),
 					slices.Concat(place.needs, finding)}, true
 			}
@@ -218,7 +218,7 @@ func (k *kind) telling(field string) bool {
 	return k.links[field] != nil || !technical.In(name) && !k.aliases[field]
 }
 
-var technical = words.NewSet("id uid uuid guid url uri link href typename count counter total num gmt ago order position index")
+var technical = words.IDs.With("url uri link href typename count counter total num gmt ago order position index")
 
 // facts returns what an agent can see to be true of an entity and not of all others, apart from its name.
 // The caller must not change the slice.
@@ -245,7 +245,7 @@ func (e *entity) findFacts() (facts []fact) {
 		name := k.called(field)
 		switch words := strings.Fields(v.Text()); {
 		case v.Kind() == jsontree.Bool && adjective(field) != "":
-			add(leading, either(v.IsTrue(), "", "non-")+adjective(field),
+			add(leading, seq.Either(v.IsTrue(), "", "non-")+adjective(field),
 				func(other *entity) bool { return other.get(field).IsTrue() == v.IsTrue() })
 		case v.Kind() == jsontree.Bool || v.Kind() == jsontree.Number && identifiers.Has(field):
 		case v.Kind() == jsontree.Array:
@@ -257,7 +257,7 @@ func (e *entity) findFacts() (facts []fact) {
 			}
 		case len(words) > 3:
 			if part := excerpt(words); part != "" {
-				add(whose, "whose "+name+either(isPlural(name), " mention ",
+				add(whose, "whose "+name+seq.Either(isPlural(name), " mention ",
 					" mentions ")+quote(jsontree.NewString(part)), func(other *entity) bool {
 					return strings.Contains(strings.ToLower(other.get(field).Text()), strings.ToLower(part))
 				})
@@ -397,13 +397,13 @@ func (e *entity) extremes(within scope, facts []fact, avoid []string) (options [
 			if len(peers) < 3 || max(below, above) < len(peers)-1 {
 				continue
 			}
-			most := either(isTime, either(below > 0, "latest", "earliest"), either(below > 0, "highest", "lowest"))
+			most := seq.Either(isTime, seq.Either(below > 0, "latest", "earliest"), seq.Either(below > 0, "highest", "lowest"))
 			if strings.HasSuffix(k.called(field), "size") {
-				most = either(below > 0, "largest", "smallest")
+				most = seq.Either(below > 0, "largest", "smallest")
 			}
 			text := "with the " + most + " " + k.called(field)
 			if name := k.called(field); !isTime && isPlural(name) {
-				text = "with the " + either(below > 0, "most ", "fewest ") + name
+				text = "with the " + seq.Either(below > 0, "most ", "fewest ") + name
 			}
 			compared := seq.Map(peers, func(peer *entity) need { return need{entity: peer, field: field} })
 			options = append(options, append(slices.Clip(scope), fact{phrase: phrase{text, compared}, stance: having}))

@@ -87,7 +87,7 @@ func (a *app) options(e *entity, s *slot) (options []option) {
 	k := e.kind
 	field, old := s.root(), e.get(s.root())
 	if l := k.links[field]; l != nil && len(s.via) > 0 {
-		for _, target := range spread(l.to.all, 100) {
+		for _, target := range seq.Thin(l.to.all, 100) {
 			if v := s.onward().first(target); v != nil && target != e && together(e, field, target) &&
 				k.takes(field, target) {
 				options = append(options, option{value: v, target: target})
@@ -106,7 +106,7 @@ func (a *app) options(e *entity, s *slot) (options []option) {
 	case k.enumerates(field):
 		values = k.enumeration(field)
 	default:
-		values = []*jsontree.Value{a.fresh(k, field, either(old.IsScalar() && !empty(old) &&
+		values = []*jsontree.Value{a.fresh(k, field, seq.Either(old.IsScalar() && !empty(old) &&
 			old.Text() != "0", old, s.sample()))}
 	}
 	for _, v := range values {
@@ -135,7 +135,7 @@ var sorts = words.NewSet("type kind taxonomy")
 // takes reports whether a link ever leads to a target of this one's sort, where one type holds several.
 func (k *kind) takes(field string, target *entity) bool {
 	var linked []*entity
-	for _, e := range spread(k.all, 50) {
+	for _, e := range seq.Thin(k.all, 50) {
 		linked = append(linked, e.follow(field)...)
 	}
 	return len(linked) == 0 || !slices.ContainsFunc(target.kind.Fields, func(sort string) bool {
@@ -255,7 +255,7 @@ func (a *app) explain(ed editor, e *entity, o option, from, to *interp.World) (d
 func (d *edit) wordMembership(tool *manifest.Tool) bool {
 	for segment := range strings.SplitSeq(tool.PathTemplate, "/") {
 		if participle(segment) && spoken(segment) == segment {
-			d.verb, d.text = "mark", "mark "+subjectMark+either(tool.Method == http.MethodDelete, " as no longer ",
+			d.verb, d.text = "mark", "mark "+subjectMark+seq.Either(tool.Method == http.MethodDelete, " as no longer ",
 				" as ")+segment
 		}
 	}
@@ -311,9 +311,9 @@ func (d *edit) wordValue(k *kind, o option, before *jsontree.Value) bool {
 		d.needs, d.verb, d.text = value.needs, "move", "move "+subjectMark+" to "+value.text
 		return ok
 	case o.value.Kind() == jsontree.Bool && flag != "":
-		d.verb, d.text = "mark", "mark "+subjectMark+either(o.value.IsTrue(), " as ", " as no longer ")+flag
+		d.verb, d.text = "mark", "mark "+subjectMark+seq.Either(o.value.IsTrue(), " as ", " as no longer ")+flag
 	case o.value.Kind() == jsontree.Bool:
-		d.verb, d.text = "mark", "turn "+either(o.value.IsTrue(), "on", "off")+` "`+name+`" for `+subjectMark
+		d.verb, d.text = "mark", "turn "+seq.Either(o.value.IsTrue(), "on", "off")+` "`+name+`" for `+subjectMark
 	case d.field == k.label && slices.Contains([]string{"name", "title"}, name):
 		d.verb, d.text = "rename", "rename "+subjectMark+" to "+value.text
 	case o.target != nil && words.Akin(name, "assign") && !strings.Contains(name, " "):
@@ -321,7 +321,7 @@ func (d *edit) wordValue(k *kind, o option, before *jsontree.Value) bool {
 	case o.target != nil && o.target.alias == "the new "+name:
 		d.text = "set the " + name + " of " + subjectMark + " to the new one"
 	default:
-		d.text = either(empty(before), "set", "change") + " the " + name + " of " + subjectMark + " to " + value.text
+		d.text = seq.Either(empty(before), "set", "change") + " the " + name + " of " + subjectMark + " to " + value.text
 	}
 	return ok && name != ""
 }

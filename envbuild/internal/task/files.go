@@ -130,7 +130,7 @@ func python(v *jsontree.Value, depth int) string {
 	case jsontree.Null:
 		return "None"
 	case jsontree.Bool:
-		return either(v.IsTrue(), "True", "False")
+		return seq.Either(v.IsTrue(), "True", "False")
 	case jsontree.Number:
 		return v.Text()
 	case jsontree.String:

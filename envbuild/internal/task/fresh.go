@@ -49,7 +49,7 @@ func (k *kind) enumerates(field string) bool {
 
 // enumeration returns the values that a field has or was sent.
 func (k *kind) enumeration(field string) (values []*jsontree.Value) {
-	for _, v := range slices.Concat(k.sent[field], seq.Map(spread(k.all, 100),
+	for _, v := range slices.Concat(k.sent[field], seq.Map(seq.Thin(k.all, 100),
 		func(e *entity) *jsontree.Value { return e.get(field) })) {
 		if sayable(v) && !holds(values, v) {
 			values = append(values, v)
@@ -104,7 +104,7 @@ func (a *app) text(k *kind, field, like string) string {
 	isName := field == k.label || slices.Contains(names, seq.Last(strings.Fields(name)))
 	isPerson := personNames.In(field) || people.Has(k.noun) && isName
 	joined := func(text string) string {
-		return strings.ToLower(strings.ReplaceAll(text, " ", either(strings.Contains(like, "_"), "_", "-")))
+		return strings.ToLower(strings.ReplaceAll(text, " ", seq.Either(strings.Contains(like, "_"), "_", "-")))
 	}
 	switch day, err := time.Parse(time.DateOnly, like[:min(len(like), len(time.DateOnly))]); {
 	case err == nil:
@@ -132,7 +132,7 @@ func (a *app) text(k *kind, field, like string) string {
 	case familyName.Has(field):
 		return strings.Fields(person)[1]
 	case isPerson:
-		return either(like == strings.ToLower(like), strings.Map(inAddress, strings.ToLower(person)), person)
+		return seq.Either(like == strings.ToLower(like), strings.Map(inAddress, strings.ToLower(person)), person)
 	case digits.MatchString(like) && len(like) <= 20 && memorable(jsontree.NewString(like)) && (!isName || len(like) < 8):
 		return digits.ReplaceAllStringFunc(like, func(run string) string {
 			return strings.Map(func(rune) rune { return rune('1' + a.random.IntN(9)) }, run)
@@ -149,7 +149,9 @@ func (a *app) text(k *kind, field, like string) string {
 	return capital(pair)
 }
 
-func inAddress(r rune) rune { return either(r == ' ', '.', either(r >= 'a' && r <= 'z', r, -1)) }
+func inAddress(r rune) rune {
+	return seq.Either(r == ' ', '.', seq.Either(r >= 'a' && r <= 'z', r, -1))
+}
 
 // extensionOf returns the ending of a file's name, such as ".md", or "". In an address, that needs a path.
 func extensionOf(name string, ofAddress bool) string {
@@ -179,7 +181,7 @@ func (a *app) nearly(k *kind, other *jsontree.Value) *jsontree.Value {
 		case len(parts) > 1 || text != strings.ToLower(text) && extension == "":
 			return jsontree.NewString(text + " " + pick(a, things))
 		}
-		return jsontree.NewString(strings.TrimSuffix(text, extension) + either(strings.Contains(text, "_"), "_", "-") +
+		return jsontree.NewString(strings.TrimSuffix(text, extension) + seq.Either(strings.Contains(text, "_"), "_", "-") +
 			pick(a, things) + extension)
 	})
 }

@@ -48,7 +48,7 @@ func (a *app) missingSubject(ed editor, far distance) source {
 				return nil
 			}
 			j.say(s.words("", "", nil))
-			subject = strings.TrimSpace(k.calling(k.label, name) + " " + either(k.folder() == "", s.text, ""))
+			subject = strings.TrimSpace(k.calling(k.label, name) + " " + seq.Either(k.folder() == "", s.text, ""))
 		} else {
 			own, others := s.telling(e, d.field), s.telling(pick(a, s.members), d.field)
 			if len(own) == 0 || len(others) == 0 {

@@ -109,7 +109,7 @@ func (j *job) cite(s slot, from route, e *entity) {
 		return
 	} else if sent.Kind() == jsontree.Array {
 		source = jsontree.MapItems(sent, func(_ int, item *jsontree.Value) *jsontree.Value {
-			return either(alike(item, v), source, item)
+			return seq.Either(alike(item, v), source, item)
 		})
 	}
 	call.Arguments = putAt(call.Arguments, s.steps, source)

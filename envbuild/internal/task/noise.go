@@ -108,7 +108,7 @@ func (a *app) noteStamps(changes []interp.Change) {
 		for field, v := range change.After.Members() {
 			if at, isTime := instant(v); isTime && at.Sub(a.model.Clock).Abs() < 36*time.Hour && !k.settable[field] &&
 				field != k.IDField && k.links[field] == nil && !jsontree.Equal(v, change.Before.Get(field)) {
-				either(touched.In(field) || viewed.In(field), k.ignored, k.stamps)[field] = true
+				seq.Either(touched.In(field) || viewed.In(field), k.ignored, k.stamps)[field] = true
 			}
 		}
 	}

@@ -223,7 +223,7 @@ func (a *app) lookalikes(l leaf) (values []*jsontree.Value) {
 	for _, k := range a.kinds {
 		for _, field := range k.Fields {
 			if v.IsScalar() && k.identifies(field) && len(a.initial.holding(k, field, v.Text())) > 0 {
-				for _, e := range spread(k.all, 8) {
+				for _, e := range seq.Thin(k.all, 8) {
 					if other := e.get(field); other.IsScalar() && !alike(other, v) && !holds(values, other) {
 						values = append(values, other)
 					}
@@ -251,7 +251,7 @@ func (a *app) strays(done *outcome) (found []*outcome) {
 		k := a.kindOf(c.Type)
 		e := &entity{kind: k, id: a.idAfter(c), fields: c.After, in: a.initial}
 		counts := func(field string) bool { // a new entity has fields that are free
-			return either(isNew(c), k.chosen(field, c.After.Get(field), nil),
+			return seq.Either(isNew(c), k.chosen(field, c.After.Get(field), nil),
 				!slices.Contains(right[[2]string{c.Type, c.ID}], field))
 		}
 		for _, ed := range a.allEditors {

@@ -126,7 +126,7 @@ func TestTasksAreDeepApartAndBeyondDoubt(t *testing.T) {
 						t.Errorf("%s rests on %+v", task.Name, d)
 					}
 				}
-				w = either(i < len(task.Setup), next.Settled(), next)
+				w = seq.Either(i < len(task.Setup), next.Settled(), next)
 			}
 			seeds[task.goal.Seed] = true
 			if task.Kind != Question && !strings.HasSuffix(task.Prompt, giveUp) || strings.Contains(task.Name, "impossible") {
@@ -181,7 +181,7 @@ func TestAReferenceReadsEveryPageThatItsAnswerNeeds(t *testing.T) {
 	var m madeUp
 	notes := someNotes(10)
 	for i, page := range slices.Collect(slices.Chunk(notes, 3)) {
-		m.add("GET", "/api/notes"+either(i == 0, "", fmt.Sprint("?page=", i+1)), nil, 200, map[string]any{"total": len(notes), "items": page})
+		m.add("GET", "/api/notes"+seq.Either(i == 0, "", fmt.Sprint("?page=", i+1)), nil, 200, map[string]any{"total": len(notes), "items": page})
 	}
 	tasks, _ := derive(t, m.file(t), serve.Options{}, Options{Count: 30})
 	count := seq.First(tasks, func(task *Task) bool { return strings.Contains(task.Prompt, `the notes whose status is "draft"`) })

@@ -25,7 +25,7 @@ func (j *job) question(name, text string, is *jsontree.Value, about ...*entity) 
 // choice is a question that names its answer among others.
 func (j *job) choice(name, text string, is *jsontree.Value, about ...*entity) *draft {
 	j.targets = about
-	d := j.draft(name, text+" "+howToAnswer(either(is.Kind() == jsontree.Number, "number", "answer")))
+	d := j.draft(name, text+" "+howToAnswer(seq.Either(is.Kind() == jsontree.Number, "number", "answer")))
 	if d == nil || len(d.calls) == 0 {
 		return nil
 	}
@@ -56,7 +56,7 @@ func brief(v *jsontree.Value) bool {
 		(v.Kind() != jsontree.Number || !strings.ContainsAny(v.Text(), "eE") && len(v.Text()) <= 12)
 }
 
-func (k *kind) its() string { return either(people.Has(k.noun), "their", "its") }
+func (k *kind) its() string { return seq.Either(people.Has(k.noun), "their", "its") }
 
 // askingValue asks for one field of an entity.
 func (a *app) askingValue(k *kind, distances ...distance) source {
@@ -218,7 +218,7 @@ func (a *app) comparing(k *kind, field string) source {
 			return nil
 		}
 		if a.random.IntN(2) == 0 {
-			which := either(strings.Contains(what, " whose "), " and", "") + " whose " + called + " is one of them."
+			which := seq.Either(strings.Contains(what, " whose "), " and", "") + " whose " + called + " is one of them."
 			if k.preposition(field) != "" {
 				which = " that they have between them."
 			} else if k.links[field].many {

@@ -123,7 +123,7 @@ func trace(call Call, slots []slot, effect effect, before, after *entity) *recip
 
 // explained counts the slots that are traced to the entity, each a little less for every link on the way.
 func (r *recipe) explained() float64 {
-	return seq.Sum(r.slots, func(s slot) float64 { return either(s.role == constant, 0, 1-0.15*float64(len(s.via))) })
+	return seq.Sum(r.slots, func(s slot) float64 { return seq.Either(s.role == constant, 0, 1-0.15*float64(len(s.via))) })
 }
 
 // traceRead returns a read as it was recorded, and a recipe for each kind that it is addressed to.
@@ -135,7 +135,7 @@ func (a *app) traceRead(call Call, now *snapshot) []*recipe {
 		for _, s := range slots {
 			for _, field := range k.Fields {
 				if s.soughtIn(k, field) && (k.identifies(field) || handles.Has(field)) {
-					for _, e := range spread(now.holding(k, field, s.sample().Text()), 8) {
+					for _, e := range seq.Thin(now.holding(k, field, s.sample().Text()), 8) {
 						traced = append(traced, trace(call, slots, reads, e, nil))
 					}
 				}
@@ -207,14 +207,6 @@ func (a *app) traceWrite(call Call, changes []interp.Change, was, now *snapshot)
 		}
 	}
 	return best
-}
-
-// spread returns at most n values, evenly apart.
-func spread[T any](values []T, n int) (some []T) {
-	for i := range min(n, len(values)) {
-		some = append(some, values[i*len(values)/min(n, len(values))])
-	}
-	return some
 }
 
 func (r *recipe) noteSettable() {

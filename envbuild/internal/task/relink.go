@@ -7,6 +7,7 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // relink returns a stored reference in which each id that the old model generated is again taken from the answer that
@@ -75,7 +76,7 @@ func (a *app) sourceOf(v *jsontree.Value, before *outcome) string {
 		}
 		// Where an entity has a second number, as an issue has, there is no telling which one was meant.
 		id, numbered := c.After.Get(k.IDField), slices.ContainsFunc(k.Fields, handles.Has)
-		if id.Kind() == v.Kind() && either(v.Kind() == jsontree.Number, !numbered, len(id.Text()) == len(v.Text())) {
+		if id.Kind() == v.Kind() && seq.Either(v.Kind() == jsontree.Number, !numbered, len(id.Text()) == len(v.Text())) {
 			alike = append(alike, before.showing(id, k.IDField))
 		}
 	}
@@ -88,7 +89,7 @@ func (a *app) sourceOf(v *jsontree.Value, before *outcome) string {
 // showing returns where the first write's answer that has a field's value has it: under its name, and near the top.
 func (o *outcome) showing(v *jsontree.Value, field string) (best string) {
 	cost := func(pointer string) int {
-		return strings.Count(pointer, "/") + either(strings.HasSuffix(pointer, "/"+jsontree.Token(field)), 0, 1000)
+		return strings.Count(pointer, "/") + seq.Either(strings.HasSuffix(pointer, "/"+jsontree.Token(field)), 0, 1000)
 	}
 	for _, i := range o.writes {
 		o.bodies[i].Walk(func(pointer string, held *jsontree.Value) {

@@ -12,6 +12,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/replica"
 	"github.com/rea-env/rea/envbuild/internal/serve"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Reprove makes new verifiers for stored tasks, from what their reference calls do in another model of the same
@@ -34,7 +35,7 @@ func Reprove(
 		if err != nil {
 			dropped = append(dropped, Dropped{s.Kind, s.Name, err.Error()})
 		} else {
-			t.Name, t.Kind, t.Split, t.Targets = s.Name, s.Kind, either(s.Split == Test, Test, Train), s.Targets
+			t.Name, t.Kind, t.Split, t.Targets = s.Name, s.Kind, seq.Either(s.Split == Test, Test, Train), s.Targets
 			t.steps, tasks = s.steps, append(tasks, t)
 		}
 	}
@@ -151,7 +152,7 @@ func (a *app) recount(prompt, noun string) (sizes []int) {
 		}
 		for i, first := range said {
 			for j, second := range said {
-				facts := either(i == j, []fact{first}, []fact{first, second})
+				facts := seq.Either(i == j, []fact{first}, []fact{first, second})
 				text := qualified("the", noun, facts...).text
 				if len(text) >= longest && strings.Contains(prompt, text) {
 					if len(text) > longest {

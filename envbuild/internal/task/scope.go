@@ -66,7 +66,7 @@ func (e *entity) scopes() []scope {
 			if field == k.folder() {
 				p.text = quote(place.get(k.IDField))
 			}
-			p.text = either(i == 0, k.preposition(field), "in") + " " + p.text
+			p.text = seq.Either(i == 0, k.preposition(field), "in") + " " + p.text
 			scopes = append(scopes, scope{fact{phrase: p, field: field, stance: placing}, members})
 		}
 	}

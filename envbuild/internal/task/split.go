@@ -37,7 +37,7 @@ func (a *app) splitOf(e *entity) string {
 	if a.ranks[e.kind] == nil {
 		a.ranks[e.kind] = a.rank(e.kind)
 	}
-	return either(slices.Index(a.ranks[e.kind], e.id)%oneIn == 1, Test, Train)
+	return seq.Either(slices.Index(a.ranks[e.kind], e.id)%oneIn == 1, Test, Train)
 }
 
 // rank orders a kind's recorded ids by how much belongs to each, so that both splits get some of the fullest places,
@@ -56,7 +56,7 @@ func (a *app) rank(k *kind) []string {
 // splitFor returns the split of a task, and whether all of its targets are in it.
 func (a *app) splitFor(targets []*entity) (split string, apart bool) {
 	if len(targets) == 0 {
-		return either(a.random.IntN(oneIn) == 0, Test, Train), true
+		return seq.Either(a.random.IntN(oneIn) == 0, Test, Train), true
 	}
 	split = a.splitOf(targets[0])
 	return split, seq.Every(targets, func(e *entity) bool { return a.splitOf(e) == split })
@@ -67,5 +67,5 @@ func (a *app) splitOfChanges(g *grade.Goal) string {
 	changed := seq.FlatMap(slices.Concat(g.Updated, g.Deleted), func(w grade.Wanted) []*entity {
 		return a.initial.holding(a.kindOf(w.Type), a.kindOf(w.Type).IDField, w.ID)
 	})
-	return either(len(changed) > 0 && seq.Every(changed, func(e *entity) bool { return a.splitOf(e) == Test }), Test, Train)
+	return seq.Either(len(changed) > 0 && seq.Every(changed, func(e *entity) bool { return a.splitOf(e) == Test }), Test, Train)
 }

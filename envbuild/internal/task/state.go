@@ -240,7 +240,7 @@ var (
 // findLabel picks the most name-like field that tells most entities apart.
 // Where not all were seen, one that no two can share comes first.
 func (k *kind) findLabel() string {
-	for _, want := range slices.Concat(either(k.whole, nil, []string{"login", "username"}), names, prose) {
+	for _, want := range slices.Concat(seq.Either(k.whole, nil, []string{"login", "username"}), names, prose) {
 		for _, whole := range []bool{true, false} {
 			for _, field := range k.Fields {
 				parts := words.Stems(spoken(field))

@@ -35,7 +35,7 @@ func (a *app) survey() {
 		switch {
 		case r.effect != reads:
 		case r.kind != nil:
-			for _, e := range spread(r.kind.all, perRecipe) {
+			for _, e := range seq.Thin(r.kind.all, perRecipe) {
 				if call, ok := r.aimedAt(e); ok {
 					add(&addressed, r.bare(call, constant), e)
 					add(&recorded, call, e)

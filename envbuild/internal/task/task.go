@@ -176,10 +176,10 @@ func Make(ctx context.Context, r *replica.Replica, server *serve.Environment, op
 		before, calls := m.made, m.nearMisses()
 		if len(calls) == 0 {
 			m.fill(options.Count) // nothing can be written, so this is the only state there is
-		} else if m.stage(fmt.Sprintf("start-%03d", n), calls, either(n%oneIn == 0, Test, Train)) == nil {
+		} else if m.stage(fmt.Sprintf("start-%03d", n), calls, seq.Either(n%oneIn == 0, Test, Train)) == nil {
 			m.fill(min(options.Count, m.made+perScene))
 		}
-		barren = either(m.made > before, 0, barren+1)
+		barren = seq.Either(m.made > before, 0, barren+1)
 	}
 	return m.tasks, m.dropped, ctx.Err()
 }

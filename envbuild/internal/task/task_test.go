@@ -91,7 +91,7 @@ func TestEachRealRecordingGivesAMixOfProvenTasks(t *testing.T) {
 					}
 				}
 			}
-			least := either(strings.Contains(recording, "jupyter"), 1, 8) // files have few fields to be told apart by
+			least := seq.Either(strings.Contains(recording, "jupyter"), 1, 8) // files have few fields to be told apart by
 			if len(prompts) != 40 || min(kinds[Question], kinds[Write], kinds[Chain]) < least || len(dropped) > 8 {
 				t.Errorf("%d distinct prompts of the kinds %v; dropped: %v", len(prompts), kinds, dropped)
 			}

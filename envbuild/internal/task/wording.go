@@ -68,7 +68,7 @@ func (k *kind) called(field string) string {
 	}
 	parts := strings.Fields(spoken(field))
 	if n := len(parts); n > 1 && k.links[field] != nil &&
-		slices.Contains([]string{"id", "ids", "url", "uuid"}, parts[n-1]) {
+		(words.IDs.Has(parts[n-1]) || parts[n-1] == "url") {
 		parts = parts[:n-1]
 	} else if n == 2 && (parts[1] == "at" || parts[1] == "on") {
 		if parts[1] = "date"; timeNames[parts[0]] != "" {
@@ -131,14 +131,7 @@ func singular(phrase string) string {
 func isPlural(phrase string) bool { return singular(phrase) != phrase }
 
 // be returns "is" or "are" for a field's name.
-func be(name string) string { return either(isPlural(name), "are", "is") }
-
-func either[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
-}
+func be(name string) string { return seq.Either(isPlural(name), "are", "is") }
 
 // sayable holds for a scalar that can stand between quotes in a prompt and still be plainly data: one short line, with
 // no quote to end it early, nothing invisible, and no "<", which AgentEnv may take for a placeholder.

@@ -39,7 +39,7 @@ func (a *app) editingAll(ed editor, remark *recipe) source {
 	return func() *draft {
 		k, e, j := ed.kind, a.pickKnown(ed.kind), a.newJob()
 		d, o, ok := a.sharedEdit(j, ed, e)
-		g, found := a.groupAround(e, 2, mostInGroup, either(d.verb == "move", []string{d.field}, nil)...)
+		g, found := a.groupAround(e, 2, mostInGroup, seq.Either(d.verb == "move", []string{d.field}, nil)...)
 		if !ok || !found || d.verb == "delete" && len(g.facts) == 0 || !j.each(ed, g.fit, o, d) || len(j.targets) < 2 {
 			return nil
 		}
@@ -94,7 +94,7 @@ func (a *app) deciding(editors []editor, many bool) source {
 		k, j := editors[0].kind, a.newJob()
 		e, yes, no := pick(a, k.all), pick(a, editors), pick(a, editors)
 		g, found := a.groupAround(e, 3, mostInGroup)
-		tested := pick(a, either(many && found, g.fit, []*entity{e, pick(a, k.all)}))
+		tested := pick(a, seq.Either(many && found, g.fit, []*entity{e, pick(a, k.all)}))
 		tests := seq.Keep(tested.facts(), func(f fact) bool {
 			return f.stance == leading || strings.HasPrefix(f.text, "whose ") &&
 				(k.links[f.field] != nil || k.enumerates(f.field))
@@ -105,7 +105,7 @@ func (a *app) deciding(editors []editor, many bool) source {
 			many && !found {
 			return nil
 		}
-		test, members := pick(a, tests), either(many, g.fit, []*entity{e})
+		test, members := pick(a, tests), seq.Either(many, g.fit, []*entity{e})
 		var subject phrase
 		if many {
 			subject = g.worded("every", k.noun, test.field)
@@ -130,11 +130,11 @@ func (a *app) deciding(editors []editor, many bool) source {
 		if rest, found := strings.CutPrefix(test.text, "whose"); found {
 			condition = its + rest
 		}
-		task := j.draft("decide "+either(many, plural(k.noun), k.noun),
-			sentences(either(many, "Go through ", "Look at ")+j.say(subject)+".",
+		task := j.draft("decide "+seq.Either(many, plural(k.noun), k.noun),
+			sentences(seq.Either(many, "Go through ", "Look at ")+j.say(subject)+".",
 				"If "+condition+", "+ifYes.ofIt(k)+"; otherwise, "+ifNo.ofIt(k)+"."))
 		if task != nil && !many {
-			task.wrong = []Call{either(len(passing) > 0, ifNo, ifYes).call}
+			task.wrong = []Call{seq.Either(len(passing) > 0, ifNo, ifYes).call}
 		}
 		return task
 	}

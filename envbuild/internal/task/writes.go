@@ -1,6 +1,7 @@
 package task
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rea-env/rea/internal/seq"
@@ -57,7 +58,7 @@ func (d edit) ofOwner(object, possessive string) string {
 func (a *app) onAnother(ed editor, e *entity, o option) []Call {
 	others := seq.Drop(e.kind.all, func(other *entity) bool { return other == e })
 	beside := seq.Keep(others, func(other *entity) bool { return other.place() == e.place() })
-	for _, other := range append(spread(beside, 4), spread(others, 8)...) {
+	for _, other := range slices.Concat(seq.Thin(beside, 4), seq.Thin(others, 8)) {
 		if d, ok := a.edit(a.start, ed, other, o); ok {
 			return []Call{d.call}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/rea-env/rea/capture"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // events is an event stream that ends. Its plain form is an object with a member for each kind of event, in order.
@@ -26,7 +27,7 @@ type event struct {
 // An event with an id has an object of these two members as its data.
 const textKind, eventID, eventData = " text", "event_id", "event_data"
 
-func isStream(m *capture.Message) bool { return mediaType(m) == "text/event-stream" }
+func isStream(m *capture.Message) bool { return weburl.MediaType(m.ContentType) == "text/event-stream" }
 
 func readEvents(m *capture.Message) (all []event) {
 	blocks := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(m.Bytes)), "\n\n")

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"mime"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -51,11 +50,6 @@ func (c *canned) or(why string) Answer {
 func isRead(r record) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
 
 func succeeded(r record) bool { return r.Status/100 == 2 }
-
-func mediaType(m *capture.Message) string {
-	name, _, _ := mime.ParseMediaType(m.ContentType)
-	return name
-}
 
 func setJSON(m *capture.Message, v *value) {
 	m.JSON, m.Recorded = v, true

@@ -21,7 +21,7 @@ const linkedID = "_id"
 
 var (
 	selfPointers = []string{"/_links/self/href", "/links/self", "/links/self/href", "/@id", "/self", "/href", "/url", "/uri", "/resource_uri"}
-	idNames      = words.NewSet("id uuid uid guid pk key")
+	idNames      = words.IDs.With("key")
 )
 
 // linked returns the collection and the id in an object's own link, unless the object shows that id or another.

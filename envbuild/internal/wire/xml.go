@@ -18,6 +18,7 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/limits"
 	"github.com/rea-env/rea/internal/seq"
+	"github.com/rea-env/rea/internal/weburl"
 )
 
 // xmlBodies is XML as data. Its plain form is {root: element}. An element is its text, or else an object of its
@@ -48,7 +49,7 @@ var (
 )
 
 func isXML(m *capture.Message) bool {
-	return xmlType.MatchString(mediaType(m)) && !strings.Contains(m.ContentType, "xhtml")
+	return xmlType.MatchString(weburl.MediaType(m.ContentType)) && !strings.Contains(m.ContentType, "xhtml")
 }
 
 // readXML returns a body's root, or nil if it is no XML or mixes text with elements.

@@ -2,7 +2,6 @@
 package data
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -90,11 +89,6 @@ func IsInteger(v *Value) bool {
 
 // IsSecret recognises the marker that capture leaves in place of a credential.
 func IsSecret(v *Value) bool { return strings.HasPrefix(v.Text(), "[REDACTED") }
-
-var uuid = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-
-// IsUUID reports whether a text is a UUID.
-func IsUUID(text string) bool { return len(text) == 36 && uuid.MatchString(text) }
 
 // Texts returns the texts of all the scalars within a value.
 func Texts(v *Value) map[string]bool {

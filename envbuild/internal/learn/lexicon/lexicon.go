@@ -18,7 +18,7 @@ const (
 
 // The word lists.
 var (
-	IDs         = words.NewSet("id uuid uid guid pk sid gid oid")
+	IDs         = words.IDs.With("sid gid oid")
 	NaturalKeys = words.NewSet(`path key slug identifier code name username login handle email title label alias
 		symbol sku isbn hash sha token url href`)
 	Opaque      = words.NewSet("hash sha token url href")

@@ -8,6 +8,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/envbuild/internal/learn/weight"
 	"github.com/rea-env/rea/envbuild/internal/model"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
@@ -27,7 +28,7 @@ func random(p *Problem) []Candidate {
 		len(seq.Unique(texts)) < len(texts) || col != nil && (col.Ref != nil || !col.IsUnique() || !col.IsScalar()) {
 		return nil
 	}
-	if seq.Every(texts, data.IsUUID) {
+	if seq.Every(texts, words.IsUUID) {
 		return offer(model.Random{Form: "????????-????-4???-!???-????????????", Alphabet: hexDigits}, weight.Random)
 	}
 	isKey := col != nil && col == col.Table.Key && lexicon.IDLike(p.Name)

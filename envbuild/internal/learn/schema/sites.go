@@ -6,6 +6,7 @@ import (
 
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/shapes"
+	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
 	"github.com/rea-env/rea/internal/seq"
 )
@@ -203,7 +204,7 @@ func (l *learner) decideGrouping(t *Table, parent *Member) {
 		held, full := seq.Sum(objects, (*data.Value).Len), len(objects)*len(m.Children)
 		mixed := seq.Some(seq.Drop(values, data.Is(jsontree.Object)), data.Distinctive)
 		dataKeys := seq.Some(m.Children,
-			func(c *Member) bool { return strings.Trim(c.Token, "0123456789") == "" || data.IsUUID(c.Token) })
+			func(c *Member) bool { return strings.Trim(c.Token, "0123456789") == "" || words.IsUUID(c.Token) })
 		freeForm := held != full && seq.Some(objects,
 			func(o *data.Value) bool { return o.Len() > 0 && l.written[string(o.Canonical())] })
 		if !m.Grouped && (mixed || dataKeys || freeForm || 2*held < full) {

@@ -138,7 +138,7 @@ func keyedBy(objects []Node) string {
 			return member
 		}
 	}
-	if seq.Every(names, func(name string) bool { return data.IsInteger(jsontree.NewString(name)) || data.IsUUID(name) }) {
+	if seq.Every(names, func(name string) bool { return data.IsInteger(jsontree.NewString(name)) || words.IsUUID(name) }) {
 		return MapKey
 	}
 	return ""
