@@ -80,6 +80,23 @@ func helpPages(t *testing.T, words ...string) [][2]string {
 	return pages
 }
 
+// Some clients refuse a server whose schemas have the boolean form.
+func TestEveryMemberOfAToolHasAnObjectForItsSchema(t *testing.T) {
+	t.Parallel()
+	var visit func(path string, v *jsontree.Value)
+	visit = func(path string, v *jsontree.Value) {
+		for name, schema := range v.Get("properties").Members() {
+			if schema.Kind() != jsontree.Object {
+				t.Errorf("%s: the schema of %s is %s", path, name, schema)
+			}
+		}
+		for _, item := range v.Items() {
+			visit(path+v.Get("name").Text(), item)
+		}
+	}
+	visit("", listTools(t))
+}
+
 func TestGeneratedSnapshotsOfToolsAndFlags(t *testing.T) {
 	t.Parallel()
 	generated(t, "e2e/testdata/snapshots/tools.json", indented(t, listTools(t)))

@@ -53,7 +53,7 @@ func Schema() json.RawMessage { return json.RawMessage(schema()) }
 var schema = sync.OnceValue(func() string {
 	reflector := jsonschema.Reflector{DoNotReference: true, Anonymous: true, Mapper: func(t reflect.Type) *jsonschema.Schema {
 		if t == reflect.TypeFor[jsontree.Value]() {
-			return &jsonschema.Schema{Description: "Any JSON value."}
+			return &jsonschema.Schema{Title: "Any JSON value"} // an empty schema is written `true`, which some clients refuse
 		}
 		return nil
 	}}

@@ -27,7 +27,7 @@ func reflectSchema[T any](open bool) json.RawMessage {
 		DoNotReference: true, Anonymous: true, AllowAdditionalProperties: open,
 		Mapper: func(t reflect.Type) *jsonschema.Schema {
 			if t == reflect.TypeFor[jsontree.Value]() || t == reflect.TypeFor[any]() {
-				return &jsonschema.Schema{Description: "Any JSON value."}
+				return &jsonschema.Schema{Title: "Any JSON value"} // an empty schema is written `true`, which some clients refuse
 			}
 			return nil
 		},
