@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Call applies a named function.
@@ -126,6 +128,7 @@ var valueFuncs = map[string]func(*jsontree.Value) *jsontree.Value{
 		}
 		return v.Items()[0]
 	},
+	"last": func(v *jsontree.Value) *jsontree.Value { return cmp.Or(seq.Last(Items(v)), jsontree.NewNull()) },
 	"list": func(v *jsontree.Value) *jsontree.Value {
 		return jsontree.NewArray(slices.DeleteFunc(slices.Clone(List(v)), IsEmpty)...)
 	},

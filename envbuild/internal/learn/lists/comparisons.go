@@ -22,6 +22,7 @@ func init() {
 			Propose: func(q question) []candidate { return seq.FlatMap(q.comparisons(), propose) }})
 	}
 	add("equals", "a field equals the argument, or one of those that it lists", comparison.equal)
+	add("equals-one", "the same, but a repeated argument counts once, or a comma parts nothing", comparison.equalOne)
 	add("below", "a reference leads to the row with this key, or to one below it in a tree", comparison.below)
 	add("differs", "a field is none of the values", comparison.different)
 	add("has-all", "a list field has all of the values", comparison.superset)
@@ -144,8 +145,9 @@ func (c comparison) compare(op model.Op, cost weight.Bits) []candidate {
 	return c.by(model.Compare{Op: op, Left: c.field.expr, Right: model.Arg(c.pointer)}, op.Phrase()+" this", cost)
 }
 
-func (c comparison) oneOf() model.Expr {
-	arg := model.Arg(c.pointer)
+func (c comparison) oneOf() model.Expr { return c.among(model.Arg(c.pointer)) }
+
+func (c comparison) among(arg model.Expr) model.Expr {
 	return model.Or{
 		model.Compare{Op: model.Equal, Left: c.field.expr, Right: arg},
 		model.Compare{Op: model.In, Left: c.field.expr, Right: arg},
@@ -158,6 +160,32 @@ func (c comparison) namesBound() bool {
 
 func (c comparison) equal() []candidate {
 	return c.by(c.oneOf(), "equals this, or one of these", weight.Hint.If(c.ordered && c.namesBound()))
+}
+
+// equalOne offers the narrower ways in which servers read several values, where the recording could tell them apart.
+func (c comparison) equalOne() (all []candidate) {
+	type reading struct {
+		arg  model.Expr
+		says string
+	}
+	arg := model.Arg(c.pointer)
+	readings := []reading{{arg, "this"}}
+	if strings.HasPrefix(c.pointer, "/query/") && seq.Some(c.sent, func(v *data.Value) bool { return v.Len() > 1 }) {
+		for _, end := range []string{"first", "last"} {
+			readings = append(readings, reading{model.Apply{Func: end, Of: arg}, "the " + end + " of these"})
+		}
+	}
+	cost := weight.Hint.If(c.ordered && c.namesBound()) + weight.Slight
+	for _, r := range readings[1:] {
+		all = append(all, c.by(c.among(r.arg), "equals "+r.says, cost)...)
+	}
+	if seq.Some(c.sent, func(v *data.Value) bool { return strings.Contains(v.Text(), ",") }) {
+		for _, r := range readings {
+			whole := model.Compare{Op: model.In, Left: c.field.expr, Right: model.Apply{Func: "flatten", Of: r.arg}}
+			all = append(all, c.by(whole, "equals "+r.says+", commas and all", cost+weight.Nuance)...)
+		}
+	}
+	return all
 }
 
 func (c comparison) below() []candidate {

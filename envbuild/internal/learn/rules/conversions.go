@@ -26,6 +26,8 @@ type conversion struct {
 	extracts bool // it takes a part of a text
 	measures bool // it gives the length of a text, which says nothing of a number
 	respells bool // it only drops characters, changes their case or adds punctuation
+
+	spares *conversion // set if it is this one, but keeps the old value where this would leave none
 }
 
 // of converts a value, without building an expression where it can: this is the search's innermost step.
@@ -103,7 +105,7 @@ func (p *Problem) conversions(sample *data.Value) []conversion {
 	}
 	if p.Column != nil && !p.Computing {
 		all = append(all, p.lookups()...)
-		all = slices.Concat(all, p.edits(all), p.withFixedItems(all))
+		all = slices.Concat(all, p.edits(all), p.withFixedItems(all), p.sparing(all))
 	}
 	return all
 }
@@ -135,6 +137,29 @@ func (p *Problem) lookups() []conversion {
 			},
 		}
 	})
+}
+
+var spareOld = search.NewAbility("value/ignored-blanks",
+	"an update that ignores a null, an empty value or an unknown id, as it does a missing one")
+
+// sparing returns the plainest conversions in the forms that never clear the column.
+func (p *Problem) sparing(plain []conversion) (all []conversion) {
+	if !seq.Some(p.Examples, func(x Example) bool { return p.Unchanged(x) && !data.Empty(x.Want) }) || !spareOld.On() {
+		return nil
+	}
+	isNull := func(x model.Expr) model.Expr {
+		return model.Same{Left: x, Right: model.Const{Value: jsontree.NewNull()}}
+	}
+	isEmpty := func(x model.Expr) model.Expr { return model.Empty{Of: x} }
+	for _, c := range seq.Keep(plain, func(c conversion) bool { return c.cost <= weight.Slight }) {
+		for i, ignored := range []func(model.Expr) model.Expr{isNull, isEmpty} {
+			cost := c.cost + weight.Conversion + weight.Nuance.Each(i)
+			all = append(all, conversion{spares: &c, cost: cost, apply: func(x model.Expr) model.Expr {
+				return model.If{Cond: ignored(c.apply(x)), Then: p.oldValue(), Else: c.apply(x)}
+			}})
+		}
+	}
+	return all
 }
 
 var addFixed = search.NewAbility("value/fixed-items",

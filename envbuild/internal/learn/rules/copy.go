@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -117,7 +118,7 @@ func (p *Problem) matching(src *Source, akin float64, given []Example, conversio
 	for i := range conversions {
 		c := &conversions[i]
 		if c.extracts && p.Computing && !src.Primary || c.edits && src.Names && p.Column.Is(jsontree.Number) ||
-			c.measures && given[0].Value(src).Kind() == jsontree.Number {
+			c.measures && given[0].Value(src).Kind() == jsontree.Number || c.spares != nil && !p.wasSpared(src, given, c) {
 			continue
 		}
 		m := match{Source: src, conversion: c, given: given, cost: c.cost}
@@ -138,6 +139,13 @@ func (p *Problem) matching(src *Source, akin float64, given []Example, conversio
 		}
 	}
 	return found
+}
+
+// wasSpared reports whether an argument was seen both to be stored and, being blank, to be ignored.
+func (p *Problem) wasSpared(src *Source, given []Example, c *conversion) bool {
+	return src.IsArgument() && seq.Some(given, func(x Example) bool {
+		return p.Unchanged(x) && !p.explains(x, x.Value(src), c.spares) && p.explains(x, x.Value(src), c)
+	}) && seq.Some(given, func(x Example) bool { return p.explains(x, x.Value(src), c.spares) })
 }
 
 // unmatched returns the size of the values that a match leaves unexplained.
@@ -218,7 +226,8 @@ func (p *Problem) copyOf(m match, rest *Candidate) Candidate {
 		c.Rule.Expr = model.If{Cond: model.Present{Of: m.Expr}, Then: x, Else: otherwise}
 	}
 	if m.IsArgument() && p.depth == 1 && !m.inside {
-		c.Rule.Setter = &Setter{Column: p.Column, Pointer: m.Pointer, Convert: m.apply, Edits: m.edits}
+		c.Rule.Setter = &Setter{Column: p.Column, Pointer: m.Pointer, Convert: cmp.Or(m.spares, m.conversion).apply,
+			Edits: m.edits}
 	}
 	return c
 }
