@@ -48,7 +48,8 @@ var envs = sync.Pool{New: func() any { return new(Env) }}
 func (e *Env) recycle() {
 	if e.code == nil {
 		clear(e.Bound)
-		*e = Env{spare: spare{e.Bound, e.spare.sieves}}
+		clear(e.refreshed)
+		*e = Env{spare: spare{e.Bound, e.spare.sieves}, refreshed: e.refreshed}
 		envs.Put(e)
 	}
 }
