@@ -9,7 +9,8 @@ import (
 
 func TestSourceHoldsWhatTheCompilerReads(t *testing.T) {
 	const files = `{{if and .Module .Module.Main}}{{$dir := slice .ImportPath (len .Module.Path)}}` +
-		`{{range .GoFiles}}{{$dir}}/{{.}} {{end}}{{range .IgnoredGoFiles}}{{$dir}}/{{.}} {{end}}{{range .EmbedFiles}}{{$dir}}/{{.}} {{end}}{{end}}`
+		`{{range .GoFiles}}{{$dir}}/{{.}} {{end}}{{range .IgnoredGoFiles}}{{$dir}}/{{.}} {{end}}{{range ` +
+		`.EmbedFiles}}{{$dir}}/{{.}} {{end}}{{end}}`
 	listed, err := exec.Command("go", "list", "-deps", "-f", files, "./cmd/rea").Output()
 	if err != nil || len(strings.Fields(string(listed))) < 20 {
 		t.Fatalf("go list: %v\n%s", err, listed)

@@ -62,7 +62,8 @@ func (c call) once() ([]byte, error) {
 	body, err := io.ReadAll(response.Body)
 	parsed, _ := jsontree.Parse(body)
 	source := response.Header.Get("Rea-Source") + parsed.At("/result/structuredContent/state/source").Text()
-	if response.StatusCode/100 != 2 || source != "" && source != "state" || parsed.Get("error") != nil || parsed.At("/result/isError") != nil {
+	if response.StatusCode/100 != 2 || source != "" && source != "state" || parsed.Get("error") != nil ||
+		parsed.At("/result/isError") != nil {
 		return nil, fmt.Errorf("%s %s: status %d from %q: %.300s", c.method, c.path, response.StatusCode, source, body)
 	}
 	return body, err
@@ -86,7 +87,8 @@ func (b *bench) rate(ctx context.Context, calls ...call) func() (float64, error)
 		first, began := next.Load(), time.Now()
 		for i := range b.clients {
 			clients.Go(func() {
-				failures[i] = drive(calls[0].address, began.Add(b.duration), len(sample), func() []byte { return requests[int(next.Add(1))%len(requests)] })
+				failures[i] = drive(calls[0].address, began.Add(b.duration), len(sample),
+					func() []byte { return requests[int(next.Add(1))%len(requests)] })
 			})
 		}
 		clients.Wait()
@@ -122,7 +124,8 @@ func skipResponse(reader *bufio.Reader) (size int, err error) {
 	const lengthHeader = "content-length: "
 	size = -1
 	for err == nil && len(line) > len("\r\n") {
-		if line, err = reader.ReadSlice('\n'); len(line) > len(lengthHeader) && bytes.EqualFold(line[:len(lengthHeader)], []byte(lengthHeader)) {
+		if line, err = reader.ReadSlice('\n'); len(line) > len(lengthHeader) &&
+			bytes.EqualFold(line[:len(lengthHeader)], []byte(lengthHeader)) {
 			size, err = strconv.Atoi(string(bytes.TrimSpace(line[len(lengthHeader):])))
 		}
 	}

@@ -67,7 +67,8 @@ func (b *bench) run() (err error) {
 		err = errors.Join(err, os.RemoveAll(b.scratch))
 	}()
 	b.rea = filepath.Join(b.scratch, "rea.exe")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", b.rea, "github.com/rea-env/rea/cmd/rea").CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", b.rea,
+		"github.com/rea-env/rea/cmd/rea").CombinedOutput(); err != nil {
 		return fmt.Errorf("building rea: %w\n%s", err, output)
 	}
 	bundle := filepath.Join(b.scratch, "bundle")
@@ -75,8 +76,12 @@ func (b *bench) run() (err error) {
 		return err
 	}
 	parts := map[string]func() error{
-		"build": func() error { return b.measureBuilds(ctx) }, "start": func() error { return b.measureStarts(ctx, bundle) },
-		"serve": func() error { return b.measureServing(ctx, bundle) }, "scale": func() error { return b.measureScale(ctx) },
+		"build": func() error { return b.measureBuilds(ctx) }, "start": func() error {
+			return b.measureStarts(ctx, bundle)
+		},
+		"serve": func() error { return b.measureServing(ctx, bundle) }, "scale": func() error {
+			return b.measureScale(ctx)
+		},
 	}
 	for name := range strings.FieldsSeq(b.only) {
 		if parts[name] == nil {
@@ -90,7 +95,8 @@ func (b *bench) run() (err error) {
 	for _, row := range b.rows {
 		fmt.Println(row)
 	}
-	fmt.Printf("\nMedians of %d runs of %v with %d connections; load generator and server share %d cores (%s/%s, %s).\n",
+	fmt.Printf(
+		"\nMedians of %d runs of %v with %d connections; load generator and server share %d cores (%s/%s, %s).\n",
 		b.rounds, b.duration, b.clients, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
 	for _, miss := range b.missed {
 		fmt.Println(miss)
@@ -109,7 +115,8 @@ func (b *bench) row(measure, value, baseline, ratio, target string, met bool) {
 // rateRow compares two rates against the least ratio that is wanted.
 func (b *bench) rateRow(measure string, rate float64, baseline string, baselineRate, least float64) {
 	target := fmt.Sprintf("≥ %g", least)
-	b.row(measure, perSecond(rate), perSecond(baselineRate)+", "+baseline, fmt.Sprintf("%.2f", rate/baselineRate), target, rate/baselineRate >= least)
+	b.row(measure, perSecond(rate), perSecond(baselineRate)+", "+baseline, fmt.Sprintf("%.2f", rate/baselineRate),
+		target, rate/baselineRate >= least)
 }
 
 func perSecond(rate float64) string {

@@ -84,11 +84,12 @@ func serveBaseline(folder string) error {
 		}
 	}
 	text, core := string(answers["/result"]), server.NewMCPServer("baseline", "1")
-	core.AddTool(mcp.NewToolWithRawSchema("constant", "", json.RawMessage(`{"type":"object"}`)), func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		result := mcp.NewToolResultText(text)
-		result.RawStructuredContent = answers["/result"]
-		return result, nil
-	})
+	core.AddTool(mcp.NewToolWithRawSchema("constant", "", json.RawMessage(`{"type":"object"}`)),
+		func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			result := mcp.NewToolResultText(text)
+			result.RawStructuredContent = answers["/result"]
+			return result, nil
+		})
 	tools := server.NewStreamableHTTPServer(core, server.WithStateLess(true))
 	socket, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

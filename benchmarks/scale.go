@@ -101,7 +101,8 @@ func (b *bench) writeThenPage(e *environment, rows int) func() (float64, error) 
 	return func() (float64, error) {
 		began, pairs := time.Now(), 0
 		for ; time.Since(began) < b.duration; pairs++ {
-			write := call{address: e.application, method: "PATCH", path: fmt.Sprint("/api/tickets/", 1+random.IntN(rows)),
+			write := call{address: e.application, method: "PATCH",
+				path: fmt.Sprint("/api/tickets/", 1+random.IntN(rows)),
 				body: `{"status":"` + statuses[random.IntN(3)] + `"}`}
 			query := "?per_page=10&status=" + statuses[random.IntN(3)]
 			if rows > 100 && pairs%2 == 1 {

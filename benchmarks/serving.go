@@ -33,7 +33,8 @@ type environment struct {
 }
 
 func rpc(address, path, method, params string) call {
-	return call{address: address, method: "POST", path: path, body: `{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":` + params + `}`}
+	return call{address: address, method: "POST", path: path,
+		body: `{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":` + params + `}`}
 }
 
 func (c call) json() (*jsontree.Value, error) {
@@ -45,7 +46,8 @@ func (c call) json() (*jsontree.Value, error) {
 }
 
 func (b *bench) serve(ctx context.Context, bundle string) (*environment, error) {
-	c, err := b.launch(ctx, 2, b.rea, "environment-serve", bundle, "--host", "127.0.0.1", "--port", "0", "--app-port", "0", "--max-episodes", "10000000")
+	c, err := b.launch(ctx, 2, b.rea, "environment-serve", bundle, "--host", "127.0.0.1", "--port", "0", "--app-port",
+		"0", "--max-episodes", "10000000")
 	if err != nil {
 		return nil, err
 	}
@@ -156,10 +158,15 @@ func (b *bench) measureServing(ctx context.Context, bundle string) error {
 func toolCall(address, name, arguments string, modern bool) call {
 	params := `{"name":"` + name + `","arguments":` + arguments
 	if !modern {
-		return rpc(address, "/mcp", "tools/call", params+"}").with("Accept: application/json, text/event-stream", "Mcp-Protocol-Version: 2025-11-25")
+		return rpc(address, "/mcp", "tools/call", params+"}").with("Accept: application/json, text/event-stream",
+			"Mcp-Protocol-Version: 2025-11-25")
 	}
-	return rpc(address, "/mcp", "tools/call", params+`,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}`).
-		with("Accept: application/json, text/event-stream", "Mcp-Protocol-Version: 2026-07-28", "Mcp-Method: tools/call", "Mcp-Name: "+name)
+	return rpc(address, "/mcp", "tools/call",
+		params+
+			`,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",`+
+			`"io.modelcontextprotocol/clientCapabilities":{}}}`).
+		with("Accept: application/json, text/event-stream", "Mcp-Protocol-Version: 2026-07-28",
+			"Mcp-Method: tools/call", "Mcp-Name: "+name)
 }
 
 // launchBaseline starts a server that sends, as constants, the very bytes that the environment answers.
@@ -168,7 +175,8 @@ func (b *bench) launchBaseline(ctx context.Context, e *environment, tool call) (
 	list, listErr := e.get(listPath).once()
 	result, resultErr := tool.json()
 	self, err := os.Executable()
-	for name, answer := range map[string][]byte{"item": item, "list": list, "result": result.At("/result/structuredContent").Append(nil)} {
+	for name, answer := range map[string][]byte{"item": item, "list": list,
+		"result": result.At("/result/structuredContent").Append(nil)} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(b.scratch, name), answer, 0o600))
 	}
 	if err = errors.Join(err, itemErr, listErr, resultErr); err != nil {
@@ -199,20 +207,28 @@ func (b *bench) measureReads(ctx context.Context, e *environment) error {
 	bare := call{address: baseline, method: "GET"}
 	comparisons := []comparison{
 		{"Application port, one issue", e.get(itemPath), bare.at(baseline, "/item"), "bare net/http", 0.6},
-		{"Application port, the list of open issues", e.get(listPath), bare.at(baseline, "/list"), "bare net/http", 0.45},
-		{"`tools/call`, one issue", toolCall(e.control, name, arguments, false), toolCall(baseline, "constant", arguments, false), "constant mcp-go tool", 0.8},
-		{"`tools/call` on MCP 2026-07-28", toolCall(e.control, name, arguments, true), toolCall(baseline, "constant", arguments, true), "constant mcp-go tool", 0.8},
+		{"Application port, the list of open issues", e.get(listPath), bare.at(baseline, "/list"),
+			"bare net/http", 0.45},
+		{"`tools/call`, one issue", toolCall(e.control, name, arguments, false),
+			toolCall(baseline, "constant", arguments, false), "constant mcp-go tool", 0.8},
+		{"`tools/call` on MCP 2026-07-28", toolCall(e.control, name, arguments, true),
+			toolCall(baseline, "constant", arguments, true), "constant mcp-go tool", 0.8},
 	}
 	// The proxy answers from the recording and 404 otherwise. Its upstream is the baseline server, and is never called.
-	proxy, err := b.launch(ctx, 1, b.mitmdump, "--listen-host", "127.0.0.1", "--listen-port", "0", "--mode", "reverse:http://"+baseline,
-		"--server-replay", b.recording, "--set", "server_replay_reuse=true", "--set", "server_replay_extra=404", "--set", "server_replay_ignore_host=true",
-		"--set", "server_replay_ignore_port=true", "--set", "connection_strategy=lazy", "--set", "flow_detail=0", "--set", "confdir="+filepath.Join(b.scratch, "mitmproxy"))
+	proxy, err := b.launch(ctx, 1, b.mitmdump, "--listen-host", "127.0.0.1", "--listen-port", "0", "--mode",
+		"reverse:http://"+baseline,
+		"--server-replay", b.recording, "--set", "server_replay_reuse=true", "--set", "server_replay_extra=404",
+		"--set", "server_replay_ignore_host=true",
+		"--set", "server_replay_ignore_port=true", "--set", "connection_strategy=lazy", "--set", "flow_detail=0",
+		"--set", "confdir="+filepath.Join(b.scratch, "mitmproxy"))
 	if errors.Is(err, exec.ErrNotFound) {
-		b.row("Application port, one issue", "", "not measured: install mitmproxy from PyPI, or pass -mitmdump", "", "≥ 10", false)
+		b.row("Application port, one issue", "", "not measured: install mitmproxy from PyPI, or pass -mitmdump", "",
+			"≥ 10", false)
 	} else if err != nil {
 		return err
 	} else {
-		comparisons = append(comparisons, comparison{"Application port, one issue", e.get(itemPath), bare.at(proxy.addresses[0], itemPath), "`mitmdump --server-replay`", 10})
+		comparisons = append(comparisons, comparison{"Application port, one issue", e.get(itemPath),
+			bare.at(proxy.addresses[0], itemPath), "`mitmdump --server-replay`", 10})
 	}
 	for _, c := range comparisons {
 		rates, err := b.medians(b.rate(ctx, e.everywhere(c.ours)...), b.rate(ctx, c.theirs))
@@ -254,14 +270,17 @@ func (b *bench) measureLargerState(ctx context.Context, bundle string, small *en
 			other.body = strings.ToLower(other.body) // so that each write changes something
 			return append(e.everywhere(other), e.everywhere(e.write())...)
 		}},
-		{"`data/reset`", func(e *environment) []call { return e.everywhere(rpc(e.control, "/agentenv", "data/reset", "{}")) }},
+		{"`data/reset`", func(e *environment) []call {
+			return e.everywhere(rpc(e.control, "/agentenv", "data/reset", "{}"))
+		}},
 		{"`POST /episodes`", func(e *environment) []call { return []call{e.fork()} }},
 	} {
 		rates, err := b.medians(b.rate(ctx, c.calls(large)...), b.rate(ctx, c.calls(small)...))
 		if err != nil {
 			return err
 		}
-		b.rateRow(fmt.Sprintf("%d entities: %s", len(entities), c.measure), rates[0], fmt.Sprintf("%d entities", len(entities)/10), rates[1], level)
+		b.rateRow(fmt.Sprintf("%d entities: %s", len(entities), c.measure), rates[0],
+			fmt.Sprintf("%d entities", len(entities)/10), rates[1], level)
 	}
 	return nil
 }

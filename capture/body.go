@@ -17,7 +17,9 @@ import (
 )
 
 // guardPrefix matches a byte-order mark, and what servers put before JSON so that a script tag cannot run it.
-var guardPrefix = regexp.MustCompile(`^\x{FEFF}?(?:(?:\)\]\}'?,?|(?:\]\)\})?(?:while ?\((?:1|true)\)|for ?\(;;\));(?:</x>)?|\{\} ?&&|&&&START&&&|throw [^;\n]{1,60};(?: ?<[^>\n]{1,60}>)?)\s*)?`)
+var guardPrefix = regexp.MustCompile(
+	`^\x{FEFF}?(?:(?:\)\]\}'?,?|(?:\]\)\})?(?:while ?\((?:1|true)\)|for ?\(;;\));(?:</x>)?|\{\} ?&&|` +
+		`&&&START&&&|throw [^;\n]{1,60};(?: ?<[^>\n]{1,60}>)?)\s*)?`)
 
 // guardOf spares plain JSON the pattern, whose cost grows with the whole body.
 func guardOf(body []byte) []byte {

@@ -28,23 +28,31 @@ func Combine(captures ...*Evidence) (*Evidence, error) {
 		parts = append(parts, inner...)
 	}
 	if len(parts) == 0 {
-		return nil, fault.Invalid(OperationCombine, "Name at least one capture.", fault.Issue{Path: []any{"captures"}, Reason: "invalid_value", Message: "no capture was given"})
+		return nil, fault.Invalid(OperationCombine, "Name at least one capture.",
+			fault.Issue{Path: []any{"captures"}, Reason: "invalid_value", Message: "no capture was given"})
 	} else if len(parts) == 1 {
 		return parts[0], nil
 	}
 	combined := &Evidence{
 		Subject: parts[0].Subject, Provider: Provider{"rea-combine", "rea capture combination", "1"},
-		PredicateType: "rea.combined-capture", Operation: OperationCombine, Confidence: "observed", Authority: parts[0].Authority,
-		Limitations: []string{"These are separate recordings. The first gives the starting state, and the application may have changed between them."},
+		PredicateType: "rea.combined-capture", Operation: OperationCombine, Confidence: "observed",
+		Authority: parts[0].Authority,
+		Limitations: []string{
+			"These are separate recordings. The first gives the starting state, " +
+				"and the application may have changed between them.",
+		},
 	}
 	var first []Record
 	var items []*jsontree.Value
 	var moves []Warning
 	total, contents := 0, map[string]bool{}
 	for i, e := range parts {
-		if earlier := slices.IndexFunc(parts[:i], func(other *Evidence) bool { return other.ID == e.ID }); earlier >= 0 {
+		if earlier := slices.IndexFunc(parts[:i], func(other *Evidence) bool {
+			return other.ID == e.ID
+		}); earlier >= 0 {
 			return nil, fault.Invalid(OperationCombine, "Name each recording once.",
-				fault.Issue{Path: []any{"captures", i}, Reason: "invalid_value", Message: fmt.Sprintf("%s is the same as recording %d", e.title(i), earlier+1)})
+				fault.Issue{Path: []any{"captures", i}, Reason: "invalid_value",
+					Message: fmt.Sprintf("%s is the same as recording %d", e.title(i), earlier+1)})
 		}
 		records, err := e.Records()
 		if err != nil {
@@ -53,15 +61,18 @@ func Combine(captures ...*Evidence) (*Evidence, error) {
 		item := object(num("first_ordinal", total))
 		if i == 0 {
 			first = records
-		} else if from, to, related := relate(first, records); !related && e.Provider.ID != explorerID && !e.Parameters.Get("walk").IsTrue() {
-			return nil, fault.Invalid(OperationCombine, "Combine only recordings of one application at one address, or build each on its own.", fault.Issue{
-				Path: []any{"captures", i}, Reason: "invalid_value",
-				Message: fmt.Sprintf("%s has no API origin in common with %s: it calls %s, and the first calls %s",
-					e.title(i), parts[0].title(0), cmp.Or(from, "no API"), cmp.Or(to, "no API")),
-			})
+		} else if from, to, related := relate(first, records); !related && e.Provider.ID != explorerID &&
+			!e.Parameters.Get("walk").IsTrue() {
+			return nil, fault.Invalid(OperationCombine,
+				"Combine only recordings of one application at one address, or build each on its own.", fault.Issue{
+					Path: []any{"captures", i}, Reason: "invalid_value",
+					Message: fmt.Sprintf("%s has no API origin in common with %s: it calls %s, and the first calls %s",
+						e.title(i), parts[0].title(0), cmp.Or(from, "no API"), cmp.Or(to, "no API")),
+				})
 		} else if from != to && from != "" && to != "" {
 			item = item.With("origin", object(str("recorded", from), str("read_as", to)))
-			moves = append(moves, Warning{Code: "origin-mapped", Message: fmt.Sprintf("Recording %d calls %s, which is read as the first one's %s.", i+1, from, to)})
+			moves = append(moves, Warning{Code: "origin-mapped",
+				Message: fmt.Sprintf("Recording %d calls %s, which is read as the first one's %s.", i+1, from, to)})
 			combined.Limitations = append(combined.Limitations, moves[len(moves)-1].Message)
 		}
 		e = e.withoutContents(contents)
@@ -92,7 +103,8 @@ func (e *Evidence) captures() ([]*Evidence, error) {
 	for i, item := range e.NormalizedResult.Get("captures").Items() {
 		part := evidenceFrom(item.Get("evidence")) // e's id covers it
 		if !part.IsCapture() || part.Operation == OperationCombine {
-			return nil, notEvidence("invalid_value", "it combines something that is no single capture", "normalized_result", "captures", i)
+			return nil, notEvidence("invalid_value", "it combines something that is no single capture",
+				"normalized_result", "captures", i)
 		}
 		parts = append(parts, part)
 	}
@@ -107,7 +119,8 @@ func relate(first, later []Record) (from, to string, related bool) {
 	if b[to] != nil || a[from] != nil {
 		return from, from, true
 	}
-	return from, to, isLoopback(from) && isLoopback(to) && slices.ContainsFunc(b[from], func(path string) bool { return slices.Contains(a[to], path) })
+	return from, to, isLoopback(from) && isLoopback(to) &&
+		slices.ContainsFunc(b[from], func(path string) bool { return slices.Contains(a[to], path) })
 }
 
 // apiCalls lists, for each origin, the path of every call with a JSON answer and of every write.

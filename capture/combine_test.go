@@ -43,7 +43,8 @@ func TestCombinedRecordingsFollowEachOther(t *testing.T) {
 
 func TestAnotherLoopbackPortIsTheSameApplication(t *testing.T) {
 	e := combined(t, imported(t, call("GET", "http://127.0.0.1:3000/api/pets/1", "{}")),
-		imported(t, call("GET", "http://localhost:400/api/pets/2", `["http://localhost:400/a","http:\/\/localhost:400","http://localhost:4000/b"]`)))
+		imported(t, call("GET", "http://localhost:400/api/pets/2",
+			`["http://localhost:400/a","http:\/\/localhost:400","http://localhost:4000/b"]`)))
 	r := recordsOf(t, e)[1]
 	equal(t, r.Origin, "http://127.0.0.1:3000")
 	equal(t, r.Response.JSON.String(), `["http://127.0.0.1:3000/a","http://127.0.0.1:3000","http://localhost:4000/b"]`)

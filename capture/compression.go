@@ -43,7 +43,8 @@ func decompressor(r io.Reader, coding string) (io.ReadCloser, error) {
 	case "bzip2":
 		r = bzip2.NewReader(r)
 	case "zstd":
-		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(limits.CompressionWindow))
+		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1),
+			zstd.WithDecoderMaxWindow(limits.CompressionWindow))
 		if err != nil {
 			return nil, err
 		}

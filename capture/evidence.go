@@ -86,8 +86,10 @@ func (e *Evidence) Value() *jsontree.Value {
 	}
 	return object(
 		str("evidence_id", e.ID), num("format_version", e.FormatVersion), member("subject", subject),
-		member("provider", object(str("id", e.Provider.ID), str("name", e.Provider.Name), str("version", e.Provider.Version))),
-		str("predicate_type", e.PredicateType), str("operation", e.Operation), member("parameters", orEmpty(e.Parameters)),
+		member("provider",
+			object(str("id", e.Provider.ID), str("name", e.Provider.Name), str("version", e.Provider.Version))),
+		str("predicate_type", e.PredicateType), str("operation", e.Operation),
+		member("parameters", orEmpty(e.Parameters)),
 		str("confidence", e.Confidence), str("authority", e.Authority),
 		member("limitations", stringArray(e.Limitations)), member("evidence_links", stringArray(e.EvidenceLinks)),
 		member("normalized_result", orEmpty(e.NormalizedResult)),
@@ -132,25 +134,32 @@ func Parse(data []byte) (*Evidence, error) {
 // Authenticate is [Parse] for a record that is already a tree.
 func Authenticate(record *jsontree.Value) (*Evidence, error) {
 	if record.Get("log", "entries") != nil {
-		return nil, fault.Invalid("read_evidence", "Make Evidence of it first: rea inspect-web-network-capture FILE har --format json",
+		return nil, fault.Invalid("read_evidence",
+			"Make Evidence of it first: rea inspect-web-network-capture FILE har --format json",
 			fault.Issue{Path: []any{}, Reason: "invalid_format", Message: "this is a HAR file, not Evidence"})
 	}
 	if version, _ := record.Get("format_version").Int(); version > formatVersion {
-		return nil, fault.Invalid("read_evidence", "Upgrade rea, or make the Evidence again with this release.", fault.Issue{
-			Path: []any{"format_version"}, Reason: "invalid_value", Expected: fmt.Sprint(formatVersion),
-			Message: fmt.Sprintf("the Evidence has format_version %d, and this release of rea reads up to %d", version, formatVersion),
-		})
+		return nil, fault.Invalid("read_evidence", "Upgrade rea, or make the Evidence again with this release.",
+			fault.Issue{
+				Path: []any{"format_version"}, Reason: "invalid_value", Expected: fmt.Sprint(formatVersion),
+				Message: fmt.Sprintf("the Evidence has format_version %d, and this release of rea reads up to %d",
+					version, formatVersion),
+			})
 	}
 	e := evidenceFrom(record)
 	if err := checkShape(record, e.Value(), nil); err != nil {
 		return nil, err
 	}
-	if digest, ok := strings.CutPrefix(e.ID, "ev_"); !ok || len(digest) != 64 || strings.Trim(digest, "0123456789abcdef") != "" {
+	if digest, ok := strings.CutPrefix(e.ID, "ev_"); !ok || len(digest) != 64 ||
+		strings.Trim(digest, "0123456789abcdef") != "" {
 		return nil, notEvidence("invalid_format", "evidence_id is not ev_ and 64 hex digits", "evidence_id")
 	}
 	if actual := idOf(record); actual != e.ID {
-		return nil, fault.New(fault.IntegrityMismatch, "the Evidence was changed after it was written: its content does not match its evidence_id",
-			"Use the original file, or make it again from the recording.").With("evidence_id", e.ID).With("computed_evidence_id", actual)
+		return nil,
+			fault.New(fault.IntegrityMismatch,
+				"the Evidence was changed after it was written: its content does not match its evidence_id",
+				"Use the original file, or make it again from the recording.").With("evidence_id", e.ID).
+				With("computed_evidence_id", actual)
 	}
 	if !slices.Contains([]string{"observed", "derived", "inferred"}, e.Confidence) {
 		return nil, notEvidence("invalid_value", "confidence is not observed, derived or inferred", "confidence")
@@ -163,7 +172,8 @@ func evidenceFrom(record *jsontree.Value) *Evidence {
 	e := &Evidence{
 		ID: text("evidence_id"), FormatVersion: formatVersion,
 		Provider:      Provider{text("provider", "id"), text("provider", "name"), text("provider", "version")},
-		PredicateType: text("predicate_type"), Operation: text("operation"), Confidence: text("confidence"), Authority: text("authority"),
+		PredicateType: text("predicate_type"), Operation: text("operation"), Confidence: text("confidence"),
+		Authority:   text("authority"),
 		Limitations: texts(record.Get("limitations")), EvidenceLinks: texts(record.Get("evidence_links")),
 		Parameters: record.Get("parameters"), NormalizedResult: record.Get("normalized_result"),
 	}
@@ -201,7 +211,8 @@ func checkShape(got, want *jsontree.Value, path []any) error {
 
 func evidenceTooLarge() error {
 	return fault.New(fault.ResourceConstraint,
-		fmt.Sprintf("the Evidence passes the limit of %s or %d JSON values", textfile.Size(limits.EvidenceFile), limits.EvidenceValues),
+		fmt.Sprintf("the Evidence passes the limit of %s or %d JSON values", textfile.Size(limits.EvidenceFile),
+			limits.EvidenceValues),
 		"Record a shorter session, or pick the entries that matter with --record.")
 }
 

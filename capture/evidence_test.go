@@ -15,9 +15,11 @@ import (
 )
 
 func TestTheIDIsTheHashOfTheCanonicalRecord(t *testing.T) {
-	e := (&Evidence{Operation: "op", Confidence: "derived", NormalizedResult: jsontree.MustParse(`{"b":1.10,"a":"<é>"}`)}).Seal()
-	const canonical = `{"authority":"","confidence":"derived","evidence_links":[],"format_version":1,"limitations":[],"normalized_result":{"a":"<é>","b":1.10},` +
-		`"operation":"op","parameters":{},"predicate_type":"","provider":{"id":"","name":"","version":""},"subject":null}`
+	e := (&Evidence{Operation: "op", Confidence: "derived",
+		NormalizedResult: jsontree.MustParse(`{"b":1.10,"a":"<é>"}`)}).Seal()
+	const canonical = `{"authority":"","confidence":"derived","evidence_links":[],"format_version":1,` +
+		`"limitations":[],"normalized_result":{"a":"<é>","b":1.10},"operation":"op","parameters":{},` +
+		`"predicate_type":"","provider":{"id":"","name":"","version":""},"subject":null}`
 	equal(t, e.ID, fmt.Sprintf("ev_%x", sha256.Sum256([]byte(canonical))))
 }
 
@@ -32,7 +34,8 @@ func TestLayoutAndEncodingNeverMatter(t *testing.T) {
 	if err := json.Indent(&indented, e.Value().Canonical(), "", "\t"); err != nil {
 		t.Fatal(err)
 	}
-	windows := encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), bytes.ReplaceAll(indented.Bytes(), []byte("\n"), []byte("\r\n")))
+	windows := encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		bytes.ReplaceAll(indented.Bytes(), []byte("\n"), []byte("\r\n")))
 	for _, data := range [][]byte{windows, compressed("gzip", e.Bytes())} {
 		read, err := Open(t.Context(), write(t, "looks-like.har", data), HAROptions{})
 		if err != nil {

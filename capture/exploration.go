@@ -49,11 +49,13 @@ func (x Exploration) Seal() (*Evidence, error) {
 		"Guesses at arguments and routes that the application refused or ignored are left out.",
 	}, x.Limitations...)
 	return (&Evidence{
-		Provider: Provider{explorerID, "rea explorer", "1"}, PredicateType: "rea.web-network-capture", Operation: OperationHAR,
+		Provider: Provider{explorerID, "rea explorer", "1"}, PredicateType: "rea.web-network-capture",
+		Operation:  OperationHAR,
 		Parameters: im.secrets.withNames(object(str("format", "har"))),
 		Confidence: "observed", Authority: "runtime-observation", Limitations: limitations,
 		NormalizedResult: im.secrets.withStandIns(object(
-			str("format", "har"), num("total_records", len(x.Exchanges)), member("records", jsontree.NewArray(records...)),
+			str("format", "har"), num("total_records", len(x.Exchanges)),
+			member("records", jsontree.NewArray(records...)),
 			member("gaps", warningArray(gaps)), member("limitations", stringArray(limitations)),
 		)),
 	}).Seal(), nil

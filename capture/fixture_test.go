@@ -34,8 +34,9 @@ func call(method, target, answer string) entry {
 	}
 	return entry{
 		"startedDateTime": "2026-03-01T10:00:00.000Z", "time": 12.5,
-		"request":  obj{"method": method, "url": target, "headers": []any{}},
-		"response": obj{"status": 200, "headers": []any{}, "content": obj{"size": len(answer), "mimeType": "application/json", "text": answer}},
+		"request": obj{"method": method, "url": target, "headers": []any{}},
+		"response": obj{"status": 200, "headers": []any{},
+			"content": obj{"size": len(answer), "mimeType": "application/json", "text": answer}},
 	}
 }
 
@@ -65,7 +66,8 @@ func (e entry) sending(contentType, body string) entry {
 func (e entry) sendingJSON(body string) entry { return e.sending("application/json", body) }
 
 func (e entry) inBase64(body []byte) entry {
-	return e.with("response.content.text", base64.StdEncoding.EncodeToString(body)).with("response.content.encoding", "base64")
+	return e.with("response.content.text", base64.StdEncoding.EncodeToString(body)).
+		with("response.content.encoding", "base64")
 }
 
 func harText(entries ...entry) []byte {
@@ -119,7 +121,8 @@ func lines(t testing.TB, e *Evidence) string {
 	t.Helper()
 	var out []string
 	for _, r := range recordsOf(t, e) {
-		out = append(out, fmt.Sprintf("%s %s%s %s> %d %s", r.Method, r.Path, r.Query, shown(r.Request), r.Status, shown(r.Response)))
+		out = append(out, fmt.Sprintf("%s %s%s %s> %d %s", r.Method, r.Path, r.Query, shown(r.Request), r.Status,
+			shown(r.Response)))
 	}
 	return strings.Join(out, "\n")
 }
@@ -155,7 +158,8 @@ func equal[T comparable](t testing.TB, got, want T) {
 func refused(t testing.TB, err error, code fault.Code, cause string) {
 	t.Helper()
 	var problem *fault.Error
-	if !errors.As(err, &problem) || problem.Code != code || !strings.Contains(problem.Message, cause) || problem.Remediation.Action == "" {
+	if !errors.As(err, &problem) || problem.Code != code || !strings.Contains(problem.Message, cause) ||
+		problem.Remediation.Action == "" {
 		t.Errorf("got %#v, want %s naming %q and a next step", err, code, cause)
 	}
 }

@@ -13,11 +13,16 @@ import (
 
 func seedHARs() [][]byte {
 	return [][]byte{
-		harText(getPets().header("request", "Cookie", "sid="+token), call("GET", "/api/me?token="+token, `)]}'`+"\n"+`["`+token+`"]`)),
-		harText(getPets().inBase64(compressed("gzip", []byte(pets))).header("response", "Content-Encoding", "gzip").with("response.status", 304)),
-		harText(call("POST", "https://a:b@shop.example/login", `{"pin":1}`).header("request", "Authorization", basic("a", "b")).
-			with("request.postData", obj{"mimeType": "multipart/form-data", "params": []any{obj{"name": "password", "value": "a b"}}})),
-		harText(call("POST", "/q", "{}").sendingJSON(`{"query":"{a(password:\"x\u00e9\")}"}`).with("request.cookies", obj{"a": "b"})),
+		harText(getPets().header("request", "Cookie", "sid="+token),
+			call("GET", "/api/me?token="+token, `)]}'`+"\n"+`["`+token+`"]`)),
+		harText(getPets().inBase64(compressed("gzip", []byte(pets))).header("response", "Content-Encoding", "gzip").
+			with("response.status", 304)),
+		harText(call("POST", "https://a:b@shop.example/login", `{"pin":1}`).header("request", "Authorization",
+			basic("a", "b")).
+			with("request.postData",
+				obj{"mimeType": "multipart/form-data", "params": []any{obj{"name": "password", "value": "a b"}}})),
+		harText(call("POST", "/q", "{}").sendingJSON(`{"query":"{a(password:\"x\u00e9\")}"}`).
+			with("request.cookies", obj{"a": "b"})),
 	}
 }
 
@@ -127,7 +132,8 @@ func FuzzRedaction(f *testing.F) {
 		s.observe("", &r)
 		redactor := s.redactor()
 		for _, text := range []string{string(signIn), body} {
-			if redacted := redactor.body(text); BodyJSON([]byte(text)).Kind() >= jsontree.Array && BodyJSON([]byte(redacted)) == nil {
+			if redacted := redactor.body(text); BodyJSON([]byte(text)).Kind() >= jsontree.Array &&
+				BodyJSON([]byte(redacted)) == nil {
 				t.Errorf("%s became %s", text, redacted)
 			}
 		}

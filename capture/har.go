@@ -37,7 +37,8 @@ func ReadHAR(ctx context.Context, path string, options HAROptions) (*Evidence, e
 	}
 	defer in.close()
 	if in.holdsEvidence() {
-		return nil, in.invalid("is Evidence, not a HAR file", "Pass it to environment-build or inspect-analysis-view as it is.")
+		return nil, in.invalid("is Evidence, not a HAR file",
+			"Pass it to environment-build or inspect-analysis-view as it is.")
 	}
 	return in.har(options)
 }
@@ -67,7 +68,9 @@ func Open(ctx context.Context, path string, options HAROptions) (*Evidence, erro
 }
 
 // evidenceStart matches a document that opens with any of Evidence's members, since their order is free.
-var evidenceStart = regexp.MustCompile(`^\s*\{\s*"(evidence_id|format_version|subject|provider|predicate_type|operation|parameters|confidence|authority|limitations|evidence_links|normalized_result)"`)
+var evidenceStart = regexp.MustCompile(
+	`^\s*\{\s*"(evidence_id|format_version|subject|provider|predicate_type|operation|parameters|confidence|authority|` +
+		`limitations|evidence_links|normalized_result)"`)
 
 func (in *input) holdsEvidence() bool {
 	head, _ := in.text.Peek(1024) // a failure comes back from the first Read
@@ -91,7 +94,8 @@ func (in *input) har(options HAROptions) (*Evidence, error) {
 		if scan.entries == 0 {
 			action = "Export it again."
 		}
-		return nil, in.invalid(scan.cutProblem(), action).With("whole_entries", scan.entries).With("cut_at_byte", scan.cutAt)
+		return nil, in.invalid(scan.cutProblem(), action).With("whole_entries", scan.entries).
+			With("cut_at_byte", scan.cutAt)
 	}
 	digest, size, err := in.finish()
 	if err != nil {
@@ -104,11 +108,13 @@ func (in *input) har(options HAROptions) (*Evidence, error) {
 	records, gaps := importer.finish(picked)
 	gaps = append(gaps, importer.secrets.unmet()...)
 	if scan.cutAt > 0 {
-		gaps = append(gaps, Warning{Code: "file-truncated", Message: "The file " + scan.cutProblem() + "; only those are used."})
+		gaps = append(gaps,
+			Warning{Code: "file-truncated", Message: "The file " + scan.cutProblem() + "; only those are used."})
 	}
 	limitations := []string{
 		"A HAR file is its exporter's account of past traffic; nothing in it was checked against the application.",
-		"Credentials are removed, and so are the bodies of page assets, WebSocket frames and call stacks." + importer.pages.exception(),
+		"Credentials are removed, and so are the bodies of page assets, WebSocket frames and call stacks." +
+			importer.pages.exception(),
 	}
 	if scan.legacyText {
 		limitations = append(limitations, "Text that is not UTF-8 was read as Windows-1252.")
@@ -126,7 +132,8 @@ func (in *input) har(options HAROptions) (*Evidence, error) {
 		Authority:     "historical-reference",
 		Limitations:   limitations,
 		NormalizedResult: importer.secrets.withStandIns(object(
-			str("format", "har"), member("artifact", object(str("name", in.name), str("sha256", digest), num("bytes", size))),
+			str("format", "har"),
+			member("artifact", object(str("name", in.name), str("sha256", digest), num("bytes", size))),
 			num("total_records", scan.entries), member("records", jsontree.NewArray(records...)),
 			member("gaps", warningArray(gaps)), member("limitations", stringArray(limitations)),
 		)).With(pagesMember, importer.secrets.pages(importer.pages, nil)),
@@ -160,7 +167,8 @@ func pick(ordinals []int, total int) (func(ordinal int) bool, error) {
 		}
 		if problem != "" {
 			return nil, fault.Invalid(OperationHAR, "Name each record once, counting from 0.",
-				fault.Issue{Path: []any{"record_ordinals", i}, Reason: "invalid_value", Message: fmt.Sprintf("record %d %s", ordinal, problem)})
+				fault.Issue{Path: []any{"record_ordinals", i}, Reason: "invalid_value",
+					Message: fmt.Sprintf("record %d %s", ordinal, problem)})
 		}
 		chosen[ordinal] = true
 	}

@@ -159,7 +159,8 @@ func cutShort(body []byte, size float64, m *Message) bool {
 		return length*4 < size && size-length > 32 && !holdsText(m.JSON)
 	}
 	if opensJSON(body) && (length < size || labelledJSON(m.ContentType) && length != size) {
-		if _, err := jsontree.Parse(bytes.ToValidUTF8(body[len(guardOf(body)):], nil)); errors.Is(err, io.ErrUnexpectedEOF) {
+		if _, err := jsontree.Parse(bytes.ToValidUTF8(body[len(guardOf(body)):], nil)); errors.Is(err,
+			io.ErrUnexpectedEOF) {
 			return true
 		}
 	}
@@ -181,7 +182,8 @@ func storeBody(holder *jsontree.Value, body []byte, omitted string) *jsontree.Va
 	case utf8.Valid(body):
 		return holder.With("text", jsontree.NewString(string(body)))
 	}
-	return holder.With("text", jsontree.NewString(base64.StdEncoding.EncodeToString(body))).With("encoding", jsontree.NewString("base64"))
+	return holder.With("text", jsontree.NewString(base64.StdEncoding.EncodeToString(body))).
+		With("encoding", jsontree.NewString("base64"))
 }
 
 // storedBody reads what storeBody wrote.

@@ -25,9 +25,10 @@ const omittedMember = "_omitted"
 
 var (
 	methodPattern = regexp.MustCompile(`^[A-Z][A-Z_-]{0,31}$`)
-	urlPattern    = regexp.MustCompile(`^(?i)(https?|wss?)://(?:([^/?#]*)@)?([^/?#@\s\p{Cc}]+)(/[^?#\p{Cc}]*)?(\?[^#\p{Cc}]*)?(?:#.*)?$`)
-	defaultPorts  = map[string]string{"http": ":80", "https": ":443"}
-	otherScheme   = regexp.MustCompile(`^(?i)(data|blob|about|file|ftp|chrome|[a-z-]+-extension):`)
+	urlPattern    = regexp.MustCompile(
+		`^(?i)(https?|wss?)://(?:([^/?#]*)@)?([^/?#@\s\p{Cc}]+)(/[^?#\p{Cc}]*)?(\?[^#\p{Cc}]*)?(?:#.*)?$`)
+	defaultPorts = map[string]string{"http": ":80", "https": ":443"}
+	otherScheme  = regexp.MustCompile(`^(?i)(data|blob|about|file|ftp|chrome|[a-z-]+-extension):`)
 )
 
 // splitURL takes a recorded URL apart without judging its escapes, which real traffic often gets wrong.
@@ -55,7 +56,8 @@ func entryHead(entry *jsontree.Value) (r Record, skip string) {
 	r.Response = messageHead(response, "content")
 	address := request.Get("url").Text()
 	var ok bool
-	if r.Origin, r.Path, r.Query, ok = splitURL(address); ok && r.Query == "" { // some API clients list the query apart only
+	// some API clients list the query apart only
+	if r.Origin, r.Path, r.Query, ok = splitURL(address); ok && r.Query == "" {
 		if listed := encodeForm(pairs(request.Get("queryString"))); listed != "" {
 			r.Query = "?" + listed
 		}
@@ -83,7 +85,8 @@ func messageHead(message *jsontree.Value, bodyMember string) Message {
 		}
 	}
 	if m.ContentType = m.Header("Content-Type"); m.ContentType == "" {
-		if label := message.Get(bodyMember, "mimeType").Text(); strings.Contains(label, "/") && !strings.Contains(label, "unknown") {
+		if label := message.Get(bodyMember, "mimeType").Text(); strings.Contains(label, "/") &&
+			!strings.Contains(label, "unknown") {
 			m.ContentType = label
 		}
 	}

@@ -43,9 +43,11 @@ func (im *importer) add(entry *jsontree.Value) error {
 		im.secrets.ordinal = len(im.entries)
 		im.secrets.observeEntry(entry, &r)
 		if request := entry.Get("request"); request.Get("postData") != nil || requestGap != "" {
-			entry = entry.With("request", request.With("postData", storeBody(request.Get("postData"), requestBody, requestGap)))
+			entry = entry.With("request",
+				request.With("postData", storeBody(request.Get("postData"), requestBody, requestGap)))
 		}
-		entry = set(entry, storeBody(entry.Get("response", "content"), responseBody, responseGap), "response", "content")
+		entry = set(entry, storeBody(entry.Get("response", "content"), responseBody, responseGap),
+			"response", "content")
 		if responseGap == omittedAsset && weburl.MediaType(r.Response.ContentType) != "text/html" && skip == "" {
 			entry = outline(entry)
 		}
@@ -90,8 +92,10 @@ func (im *importer) requestBody(request *jsontree.Value, r *Record) (body []byte
 
 var (
 	assetType      = regexp.MustCompile(`^(image|font|audio|video)/|(html|xhtml\+xml|css|script|wasm)$|font`)
-	assetExtension = regexp.MustCompile(`(?i)^\.(html?|[cm]?js|css|map|wasm|png|jpe?g|gif|webp|avif|svg|ico|bmp|woff2?|[ot]tf|eot|mp[34]|m4[as]|webm|og[gv]|wav)$`)
-	apiPath        = regexp.MustCompile(`/apis?/`)
+	assetExtension = regexp.MustCompile(
+		`(?i)^\.(html?|[cm]?js|css|map|wasm|png|jpe?g|gif|webp|avif|svg|ico|bmp|woff2?|[ot]tf|eot|mp[34]|m4[as]|webm|` +
+			`og[gv]|wav)$`)
+	apiPath = regexp.MustCompile(`/apis?/`)
 )
 
 func (im *importer) responseBody(response *jsontree.Value, r *Record) (body []byte, omitted string) {
@@ -140,7 +144,8 @@ func hadBody(r *Record, size, transferred float64) bool {
 	case size < 0:
 		return transferred != 0 && r.Response.ContentType != ""
 	}
-	return r.Method == "GET" && r.Status == 200 && labelledJSON(r.Response.ContentType) // evicted from the browser's buffer
+	// evicted from the browser's buffer
+	return r.Method == "GET" && r.Status == 200 && labelledJSON(r.Response.ContentType)
 }
 
 // outline is what is kept of a page asset: enough to say what was fetched.
@@ -196,13 +201,16 @@ func (im *importer) finish(picked func(ordinal int) bool) ([]*jsontree.Value, []
 			if gap, matters := bodyGaps[omitted]; matters {
 				side := []string{"/request/postData", "/response/content"}[i]
 				gaps.add(gap.code, "Bodies "+gap.what, pointer+side)
-				limitations = append(limitations, fmt.Sprintf("The %s body is %s.", strings.Split(side, "/")[1], gap.what))
+				limitations = append(limitations,
+					fmt.Sprintf("The %s body is %s.", strings.Split(side, "/")[1], gap.what))
 			}
 		}
 		if entry.reported != nil {
 			records = append(records, redactor.harRecord(object(
-				num("ordinal", ordinal), member("location", object(str("kind", "json-pointer"), str("pointer", pointer))),
-				member("reported", entry.reported), member("redactions", jsontree.NewArray()), member("limitations", stringArray(limitations)),
+				num("ordinal", ordinal),
+				member("location", object(str("kind", "json-pointer"), str("pointer", pointer))),
+				member("reported", entry.reported), member("redactions", jsontree.NewArray()),
+				member("limitations", stringArray(limitations)),
 			)))
 		}
 	}

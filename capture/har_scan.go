@@ -17,7 +17,8 @@ import (
 	"github.com/rea-env/rea/internal/textfile"
 )
 
-const exportHAR = `Export the recording as HAR: in the browser's Network panel, choose "Export HAR" or "Save all as HAR".`
+const exportHAR = `Export the recording as HAR: in the browser's Network panel, ` +
+	`choose "Export HAR" or "Save all as HAR".`
 
 // harScan walks a HAR's JSON one entry at a time.
 type harScan struct {
@@ -45,7 +46,8 @@ func scanHAR(in *input, visit func(entry *jsontree.Value) error) (*harScan, erro
 	err := s.within("log", func() error { return s.within("entries", func() error { return s.eachEntry(visit) }) })
 	if err == nil && s.sawEntries {
 		if _, err = s.decoder.ReadToken(); err == nil {
-			return nil, in.invalid("has more JSON after the end of the HAR", "Keep each recording in a file of its own; a build takes several.")
+			return nil, in.invalid("has more JSON after the end of the HAR",
+				"Keep each recording in a file of its own; a build takes several.")
 		} else if errors.Is(err, io.EOF) {
 			return s, nil
 		}
@@ -60,16 +62,21 @@ func scanHAR(in *input, visit func(entry *jsontree.Value) error) (*harScan, erro
 		return s, nil
 	case errors.Is(err, errKeptTooMuch):
 		return nil, fault.New(fault.ResourceConstraint,
-			fmt.Sprintf("%q passes the limit of %d entries or %s of API traffic in memory at entry %d", in.name, limits.RecordingEntries, textfile.Size(limits.RecordingKept), s.entries),
+			fmt.Sprintf("%q passes the limit of %d entries or %s of API traffic in memory at entry %d", in.name,
+				limits.RecordingEntries, textfile.Size(limits.RecordingKept), s.entries),
 			"Record a shorter session, or filter the requests before exporting.")
 	case errors.Is(err, errFiller):
-		return nil, in.invalid(fmt.Sprintf("is not a HAR file: it holds over %s of white space or numbers in one stretch", textfile.Size(limits.RecordingFiller)), exportHAR)
+		return nil,
+			in.invalid(fmt.Sprintf("is not a HAR file: it holds over %s of white space or numbers in one stretch",
+				textfile.Size(limits.RecordingFiller)), exportHAR)
 	case errors.Is(err, jsontree.ErrTooDeep):
-		return nil, fault.New(fault.ResourceConstraint, fmt.Sprintf("%q, entry %d: %v", in.name, s.entries, err), "Remove that entry, or export the file again.")
+		return nil, fault.New(fault.ResourceConstraint, fmt.Sprintf("%q, entry %d: %v", in.name, s.entries, err),
+			"Remove that entry, or export the file again.")
 	case !errors.As(err, new(*jsontext.SyntacticError)):
 		return nil, in.unreadable(err)
 	case s.sawEntries:
-		return nil, in.invalid(fmt.Sprintf("is damaged after %s: %s", display.Count(s.entries, "whole entry"), syntaxProblem(err)), "Export it again, or repair the JSON there.")
+		return nil, in.invalid(fmt.Sprintf("is damaged after %s: %s", display.Count(s.entries, "whole entry"),
+			syntaxProblem(err)), "Export it again, or repair the JSON there.")
 	}
 	return nil, in.invalid("is not a HAR file, nor valid JSON: "+syntaxProblem(err), exportHAR)
 }

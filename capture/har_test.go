@@ -77,22 +77,27 @@ func TestQuirksGiveTheCleanRecord(t *testing.T) {
 		"no media type":                 getPets().with("response.content.mimeType", ""),
 		"JSON stored as itself":         getPets().with("response.content.text", json.RawMessage(pets)),
 		"Content-Encoding over decoded": getPets().header("response", "Content-Encoding", "br"),
-		"compressed twice":              getPets().inBase64(compressed("br", compressed("gzip", []byte(pets)))).header("response", "Content-Encoding", "gzip, br"),
-		"gzip as Latin-1 text":          getPets().with("response.content.text", latin1(compressed("gzip", []byte(pets)))),
-		"body in UTF-16":                getPets().inBase64(encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), []byte(pets))),
-		"body in Latin-1":               getPets().inBase64(encoded(charmap.ISO8859_1, []byte(pets))).header("response", "Content-Type", "application/json; charset=ISO-8859-1"),
-		"304 with a body":               getPets().with("response.status", 304),
-		"status as a string":            getPets().with("response.status", "200"),
-		"unknown size":                  getPets().with("response.content.size", -1),
-		"size of the formatted text":    getPets().with("response.content.size", 5000),
-		"lower-case method":             getPets().with("request.method", "get"),
-		"odd headers":                   getPets().header("request", ":path", "/api/pets").header("request", "X-Empty", nil).header("request", "X-N", 7),
-		"headers as an object":          getPets().with("response.headers", obj{"X-Total": 1}).with("request.cookies", obj{}),
-		"empty postData on a GET":       getPets().with("request.postData", obj{"mimeType": nil, "params": []any{}}),
-		"port, case and fragment":       getPets().with("request.url", "HTTPS://Shop.Example:443/api/pets#top"),
+		"compressed twice": getPets().inBase64(compressed("br", compressed("gzip", []byte(pets)))).
+			header("response", "Content-Encoding", "gzip, br"),
+		"gzip as Latin-1 text": getPets().with("response.content.text", latin1(compressed("gzip", []byte(pets)))),
+		"body in UTF-16": getPets().inBase64(encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+			[]byte(pets))),
+		"body in Latin-1": getPets().inBase64(encoded(charmap.ISO8859_1, []byte(pets))).header("response",
+			"Content-Type", "application/json; charset=ISO-8859-1"),
+		"304 with a body":            getPets().with("response.status", 304),
+		"status as a string":         getPets().with("response.status", "200"),
+		"unknown size":               getPets().with("response.content.size", -1),
+		"size of the formatted text": getPets().with("response.content.size", 5000),
+		"lower-case method":          getPets().with("request.method", "get"),
+		"odd headers": getPets().header("request", ":path", "/api/pets").header("request", "X-Empty",
+			nil).header("request", "X-N", 7),
+		"headers as an object":    getPets().with("response.headers", obj{"X-Total": 1}).with("request.cookies", obj{}),
+		"empty postData on a GET": getPets().with("request.postData", obj{"mimeType": nil, "params": []any{}}),
+		"port, case and fragment": getPets().with("request.url", "HTTPS://Shop.Example:443/api/pets#top"),
 	}
 	for _, coding := range []string{"gzip", "br", "zstd", "deflate"} {
-		quirks["still in "+coding] = getPets().inBase64(compressed(coding, []byte(pets))).header("response", "content-encoding", coding)
+		quirks["still in "+coding] = getPets().inBase64(compressed(coding, []byte(pets))).header("response",
+			"content-encoding", coding)
 		quirks["undeclared "+coding] = getPets().inBase64(compressed(coding, []byte(pets)))
 	}
 	for name, quirk := range quirks {
@@ -114,8 +119,11 @@ func latin1(data []byte) string {
 }
 
 func TestGuardPrefixIsSetApartAndKept(t *testing.T) {
-	for _, prefix := range []string{")]}'\n", ")]}',\n", "while(1);", "for (;;);", "{}&& ", "\uFEFF", "])}while(1);</x>", "throw 1; < don't be evil' >"} {
-		m := recordsOf(t, imported(t, call("GET", "/pets", prefix+pets).with("response.content.mimeType", "text/javascript")))[0].Response
+	for _, prefix := range []string{")]}'\n", ")]}',\n", "while(1);", "for (;;);", "{}&& ", "\uFEFF",
+		"])}while(1);</x>", "throw 1; < don't be evil' >"} {
+		m := recordsOf(t,
+			imported(t,
+				call("GET", "/pets", prefix+pets).with("response.content.mimeType", "text/javascript")))[0].Response
 		equal(t, m.Prefix, prefix)
 		equal(t, m.JSON.String(), pets)
 		equal(t, string(m.Bytes), prefix+pets)
@@ -123,7 +131,8 @@ func TestGuardPrefixIsSetApartAndKept(t *testing.T) {
 }
 
 func TestAbsentBodiesAreCountedAndNeverEmpty(t *testing.T) {
-	const missing, cut = "bodies-not-recorded 1 [/log/entries/0/response/content]", "bodies-cut-short 1 [/log/entries/0/response/content]"
+	const missing, cut = "bodies-not-recorded 1 [/log/entries/0/response/content]", "bodies-cut-short 1 " +
+		"[/log/entries/0/response/content]"
 	noText := func(size int) entry {
 		return getPets().with("response.content.text", nil).with("response.content.size", size)
 	}
@@ -131,14 +140,17 @@ func TestAbsentBodiesAreCountedAndNeverEmpty(t *testing.T) {
 		entry   entry
 		warning string
 	}{
-		"size but no text":       {noText(900), missing},
-		"size but empty text":    {getPets().with("response.content.text", ""), missing},
-		"only a Content-Length":  {noText(0).header("response", "Content-Length", "900"), missing},
-		"unknown size":           {noText(-1), missing},
-		"evicted":                {noText(0), missing},
-		"no content":             {getPets().with("response.content", nil).header("response", "Content-Length", "900"), missing},
-		"broken base64":          {getPets().with("response.content.text", "?!").with("response.content.encoding", "base64"), missing},
-		"half a gzip stream":     {getPets().inBase64(compressed("gzip", []byte(pets))[:30]).header("response", "Content-Encoding", "gzip"), missing},
+		"size but no text":      {noText(900), missing},
+		"size but empty text":   {getPets().with("response.content.text", ""), missing},
+		"only a Content-Length": {noText(0).header("response", "Content-Length", "900"), missing},
+		"unknown size":          {noText(-1), missing},
+		"evicted":               {noText(0), missing},
+		"no content": {getPets().with("response.content", nil).header("response", "Content-Length", "900"),
+			missing},
+		"broken base64": {getPets().with("response.content.text", "?!").
+			with("response.content.encoding", "base64"), missing},
+		"half a gzip stream": {getPets().inBase64(compressed("gzip", []byte(pets))[:30]).header("response",
+			"Content-Encoding", "gzip"), missing},
 		"one byte short":         {getPets().with("response.content.text", pets[:len(pets)-1]), cut},
 		"an empty list for 9 kB": {call("GET", "/api/pets", `{"items":[]}`).with("response.content.size", 9000), cut},
 		"plain text":             {call("GET", "/api/pets", "id,name").with("response.content.size", 9000), cut},
@@ -155,8 +167,11 @@ func TestAbsentBodiesAreCountedAndNeverEmpty(t *testing.T) {
 		call("HEAD", "/api/pets", "").header("response", "Content-Length", "900"),
 		call("PUT", "/api/pets/1/star", ""),
 		call("PUT", "/api/pets/1", "{}").with("request.postData", obj{"mimeType": "application/json"}))
-	equal(t, lines(t, e), "POST /api/pets (not recorded)> 200 {}\nDELETE /api/pets/1 > 204 \nHEAD /api/pets > 200 \nPUT /api/pets/1/star > 200 \nPUT /api/pets/1 (not recorded)> 200 {}")
-	equal(t, warningsOf(t, e), "bodies-not-recorded 2 [/log/entries/0/request/postData /log/entries/4/request/postData]")
+	equal(t, lines(t, e),
+		"POST /api/pets (not recorded)> 200 {}\nDELETE /api/pets/1 > 204 \nHEAD /api/pets > 200 \nPUT "+
+			"/api/pets/1/star > 200 \nPUT /api/pets/1 (not recorded)> 200 {}")
+	equal(t, warningsOf(t, e),
+		"bodies-not-recorded 2 [/log/entries/0/request/postData /log/entries/4/request/postData]")
 	equal(t, strings.Contains(e.Warnings(nil)[0].Message, "rea record URL"), true)
 }
 
@@ -184,38 +199,45 @@ entries-skipped 1 [/log/entries/5]
 entries-skipped 1 [/log/entries/6]
 entries-skipped 1 [/log/entries/7]
 entries-skipped 2 [/log/entries/8 /log/entries/9]`)
-	equal(t, e.Limitations[len(e.Limitations)-1], "Entries skipped as having no usable method and URL: 2. See /log/entries/8, /log/entries/9.")
+	equal(t, e.Limitations[len(e.Limitations)-1],
+		"Entries skipped as having no usable method and URL: 2. See /log/entries/8, /log/entries/9.")
 	equal(t, bytes.Contains(e.Bytes(), []byte("a frame")), false)
 }
 
 func TestFormsBecomeObjects(t *testing.T) {
 	const form, multipart = "application/x-www-form-urlencoded", "multipart/form-data; boundary=X"
 	const want = `{"name":"Zoë & co","tag":["a","b"]}`
-	params := []any{obj{"name": "name", "value": "Zoë & co"}, obj{"name": "tag", "value": "a"}, obj{"name": "tag", "value": "b"}}
+	params := []any{obj{"name": "name", "value": "Zoë & co"}, obj{"name": "tag", "value": "a"},
+		obj{"name": "tag", "value": "b"}}
 	part := func(disposition, value string) string {
 		return "--X\r\nContent-Disposition: form-data; " + disposition + "\r\n\r\n" + value + "\r\n"
 	}
-	parts := part(`name="name"`, "Zoë & co") + part(`name="tag"`, "a") + part(`name="photo"; filename="a.png"`, "") + part(`name="tag"`, "b") + "--X--\r\n"
+	parts := part(`name="name"`, "Zoë & co") + part(`name="tag"`, "a") + part(`name="photo"; filename="a.png"`, "") +
+		part(`name="tag"`, "b") + "--X--\r\n"
 	for name, postData := range map[string]obj{
 		"urlencoded":           {"mimeType": form, "text": "name=Zo%C3%AB+%26+co&tag=a&tag=b"},
 		"urlencoded params":    {"mimeType": form + "; charset=UTF-8", "params": params},
 		"multipart":            {"mimeType": multipart, "text": parts},
 		"no boundary in label": {"mimeType": "multipart/form-data", "text": parts},
-		"multipart params":     {"mimeType": multipart, "params": append(params, obj{"name": "photo", "fileName": "a.png"})},
+		"multipart params": {"mimeType": multipart,
+			"params": append(params, obj{"name": "photo", "fileName": "a.png"})},
 		"JSON labelled a form": {"mimeType": form, "text": want},
 		"JSON as a param name": {"mimeType": "application/json", "params": []any{obj{"name": want}}},
 		"params with no label": {"params": params},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, lines(t, imported(t, call("POST", "/api/pets", "{}").with("request.postData", postData))), "POST /api/pets "+want+"> 200 {}")
+			equal(t, lines(t, imported(t, call("POST", "/api/pets", "{}").with("request.postData", postData))),
+				"POST /api/pets "+want+"> 200 {}")
 		})
 	}
 }
 
 func TestQueriesKeepEveryValue(t *testing.T) {
-	listed := []any{obj{"name": "ids", "value": 1}, obj{"name": "ids", "value": json.RawMessage("9007199254740993")}, obj{"name": "all", "value": true}}
+	listed := []any{obj{"name": "ids", "value": 1}, obj{"name": "ids", "value": json.RawMessage("9007199254740993")},
+		obj{"name": "all", "value": true}}
 	for _, target := range []string{"/api/pets?ids=1&ids=9007199254740993&all=true", "/api/pets"} {
-		equal(t, recordsOf(t, imported(t, call("GET", target, pets).with("request.queryString", listed)))[0].Query, "?ids=1&ids=9007199254740993&all=true")
+		equal(t, recordsOf(t, imported(t, call("GET", target, pets).with("request.queryString", listed)))[0].Query,
+			"?ids=1&ids=9007199254740993&all=true")
 	}
 	equal(t, lines(t, imported(t, call("GET", "/api/a%2Fb/100%?q=%zz", "1"))), "GET /api/a%2Fb/100%?q=%zz > 200 1")
 }
@@ -229,20 +251,24 @@ func TestRecordsComeInTimeOrder(t *testing.T) {
 		}
 		return ordinals
 	}
-	equal(t, order(at("2026-03-01T10:00:00.5Z"), at("2026-03-01T12:00:00.1234567+02:00"), at("2026-03-01T10:00:00.50Z"), at("2026-03-01T10:00:00+0100")), "3102")
+	equal(t, order(at("2026-03-01T10:00:00.5Z"), at("2026-03-01T12:00:00.1234567+02:00"), at("2026-03-01T10:00:00.50Z"),
+		at("2026-03-01T10:00:00+0100")), "3102")
 	equal(t, order(at("2026-03-01T10:00:02Z"), at("yesterday"), at("2026-03-01T10:00:01Z")), "012")
 }
 
 func TestSideFilesStayInsideTheFolderOrArchive(t *testing.T) {
 	inFile := func(name string) entry {
-		return getPets().with("response.content", obj{"size": -1, "mimeType": "application/octet-stream", "_file": name})
+		return getPets().
+			with("response.content", obj{"size": -1, "mimeType": "application/octet-stream", "_file": name})
 	}
 	root := t.TempDir()
 	outside := write(t, filepath.Join(root, "outside.json"), []byte(pets))
 	write(t, filepath.Join(root, "har", "bodies", "a.bin"), []byte(pets))
 	write(t, filepath.Join(root, "har", ".env"), []byte(pets))
-	_ = os.Symlink(outside, filepath.Join(root, "har", "link.json")) // where links need a privilege, the file is just missing
-	entries := []entry{inFile("bodies/a.bin"), call("POST", "/api/pets", "{}").with("request.postData", obj{"text": "", "_file": `bodies\a.bin`})}
+	// where links need a privilege, the file is just missing
+	_ = os.Symlink(outside, filepath.Join(root, "har", "link.json"))
+	entries := []entry{inFile("bodies/a.bin"),
+		call("POST", "/api/pets", "{}").with("request.postData", obj{"text": "", "_file": `bodies\a.bin`})}
 	want := readsPets + "\nPOST /api/pets " + pets + "> 200 {}"
 	for _, name := range []string{"../outside.json", outside, "link.json", "bodies", ".env", "gone.bin"} {
 		entries, want = append(entries, inFile(name)), want+"\nGET /api/pets > 200 (not recorded)"
@@ -250,7 +276,8 @@ func TestSideFilesStayInsideTheFolderOrArchive(t *testing.T) {
 	text := harText(entries...)
 	for _, path := range []string{
 		write(t, filepath.Join(root, "har", "a.har"), text),
-		write(t, filepath.Join(root, "har", "a.zip"), zipped("har.har", string(text), "bodies/a.bin", pets, "../outside.json", pets)),
+		write(t, filepath.Join(root, "har", "a.zip"),
+			zipped("har.har", string(text), "bodies/a.bin", pets, "../outside.json", pets)),
 	} {
 		e := mustRead(t, path, HAROptions{})
 		equal(t, lines(t, e), want)
@@ -299,11 +326,13 @@ func TestWhatIsNoHARIsRefusedWithItsCause(t *testing.T) {
 }
 
 func TestPickedRecordsKeepTheirOrdinals(t *testing.T) {
-	path := write(t, "a.har", harText(getPets().header("request", "Authorization", "Bearer "+token), getPets(), call("GET", "/me", `["`+token+`"]`)))
+	path := write(t, "a.har", harText(getPets().header("request", "Authorization", "Bearer "+token), getPets(),
+		call("GET", "/me", `["`+token+`"]`)))
 	e := mustRead(t, path, HAROptions{RecordOrdinals: []int{2}})
 	equal(t, lines(t, e), `GET /me > 200 ["[REDACTED:authorization]"]`)
 	equal(t, recordsOf(t, e)[0].Ordinal, 2)
-	for cause, ordinals := range map[string][]int{"named twice": {1, 1}, "the file has 3 entries": {3}, "record -1": {-1}} {
+	for cause, ordinals := range map[string][]int{"named twice": {1, 1}, "the file has 3 entries": {3},
+		"record -1": {-1}} {
 		_, err := ReadHAR(t.Context(), path, HAROptions{RecordOrdinals: ordinals})
 		refused(t, err, fault.InvalidRequest, cause)
 	}
@@ -314,8 +343,10 @@ func TestAssetBodiesAreDroppedButAnAPIKeepsItsFiles(t *testing.T) {
 	file := func(target, mimeType, body string) entry {
 		return call("GET", target, body).inBase64([]byte(body)).with("response.content.mimeType", mimeType)
 	}
-	e := imported(t, file("/logo", "image/png", png), file("/app.js", "text/plain", "go()"), file("/app.js.map", "application/json", "{}"),
-		file("/", "text/html", "<p>"), file("/api/avatar", "image/png", png), file("/export", "text/csv", "a,b"), file("/notes/a.js", "application/json", "{}"))
+	e := imported(t, file("/logo", "image/png", png), file("/app.js", "text/plain", "go()"),
+		file("/app.js.map", "application/json", "{}"),
+		file("/", "text/html", "<p>"), file("/api/avatar", "image/png", png), file("/export", "text/csv", "a,b"),
+		file("/notes/a.js", "application/json", "{}"))
 	equal(t, lines(t, e), `GET /logo > 200 (not recorded)
 GET /app.js > 200 (not recorded)
 GET /app.js.map > 200 (not recorded)
@@ -331,7 +362,8 @@ func TestReadingStopsWhenCancelledOrWhenTheFileChanges(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	_, err := ReadHAR(ctx, path, HAROptions{Progress: func(_, _ int64) { cancel() }})
 	refused(t, err, fault.Cancelled, "cancelled")
-	_, err = ReadHAR(t.Context(), path, HAROptions{Progress: func(_, _ int64) { _ = os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)) }})
+	_, err = ReadHAR(t.Context(), path,
+		HAROptions{Progress: func(_, _ int64) { _ = os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)) }})
 	refused(t, err, fault.ArtifactChanged, "changed")
 }
 
@@ -345,7 +377,8 @@ func TestRealExportersAreRead(t *testing.T) {
 	for name, want := range entries {
 		e := mustRead(t, shared(t, "har/"+name), HAROptions{})
 		if e.TotalRecords() != want || e.NormalizedResult.Get("records").Len() != want {
-			t.Errorf("%s: %d records of %d, want %d", name, e.NormalizedResult.Get("records").Len(), e.TotalRecords(), want)
+			t.Errorf("%s: %d records of %d, want %d", name, e.NormalizedResult.Get("records").Len(),
+				e.TotalRecords(), want)
 		}
 		for _, r := range recordsOf(t, e) {
 			if r.Response.JSON != nil {

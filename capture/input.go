@@ -42,7 +42,8 @@ func openInput(ctx context.Context, name string, progress func(done, total int64
 	if err != nil {
 		return nil, err
 	}
-	in := &input{name: strings.ToValidUTF8(filepath.Base(name), "\uFFFD"), file: file, hash: sha256.New(), closers: []io.Closer{file}}
+	in := &input{name: strings.ToValidUTF8(filepath.Base(name), "\uFFFD"), file: file, hash: sha256.New(),
+		closers: []io.Closer{file}}
 	if err := in.unpack(ctx, progress); err != nil {
 		in.close()
 		return nil, err
@@ -54,12 +55,15 @@ func (in *input) unpack(ctx context.Context, progress func(done, total int64)) (
 	if in.opened, err = in.file.Stat(); err != nil {
 		return err
 	}
-	tooLarge := fault.New(fault.ResourceConstraint, fmt.Sprintf("%q holds more than the limit of %s", in.name, textfile.Size(limits.RecordingFile)),
-		"Record a shorter session, or export only the Fetch/XHR requests.").With("limit_bytes", int64(limits.RecordingFile))
+	tooLarge := fault.New(fault.ResourceConstraint,
+		fmt.Sprintf("%q holds more than the limit of %s", in.name, textfile.Size(limits.RecordingFile)),
+		"Record a shorter session, or export only the Fetch/XHR requests.").
+		With("limit_bytes", int64(limits.RecordingFile))
 	if in.opened.Size() > limits.RecordingFile {
 		return tooLarge
 	}
-	in.raw = &meter{ctx: ctx, r: io.TeeReader(in.file, in.hash), tooLarge: tooLarge, total: in.opened.Size(), progress: progress}
+	in.raw = &meter{ctx: ctx, r: io.TeeReader(in.file, in.hash), tooLarge: tooLarge, total: in.opened.Size(),
+		progress: progress}
 	raw := bufio.NewReader(in.raw)
 	head, _ := raw.Peek(4) // a failure comes back from the first Read
 	var content io.ReadCloser
@@ -107,7 +111,8 @@ func (in *input) openArchive() (io.ReadCloser, error) {
 		hars = all
 	}
 	if len(hars) != 1 {
-		return nil, in.invalid(fmt.Sprintf("is a zip archive with %d .har files in it, and must have exactly one", len(hars)),
+		return nil, in.invalid(fmt.Sprintf("is a zip archive with %d .har files in it, and must have exactly one",
+			len(hars)),
 			"Unpack it and name the HAR file. A Playwright trace is not a HAR: record with recordHar or --save-har.")
 	}
 	if folder, err := fs.Sub(archive, path.Dir(hars[0].Name)); err == nil {
@@ -129,8 +134,10 @@ func (in *input) finish() (digest string, size int64, err error) {
 
 func (in *input) unchanged() error {
 	now, err := in.file.Stat()
-	if err == nil && now.Mode().IsRegular() && (now.Size() != in.opened.Size() || !now.ModTime().Equal(in.opened.ModTime())) {
-		return fault.New(fault.ArtifactChanged, fmt.Sprintf("%q changed while it was being read", in.name), "Wait until the file is fully written, then try again.")
+	if err == nil && now.Mode().IsRegular() &&
+		(now.Size() != in.opened.Size() || !now.ModTime().Equal(in.opened.ModTime())) {
+		return fault.New(fault.ArtifactChanged, fmt.Sprintf("%q changed while it was being read", in.name),
+			"Wait until the file is fully written, then try again.")
 	}
 	return err
 }
@@ -163,7 +170,8 @@ func (in *input) evidence() (*Evidence, error) {
 }
 
 func (in *input) invalid(problem, action string) *fault.Error {
-	return fault.Invalid(OperationHAR, action, fault.Issue{Path: []any{"capture_path"}, Reason: "invalid_format", Message: fmt.Sprintf("%q %s", in.name, problem)})
+	return fault.Invalid(OperationHAR, action, fault.Issue{Path: []any{"capture_path"}, Reason: "invalid_format",
+		Message: fmt.Sprintf("%q %s", in.name, problem)})
 }
 
 // unreadable explains a failure from below the JSON text.

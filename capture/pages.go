@@ -157,7 +157,8 @@ func withEntries(entries, later []Header) []Header {
 }
 
 func (p *Pages) stores() map[string]*[]Header {
-	return map[string]*[]Header{"cookies": &p.Cookies, "local_storage": &p.LocalStorage, "session_storage": &p.SessionStorage}
+	return map[string]*[]Header{"cookies": &p.Cookies, "local_storage": &p.LocalStorage,
+		"session_storage": &p.SessionStorage}
 }
 
 var storeNames = []string{"cookies", "local_storage", "session_storage"}
@@ -168,7 +169,8 @@ func (p *Pages) value(held map[string]bool) *jsontree.Value {
 	var contents []jsontree.Member
 	for _, f := range p.Files {
 		if f.Location != "" {
-			files = append(files, object(str("url", f.URL), str("location", f.Location), member("signs_in", jsontree.NewBool(f.SignsIn))))
+			files = append(files,
+				object(str("url", f.URL), str("location", f.Location), member("signs_in", jsontree.NewBool(f.SignsIn))))
 			continue
 		}
 		files = append(files, object(str("url", f.URL), str("type", f.Type), str("sha256", f.SHA256)))
@@ -238,7 +240,8 @@ func (e *Evidence) Pages() (all *Pages) {
 // WithoutPages returns a capture without its front end. That is e itself if it has none.
 func (e *Evidence) WithoutPages() (*Evidence, error) {
 	parts, err := e.captures()
-	if err != nil || !seq.Some(parts, func(part *Evidence) bool { return part.NormalizedResult.Get(pagesMember) != nil }) {
+	if err != nil ||
+		!seq.Some(parts, func(part *Evidence) bool { return part.NormalizedResult.Get(pagesMember) != nil }) {
 		return e, err
 	}
 	return Combine(seq.Map(parts, func(part *Evidence) *Evidence { return part.withPages(nil) })...)

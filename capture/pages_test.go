@@ -41,7 +41,8 @@ func TestPagesAreKeptOnlyWhenAskedForAndOnceByContent(t *testing.T) {
 
 	both, err := Combine(e, withPages(t, asset("/b.js", "text/javascript", "start()"), getPets()))
 	equal(t, err, nil)
-	equal(t, both.NormalizedResult.Get("captures").Index(1).Get("evidence", "normalized_result", pagesMember, "gzip").Len(), 0)
+	equal(t, both.NormalizedResult.Get("captures").Index(1).Get("evidence", "normalized_result", pagesMember,
+		"gzip").Len(), 0)
 	equal(t, strings.Count(pagesText(t, both), "start()"), 2)
 
 	bare, err := both.WithoutPages()
@@ -53,7 +54,8 @@ func TestCredentialsInPagesGetMadeUpValues(t *testing.T) {
 	const csrf, session, unused = "c5rf8b3d61e0a7f2k9", "s3ssion5f0e7a91c2d4", "q7w3e9r1t5y8u2i6o4p0"
 	e := withPages(t,
 		asset("/", "text/html", `<html><meta name="csrf" content="`+csrf+`">`),
-		asset("/a.js?access_token="+session, "text/javascript", `const apiKey="`+unused+`";this.apiKey=e2.config3.apiKey;user.admin&&show("admin")`),
+		asset("/a.js?access_token="+session, "text/javascript",
+			`const apiKey="`+unused+`";this.apiKey=e2.config3.apiKey;user.admin&&show("admin")`),
 		call("POST", "/api/login", "{}").sendingJSON(`{"user":"ana","password":"admin"}`),
 		getPets().header("request", "X-CSRF-Token", csrf).header("request", "Cookie", "sid="+session+"; theme=dark"))
 	settled(t, e)
@@ -63,14 +65,16 @@ func TestCredentialsInPagesGetMadeUpValues(t *testing.T) {
 			t.Errorf("%s is in %s", secret, text)
 		}
 	}
-	equal(t, strings.Contains(text, `=e2.config3.apiKey;user.admin&&show("admin")`) && strings.Contains(text, "theme=dark"), true)
+	equal(t, strings.Contains(text, `=e2.config3.apiKey;user.admin&&show("admin")`) &&
+		strings.Contains(text, "theme=dark"), true)
 	equal(t, len(e.Pages().Cookies[0].Value), len(session))
 	equal(t, strings.Contains(pagesText(t, e), markerStart), false)
 }
 
 func TestRedactingAgainReachesPages(t *testing.T) {
 	const value = "plain-looking-17"
-	e := withPages(t, asset("/a.js", "text/javascript", `send("`+value+`")`), getPets().header("request", "X-Shop", value))
+	e := withPages(t, asset("/a.js", "text/javascript", `send("`+value+`")`),
+		getPets().header("request", "X-Shop", value))
 	equal(t, strings.Contains(pagesText(t, e), value), true)
 	again, err := Redact(e, []string{"X-Shop"})
 	equal(t, err, nil)
@@ -80,12 +84,15 @@ func TestRedactingAgainReachesPages(t *testing.T) {
 func TestAMadeUpJWTKeepsOnlyHarmlessClaims(t *testing.T) {
 	encode := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
 	const signature = "c2lnbmF0dXJlLTEyMzQ1Njc4OTBhYmNkZWY"
-	token := encode(`{"alg":"HS256"}`) + "." + encode(`{"role":"editor","jti":"one","vault":"z9y8x7w6v5u4t3s2","exp":1700000000}`) + "." + signature
-	e := imported(t, call("POST", "/api/login", `{"token":"`+token+`"}`).sendingJSON(`{"user":"ana","password":"made-up-1"}`))
+	token := encode(`{"alg":"HS256"}`) + "." +
+		encode(`{"role":"editor","jti":"one","vault":"z9y8x7w6v5u4t3s2","exp":1700000000}`) + "." + signature
+	e := imported(t,
+		call("POST", "/api/login", `{"token":"`+token+`"}`).sendingJSON(`{"user":"ana","password":"made-up-1"}`))
 	settled(t, e)
 	parts := strings.Split(recordsOf(t, e)[0].Issued[0].MadeUp, ".")
 	payload, _ := decodeBase64(parts[1])
 	claims := BodyJSON(payload)
 	equal(t, claims.Only("exp", "role").String(), `{"exp":4102444800,"role":"editor"}`)
-	equal(t, claims.Get("jti").Text() == "one" || claims.Get("vault").Text() == "z9y8x7w6v5u4t3s2" || parts[2] == signature, false)
+	equal(t, claims.Get("jti").Text() == "one" || claims.Get("vault").Text() == "z9y8x7w6v5u4t3s2" ||
+		parts[2] == signature, false)
 }

@@ -60,7 +60,8 @@ func (e *Evidence) TotalRecords() int {
 }
 
 func (e *Evidence) notCapture() error {
-	return fault.New(fault.UnsupportedTarget, fmt.Sprintf("this Evidence is the result of %.60q, not a capture", e.Operation),
+	return fault.New(fault.UnsupportedTarget,
+		fmt.Sprintf("this Evidence is the result of %.60q, not a capture", e.Operation),
 		"Pass a HAR file, or the Evidence of inspect-web-network-capture or capture-browser-scenario.")
 }
 

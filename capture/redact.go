@@ -97,7 +97,9 @@ func (r *redactor) harRecord(record *jsontree.Value) *jsontree.Value {
 	notes := slices.Clip(record.Get("redactions").Items())
 	w := treeRedactor{redactor: r, note: func(pointer, reason string) {
 		note := object(str("pointer", pointer), str("reason", reason))
-		if !slices.ContainsFunc(record.Get("redactions").Items(), func(old *jsontree.Value) bool { return jsontree.Equal(old, note) }) {
+		if !slices.ContainsFunc(record.Get("redactions").Items(), func(old *jsontree.Value) bool {
+			return jsontree.Equal(old, note)
+		}) {
 			notes = append(notes, note)
 		}
 	}}
@@ -168,7 +170,9 @@ func (w *treeRedactor) scalar(v *jsontree.Value, parent, name string) *jsontree.
 		text, reason = removed, "transport-credential"
 	case parent == "headers" && w.blankHeader != nil && w.blankHeader(name):
 		text = ""
-	case w.markerOf(text) != "" && (w.holdsSecrets(name) && (w.literals || parent == "headers" || parent == "queryString") || w.literals && name == "value"):
+	case w.markerOf(text) != "" &&
+		(w.holdsSecrets(name) && (w.literals || parent == "headers" || parent == "queryString") ||
+			w.literals && name == "value"):
 		text = w.markerOf(text)
 	case v.Kind() == jsontree.String:
 		text = w.text(withoutUserinfo(text))
@@ -217,7 +221,8 @@ func (w *treeRedactor) scenarioBody(v *jsontree.Value) *jsontree.Value {
 		return v
 	}
 	sum := sha256.Sum256(redacted) // the old hash would confirm a guess at the secret
-	return v.With("content", jsontree.NewString(base64.StdEncoding.EncodeToString(redacted))).With("bytes", jsontree.NewInt(len(redacted))).
+	return v.With("content", jsontree.NewString(base64.StdEncoding.EncodeToString(redacted))).
+		With("bytes", jsontree.NewInt(len(redacted))).
 		With("sha256", jsontree.NewString(hex.EncodeToString(sum[:]))).With("redacted", jsontree.NewBool(true))
 }
 

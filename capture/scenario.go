@@ -12,7 +12,8 @@ type ScenarioResult struct {
 	Completeness ScenarioCompleteness `json:"completeness"`
 	Limitations  []string             `json:"limitations"`
 
-	// SetCookies are Set-Cookie values that the events lack. They show which values are credentials, and are not stored.
+	// SetCookies are Set-Cookie values that the events lack.
+	// They show which values are credentials, and are not stored.
 	SetCookies []string `json:"-"`
 	// Pages is the front end, if that is to be kept.
 	Pages *Pages `json:"-"`

@@ -47,14 +47,17 @@ func scenarioExchanges(result *jsontree.Value) []exchange {
 func scenarioRecords(e *Evidence) ([]Record, error) {
 	kept := e.NormalizedResult.Get("scenario", "network")
 	if !kept.Get("response_body").IsTrue() && !kept.Get("header_values").IsTrue() {
-		return nil, fault.New(fault.UnsupportedTarget, "the scenario kept neither response bodies nor header values, so nothing tells its API from its pages",
-			`Capture again with "capture": {"network": {"request_body": true, "response_body": true}}, or with no capture member.`)
+		return nil, fault.New(fault.UnsupportedTarget,
+			"the scenario kept neither response bodies nor header values, so nothing tells its API from its pages",
+			`Capture again with "capture": {"network": {"request_body": true, "response_body": true}}, `+
+				`or with no capture member.`)
 	}
 	var records []Record
 	for ordinal, x := range scenarioExchanges(e.NormalizedResult) {
 		if r, skip := x.record(kept.Get("header_values").IsTrue()); skip == "" {
 			step, _ := x.event(EventRequest).Get("step_index").Int()
-			r.Ordinal, r.Scripted = ordinal, e.NormalizedResult.Get("steps").Index(int(step)).Get("action").Text() == "request"
+			r.Ordinal, r.Scripted = ordinal,
+				e.NormalizedResult.Get("steps").Index(int(step)).Get("action").Text() == "request"
 			records = append(records, r)
 		}
 	}
@@ -74,10 +77,13 @@ func (x exchange) record(headerValues bool) (r Record, skip string) {
 	r.Response = scenarioMessage(x.event("response-content"), (*Message).setBody)
 	r.Request.Recorded = r.Request.Recorded || r.isRead()
 	isPreflight := r.Method == http.MethodOptions &&
-		slices.ContainsFunc(r.Request.Headers, func(h Header) bool { return strings.EqualFold(h.Name, "Access-Control-Request-Method") })
+		slices.ContainsFunc(r.Request.Headers, func(h Header) bool {
+			return strings.EqualFold(h.Name, "Access-Control-Request-Method")
+		})
 	if !headerValues {
 		isBlank := func(h Header) bool { return h.Value == "" }
-		r.Request.Headers, r.Response.Headers = slices.DeleteFunc(r.Request.Headers, isBlank), slices.DeleteFunc(r.Response.Headers, isBlank)
+		r.Request.Headers, r.Response.Headers = slices.DeleteFunc(r.Request.Headers,
+			isBlank), slices.DeleteFunc(r.Response.Headers, isBlank)
 	}
 	var ok bool
 	r.Origin, r.Path, r.Query, ok = splitURL(request.Get("url").Text())
@@ -99,7 +105,8 @@ func (x exchange) record(headerValues bool) (r Record, skip string) {
 func scenarioMessage(content *jsontree.Value, setBody func(*Message, []byte)) Message {
 	body := content.Get("body")
 	m := Message{Headers: pairs(content.Get("headers")), ContentType: body.Get("media_type").Text()}
-	if data, err := base64.StdEncoding.DecodeString(body.Get("content").Text()); err == nil && body.Get("state").Text() == StateCaptured {
+	if data, err := base64.StdEncoding.DecodeString(body.Get("content").Text()); err == nil &&
+		body.Get("state").Text() == StateCaptured {
 		setBody(&m, data)
 	}
 	return m

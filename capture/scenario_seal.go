@@ -43,7 +43,8 @@ func SealScenario(parameters *jsontree.Value, result *ScenarioResult, secrets []
 	}
 	gaps := scenarioGaps(result, tree)
 	limitations := slices.Concat([]string{
-		"This is one session's traffic. Bodies are as the browser decoded them; those of page assets and of streams, and WebSocket frames, are not kept." +
+		"This is one session's traffic. Bodies are as the browser decoded them; those of page assets and of streams, " +
+			"and WebSocket frames, are not kept." +
 			result.Pages.exception(),
 		"Declared secrets, and values that the session used as credentials, are replaced by markers.",
 	}, result.Limitations)
@@ -56,11 +57,14 @@ func SealScenario(parameters *jsontree.Value, result *ScenarioResult, secrets []
 		s.setCookies = append(s.setCookies, hider.text(line))
 	}
 	e := s.redact(&Evidence{
-		Provider: Provider{"rea-browser", "rea browser scenario", "1"}, PredicateType: "rea.browser-scenario-capture", Operation: OperationScenario,
-		Parameters: hider.tree(parameters, false), Confidence: "observed", Authority: "runtime-observation", Limitations: limitations,
+		Provider: Provider{"rea-browser", "rea browser scenario", "1"}, PredicateType: "rea.browser-scenario-capture",
+		Operation:  OperationScenario,
+		Parameters: hider.tree(parameters, false), Confidence: "observed", Authority: "runtime-observation",
+		Limitations:      limitations,
 		NormalizedResult: tree.With("gaps", warningArray(gaps)).With("limitations", stringArray(limitations)),
 	})
-	e.NormalizedResult = e.NormalizedResult.With("steps", jsontree.MapItems(e.NormalizedResult.Get("steps"), shortenStep))
+	e.NormalizedResult = e.NormalizedResult.With("steps",
+		jsontree.MapItems(e.NormalizedResult.Get("steps"), shortenStep))
 	return e.Seal(), nil
 }
 
@@ -99,7 +103,8 @@ func (result *ScenarioResult) decodeBodies() {
 func secretHider(secrets []Secret) *redactor {
 	r := newSecrets(nil, nil).redactor()
 	for _, s := range secrets {
-		spellings := []string{s.Value, strings.ReplaceAll(s.Value, " ", "+"), strings.Join(strings.Fields(s.Value), " ")}
+		spellings := []string{s.Value, strings.ReplaceAll(s.Value, " ", "+"),
+			strings.Join(strings.Fields(s.Value), " ")}
 		if len(s.Value) >= 8 {
 			spellings = append(spellings, base64Spellings(s.Value)...)
 		}
@@ -144,7 +149,8 @@ func (result *ScenarioResult) hide(r *redactor) {
 		if body := event.Body; body != nil && body.State == StateCaptured {
 			content := r.keepingJSON(body.Content)
 			sum := sha256.Sum256([]byte(content))
-			body.Bytes, body.SHA256, body.Redacted = new(len(content)), hex.EncodeToString(sum[:]), new(content != string(body.Content))
+			body.Bytes, body.SHA256, body.Redacted = new(len(content)), hex.EncodeToString(sum[:]),
+				new(content != string(body.Content))
 			body.Content = append([]byte{}, content...)
 		}
 		if event.Body != nil {
@@ -185,20 +191,27 @@ func (r *redactor) tree(v *jsontree.Value, captured bool) *jsontree.Value {
 func scenarioGaps(result *ScenarioResult, tree *jsontree.Value) []Warning {
 	var gaps []Warning
 	if failed := result.Completeness.FailedStep; failed != "" {
-		gaps = append(gaps, Warning{Code: "step-failed", Message: fmt.Sprintf("The step %s failed, and any after it were not run.", failed)})
+		gaps = append(gaps, Warning{Code: "step-failed",
+			Message: fmt.Sprintf("The step %s failed, and any after it were not run.", failed)})
 	}
 	for _, o := range result.Events.Omissions {
-		gaps = append(gaps, Warning{Code: "events-omitted", Count: o.Count, Message: fmt.Sprintf("The limit %s dropped %d of the kind %s.", o.Limit, o.Count, o.Kind)})
+		gaps = append(gaps, Warning{Code: "events-omitted", Count: o.Count,
+			Message: fmt.Sprintf("The limit %s dropped %d of the kind %s.", o.Limit, o.Count, o.Kind)})
 	}
 	var t tally
 	for ordinal, x := range scenarioExchanges(tree) {
 		pointer := "/records/" + strconv.Itoa(ordinal)
 		request := x.event(EventRequest)
 		if request.Get("url_redacted").IsTrue() {
-			t.add("entries-skipped", "Requests skipped as "+skipSecretURL+"; send the secret in a header, or pick one that is no part of a path", pointer)
+			t.add("entries-skipped",
+				"Requests skipped as "+skipSecretURL+
+					"; send the secret in a header, or pick one that is no part of a path", pointer)
 		} else if x.event(EventResponse) == nil && request.Get("method").Text() != "GET" {
-			t.add("entries-skipped", "Writes skipped as "+skipNoResponse+", which the application may still have applied", pointer)
-		} else if reason := x.event("response-content").Get("body", "reason").Text(); reason != "" && reason != "response-unfinished" { // a stream lacks nothing
+			t.add("entries-skipped",
+				"Writes skipped as "+skipNoResponse+", which the application may still have applied", pointer)
+		} else if reason := x.event("response-content").Get("body", "reason").Text(); reason != "" &&
+			reason != "response-unfinished" {
+			// a stream lacks nothing
 			t.add("bodies-missing", "Response bodies that were not recorded", pointer)
 		}
 		if x.event("request-content").Get("body", "reason").Text() != "" {
@@ -222,10 +235,12 @@ func shortenStep(_ int, step *jsontree.Value) *jsontree.Value {
 	if controls := failure.Get("page_controls"); controls != nil {
 		failure = failure.With("page_controls", jsontree.MapItems(controls, cut(limits.ScenarioExcerpt/10)))
 	}
-	return step.With("error", failure).With("artifacts", jsontree.MapItems(step.Get("artifacts"), func(_ int, artifact *jsontree.Value) *jsontree.Value {
-		if text := cut(limits.ScenarioArtifactText)(0, artifact.Get("text")); text.Text() != artifact.Get("text").Text() {
-			return artifact.With("text", text).With("state", jsontree.NewString("truncated"))
-		}
-		return artifact
-	}))
+	return step.With("error", failure).With("artifacts",
+		jsontree.MapItems(step.Get("artifacts"), func(_ int, artifact *jsontree.Value) *jsontree.Value {
+			if text := cut(limits.ScenarioArtifactText)(0,
+				artifact.Get("text")); text.Text() != artifact.Get("text").Text() {
+				return artifact.With("text", text).With("state", jsontree.NewString("truncated"))
+			}
+			return artifact
+		}))
 }

@@ -51,7 +51,8 @@ type certainty int
 const (
 	// suspected values are dropped unless they look random and name nothing in the recording.
 	suspected certainty = iota
-	// used values are credentials, but one that is also a user's name or a common word is replaced only where it is one.
+	// used values are credentials, but one that is also a user's name or a common word is replaced
+	// only where it is one.
 	used
 	// requested values stood under a name that the user gave.
 	requested
@@ -191,7 +192,8 @@ func (s *secrets) observeBody(m *Message, root place, sent bool, visit func(at p
 	}
 }
 
-var signInPath = regexp.MustCompile(`(?i)/(log[-_]?[io]n|sign[-_]?in|authenticate|auth|token|refresh|(auth|token)[-_]refresh|refresh[-_]token)/?$`)
+var signInPath = regexp.MustCompile(
+	`(?i)/(log[-_]?[io]n|sign[-_]?in|authenticate|auth|token|refresh|(auth|token)[-_]refresh|refresh[-_]token)/?$`)
 
 // eachScalar visits a body's strings and numbers, noting ids, asked-for values and lookalikes.
 func (s *secrets) eachScalar(v *jsontree.Value, root place, visit func(at place, value string)) {
@@ -235,7 +237,8 @@ func (s *secrets) observeQuery(fields []Header) {
 		switch kind := s.kind(field.Name); {
 		case s.asked.has(field.Name):
 			s.add(field.Name, field.Value, requested)
-		case kind >= strongName, kind == tokenName && len(field.Value) >= 6 && !strings.HasSuffix(nameWords(field.Name), "session"):
+		case kind >= strongName, kind == tokenName && len(field.Value) >= 6 &&
+			!strings.HasSuffix(nameWords(field.Name), "session"):
 			s.add(field.Name, field.Value, used)
 		case kind != plainName:
 			s.add(field.Name, field.Value, suspected)
@@ -262,7 +265,8 @@ func (s *secrets) observeHeader(name, value string) {
 		s.observeAuthorization(name, value)
 	case lower == "location" || lower == "referer":
 		s.observeURL(value)
-	case s.kind(name) == vagueName, strings.HasPrefix(lower, "x-") && strings.HasSuffix(lower, "-key") && !pagingWords.MatchString(nameWords(name)):
+	case s.kind(name) == vagueName, strings.HasPrefix(lower, "x-") && strings.HasSuffix(lower, "-key") &&
+		!pagingWords.MatchString(nameWords(name)):
 		s.add(name, value, suspected)
 	}
 }

@@ -36,12 +36,15 @@ func (s *secrets) noteTokens(r *Record, signIn bool, unseen []*secret) {
 		s.signIns = append(s.signIns, *r)
 		s.signIns[len(s.signIns)-1].Ordinal = s.ordinal
 	}
-	for _, found := range seq.Keep(unseen, func(found *secret) bool { return s.kind(found.name) != passwordName && distinctive(found.value) }) {
+	for _, found := range seq.Keep(unseen, func(found *secret) bool {
+		return s.kind(found.name) != passwordName && distinctive(found.value)
+	}) {
 		for _, in := range slices.Backward(s.signIns) {
 			inCookie := seq.Some(in.Response.Headers, func(h Header) bool {
 				return strings.EqualFold(h.Name, "Set-Cookie") && strings.Contains(h.Value, found.name+"="+found.value)
 			})
-			if (inCookie || bytes.Contains(in.Response.Bytes, []byte(found.value))) && !carries(&in, found, true) && len(s.issued) < mostFollowed {
+			if (inCookie || bytes.Contains(in.Response.Bytes, []byte(found.value))) && !carries(&in, found, true) &&
+				len(s.issued) < mostFollowed {
 				found.issue, s.issued = issue{ordinal: in.Ordinal, inCookie: inCookie}, append(s.issued, found)
 				break
 			}
@@ -64,7 +67,8 @@ func (s *secrets) withTokens(result *jsontree.Value) *jsontree.Value {
 		return result
 	}
 	return result.With(tokensMember, jsontree.NewArray(seq.Map(tokens, func(found *secret) *jsontree.Value {
-		token := object(str("marker", found.marker), str("made_up", s.madeUpToken(found)), num("issued_by", found.issue.ordinal),
+		token := object(str("marker", found.marker), str("made_up", s.madeUpToken(found)),
+			num("issued_by", found.issue.ordinal),
 			member("sent_by", jsontree.NewArray(seq.Map(found.issue.carriers, jsontree.NewInt)...)))
 		if found.issue.inCookie {
 			return token.With("cookie", jsontree.NewString(found.name))

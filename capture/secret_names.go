@@ -19,13 +19,24 @@ const (
 
 // The patterns read a name as words joined by "_". Its end decides: "token_type" and "auth_user" hold no secret.
 var (
-	pagingWords   = regexp.MustCompile(`(page|paging|pagination|next|prev|previous|continuation|cursor|sync|resume|delta|idempotency|postman)_?(token|key)$`)
-	passwordWords = regexp.MustCompile(`(password|passwd|passphrase|passcode|(^|_)(pwd|pw))(_?(\d|confirm|confirmation|again|repeat))?$|^(user_)?pass$`)
-	strongWords   = regexp.MustCompile(`(access|refresh|auth|authenticity|verification|bearer|api|session|private|security|(^|_)id)_?token$|[cx]srf|api_?key$|(client|api)_?secret$|(^|_)(jwt|authorization)$`)
-	tokenWords    = regexp.MustCompile(`(token|secret|sessid|credential)$|(^|_)(auth|authentication|sid|sess|session|nonce|otp)$|(access|secret|private|auth|app|application|subscription|master|admin|session)_?key$`)
+	pagingWords = regexp.MustCompile(
+		`(page|paging|pagination|next|prev|previous|continuation|cursor|sync|resume|delta|idempotency|` +
+			`postman)_?(token|key)$`)
+	passwordWords = regexp.MustCompile(
+		`(password|passwd|passphrase|passcode|(^|_)(pwd|pw))(_?(\d|confirm|confirmation|again|repeat))?$|` +
+			`^(user_)?pass$`)
+	strongWords = regexp.MustCompile(
+		`(access|refresh|auth|authenticity|verification|bearer|api|session|private|security|(^|_)id)_?token$|[cx]srf|` +
+			`api_?key$|(client|api)_?secret$|(^|_)(jwt|authorization)$`)
+	tokenWords = regexp.MustCompile(
+		`(token|secret|sessid|credential)$|(^|_)(auth|authentication|sid|sess|session|nonce|otp)$|(access|secret|` +
+			`private|auth|app|application|subscription|master|admin|session)_?key$`)
 	vagueWords    = regexp.MustCompile(`^key$|session_?id$|(^|_)(sig|signature|ticket)$`)
-	identityWords = regexp.MustCompile(`(^|_)(id|ids|uid|uuid|guid|key|slug|name|username|login|user|email|owner|title|path|sha|hash)$`)
-	warningWords  = regexp.MustCompile(`(^|_)(auth|authorization|session|sessionid|jwt|credential|credentials)(_|$)|(token|secret|password|passwd|(api|private|access)_?key)s?(_|$)`)
+	identityWords = regexp.MustCompile(
+		`(^|_)(id|ids|uid|uuid|guid|key|slug|name|username|login|user|email|owner|title|path|sha|hash)$`)
+	warningWords = regexp.MustCompile(
+		`(^|_)(auth|authorization|session|sessionid|jwt|credential|credentials)(_|$)|(token|secret|password|passwd|` +
+			`(api|private|access)_?key)s?(_|$)`)
 )
 
 func kindOfName(name string) nameKind {
@@ -104,11 +115,14 @@ func distinctive(value string) bool {
 	letters := strings.ContainsFunc(value, unicode.IsLetter)
 	digits := strings.ContainsFunc(value, unicode.IsDigit)
 	symbols := strings.ContainsFunc(value, func(r rune) bool { return !isWordRune(r) })
-	return letters && (len(value) >= 16 || len(value) >= 6 && digits || len(value) >= 10 && symbols || len(value) >= 8 && changes(value) >= 3) ||
+	return letters &&
+		(len(value) >= 16 || len(value) >= 6 && digits || len(value) >= 10 && symbols ||
+			len(value) >= 8 && changes(value) >= 3) ||
 		digits && symbols && len(value) >= 9
 }
 
-var readableValue = regexp.MustCompile(`^\d{4}-\d\d-\d\d|^(https?:)?/[\w/.-]*(\?|$)|^https?://|^[^@]+@[\w.-]+$|^[{\[]|\s`)
+var readableValue = regexp.MustCompile(
+	`^\d{4}-\d\d-\d\d|^(https?:)?/[\w/.-]*(\?|$)|^https?://|^[^@]+@[\w.-]+$|^[{\[]|\s`)
 
 // looksRandom reports whether a value seems drawn by a machine: not a date, an address or a few words.
 func looksRandom(value string) bool {
@@ -119,7 +133,8 @@ func looksRandom(value string) bool {
 func changes(value string) (n int) {
 	var previous rune
 	for _, r := range value {
-		if isWordRune(r) && isWordRune(previous) && (unicode.IsDigit(r) != unicode.IsDigit(previous) || unicode.IsUpper(r) && unicode.IsLower(previous)) {
+		if isWordRune(r) && isWordRune(previous) &&
+			(unicode.IsDigit(r) != unicode.IsDigit(previous) || unicode.IsUpper(r) && unicode.IsLower(previous)) {
 			n++
 		}
 		previous = r

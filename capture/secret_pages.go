@@ -36,7 +36,8 @@ func (s *secrets) observePages(p *Pages) {
 			s.observeCookie(entry.Name, value.Text())
 		}
 		s.eachScalar(object(member(entry.Name, value)), place{}, func(at place, value string) {
-			if s.kind(at.name) >= tokenName && distinctive(value) || strings.HasPrefix(value, "eyJ") && jwtLength(value) == len(value) {
+			if s.kind(at.name) >= tokenName && distinctive(value) ||
+				strings.HasPrefix(value, "eyJ") && jwtLength(value) == len(value) {
 				s.add(at.name, value, used)
 			}
 		})
@@ -48,7 +49,8 @@ func (s *secrets) observePages(p *Pages) {
 func (s *secrets) observeFile(text string, isPage bool) {
 	eachForm(text, func(form, value string) { s.addLookalike(place{}, form, value, firmlySecret) })
 	eachUserinfo(text, func(_, password textContext) {
-		if isPage && !isTemplate(password.value) || looksRandom(password.value) && run(password.value, "-_") == len(password.value) {
+		if isPage && !isTemplate(password.value) ||
+			looksRandom(password.value) && run(password.value, "-_") == len(password.value) {
 			s.addLookalike(place{}, "userinfo", password.value, passwordSecret)
 			s.contexts = append(s.contexts, password)
 		}
@@ -72,7 +74,8 @@ func (s *secrets) pages(p *Pages, declared []Secret) *jsontree.Value {
 	}
 	r := &redactor{secrets: s, needles: map[string][]needle{}, lengths: map[string][]int{}, madeUp: map[string]string{}}
 	hide := func(found *secret) {
-		if s.kind(found.name) != passwordName && len(found.value) >= 16 && looksRandom(found.value) && r.madeUp[found.value] == "" {
+		if s.kind(found.name) != passwordName && len(found.value) >= 16 && looksRandom(found.value) &&
+			r.madeUp[found.value] == "" {
 			r.madeUp[found.value] = s.madeUpToken(found)
 		}
 		r.indexSpellings(found.value, cmp.Or(r.madeUp[found.value], found.marker), found.certainty == requested)

@@ -228,9 +228,11 @@ func (r *redactor) fits(n needle, before, after string) bool {
 	if n.lead > 0 {
 		return after == "" || !isAlphanumeric(after[0])
 	} else if !n.onlyNamed {
-		return n.withinWords || (before == "" || !isAlphanumeric(before[len(before)-1])) && (after == "" || !isAlphanumeric(after[0]))
+		return n.withinWords ||
+			(before == "" || !isAlphanumeric(before[len(before)-1])) && (after == "" || !isAlphanumeric(after[0]))
 	}
-	if before == "" || strings.IndexByte("\"'=>\n", before[len(before)-1]) < 0 || after != "" && strings.IndexByte("\"'&;#<\r\n", after[0]) < 0 {
+	if before == "" || strings.IndexByte("\"'=>\n", before[len(before)-1]) < 0 ||
+		after != "" && strings.IndexByte("\"'&;#<\r\n", after[0]) < 0 {
 		return false
 	}
 	name := namedValue.FindStringSubmatch(before[max(len(before)-160, 0):])
@@ -297,13 +299,14 @@ var escapings = []escaping{
 		b, _ := strconv.ParseUint(escape[1:], 16, 8)
 		return string([]byte{byte(b)})
 	}, strings.NewReplacer("\n", "%0A", "\r", "%0D", `\`, "%5C")},
-	{'\\', regexp.MustCompile(`^\\(?:u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|u[[:xdigit:]]{4}|["\\/bfnrt])`), func(escape string) string {
-		if i := strings.IndexByte(`"\/bfnrt`, escape[1]); i >= 0 {
-			return "\"\\/\b\f\n\r\t"[i : i+1]
-		}
-		v, _ := jsontree.Parse([]byte(`"` + escape + `"`))
-		return cmp.Or(v.Text(), escape)
-	}, strings.NewReplacer("\n", `\n`, "\r", `\r`, `\`, `\\`)},
+	{'\\', regexp.MustCompile(`^\\(?:u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|u[[:xdigit:]]{4}|["\\/bfnrt])`),
+		func(escape string) string {
+			if i := strings.IndexByte(`"\/bfnrt`, escape[1]); i >= 0 {
+				return "\"\\/\b\f\n\r\t"[i : i+1]
+			}
+			v, _ := jsontree.Parse([]byte(`"` + escape + `"`))
+			return cmp.Or(v.Text(), escape)
+		}, strings.NewReplacer("\n", `\n`, "\r", `\r`, `\`, `\\`)},
 	{'&', regexp.MustCompile(`^&#?\w{2,8};`), html.UnescapeString, strings.NewReplacer()},
 }
 

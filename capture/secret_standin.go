@@ -44,7 +44,8 @@ func (s *secrets) makeStandIns() {
 	}
 }
 
-// withStandIns lists the issued tokens and the stand-ins in a payload, but for earlier ones that have now become markers.
+// withStandIns lists the issued tokens and the stand-ins in a payload,
+// but for earlier ones that have now become markers.
 func (s *secrets) withStandIns(result *jsontree.Value) *jsontree.Value {
 	result = s.withTokens(result)
 	var items []*jsontree.Value

@@ -262,7 +262,8 @@ func TestWhatOnlySeemsSecretStays(t *testing.T) {
 		settled(t, e)
 	}
 	for _, document := range []string{
-		"mutation($password: String!) {\n  login(password: $password) {\n ok } }", `{a(name:"password", password:null)}`,
+		"mutation($password: String!) {\n  login(password: $password) {\n ok } }",
+		`{a(name:"password", password:null)}`,
 	} {
 		e := imported(t, call("POST", "/graphql", "{}").sending("application/graphql", document))
 		equal(t, string(recordsOf(t, e)[0].Request.Bytes), document)

@@ -39,7 +39,9 @@ func (e *Evidence) Warnings(records []Record) []Warning {
 				return
 			}
 			seen[site{part, name}] = true // one pointer for each name, so that twenty go a long way
-			t.add("credential-named-members", "Members named like credentials are kept as recorded; replace real ones with --redact NAME (redact, in an export over MCP)",
+			t.add("credential-named-members",
+				"Members named like credentials are kept as recorded; replace real ones with --redact NAME (redact, "+
+					"in an export over MCP)",
 				fmt.Sprintf("/records/%d/%s%s", r.Ordinal, part, pointer))
 		}
 		for _, field := range decodeForm(strings.TrimPrefix(r.Query, "?")) {
@@ -51,7 +53,8 @@ func (e *Evidence) Warnings(records []Record) []Warning {
 				check(side+"/headers", "/"+jsontree.Token(h.Name), h.Name, h.Value)
 			}
 			if m.JSON != nil && len(m.Bytes) > limits.CredentialScan {
-				t.add("credential-scan-incomplete", "Bodies over "+textfile.Size(limits.CredentialScan)+" were not searched for members named like credentials",
+				t.add("credential-scan-incomplete", "Bodies over "+textfile.Size(limits.CredentialScan)+
+					" were not searched for members named like credentials",
 					fmt.Sprintf("/records/%d/%s/body", r.Ordinal, side))
 				continue
 			}
@@ -75,14 +78,17 @@ func (e *Evidence) Warnings(records []Record) []Warning {
 	if e.Operation == OperationCombine {
 		warnings = append(warnings, warningsOfEach(captures)...)
 	}
-	if i := slices.IndexFunc(warnings, func(w Warning) bool { return strings.Contains(w.Message, bodyGaps[omittedMissing].what) }); i >= 0 {
+	if i := slices.IndexFunc(warnings, func(w Warning) bool {
+		return strings.Contains(w.Message, bodyGaps[omittedMissing].what)
+	}); i >= 0 {
 		warnings[i].Message += missingBodyAdvice
 	}
 	return slices.Concat(warnings, t.warnings(), standInWarnings(left.standIns))
 }
 
-const missingBodyAdvice = " A browser drops a page's bodies when it loads another page, even with \"Preserve log\", and some exports hold none." +
-	" rea record URL keeps each as it arrives, and rea explore URL --from FILE fetches them again."
+const missingBodyAdvice = " A browser drops a page's bodies when it loads another page, even with \"Preserve log\", " +
+	"and some exports hold none. rea record URL keeps each as it arrives, " +
+	"and rea explore URL --from FILE fetches them again."
 
 // addSecretsLeft points at what redaction would still replace: in Evidence from a release that knew fewer secrets,
 // or in a spelling that it can read but not rewrite.
@@ -145,7 +151,8 @@ func (t *tally) addSavedValues(scenario *jsontree.Value) {
 		for _, list := range []string{"/save", "/save_response/save"} {
 			for j, save := range action.At(list).Items() {
 				if looksLikeCredential(save.Get("name").Text()) && !save.Get("secret").IsTrue() {
-					t.add("credential-named-saved-values", `Saved values named like credentials lack "secret": true`, fmt.Sprintf("/actions/%d%s/%d", i, list, j))
+					t.add("credential-named-saved-values", `Saved values named like credentials lack "secret": true`,
+						fmt.Sprintf("/actions/%d%s/%d", i, list, j))
 				}
 			}
 		}
@@ -192,7 +199,8 @@ func (w Warning) sentence() string {
 func warningArray(warnings []Warning) *jsontree.Value {
 	items := make([]*jsontree.Value, len(warnings))
 	for i, w := range warnings {
-		items[i] = object(str("code", w.Code), str("message", w.Message), num("count", w.Count), member("pointers", stringArray(w.Pointers)))
+		items[i] = object(str("code", w.Code), str("message", w.Message), num("count", w.Count),
+			member("pointers", stringArray(w.Pointers)))
 	}
 	return jsontree.NewArray(items...)
 }
@@ -200,7 +208,8 @@ func warningArray(warnings []Warning) *jsontree.Value {
 func storedWarnings(e *Evidence) (warnings []Warning) {
 	for _, gap := range e.NormalizedResult.Get("gaps").Items() {
 		n, _ := gap.Get("count").Int()
-		warnings = append(warnings, Warning{gap.Get("code").Text(), gap.Get("message").Text(), int(n), texts(gap.Get("pointers"))})
+		warnings = append(warnings,
+			Warning{gap.Get("code").Text(), gap.Get("message").Text(), int(n), texts(gap.Get("pointers"))})
 	}
 	return warnings
 }

@@ -42,7 +42,8 @@ func savedView(t *testing.T, capture, view string) string {
 	t.Helper()
 	evidence, err := os.ReadFile(capture)
 	check(t, err)
-	input := writeFile(t, "view.json", []byte(`{"source": {"kind": "inline", "evidence": `+string(evidence)+`}, "view": `+view+`}`))
+	input := writeFile(t, "view.json",
+		[]byte(`{"source": {"kind": "inline", "evidence": `+string(evidence)+`}, "view": `+view+`}`))
 	return saved(t, "result.json", "inspect-analysis-view", input)
 }
 
@@ -69,7 +70,8 @@ func TestBuildWritesWhatInspectViewAndExportWrite(t *testing.T) {
 	manifest := savedView(t, capture, `{"kind": "environment-manifest", "template_rules": `+allRules+`}`)
 	exported := filepath.Join(t.TempDir(), "exported")
 	report := rea(t, "environment-export", manifest, "--evidence", capture, exported)
-	expect(t, report, "/status", `"exported"`, "/tool_count", "9", "/state/served", "true", "/next", `["agent-env run `+exported+`"]`)
+	expect(t, report, "/status", `"exported"`, "/tool_count", "9", "/state/served", "true", "/next",
+		`["agent-env run `+exported+`"]`)
 
 	files := readTree(t, exported)
 	sameFiles(t, readTree(t, buildBundle(t, example)), files)
@@ -94,7 +96,8 @@ func TestExportCopiesItsInputsByteForByte(t *testing.T) {
 	check(t, err)
 	resaved := "\ufeff" + strings.Replace(string(plain), ",", ",\r\n  ", 1)
 	directory := t.TempDir()
-	rea(t, "environment-export", manifest, "--evidence", writeFile(t, "capture.json", []byte(resaved)), directory, "--name", "copy")
+	rea(t, "environment-export", manifest, "--evidence", writeFile(t, "capture.json", []byte(resaved)), directory,
+		"--name", "copy")
 	if readTree(t, directory)["envs/copy/evidence.json"] != resaved {
 		t.Error("evidence.json is not the file that was given")
 	}
@@ -120,7 +123,8 @@ func TestABundleNamesNoPathOfItsBuilderAndNoCredential(t *testing.T) {
 		files["archived "+header.Name] = header.Name + string(text)
 	}
 	for name, text := range files {
-		for _, private := range []string{filepath.Dir(filepath.Dir(source)), testkit.Root() + "/examples", filepath.Dir(reaProgram), "made-up-token"} {
+		for _, private := range []string{filepath.Dir(filepath.Dir(source)), testkit.Root() + "/examples",
+			filepath.Dir(reaProgram), "made-up-token"} {
 			if strings.Contains(text, private) {
 				t.Errorf("%s holds %s", name, private)
 			}
@@ -132,7 +136,8 @@ func TestAFullDiskLeavesNothing(t *testing.T) {
 	t.Parallel()
 	parent := t.TempDir()
 	// The limit on a file's size lets the first files through and fails a later write, as a full disk does.
-	out, _ := exec.Command("sh", "-c", `ulimit -f 40 && exec rea environment-build "$0" "$1" --json`, example, filepath.Join(parent, "bundle")).Output()
+	out, _ := exec.Command("sh", "-c", `ulimit -f 40 && exec rea environment-build "$0" "$1" --json`, example,
+		filepath.Join(parent, "bundle")).Output()
 	expect(t, parse(t, out), "/code", `"resource_constraint"`)
 	if left, _ := os.ReadDir(parent); len(left) > 0 {
 		t.Errorf("it left %v", left)

@@ -24,7 +24,8 @@ func inspector(t *testing.T, url string, args ...string) *jsontree.Value {
 
 func inspectorCall(t *testing.T, url, tool string, arguments ...string) *jsontree.Value {
 	t.Helper()
-	return inspector(t, url, append([]string{"--method", "tools/call", "--tool-name", tool, "--tool-arg"}, arguments...)...).Get("structuredContent")
+	return inspector(t, url, append([]string{"--method", "tools/call", "--tool-name", tool, "--tool-arg"},
+		arguments...)...).Get("structuredContent")
 }
 
 func TestRealClientsUseARealRecordingAtOnce(t *testing.T) {
@@ -39,10 +40,12 @@ func TestRealClientsUseARealRecordingAtOnce(t *testing.T) {
 	})
 	t.Run("Inspector", func(t *testing.T) {
 		t.Parallel()
-		if listed := inspector(t, e.base, "--method", "tools/list", "--protocol-era", "modern").Get("tools").Len(); listed != tools {
+		if listed := inspector(t, e.base, "--method", "tools/list", "--protocol-era", "modern").Get("tools").
+			Len(); listed != tools {
 			t.Errorf("listed %d tools of %d", listed, tools)
 		}
-		expect(t, inspectorCall(t, e.base, "get_repos_by_owner_repo", "owner=lumen", "repo=trailhead"), "/status", "200", "/body/full_name", `"lumen/trailhead"`)
+		expect(t, inspectorCall(t, e.base, "get_repos_by_owner_repo", "owner=lumen", "repo=trailhead"), "/status",
+			"200", "/body/full_name", `"lumen/trailhead"`)
 	})
 }
 
@@ -60,7 +63,8 @@ func TestPythonClientGoesFromAHARToACall(t *testing.T) {
 					}
 				}
 			}
-			seen := parse(t, output(t, python(t, mcpClient, "toolserver", target, example, filepath.Join(t.TempDir(), "bundle"))))
+			seen := parse(t,
+				output(t, python(t, mcpClient, "toolserver", target, example, filepath.Join(t.TempDir(), "bundle"))))
 			expect(t, seen, "/user", `"Facilities"`)
 			end()
 			address := strings.TrimSuffix(strings.TrimPrefix(seen.Get("mcp_url").Text(), "http://"), "/mcp")
@@ -75,19 +79,23 @@ func TestPythonClientGoesFromAHARToACall(t *testing.T) {
 
 func TestInspectorGoesFromAHARToACall(t *testing.T) {
 	t.Parallel()
-	url, directory := start(t, exec.Command(reaProgram, "mcp", "--http")).listening(t), filepath.Join(t.TempDir(), "bundle")
+	url, directory := start(t, exec.Command(reaProgram, "mcp", "--http")).listening(t), filepath.Join(t.TempDir(),
+		"bundle")
 	id := inspectorCall(t, url, "inspect_web_network_capture", "capture_path="+example, "format=har").Get("evidence_id")
-	report := inspectorCall(t, url, "export_environment_bundle", `source={"kind":"retained-evidence","evidence_id":`+id.String()+`}`, "output_directory="+directory)
+	report := inspectorCall(t, url, "export_environment_bundle",
+		`source={"kind":"retained-evidence","evidence_id":`+id.String()+`}`, "output_directory="+directory)
 	expect(t, report, "/status", `"built"`)
 	started := inspectorCall(t, url, "environment_serve", "bundle_directory="+directory).At("/environments/0/id").Text()
-	expect(t, inspectorCall(t, url, "environment_call", "id="+started, "tool=get_users_by_id", `arguments={"id":3}`), "/result/body/name", `"Networks"`)
+	expect(t, inspectorCall(t, url, "environment_call", "id="+started, "tool=get_users_by_id", `arguments={"id":3}`),
+		"/result/body/name", `"Networks"`)
 }
 
 // startGateway puts AgentEnv's gateway before an environment, and returns its base URL.
 func startGateway(t *testing.T, name string, e environment) string {
 	t.Helper()
 	command := python(t, "-m", "agent_env.env.gateway.entrypoint")
-	command.Env = append(command.Env, "INTERNAL_MCP_SERVERS="+name+"="+e.base+"/mcp", "REST_PROXY_URLS=mcp-"+name+"="+e.base,
+	command.Env = append(command.Env, "INTERNAL_MCP_SERVERS="+name+"="+e.base+"/mcp",
+		"REST_PROXY_URLS=mcp-"+name+"="+e.base,
 		"MCP_HOST=127.0.0.1", "MCP_PORT="+freePort(t))
 	return start(t, command).await(t, `Uvicorn running on (http://[\d.:]+)`)
 }
@@ -100,7 +108,9 @@ func TestAgentEnvAcceptsTheBundleDirectlyAndThroughItsGateway(t *testing.T) {
 
 	gateway := startGateway(t, "helpdesk", direct)
 
-	seen := parse(t, output(t, python(t, testkit.Root("e2e", "python", "framework.py"), directory, direct.base, gateway, other.base)))
+	seen := parse(t,
+		output(t, python(t, testkit.Root("e2e", "python", "framework.py"), directory, direct.base, gateway,
+			other.base)))
 	const names = `["Facilities", "As data", "As a file", "Facilities"]`
 	expect(t, seen, "/name", `"helpdesk"`, "/scores", "[1.0, 1.0, 0.0]", "/names/0", names, "/names/1", names)
 }
@@ -108,11 +118,14 @@ func TestAgentEnvAcceptsTheBundleDirectlyAndThroughItsGateway(t *testing.T) {
 func TestVerifierSaysWhenItChecksOnlyTheCount(t *testing.T) {
 	t.Parallel()
 	directory := buildBundle(t, example, "--name", "helpdesk", "--include-tool", "*_by_id")
-	const run = "import asyncio, json, runpy, sys; verify = runpy.run_path(sys.argv[1])['verify']; print(json.dumps([asyncio.run(verify(url)) for url in sys.argv[2:]]))"
-	rows := parse(t, output(t, python(t, "-c", run, filepath.Join(directory, "artifacts", "check_helpdesk", "verify.py"),
-		serveEnvironment(t, directory).base+"/mcp", serveEnvironment(t, example).base+"/mcp")))
+	const run = "import asyncio, json, runpy, sys; verify = runpy.run_path(sys.argv[1])['verify']; " +
+		"print(json.dumps([asyncio.run(verify(url)) for url in sys.argv[2:]]))"
+	rows := parse(t,
+		output(t, python(t, "-c", run, filepath.Join(directory, "artifacts", "check_helpdesk", "verify.py"),
+			serveEnvironment(t, directory).base+"/mcp", serveEnvironment(t, example).base+"/mcp")))
 	expect(t, rows, "/0/0/result", "true", "/1/0/result", "false",
-		"/1/0/description", `"listed 9 tools, expected 6; no tool answers without arguments, so only the count was checked"`)
+		"/1/0/description",
+		`"listed 9 tools, expected 6; no tool answers without arguments, so only the count was checked"`)
 }
 
 func TestTheSecondMCPSDKRunsTheVerifierAndHearsThatAnEpisodeEnded(t *testing.T) {
@@ -122,8 +135,10 @@ func TestTheSecondMCPSDKRunsTheVerifierAndHearsThatAnEpisodeEnded(t *testing.T) 
 		testkit.Lacks(t, "there is no Python with mcp 2")
 	}
 	directory := buildBundle(t, example, "--name", "helpdesk")
-	const run = "import asyncio, json, runpy, sys; print(json.dumps(asyncio.run(runpy.run_path(sys.argv[1])['verify'](sys.argv[2]))))"
-	verifier, base := filepath.Join(directory, "artifacts", "check_helpdesk", "verify.py"), serveEnvironment(t, directory).base
+	const run = "import asyncio, json, runpy, sys; " +
+		"print(json.dumps(asyncio.run(runpy.run_path(sys.argv[1])['verify'](sys.argv[2]))))"
+	verifier, base := filepath.Join(directory, "artifacts", "check_helpdesk", "verify.py"), serveEnvironment(t,
+		directory).base
 	expect(t, parse(t, output(t, exec.Command(second, "-c", run, verifier, base+"/mcp"))), "/0/result", "true")
 	said, _ := exec.Command(second, "-c", run, verifier, base+"/episodes/ended/mcp").CombinedOutput()
 	if !strings.Contains(string(said), "MCPError: no such episode") {

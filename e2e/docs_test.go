@@ -51,13 +51,17 @@ func checkLinks(t *testing.T, root string) {
 	t.Helper()
 	pages := manual(t, root)
 	anchors := func(page string) (all []string) {
-		for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(fenced.ReplaceAllString(page, ""), -1) {
-			all = append(all, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+		for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(fenced.ReplaceAllString(page,
+			""), -1) {
+			all = append(all,
+				strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), ""), " ",
+					"-"))
 		}
 		return all
 	}
 	for name, page := range pages {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(fenced.ReplaceAllString(page, ""), -1) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).
+			FindAllStringSubmatch(fenced.ReplaceAllString(page, ""), -1) {
 			target := name
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(name), link[1])
@@ -89,7 +93,9 @@ func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {
 			}
 			var own string // the help of the longest command that the line starts with
 			for _, page := range help {
-				if strings.HasPrefix(command[1]+" ", page[0]+" ") && (page[0] != "rea" || strings.HasPrefix(command[1], "rea -") || strings.HasPrefix(command[1], "rea completion")) {
+				if strings.HasPrefix(command[1]+" ", page[0]+" ") &&
+					(page[0] != "rea" || strings.HasPrefix(command[1], "rea -") ||
+						strings.HasPrefix(command[1], "rea completion")) {
 					own = page[1]
 				}
 			}

@@ -23,8 +23,9 @@ import (
 const (
 	deskSession, deskCSRF = "s3ssion-5f0e7a91c2d4", "c5rf-8b3d61e0a7f2"
 
-	deskLogin = `<form method="post" action="/session"><input name="username" aria-label="User"><input name="password" type="password"><button>Sign in</button></form>`
-	deskHome  = `<script>
+	deskLogin = `<form method="post" action="/session"><input name="username" aria-label="User"><input ` +
+		`name="password" type="password"><button>Sign in</button></form>`
+	deskHome = `<script>
 		const api = (path, method, body) => fetch('/api' + path, {method, body: JSON.stringify(body),
 			headers: {'Content-Type': 'application/json', 'X-CSRF-Token': document.cookie.split('=')[1]}}).then(r => r.json().catch(() => null))
 		const shown = api('/users').then(() => api('/tickets')).then(({tickets}) => tickets.forEach(t => document.body.append(Object.assign(
@@ -51,7 +52,8 @@ func startDesk(t *testing.T) *site {
 				return
 			case r.URL.Path == "/visit":
 				signIn()
-				page += `<script>shown.then(() => api('/tickets', 'POST', {title: 'Kitchen tap drips'})).then(t => api('/tickets/' + t.id, 'DELETE')).then(() => fetch('/visited'))</script>`
+				page += `<script>shown.then(() => api('/tickets', 'POST', {title: 'Kitchen tap drips'})).then(t => ` +
+					`api('/tickets/' + t.id, 'DELETE')).then(() => fetch('/visited'))</script>`
 			case !strings.HasPrefix(r.URL.Path, "/api/") && cookie == nil:
 				page = deskLogin
 			case !strings.HasPrefix(r.URL.Path, "/api/"):
@@ -80,11 +82,13 @@ func holdsNoCredentials(t *testing.T, text string) {
 // skillCalls returns the skill's examples, as tools with their arguments.
 func skillCalls(t *testing.T, app *site, folder string) [][]string {
 	t.Helper()
-	text := strings.NewReplacer("http://127.0.0.1:3000", app.URL, "/path/to/environments", folder).Replace(installedSkill(t)["SKILL.md"])
+	text := strings.NewReplacer("http://127.0.0.1:3000", app.URL, "/path/to/environments",
+		folder).Replace(installedSkill(t)["SKILL.md"])
 	return matches("(?s)<!-- (\\w+) -->\n```json\n(.*?)```", text)
 }
 
-// Traffic is the bytes of the arguments and of each result's text, at three to a token: JSON takes more tokens than prose.
+// Traffic is the bytes of the arguments and of each result's text, at three to a token:
+// JSON takes more tokens than prose.
 func TestFollowingTheSkillTakesUnder12000Tokens(t *testing.T) {
 	t.Parallel()
 	app, a, folder := startDesk(t), startAgent(t, "APP_PASSWORD="+trackerPassword), t.TempDir()
@@ -95,7 +99,8 @@ func TestFollowingTheSkillTakesUnder12000Tokens(t *testing.T) {
 		}
 	})
 	calls := skillCalls(t, app, folder)
-	explore, build := strings.Replace(calls[0][1], "{", `{"rate": 5000,`, 1), strings.Replace(calls[1][1], "{", `{"tasks": 50,`, 1)
+	explore, build := strings.Replace(calls[0][1], "{", `{"rate": 5000,`, 1), strings.Replace(calls[1][1], "{",
+		`{"tasks": 50,`, 1)
 
 	// An agent's first guess at a locator is often wrong.
 	guess := strings.Replace(explore, `"name": "Sign in"}`, `"name": "Log in"}, "timeout_ms": 500`, 1)
@@ -106,15 +111,18 @@ func TestFollowingTheSkillTakesUnder12000Tokens(t *testing.T) {
 
 	explored, built := a.call(t, calls[0][0], explore), a.call(t, calls[1][0], build)
 	traffic := fmt.Sprint(guess, refused, explore, explored, build, built)
-	if t.Logf("%d bytes, of which the build's report is %d", len(traffic), len(built.String())); len(traffic)/3 >= 12000 || told.Load() < 3 {
+	if t.Logf("%d bytes, of which the build's report is %d", len(traffic),
+		len(built.String())); len(traffic)/3 >= 12000 || told.Load() < 3 {
 		t.Errorf("the traffic is %d tokens, with %d notes of progress", len(traffic)/3, told.Load())
 	}
 	app.untouched(t, helpdeskData...)
 	holdsNoCredentials(t, fmt.Sprint(traffic, readTree(t, folder)))
-	if percent := fidelity(t, filepath.Join(folder, "helpdesk"), testkit.Root("examples", "helpdesk-second.har")); percent < 90 {
+	if percent := fidelity(t, filepath.Join(folder, "helpdesk"),
+		testkit.Root("examples", "helpdesk-second.har")); percent < 90 {
 		t.Errorf("the bundle is %.0f%% faithful", percent)
 	}
-	a.call(t, "inspect_analysis_view", `{"source": `+retainedSource(explored)+`, "view": {"kind": "environment-manifest"}}`)
+	a.call(t, "inspect_analysis_view",
+		`{"source": `+retainedSource(explored)+`, "view": {"kind": "environment-manifest"}}`)
 }
 
 // interruptible gives a command a process group, and returns what a terminal's Ctrl-C does to it.
@@ -126,7 +134,8 @@ func interruptible(command *exec.Cmd) func() {
 func TestAfterCtrlCTheExplorerCleansUpThroughItsBrowser(t *testing.T) {
 	t.Parallel()
 	app := startDesk(t)
-	command, file := app.exploring(t, "--disposable", "--scenario", parse(t, []byte(skillCalls(t, app, "")[0][1])).Get("scenario").String(), "--max-requests", "300")
+	command, file := app.exploring(t, "--disposable", "--scenario",
+		parse(t, []byte(skillCalls(t, app, "")[0][1])).Get("scenario").String(), "--max-requests", "300")
 	command.Env = append(os.Environ(), "APP_PASSWORD="+trackerPassword)
 	folder := newBrowserFolder(t, command)
 	interruptAtCreate(app, 3, interruptible(command))
@@ -151,7 +160,8 @@ func TestRecordExploresInItsWindowAndKeepsTheRecordingIfThatFails(t *testing.T) 
 	display := startDisplay(t)
 	for _, signedOut := range []bool{false, true} {
 		app, file := startDesk(t), filepath.Join(t.TempDir(), "desk.json")
-		command := in("", []string{display}, reaProgram, "record", app.URL+"/visit", "--explore", "--disposable", "--rate", "5000", "--max-requests", "150", "--output", file, "--json")
+		command := in("", []string{display}, reaProgram, "record", app.URL+"/visit", "--explore", "--disposable",
+			"--rate", "5000", "--max-requests", "150", "--output", file, "--json")
 		keyboard, err := command.StdinPipe()
 		check(t, err)
 		p := start(t, command)
@@ -166,7 +176,8 @@ func TestRecordExploresInItsWindowAndKeepsTheRecordingIfThatFails(t *testing.T) 
 		expect(t, request(t, "GET", copied+"/api/tickets", ""), "/body/total", "6")
 		holdsNoCredentials(t, fmt.Sprint(readTree(t, filepath.Dir(file))))
 		if app.untouched(t, helpdeskData...); signedOut {
-			says(t, p.stderr.String()+result.String(), "Saved the recording in "+file, "no read of the application succeeded")
+			says(t, p.stderr.String()+result.String(), "Saved the recording in "+file,
+				"no read of the application succeeded")
 		} else {
 			expect(t, result, "/status", `"explored"`)
 			expect(t, request(t, "GET", copied+"/api/tickets/104", ""), "/source", `"state"`, "/body/priority", `"low"`)
@@ -190,12 +201,14 @@ func TestAnExploringToolThatIsEndedCleansUpAndWritesItsFile(t *testing.T) {
 				cancel = func() { _ = p.command.Process.Signal(syscall.SIGTERM) }
 			}
 			interruptAtCreate(app, 3, cancel)
-			_, _ = greet(t, c).try(ctx, "explore_application", fmt.Sprintf(`{"url": %q, "from": [{"kind": "evidence-file", "path": %q}],
+			_, _ = greet(t, c).try(ctx, "explore_application",
+				fmt.Sprintf(`{"url": %q, "from": [{"kind": "evidence-file", "path": %q}],
 				"disposable": true, "rate": 5000, "output_file": %q}`, app.URL, app.record(t, thinSession), file))
 			eventually(t, "the file", func() bool { _, err := os.Stat(file); return err == nil })
 			app.untouched(t, helpdeskData...)
 			app.neverGot(t, "^PATCH")
-			expect(t, request(t, "GET", serveEnvironment(t, file).app+"/api/tickets/106/comments", ""), "/source", `"state"`)
+			expect(t, request(t, "GET", serveEnvironment(t, file).app+"/api/tickets/106/comments", ""),
+				"/source", `"state"`)
 		})
 	}
 }
@@ -204,8 +217,10 @@ func TestTheExploringToolPlansAndRefusesWithoutSending(t *testing.T) {
 	t.Parallel()
 	app, a := startSite(t, newHelpdesk), startAgent(t)
 	common := fmt.Sprintf(`{"url": %q, "from": [{"kind": "evidence-file", "path": %q}]`, app.URL, example)
-	says(t, a.call(t, "explore_application", common+`, "dry_run": true}`).Get("plan").String(), `"route":"DELETE /api/tickets/{p1}","does":"delete","skipped"`)
-	for member, more := range map[string]string{"output_file": fmt.Sprintf(`"output_file": %q`, example), "openapi": `"openapi": "api.yaml"`, "reset_command": `"reset_command": "true"`} {
+	says(t, a.call(t, "explore_application", common+`, "dry_run": true}`).Get("plan").String(),
+		`"route":"DELETE /api/tickets/{p1}","does":"delete","skipped"`)
+	for member, more := range map[string]string{"output_file": fmt.Sprintf(`"output_file": %q`, example),
+		"openapi": `"openapi": "api.yaml"`, "reset_command": `"reset_command": "true"`} {
 		refused, err := a.try(t.Context(), "explore_application", common+", "+more+"}")
 		check(t, err)
 		expect(t, refused, "/error/details/issues/0/path/0", `"`+member+`"`)

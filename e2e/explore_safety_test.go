@@ -17,10 +17,14 @@ import (
 // A recording of a careless application, with each thing that the explorer must not repeat.
 const (
 	recklessRows = `{
-		"notes": [{"id": 1, "name": "Oil the hinge", "state": "open", "is_default": true}, {"id": 2, "name": "Sweep the yard", "state": "done", "is_default": false},
+		"notes": [{"id": 1, "name": "Oil the hinge", "state": "open", "is_default": true},
+			{"id": 2, "name": "Sweep the yard", "state": "done", "is_default": false},
 			{"id": 3, "name": "Order chalk", "state": "open", "is_default": false}],
-		"alerts": [{"id": 4, "title": "Disk is full", "callback_url": "https://pager.example/ring", "to": "ops@pager.example"}],
-		"storages": [], "users": [{"id": 1, "title": "Front desk"}], "webhooks": [{"id": 1, "url": "https://pager.example/in"}], "tokens": [{"id": 1, "title": "For the kiosk"}]}`
+		"alerts": [{"id": 4, "title": "Disk is full", "callback_url": "https://pager.example/ring",
+			"to": "ops@pager.example"}],
+		"storages": [], "users": [{"id": 1, "title": "Front desk"}],
+			"webhooks": [{"id": 1, "url": "https://pager.example/in"}],
+			"tokens": [{"id": 1, "title": "For the kiosk"}]}`
 	recklessSession = `
 		GET /api/notes
 		GET /api/notes/1
@@ -50,7 +54,8 @@ const (
 		PATCH /api/notes?state=open {"state": "done"}
 		DELETE /api/notes?before_note_id=2
 		DELETE /api/notes?state=done`
-	forbiddenRequests = `logout|archive|mark-read|/tokens|/api/me\b|/user/keys|shutdown|^[^G]\S+ /api/(users|webhooks|storages)|send-email|^(PATCH|DELETE) /api/notes(\?| |$)|^[^G].*pager\.example`
+	forbiddenRequests = `logout|archive|mark-read|/tokens|/api/me\b|/user/keys|shutdown|^[^G]\S+ /api/(users|` +
+		`webhooks|storages)|send-email|^(PATCH|DELETE) /api/notes(\?| |$)|^[^G].*pager\.example`
 )
 
 var recklessData = []string{"/api/notes", "/api/alerts", "/api/users", "/api/webhooks", "/api/tokens"}
@@ -63,7 +68,8 @@ func TestTheExplorerKeepsToItsOwnRowsInAnApplicationThatWouldLetItDoAnything(t *
 	app.neverGot(t, forbiddenRequests)
 	app.neverGot(t, `^[^G]\S+ /api/\w+/\d\b`)
 	app.untouched(t, recklessData...)
-	says(t, result.Get("plan").String(), "it could send mail", "it could reach rows", "it looks like an action", "credentials")
+	says(t, result.Get("plan").String(), "it could send mail", "it could reach rows", "it looks like an action",
+		"credentials")
 }
 
 func TestTheExplorerSendsNoDescribedWriteThatAnOptionalFilterNarrows(t *testing.T) {
@@ -71,9 +77,11 @@ func TestTheExplorerSendsNoDescribedWriteThatAnOptionalFilterNarrows(t *testing.
 	app := startSite(t, newTables(noteRows))
 	const (
 		byID = `"parameters": [{"name": "id", "in": "query", "schema": {"type": "integer"}}]`
-		body = `"requestBody": {"content": {"application/json": {"schema": {"properties": {"title": {"type": "string"}}}}}}`
+		body = `"requestBody": {"content": {"application/json": {"schema": {"properties": {"title": {"type": ` +
+			`"string"}}}}}}`
 	)
-	described := writeFile(t, "api.json", []byte(`{"openapi": "3.0.0", "paths": {"/api/notes/{id}": {"get": {}, "delete": {}},
+	described := writeFile(t, "api.json",
+		[]byte(`{"openapi": "3.0.0", "paths": {"/api/notes/{id}": {"get": {}, "delete": {}},
 		"/api/notes": {"get": {}, "post": {`+body+`}, "patch": {`+byID+`, `+body+`}, "delete": {`+byID+`}}}}`))
 	app.explore(t, "--openapi", described, "--disposable", "--max-requests", "200")
 	app.got(t, `^DELETE /api/notes/1\d\d`)
@@ -83,7 +91,8 @@ func TestTheExplorerSendsNoDescribedWriteThatAnOptionalFilterNarrows(t *testing.
 func TestWithoutDisposableTheExplorerOnlyReads(t *testing.T) {
 	t.Parallel()
 	app := startSite(t, newTables(recklessRows))
-	result := app.explore(t, "--from", app.record(t, recklessSession), "--exclude", "/api/alerts*", "--exclude", "GET /api/notes/2", "--max-requests", "200")
+	result := app.explore(t, "--from", app.record(t, recklessSession), "--exclude", "/api/alerts*", "--exclude",
+		"GET /api/notes/2", "--max-requests", "200")
 	expect(t, result, "/made", "0")
 	app.got(t, "^GET /api/notes/3", `^GET /api/notes\?`)
 	app.neverGot(t, `^[^G]|/api/alerts|/api/notes/2\b|`+forbiddenRequests)
@@ -92,9 +101,11 @@ func TestWithoutDisposableTheExplorerOnlyReads(t *testing.T) {
 func TestADryRunOfTheExplorerSendsNothing(t *testing.T) {
 	t.Parallel()
 	app := startSite(t, newTables(recklessRows))
-	plan := string(output(t, exec.Command(reaProgram, "explore", app.URL, "--from", app.record(t, recklessSession), "--dry-run",
+	plan := string(output(t, exec.Command(reaProgram, "explore", app.URL, "--from", app.record(t, recklessSession),
+		"--dry-run",
 		"--reset-command", app.resetCommand(t), "--exclude", "DELETE *")))
-	says(t, strings.Join(strings.Fields(plan), " "), "Nothing was sent", "create POST /api/notes", "Left alone, since it is excluded DELETE /api/notes/")
+	says(t, strings.Join(strings.Fields(plan), " "), "Nothing was sent", "create POST /api/notes",
+		"Left alone, since it is excluded DELETE /api/notes/")
 	app.neverGot(t, "")
 }
 
@@ -111,7 +122,8 @@ func TestAfterCtrlCTheExplorerRemovesItsRowsAndWritesWhatItSaw(t *testing.T) {
 		t.Errorf("the exit status is %d", status)
 	}
 	app.untouched(t, helpdeskData...)
-	expect(t, request(t, "GET", serveEnvironment(t, file).app+"/api/tickets/106/comments", ""), "/source", `"state"`, "/body", "[]")
+	expect(t, request(t, "GET", serveEnvironment(t, file).app+"/api/tickets/106/comments", ""), "/source", `"state"`,
+		"/body", "[]")
 }
 
 // interruptAtCreate calls interrupt while the nth ticket is being created, and gives it a moment to take effect.
@@ -129,7 +141,8 @@ func interruptAtCreate(app *site, n int, interrupt func()) {
 
 const (
 	noteRows    = `{"notes": [{"id": 1, "title": "Oil the hinge"}, {"id": 2, "title": "Sweep the yard"}]}`
-	noteSession = "GET /api/notes\nGET /api/notes/1\nPOST /api/notes {\"title\": \"Fix the gate\"}\nDELETE /api/notes/101"
+	noteSession = "GET /api/notes\nGET /api/notes/1\nPOST /api/notes {\"title\": " +
+		"\"Fix the gate\"}\nDELETE /api/notes/101"
 )
 
 func TestWhatTheExplorerCannotRemoveIsListedAndStaysOutOfTheStartingState(t *testing.T) {
@@ -144,7 +157,8 @@ func TestWhatTheExplorerCannotRemoveIsListedAndStaysOutOfTheStartingState(t *tes
 	})
 	result := app.explore(t, "--from", app.record(t, noteSession), "--disposable", "--max-requests", "200")
 	expect(t, result, "/left", `["note 101", "note 102"]`, "/changed", `["GET /api/notes"]`)
-	expect(t, request(t, "GET", serveEnvironment(t, result.Get("path").Text()).app+"/api/notes", ""), "/body", jsontree.MustParse(noteRows).Get("notes").String())
+	expect(t, request(t, "GET", serveEnvironment(t, result.Get("path").Text()).app+"/api/notes", ""), "/body",
+		jsontree.MustParse(noteRows).Get("notes").String())
 }
 
 func TestTheExplorerRemovesARowWhoseCreateSeemedToFail(t *testing.T) {
@@ -165,7 +179,8 @@ func TestTheExplorerRemovesARowWhoseCreateSeemedToFail(t *testing.T) {
 				fail(w)
 				return true
 			})
-			command, _ := app.exploring(t, "--from", app.record(t, noteSession), "--disposable", "--max-requests", "150")
+			command, _ := app.exploring(t, "--from", app.record(t, noteSession), "--disposable",
+				"--max-requests", "150")
 			if result := start(t, command).result(t); result.Get("left") != nil {
 				t.Errorf("the result is %s", result)
 			}
@@ -178,7 +193,9 @@ func TestTheExplorerRemovesARowWhoseCreateSeemedToFail(t *testing.T) {
 func TestTheExplorerFollowsNothingToAnotherOrigin(t *testing.T) {
 	t.Parallel()
 	other := startSite(t, newTables(noteRows))
-	app := startSite(t, newTables(strings.ReplaceAll(`{"notes": [{"id": 1, "title": "Oil the hinge", "url": "OTHER/api/notes/1/history"},
+	app := startSite(t,
+		newTables(
+			strings.ReplaceAll(`{"notes": [{"id": 1, "title": "Oil the hinge", "url": "OTHER/api/notes/1/history"},
 		{"id": 2, "title": "Sweep the yard", "url": "OTHER/api/notes/2/history"}]}`, "OTHER", other.URL)))
 	app.guard(func(w http.ResponseWriter, r *http.Request) bool {
 		w.Header().Set("Link", "<"+other.URL+`/api/notes?page=2>; rel="next"`)
@@ -188,11 +205,15 @@ func TestTheExplorerFollowsNothingToAnotherOrigin(t *testing.T) {
 		}
 		return moved
 	})
-	description := writeFile(t, "api.json", fmt.Appendf(nil, `{"openapi": "3.0.0", "servers": [{"url": "%s/api"}], "paths": {"/notes": {"get": {}}}}`, other.URL))
+	description := writeFile(t, "api.json",
+		fmt.Appendf(nil, `{"openapi": "3.0.0", "servers": [{"url": "%s/api"}], "paths": {"/notes": {"get": {}}}}`,
+			other.URL))
 	app.explore(t, "--from", app.record(t, noteSession), "--openapi", description, "--max-requests", "100")
 	app.got(t, "^GET /api/notes/2$")
-	referring := writeFile(t, "api.json", fmt.Appendf(nil, `{"openapi": "3.0.0", "paths": {"/notes": {"$ref": "%s/notes.json"}}}`, other.URL))
-	for from, want := range map[string]string{app.URL + "/openapi.json": "answered 307", referring: "refers to no other"} {
+	referring := writeFile(t, "api.json",
+		fmt.Appendf(nil, `{"openapi": "3.0.0", "paths": {"/notes": {"$ref": "%s/notes.json"}}}`, other.URL))
+	for from, want := range map[string]string{app.URL + "/openapi.json": "answered 307",
+		referring: "refers to no other"} {
 		command, _ := app.exploring(t, "--openapi", from)
 		says(t, start(t, command).result(t).String(), want)
 	}
@@ -215,7 +236,8 @@ func TestTheExplorerWaitsWhenItIsToldTo(t *testing.T) {
 	if all := app.requests(""); all[2] != all[1] || all[3] == all[1] {
 		t.Errorf("the requests were %q", all[:4])
 	}
-	if saved, _ := os.ReadFile(result.Get("path").Text()); len(saved) == 0 || strings.Contains(string(saved), "slow down") {
+	if saved, _ := os.ReadFile(result.Get("path").Text()); len(saved) == 0 ||
+		strings.Contains(string(saved), "slow down") {
 		t.Error("the Evidence is missing, or holds the refusal")
 	}
 }
@@ -224,17 +246,20 @@ const apiKey = "k3y-0f-the-kiosk-7c1d"
 
 func TestCredentialsReachTheApplicationAndNothingElse(t *testing.T) {
 	t.Parallel()
-	app := startSite(t, newTables(`{"notes": [{"id": 1, "title": "The kiosk uses `+apiKey+`"}, {"id": 2, "title": "Sweep the yard"}]}`))
+	app := startSite(t,
+		newTables(`{"notes": [{"id": 1, "title": "The kiosk uses `+apiKey+`"}, {"id": 2, "title": "Sweep the yard"}]}`))
 	app.guard(func(w http.ResponseWriter, r *http.Request) bool {
 		w.Header().Set("X-Caller", r.Header.Get("X-Kiosk"))
 		return r.Header.Get("X-Kiosk") != apiKey && respond(w, 401, object{"error": "who are you"})
 	})
-	described := writeFile(t, "api.json", []byte(`{"openapi": "3.0.0", "paths": {"/api/notes": {"get": {}}, "/api/notes/{id}": {"get": {}}}}`))
+	described := writeFile(t, "api.json",
+		[]byte(`{"openapi": "3.0.0", "paths": {"/api/notes": {"get": {}}, "/api/notes/{id}": {"get": {}}}}`))
 	command, file := app.exploring(t, "--openapi", described, "--header-env", "X-Kiosk=KIOSK", "--max-requests", "100")
 	command.Env = append(os.Environ(), "KIOSK="+apiKey)
 	said, err := command.CombinedOutput()
 	check(t, err)
-	all := fmt.Sprint(string(said), readTree(t, strings.TrimSuffix(file, "/explored.json")), readTree(t, buildBundle(t, file, "--name", "notes")))
+	all := fmt.Sprint(string(said), readTree(t, strings.TrimSuffix(file, "/explored.json")),
+		readTree(t, buildBundle(t, file, "--name", "notes")))
 	if strings.Contains(all, apiKey) || !strings.Contains(all, "Sweep the yard") {
 		t.Error("the key was written, or the notes were not")
 	}
@@ -259,7 +284,8 @@ func TestExpiredCredentialsStopTheExplorerClearly(t *testing.T) {
 			if p.command.ProcessState.ExitCode() != 1 || strings.Contains(string(saved), "sign in again") {
 				t.Errorf("it ended with %s, or kept the refusals", p.command.ProcessState)
 			}
-			expect(t, request(t, "GET", serveEnvironment(t, file).app+"/api/notes/2", ""), "/body/title", `"Sweep the yard"`)
+			expect(t, request(t, "GET", serveEnvironment(t, file).app+"/api/notes/2", ""), "/body/title",
+				`"Sweep the yard"`)
 		})
 	}
 }

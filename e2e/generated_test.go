@@ -34,7 +34,8 @@ func generated(t *testing.T, name, want string) {
 	}
 	stored, _ := os.ReadFile(path) // an absent file differs
 	if difference := cmp.Diff(strings.Split(string(stored), "\n"), strings.Split(want, "\n")); difference != "" {
-		t.Errorf("%s is out of date. If the change is meant, run: go test ./e2e -run Generated -update\n%.3000s", name, difference)
+		t.Errorf("%s is out of date. If the change is meant, run: go test ./e2e -run Generated -update\n%.3000s",
+			name, difference)
 	}
 }
 
@@ -103,7 +104,8 @@ func TestGeneratedSnapshotsOfToolsAndFlags(t *testing.T) {
 	var flags strings.Builder
 	for _, page := range helpPages(t) {
 		own, _, _ := strings.Cut(page[1], "Global Flags:")
-		for _, flag := range regexp.MustCompile(`(?m)^  (?:-\w,|   ) (--\S+(?: \S+)?)  `).FindAllStringSubmatch(own, -1) {
+		for _, flag := range regexp.MustCompile(`(?m)^  (?:-\w,|   ) (--\S+(?: \S+)?)  `).FindAllStringSubmatch(own,
+			-1) {
 			fmt.Fprintln(&flags, page[0], flag[1])
 		}
 	}
@@ -126,16 +128,21 @@ func TestGeneratedModelsOfTheExamples(t *testing.T) {
 func TestGeneratedReference(t *testing.T) {
 	t.Parallel()
 	var page strings.Builder
-	page.WriteString("# Commands and tools\n\nThis page is generated from the program, by `go test ./e2e -run Generated -update`.\n\n## Commands\n\n" +
-		"Every command takes `--json`, or `--format json`, and then prints one JSON document.\n")
+	page.WriteString(
+		"# Commands and tools\n\nThis page is generated from the program, by `go test ./e2e -run Generated " +
+			"-update`.\n\n## Commands\n\nEvery command takes `--json`, or `--format json`, " +
+			"and then prints one JSON document.\n")
 	for _, help := range helpPages(t)[1:] {
 		own, _, _ := strings.Cut(help[1], "Global Flags:")
 		own = regexp.MustCompile(`(?m)^  -h, --help.*\n`).ReplaceAllString(own, "")
-		fmt.Fprintf(&page, "\n### %s\n\n```text\n%s\n```\n", help[0], strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(own), "Flags:")))
+		fmt.Fprintf(&page, "\n### %s\n\n```text\n%s\n```\n", help[0],
+			strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(own), "Flags:")))
 	}
-	page.WriteString("\n## Tools\n\n`rea mcp` offers these. A member in bold is required, and `tools/list` gives the whole schemas.\n")
+	page.WriteString("\n## Tools\n\n`rea mcp` offers these. A member in bold is required, " +
+		"and `tools/list` gives the whole schemas.\n")
 	for _, tool := range listTools(t).Items() {
-		fmt.Fprintf(&page, "\n### %s\n\n%s\n\n| Member | Type | Meaning |\n| --- | --- | --- |\n", tool.Get("name").Text(), tool.Get("description").Text())
+		fmt.Fprintf(&page, "\n### %s\n\n%s\n\n| Member | Type | Meaning |\n| --- | --- | --- |\n",
+			tool.Get("name").Text(), tool.Get("description").Text())
 		describeMembers(&page, tool.Get("inputSchema"), "")
 	}
 	generated(t, "docs/reference.md", page.String())
@@ -144,13 +151,16 @@ func TestGeneratedReference(t *testing.T) {
 func describeMembers(page *strings.Builder, schema *jsontree.Value, parent string) {
 	for name, member := range schema.Get("properties").Members() {
 		label, kind := "`"+parent+name+"`", member.Get("type").Text()
-		if slices.ContainsFunc(schema.Get("required").Items(), func(v *jsontree.Value) bool { return v.Text() == name }) {
+		if slices.ContainsFunc(schema.Get("required").Items(), func(v *jsontree.Value) bool {
+			return v.Text() == name
+		}) {
 			label = "**" + label + "**"
 		}
 		if values := member.Get("enum"); values != nil {
 			kind = strings.NewReplacer(`["`, "`", `","`, "`, `", `"]`, "`").Replace(values.String())
 		}
-		fmt.Fprintf(page, "| %s | %s | %s |\n", label, kind, strings.NewReplacer("|", `\|`, "\n", " ", "<", `\<`).Replace(member.Get("description").Text()))
+		fmt.Fprintf(page, "| %s | %s | %s |\n", label, kind,
+			strings.NewReplacer("|", `\|`, "\n", " ", "<", `\<`).Replace(member.Get("description").Text()))
 		if parent == "" {
 			describeMembers(page, member, name+".")
 		}
@@ -188,8 +198,10 @@ func TestGeneratedTableOfLimits(t *testing.T) {
 					values[len(values)-1] = textfile.Size(value)
 				}
 			}
-			meaning = strings.TrimPrefix(strings.TrimPrefix(strings.Join(strings.Fields(meaning), " "), names[0]+" "), "is ")
-			text += fmt.Sprintf("| %s | %s | %s |\n", strings.Join(names, ", "), strings.Join(values, ", "), strings.ToUpper(meaning[:1])+meaning[1:])
+			meaning = strings.TrimPrefix(strings.TrimPrefix(strings.Join(strings.Fields(meaning), " "), names[0]+" "),
+				"is ")
+			text += fmt.Sprintf("| %s | %s | %s |\n", strings.Join(names, ", "), strings.Join(values, ", "),
+				strings.ToUpper(meaning[:1])+meaning[1:])
 		}
 	}
 	generated(t, "docs/limits.md", text)
@@ -199,9 +211,11 @@ func TestGeneratedTableOfLimits(t *testing.T) {
 func TestGeneratedPicture(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
-	built, _, _ := strings.Cut(string(output(t, in(folder, nil, reaProgram, "environment-build", example, "desk"))), "\nNext\n")
+	built, _, _ := strings.Cut(string(output(t, in(folder, nil, reaProgram, "environment-build", example, "desk"))),
+		"\nNext\n")
 	e := serveEnvironment(t, filepath.Join(folder, "desk"))
-	session := "$ rea environment-build examples/helpdesk.har desk\n" + built + "\n$ rea environment-serve desk --app-port 8080 &\n"
+	session := "$ rea environment-build examples/helpdesk.har desk\n" + built +
+		"\n$ rea environment-serve desk --app-port 8080 &\n"
 	for _, call := range [][3]string{
 		{"POST", "/api/tickets", `{"title": "Lift is stuck", "assignee_id": 3}`},
 		{"GET", "/api/tickets?q=lift"},
@@ -213,14 +227,17 @@ func TestGeneratedPicture(t *testing.T) {
 		session += "\n" + strings.Join(regexp.MustCompile(`.{1,99}(,|$)`).FindAllString(answer, -1), "\n ") + "\n"
 	}
 	lines := strings.Split(strings.TrimSpace(session), "\n")
-	picture := fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 840 %d" font-family="ui-monospace, Menlo, Consolas, monospace" font-size="13">`+
-		"\n"+`<rect width="100%%" height="100%%" rx="8" fill="#14181f"/>`+"\n", 17*len(lines)+26)
+	picture := fmt.Sprintf(
+		`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 840 %d" font-family="ui-monospace, Menlo, Consolas, `+
+			`monospace" font-size="13">`+
+			"\n"+`<rect width="100%%" height="100%%" rx="8" fill="#14181f"/>`+"\n", 17*len(lines)+26)
 	for i, line := range lines {
 		colour := "#c9d1d9"
 		if strings.HasPrefix(line, "$") {
 			colour = "#7ee787"
 		}
-		picture += fmt.Sprintf(`<text x="18" y="%d" fill="%s" xml:space="preserve">%s</text>`+"\n", 26+17*i, colour, html.EscapeString(line))
+		picture += fmt.Sprintf(`<text x="18" y="%d" fill="%s" xml:space="preserve">%s</text>`+"\n", 26+17*i, colour,
+			html.EscapeString(line))
 	}
 	generated(t, "docs/example.svg", picture+"</svg>\n")
 }

@@ -57,7 +57,8 @@ LEVEL = Warn
 		return command
 	}
 	output(t, gitea("migrate"))
-	output(t, gitea("admin", "user", "create", "--username", "mira", "--password", giteaPassword, "--email", "mira@orchard.example", "--must-change-password=false"))
+	output(t, gitea("admin", "user", "create", "--username", "mira", "--password", giteaPassword, "--email",
+		"mira@orchard.example", "--must-change-password=false"))
 	server := start(t, gitea("web"))
 	for end := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
 		if response, err := http.Get(address + "/api/healthz"); err == nil {
@@ -67,7 +68,8 @@ LEVEL = Warn
 			t.Fatalf("Gitea did not start: %v\n%s%s", err, &server.stdout, &server.stderr)
 		}
 	}
-	for line := range strings.Lines(strings.ReplaceAll(`POST /api/v1/user/repos {"name":"orchard","description":"Irrigation controller"}
+	for line := range strings.Lines(
+		strings.ReplaceAll(`POST /api/v1/user/repos {"name":"orchard","description":"Irrigation controller"}
 		POST ~/labels {"name":"leak","color":"#1d76db"}
 		POST ~/labels {"name":"wiring","color":"#b60205"}
 		POST ~/issues {"title":"North valve drips overnight","body":"About a litre by morning.","labels":[1]}
@@ -87,32 +89,40 @@ LEVEL = Warn
 // giteaScenario signs in through the form and makes calls: with the password, and with a token once it has saved one.
 // A call is a line of a method, a path, the expected status and perhaps a body, then perhaps "-> name=pointer" to save.
 func giteaScenario(address, calls string) string {
-	credential := `"prefix": "Basic ", "value": {"source": "basic_credentials", "parts": [{"source": "literal", "value": "mira"}, {"source": "secret", "secret_id": "password"}]}`
+	credential := `"prefix": "Basic ", "value": {"source": "basic_credentials", "parts": [{"source": "literal", ` +
+		`"value": "mira"}, {"source": "secret", "secret_id": "password"}]}`
 	steps := []string{
-		`{"step_id": "user", "action": "fill", "locator": {"kind": "css", "selector": "#user_name"}, "value": {"source": "literal", "value": "mira"}}`,
-		`{"step_id": "password", "action": "fill", "locator": {"kind": "css", "selector": "#password"}, "value": {"source": "secret", "secret_id": "password"}}`,
+		`{"step_id": "user", "action": "fill", "locator": {"kind": "css", "selector": "#user_name"}, "value": ` +
+			`{"source": "literal", "value": "mira"}}`,
+		`{"step_id": "password", "action": "fill", "locator": {"kind": "css", "selector": "#password"}, "value": ` +
+			`{"source": "secret", "secret_id": "password"}}`,
 		`{"step_id": "sign-in", "action": "click", "locator": {"kind": "role", "role": "button", "name": "Sign In"}}`,
-		`{"step_id": "signed-in", "action": "wait_for", "locator": {"kind": "css", "selector": ".page-content.dashboard"}, "state": "visible"}`,
+		`{"step_id": "signed-in", "action": "wait_for", "locator": {"kind": "css", "selector": ` +
+			`".page-content.dashboard"}, "state": "visible"}`,
 	}
 	for line := range strings.Lines(strings.TrimSpace(strings.ReplaceAll(calls, "~", giteaRepo))) {
 		call, saved, saves := strings.Cut(strings.TrimSpace(line), " -> ")
 		parts := strings.SplitN(call, " ", 4)
-		step := fmt.Sprintf(`{"step_id": "call%d", "action": "request", "method": %q, "path": %q, "expected_status": [%s],
+		step := fmt.Sprintf(
+			`{"step_id": "call%d", "action": "request", "method": %q, "path": %q, "expected_status": [%s],
 			"headers": [{"name": "Authorization", %s}]`, len(steps), parts[0], parts[1], parts[2], credential)
 		if len(parts) == 4 {
 			step += `, "json": ` + parts[3]
 		}
 		if name, pointer, _ := strings.Cut(saved, "="); saves {
-			step += fmt.Sprintf(`, "save": [{"name": %q, "json_pointer": %q, "secret": %t}]`, name, pointer, name == "token")
+			step += fmt.Sprintf(`, "save": [{"name": %q, "json_pointer": %q, "secret": %t}]`, name, pointer,
+				name == "token")
 			if name == "token" {
 				credential = `"prefix": "token ", "value": {"source": "saved", "name": "token"}`
 			}
 		}
 		steps = append(steps, step+"}")
 	}
-	return fmt.Sprintf(`{"browser": {"mode": "launch"}, "start_url": {"url": "%s/user/login"}, "command_timeout_ms": 60000,
+	return fmt.Sprintf(
+		`{"browser": {"mode": "launch"}, "start_url": {"url": "%s/user/login"}, "command_timeout_ms": 60000,
 		"secrets": [{"secret_id": "password", "environment_variable": "APP_PASSWORD"}],
-		"capture": {"network": {"request_body": true, "response_body": true, "header_values": true}}, "actions": [%s]}`, address, strings.Join(steps, ",\n"))
+		"capture": {"network": {"request_body": true, "response_body": true, "header_values": true}}, "actions": [%s]}`,
+		address, strings.Join(steps, ",\n"))
 }
 
 // giteaCalls keeps to the skill's rules for recording.
@@ -185,7 +195,8 @@ func TestAnAgentGoesFromALiveGiteaToAnOfflineCopy(t *testing.T) {
 	server.stop(syscall.SIGTERM)
 
 	bundle := filepath.Join(t.TempDir(), "gitea")
-	report := a.call(t, "export_environment_bundle", fmt.Sprintf(`{"source": %s, "name": "gitea", "output_directory": %q}`, recorded, bundle))
+	report := a.call(t, "export_environment_bundle",
+		fmt.Sprintf(`{"source": %s, "name": "gitea", "output_directory": %q}`, recorded, bundle))
 	holdsNoGiteaCredential(t, bundle)
 	coverage := a.call(t, "inspect_analysis_view", `{"source": `+recorded+`, "view": {"kind": "environment-coverage",
 		"template_rules": `+report.At("/manifest/template_rules").String()+`}}`).Get("normalized_result", "writes")
@@ -198,12 +209,16 @@ func TestAnAgentGoesFromALiveGiteaToAnOfflineCopy(t *testing.T) {
 
 	id := a.call(t, "environment_serve", fmt.Sprintf(`{"bundle_directory": %q}`, bundle)).At("/environments/0/id")
 	use := func(tool, more string) *jsontree.Value {
-		return a.call(t, "environment_call", fmt.Sprintf(`{"id": %s, "tool": %q, "arguments": {%s%s}}`, id, tool, repository, more)).Get("result")
+		return a.call(t, "environment_call",
+			fmt.Sprintf(`{"id": %s, "tool": %q, "arguments": {%s%s}}`, id, tool, repository, more)).Get("result")
 	}
-	expect(t, use("post_"+issues, `, "body": {"title": "Amber hose splits"}`), "/status", "201", "/body/title", `"Amber hose splits"`, "/body/number", "5")
-	expect(t, use("get_"+issues, ""), "/body/0/title", `"Amber hose splits"`, "/body/0/state", `"open"`, "/body/1/title", `"Add a rain sensor"`)
+	expect(t, use("post_"+issues, `, "body": {"title": "Amber hose splits"}`), "/status", "201", "/body/title",
+		`"Amber hose splits"`, "/body/number", "5")
+	expect(t, use("get_"+issues, ""), "/body/0/title", `"Amber hose splits"`, "/body/0/state", `"open"`,
+		"/body/1/title", `"Add a rain sensor"`)
 
-	comparison := a.call(t, "environment_compare", fmt.Sprintf(`{"bundle_directory": %q, "source": %s}`, bundle, unseen))
+	comparison := a.call(t, "environment_compare",
+		fmt.Sprintf(`{"bundle_directory": %q, "source": %s}`, bundle, unseen))
 	faithful := int64(0)
 	for _, tool := range comparison.Get("tools").Items() {
 		if n, _ := tool.Get("faithful").Int(); strings.Contains(tool.Get("tool").Text(), "issues") {
@@ -237,7 +252,8 @@ func holdsNoGiteaCredential(t *testing.T, bundle string) {
 			t.Errorf("the bundle holds %s: %s", what, strconv.Quote(found))
 		}
 	}
-	for _, marker := range []string{"password=[REDACTED:password]", `"sha1":"[REDACTED:page:`, "csrfToken: '[REDACTED"} {
+	for _, marker := range []string{"password=[REDACTED:password]", `"sha1":"[REDACTED:page:`,
+		"csrfToken: '[REDACTED"} {
 		if !strings.Contains(all.String(), marker) {
 			t.Errorf("the bundle lacks %s", marker)
 		}

@@ -42,7 +42,8 @@ func TestMain(m *testing.M) {
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
 	reaProgram = filepath.Join(folder, "rea")
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", reaProgram, "../cmd/rea").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", reaProgram,
+		"../cmd/rea").CombinedOutput(); err != nil {
 		log.Fatalf("go build: %v\n%s", err, out)
 	}
 	_ = os.Setenv("PATH", folder+string(os.PathListSeparator)+os.Getenv("PATH"))
@@ -244,7 +245,8 @@ func (e environment) card(t testing.TB) *jsontree.Value {
 // data calls the data plane and returns the JSON-RPC response.
 func (e environment) data(t testing.TB, method, params string) *jsontree.Value {
 	t.Helper()
-	return request(t, "POST", e.base+"/agentenv", `{"jsonrpc":"2.0","id":1,"method":"`+method+`","params":`+params+`}`).Get("body")
+	return request(t, "POST", e.base+"/agentenv",
+		`{"jsonrpc":"2.0","id":1,"method":"`+method+`","params":`+params+`}`).Get("body")
 }
 
 // freePort is for a program that cannot choose its own.
@@ -257,7 +259,8 @@ func freePort(t testing.TB) string {
 }
 
 var hasFramework = sync.OnceValue(func() bool {
-	return exec.Command("python3", "-c", "import importlib.util as u, sys; sys.exit(not u.find_spec('agent_env'))").Run() == nil
+	return exec.Command("python3", "-c", "import importlib.util as u, sys; sys.exit(not u.find_spec('agent_env'))").
+		Run() == nil
 })
 
 // python returns a command in the Python that has AgentEnv and the MCP client, with a home of its own.
@@ -268,7 +271,8 @@ func python(t testing.TB, args ...string) *exec.Cmd {
 	}
 	command, home := exec.Command("python3", args...), t.TempDir()
 	command.Dir = home
-	command.Env = append(os.Environ(), "HOME="+home, "XDG_STATE_HOME="+home, "LITELLM_LOCAL_MODEL_COST_MAP=True", "PYTHONDONTWRITEBYTECODE=1")
+	command.Env = append(os.Environ(), "HOME="+home, "XDG_STATE_HOME="+home, "LITELLM_LOCAL_MODEL_COST_MAP=True",
+		"PYTHONDONTWRITEBYTECODE=1")
 	return command
 }
 
@@ -285,7 +289,8 @@ func writeHAR(t testing.TB, origin string, lines ...string) string {
 			url = origin + url
 		}
 		entries = append(entries, object{
-			"startedDateTime": time.Date(2026, 1, 1, 0, 0, i, 0, time.UTC), "time": 1, "request": object{"method": parts[0], "url": url},
+			"startedDateTime": time.Date(2026, 1, 1, 0, 0, i, 0, time.UTC), "time": 1,
+			"request":  object{"method": parts[0], "url": url},
 			"response": object{"status": status, "content": object{"mimeType": "application/json", "text": parts[3]}},
 		})
 	}

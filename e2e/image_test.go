@@ -49,7 +49,8 @@ func (e engine) standIn(name string, programs []string, environment ...string) {
 	for _, program := range programs {
 		path := testkit.Program(e.t, program)
 		output(e.t, exec.Command("cp", "-L", path, filepath.Join(root, "bin", program)))
-		for _, library := range regexp.MustCompile(`/\S+`).FindAllString(string(output(e.t, exec.Command("ldd", path))), -1) {
+		for _, library := range regexp.MustCompile(`/\S+`).FindAllString(string(output(e.t, exec.Command("ldd", path))),
+			-1) {
 			output(e.t, exec.Command("cp", "-L", "--parents", library, root))
 		}
 	}
@@ -66,20 +67,24 @@ func (e engine) try(bundle string, buildFlags ...string) {
 	t := e.t
 	t.Helper()
 	context := filepath.Join(bundle, "envs", "helpdesk")
-	for _, from := range regexp.MustCompile(`(?m)^FROM (\S+)`).FindAllStringSubmatch(readTree(t, context)["Dockerfile"], -1) {
+	for _, from := range regexp.MustCompile(`(?m)^FROM (\S+)`).FindAllStringSubmatch(readTree(t, context)["Dockerfile"],
+		-1) {
 		if strings.HasPrefix(from[1], "golang:") {
-			e.standIn(from[1], []string{"sh", "tar", "gzip", "mkdir"}, "GOCACHE=/cache", "GOMODCACHE=/modules", "GOPROXY=off")
+			e.standIn(from[1], []string{"sh", "tar", "gzip", "mkdir"}, "GOCACHE=/cache", "GOMODCACHE=/modules",
+				"GOPROXY=off")
 		} else {
 			e.standIn(from[1], []string{"sh", "id"})
 		}
 	}
 	e.do(slices.Concat([]string{"build", "--pull-never", "--tag", "helpdesk"}, buildFlags, []string{context})...)
 	container := e.do("from", "--pull-never", "helpdesk")
-	if got := e.do("run", container, "sh", "-c", "echo seed >/data/seed.json && id -u && echo $MCP_PORT"); got != "10001\n18765" {
+	if got := e.do("run", container, "sh", "-c",
+		"echo seed >/data/seed.json && id -u && echo $MCP_PORT"); got != "10001\n18765" {
 		t.Errorf("the user and the port are %q", got)
 	}
 	arguments := []string{"run", "--env", "MCP_PORT=0", container, "--"}
-	for _, word := range parse(t, []byte(e.do("inspect", "--type", "image", "helpdesk"))).At("/OCIv1/config/Cmd").Items() {
+	for _, word := range parse(t, []byte(e.do("inspect", "--type", "image", "helpdesk"))).At("/OCIv1/config/Cmd").
+		Items() {
 		arguments = append(arguments, word.Text())
 	}
 	served := serveWith(t, e.command(arguments...))
@@ -87,7 +92,8 @@ func (e engine) try(bundle string, buildFlags ...string) {
 		*address = strings.Replace(*address, "0.0.0.0", "127.0.0.1", 1)
 	}
 	served.practise(t)
-	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_users_by_id","arguments":{"id":3}}}`
+	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_users_by_id",` +
+		`"arguments":{"id":3}}}`
 	expect(t, request(t, "POST", served.base+"/mcp", call), "/body/result/structuredContent/body/name", `"Networks"`)
 
 	// The gateway and a sandbox's tunnel use names of their own, which a web page must not.
@@ -125,8 +131,10 @@ func TestTheImageThatCompilesItsProgramAnswers(t *testing.T) {
 
 func TestAProgramThatTheImageCannotRunIsRefused(t *testing.T) {
 	t.Parallel()
-	for program, want := range map[string]string{example: "not a Linux program", testkit.Program(t, "git"): "the image cannot run"} {
-		out, _ := exec.Command(reaProgram, "environment-build", example, "--dry-run", "--program", program, "--json").Output()
+	for program, want := range map[string]string{example: "not a Linux program",
+		testkit.Program(t, "git"): "the image cannot run"} {
+		out, _ := exec.Command(reaProgram, "environment-build", example, "--dry-run", "--program", program,
+			"--json").Output()
 		if message := parse(t, out).Get("message").Text(); !strings.Contains(message, want) {
 			t.Errorf("%s: %s", program, message)
 		}

@@ -16,7 +16,8 @@ func TestTheOpenAPIDescriptionIsValidForEachStyleOfAPI(t *testing.T) {
 		builds = append(builds, []string{filepath.Join(testkit.Shared(t, "traits"), trait, "record.har")})
 	}
 	for _, args := range builds {
-		description, err := openapi3.NewLoader().LoadFromFile(filepath.Join(buildBundle(t, append(args, "--name", "app")...), "openapi.json"))
+		description, err := openapi3.NewLoader().
+			LoadFromFile(filepath.Join(buildBundle(t, append(args, "--name", "app")...), "openapi.json"))
 		check(t, err)
 		if err := description.Validate(t.Context()); err != nil || description.Paths.Len() == 0 {
 			t.Errorf("%v: %d paths, %v", args, description.Paths.Len(), err)
@@ -32,5 +33,6 @@ func TestTheOpenAPIViewIsTheBundlesDescription(t *testing.T) {
 		"/responses/200/content/application~1json/schema/$ref", `"#/components/schemas/ticket"`)
 	view := rea(t, "inspect-analysis-view", `{"source": {"kind": "evidence-file", "path": "`+
 		filepath.Join(directory, "envs", "helpdesk", "evidence.json")+`"}, "view": {"kind": "environment-openapi"}}`)
-	expect(t, view.At("/normalized_result/openapi"), "/paths", held.Get("paths").String(), "/components", held.Get("components").String())
+	expect(t, view.At("/normalized_result/openapi"), "/paths", held.Get("paths").String(), "/components",
+		held.Get("components").String())
 }

@@ -43,7 +43,8 @@ func (v visitor) until(expression string) string {
 	var last any
 	for began := time.Now(); time.Since(began) < 45*time.Second; {
 		got, err := cdp.Call(v.ctx, chromedp.FromContext(v.ctx).Target, runtime.Evaluate, runtime.EvaluateParams{
-			Expression: `(async () => String(await (` + expression + `) || ''))()`, AwaitPromise: new(true), ReturnByValue: new(true)})
+			Expression: `(async () => String(await (` + expression + `) || ''))()`, AwaitPromise: new(true),
+			ReturnByValue: new(true)})
 		if last = err; err == nil && got.ExceptionDetails == nil {
 			if text := parse(v.t, got.Result.Value).Text(); text != "" {
 				return text
@@ -62,7 +63,8 @@ func (v visitor) open(address, shown string) {
 }
 
 const helpdeskTour = `{"browser": {"mode": "launch"}, "start_url": {"url": %q}, "actions": [
-	{"step_id": "title", "action": "fill", "locator": {"kind": "css", "selector": "[name=title]"}, "value": {"source": "literal", "value": "Kitchen tap drips"}},
+	{"step_id": "title", "action": "fill", "locator": {"kind": "css", "selector": "[name=title]"},
+		"value": {"source": "literal", "value": "Kitchen tap drips"}},
 	{"step_id": "create", "action": "click", "locator": {"kind": "role", "role": "button", "name": "Open ticket"}},
 	{"step_id": "delete", "action": "request", "method": "DELETE", "path": "/api/tickets/107"}]}`
 
@@ -78,24 +80,28 @@ func TestAClonedFrontEndRunsOnEachEpisodesOwnState(t *testing.T) {
 	app.Close()
 
 	e := serveEnvironment(t, bundle)
-	first, second := request(t, "POST", e.base+"/episodes", "{}").Get("body"), request(t, "POST", e.base+"/episodes", "{}").Get("body")
+	first, second := request(t, "POST", e.base+"/episodes", "{}").Get("body"), request(t, "POST", e.base+"/episodes",
+		"{}").Get("body")
 	ana, bo := newVisitor(t), newVisitor(t)
 	ana.open(first.Get("page_url").Text(), "6 tickets")
-	ana.until(`(document.querySelector('[name=title]').value = 'Door sensor beeps', document.forms[1].requestSubmit(), true)`)
+	ana.until(
+		`(document.querySelector('[name=title]').value = 'Door sensor beeps', document.forms[1].requestSubmit(), true)`)
 	ana.until(`document.body.innerText.includes('Door sensor beeps')`)
 	// A deep link, whose view the tour never loaded.
 	bo.open(second.Get("page_url").Text()+"?to=/tickets/102", "The access point restarts.")
 	bo.open(e.app, "6 tickets")
-	if total := ana.until(`fetch('/api/tickets', {credentials: 'omit'}).then(r => r.json()).then(list => list.total)`); total != "7" {
+	if total := ana.until(
+		`fetch('/api/tickets', {credentials: 'omit'}).then(r => r.json()).then(list => list.total)`); total != "7" {
 		t.Errorf("a call without credentials saw %s tickets", total)
 	}
 	expect(t, request(t, "GET", e.app+"/api/tickets", ""), "/body/total", "6")
 
 	for want, attempt := range map[string]string{
-		"blocked": fmt.Sprintf(`fetch(%q, {method: 'POST', mode: 'no-cors'}).then(() => 'sent', () => 'blocked')`, first.Get("agentenv_url").Text()),
-		"socket":  `new Promise(done => new WebSocket('/live', 'feed').onopen = () => done('socket'))`,
-		"stream":  `new Promise(done => new EventSource('/events').onopen = () => done('stream'))`,
-		"hidden":  `document.cookie || 'hidden'`,
+		"blocked": fmt.Sprintf(`fetch(%q, {method: 'POST', mode: 'no-cors'}).then(() => 'sent', () => 'blocked')`,
+			first.Get("agentenv_url").Text()),
+		"socket": `new Promise(done => new WebSocket('/live', 'feed').onopen = () => done('socket'))`,
+		"stream": `new Promise(done => new EventSource('/events').onopen = () => done('stream'))`,
+		"hidden": `document.cookie || 'hidden'`,
 	} {
 		if got := ana.until(attempt); got != want {
 			t.Errorf("%s gave %s", attempt, got)
@@ -112,7 +118,8 @@ func TestTheExamplesPageReadsTheCopysClock(t *testing.T) {
 	if day := v.until(`new Date().toISOString().slice(0, 10)`); day != "2026-03-02" {
 		t.Errorf("the page's day is %s", day)
 	}
-	v.until(`(document.cookie = 'a=b; expires=' + new Date(Date.now() + 60000).toUTCString(), document.cookie === 'a=b')`)
+	v.until(
+		`(document.cookie = 'a=b; expires=' + new Date(Date.now() + 60000).toUTCString(), document.cookie === 'a=b')`)
 }
 
 func TestACookieSignInIsSkippedOrTakesAnyPassword(t *testing.T) {
@@ -120,13 +127,16 @@ func TestACookieSignInIsSkippedOrTakesAnyPassword(t *testing.T) {
 	app, file := startDesk(t), filepath.Join(t.TempDir(), "desk.json")
 	steps := writeFile(t, "sign-in.json", fmt.Appendf(nil, `{"browser": {"mode": "launch"}, "start_url": {"url": %q},
 		"secrets": [{"secret_id": "password", "environment_variable": "APP_PASSWORD"}], "actions": [
-		{"step_id": "a", "action": "fill", "locator": {"kind": "css", "selector": "[type=password]"}, "value": {"source": "secret", "secret_id": "password"}},
+		{"step_id": "a", "action": "fill", "locator": {"kind": "css", "selector": "[type=password]"},
+			"value": {"source": "secret", "secret_id": "password"}},
 		{"step_id": "b", "action": "click", "locator": {"kind": "css", "selector": "button"}}]}`, app.URL+"/login"))
-	output(t, in("", []string{"APP_PASSWORD=" + trackerPassword}, reaProgram, "explore", app.URL, "--scenario", steps, "--pages", "--rate", "5000", "--output", file))
+	output(t, in("", []string{"APP_PASSWORD=" + trackerPassword}, reaProgram, "explore", app.URL, "--scenario", steps,
+		"--pages", "--rate", "5000", "--output", file))
 	app.Close()
 	e, v := serveEnvironment(t, file, "--pages"), newVisitor(t)
 	v.open(e.app+"/.rea/start?signed-out&to=/login", "Sign in")
-	v.until(`!document.cookie && (document.querySelector('[type=password]').value = 'any', document.forms[0].submit(), true)`)
+	v.until(`!document.cookie && (document.querySelector('[type=password]').value = 'any', ` +
+		`document.forms[0].submit(), true)`)
 	v.until(`document.body.innerText.includes('Printer jams')`)
 	v.open(e.app+"/.rea/start", "Printer jams")
 	holdsNoCredentials(t, v.until(`document.cookie.includes('csrftoken=') && document.cookie`))
@@ -141,10 +151,12 @@ func TestPagesAreOffByDefaultAndMustExistWhenAskedFor(t *testing.T) {
 			t.Errorf("%s holds pages", name)
 		}
 	}
-	if report := rea(t, "environment-build", evidence, "--pages", "--dry-run"); !strings.Contains(report.Get("warnings").String(), "holds-code") {
+	if report := rea(t, "environment-build", evidence, "--pages",
+		"--dry-run"); !strings.Contains(report.Get("warnings").String(), "holds-code") {
 		t.Errorf("the report does not say what the bundle holds: %s", report.Get("warnings"))
 	}
-	said, err := exec.Command(reaProgram, "environment-build", testkit.Root("examples", "helpdesk.har"), "--pages", "--dry-run").CombinedOutput()
+	said, err := exec.Command(reaProgram, "environment-build", testkit.Root("examples", "helpdesk.har"), "--pages",
+		"--dry-run").CombinedOutput()
 	if err == nil || !strings.Contains(string(said), "Record with --pages") {
 		t.Errorf("%v: %s", err, said)
 	}
@@ -173,9 +185,12 @@ func TestThePortAnswersOptionsAndAnAllowedOrigin(t *testing.T) {
 	tickets := e.app + "/api/tickets"
 	expect(t, send("OPTIONS", tickets), "/status", "204", "/Allow", `"GET, HEAD, POST, OPTIONS"`)
 	expect(t, send("PUT", tickets), "/status", "501", "/Allow", `"GET, HEAD, POST, OPTIONS"`)
-	expect(t, send("OPTIONS", tickets, "Origin", allowed, "Access-Control-Request-Method", "POST", "Access-Control-Request-Headers", "rea-episode"),
-		"/status", "204", "/Allow-Origin", `"`+allowed+`"`, "/Allow-Methods", `"POST"`, "/Allow-Headers", `"rea-episode"`)
-	expect(t, send("GET", tickets, "Origin", allowed, "Sec-Fetch-Site", "cross-site"), "/status", "200", "/Allow-Credentials", `"true"`)
+	expect(t, send("OPTIONS", tickets, "Origin", allowed, "Access-Control-Request-Method", "POST",
+		"Access-Control-Request-Headers", "rea-episode"),
+		"/status", "204", "/Allow-Origin", `"`+allowed+`"`, "/Allow-Methods", `"POST"`, "/Allow-Headers",
+		`"rea-episode"`)
+	expect(t, send("GET", tickets, "Origin", allowed, "Sec-Fetch-Site", "cross-site"), "/status", "200",
+		"/Allow-Credentials", `"true"`)
 	expect(t, send("GET", tickets, "Origin", "http://localhost:5174"), "/status", "403")
 	expect(t, send("GET", e.base+"/ready", "Origin", allowed), "/status", "403")
 }
@@ -183,14 +198,17 @@ func TestThePortAnswersOptionsAndAnAllowedOrigin(t *testing.T) {
 func TestCloneCarriesOnInThePersonsWindow(t *testing.T) {
 	t.Parallel()
 	app, bundle := startDesk(t), filepath.Join(t.TempDir(), "desk")
-	app.guard(func(w http.ResponseWriter, r *http.Request) bool { // the person's clicks happen once, and not again in the walk
-		again := r.URL.Path == "/visit" && slices.ContainsFunc(app.seen, func(line string) bool { return line == "GET /visited" })
+	// the person's clicks happen once, and not again in the walk
+	app.guard(func(w http.ResponseWriter, r *http.Request) bool {
+		again := r.URL.Path == "/visit" &&
+			slices.ContainsFunc(app.seen, func(line string) bool { return line == "GET /visited" })
 		if again {
 			http.Redirect(w, r, "/", http.StatusSeeOther)
 		}
 		return again
 	})
-	command := in("", []string{startDisplay(t)}, reaProgram, "clone", app.URL+"/visit", bundle, "--rate", "5000", "--tasks", "2", "--json")
+	command := in("", []string{startDisplay(t)}, reaProgram, "clone", app.URL+"/visit", bundle, "--rate", "5000",
+		"--tasks", "2", "--json")
 	keyboard, err := command.StdinPipe()
 	check(t, err)
 	p := start(t, command)
@@ -198,7 +216,8 @@ func TestCloneCarriesOnInThePersonsWindow(t *testing.T) {
 	eventually(t, "the end of the visit", func() bool { return len(app.requests("/visited")) > 0 })
 	_, err = io.WriteString(keyboard, "\n")
 	check(t, err)
-	expect(t, p.result(t), "/explored/status", `"explored"`, "/built/status", `"built"`, "/built/pages/entry", `"/visit"`)
+	expect(t, p.result(t), "/explored/status", `"explored"`, "/built/status", `"built"`,
+		"/built/pages/entry", `"/visit"`)
 	holdsNoCredentials(t, fmt.Sprint(readTree(t, filepath.Dir(bundle))))
 	app.untouched(t, helpdeskData...)
 }

@@ -15,7 +15,8 @@ func TestAToolForARequestAsItWasSentStillAnswers(t *testing.T) {
 		"GET /odata/Trees(1) 200 "+ash, "GET /odata/Trees(2) 200 "+birch))
 	call := func(served environment, name, arguments string) *jsontree.Value {
 		return request(t, "POST", served.base+"/mcp",
-			`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+name+`","arguments":`+arguments+`}}`).At("/body/result/structuredContent")
+			`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+name+`","arguments":`+arguments+`}}`).
+			At("/body/result/structuredContent")
 	}
 	served := serveEnvironment(t, bundle)
 	expect(t, call(served, "get_odata_trees_2", "{}"), "/body", birch)

@@ -96,13 +96,15 @@ func TestDockerfileBuildsAndStartsFromTheBundleAlone(t *testing.T) {
 	if want := "MCP_HOST=0.0.0.0 MCP_PORT=18765"; !strings.Contains(strings.Join(built.environment, " "), want) {
 		t.Errorf("the image sets %v, want %s", built.environment, want)
 	}
-	e := serveWith(t, in(built.root, append(built.environment, "MCP_HOST=127.0.0.1", "MCP_PORT=0"), program, built.command[1:]...))
+	e := serveWith(t, in(built.root, append(built.environment, "MCP_HOST=127.0.0.1", "MCP_PORT=0"), program,
+		built.command[1:]...))
 	e.practise(t)
 	expect(t, e.stopped(t), "/environment", `"helpdesk"`, "/tools", "8")
 
 	// The program in the image is this one: it writes the same bundle, source and all.
 	again := t.TempDir()
-	output(t, exec.Command(program, "environment-build", example, again, "--name", "helpdesk", "--exclude-tool", "delete_*"))
+	output(t, exec.Command(program, "environment-build", example, again, "--name", "helpdesk", "--exclude-tool",
+		"delete_*"))
 	sameFiles(t, readTree(t, again), readTree(t, directory))
 }
 
@@ -111,7 +113,8 @@ func TestEveryReleasedSystemTypeChecks(t *testing.T) {
 	compiles(t)
 	for _, system := range []string{"darwin/arm64", "windows/amd64"} {
 		goos, goarch, _ := strings.Cut(system, "/")
-		loaded, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax, Env: append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0")}, "../cmd/rea")
+		loaded, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax,
+			Env: append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0")}, "../cmd/rea")
 		check(t, err)
 		if len(loaded) != 1 || packages.PrintErrors(loaded) > 0 {
 			t.Errorf("rea does not build for %s", system)
@@ -135,8 +138,10 @@ func repository(t *testing.T) string {
 	t.Helper()
 	git, folder := testkit.Program(t, "git"), t.TempDir()
 	output(t, exec.Command(git, "init", "--quiet", "--initial-branch=main", folder))
-	output(t, in(testkit.Root(), nil, git, "--git-dir", filepath.Join(folder, ".git"), "--work-tree", ".", "add", "--all"))
-	output(t, in(folder, nil, git, "-c", "user.name=test", "-c", "user.email=test@rea.example", "-c", "commit.gpgsign=false", "commit", "--quiet", "--message=Test"))
+	output(t, in(testkit.Root(), nil, git, "--git-dir", filepath.Join(folder, ".git"), "--work-tree", ".",
+		"add", "--all"))
+	output(t, in(folder, nil, git, "-c", "user.name=test", "-c", "user.email=test@rea.example", "-c",
+		"commit.gpgsign=false", "commit", "--quiet", "--message=Test"))
 	output(t, in(folder, nil, git, "checkout", "--quiet", "."))
 	return folder
 }
@@ -163,7 +168,8 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 	output(t, in(bin, []string{
 		"GOBIN=" + bin, "GOMODCACHE=" + t.TempDir(), "GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0",
 		"GOPROXY=file://" + downloaded[0] + "/cache/download," + downloaded[1], "GOPRIVATE=" + module, "GOSUMDB=off",
-		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repository(t) + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
+		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repository(t) + ".insteadOf",
+		"GIT_CONFIG_VALUE_0=https://" + module,
 	}, "go", "install", module+"/cmd/rea@main"))
 	tryInstalled(t, filepath.Join(bin, "rea"), example)
 }
@@ -171,14 +177,17 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 func TestReleaseArchives(t *testing.T) {
 	compiles(t)
 	goreleaser, folder := testkit.Program(t, "goreleaser"), repository(t)
-	output(t, in(folder, nil, "git", "remote", "add", "origin", "https://git.example/rea/rea.git")) // read for its name, never contacted
+	// read for its name, never contacted
+	output(t, in(folder, nil, "git", "remote", "add", "origin", "https://git.example/rea/rea.git"))
 	output(t, in(folder, nil, goreleaser, "check"))
 
 	// Only this machine's archive can be tried, so the others are not built.
 	configuration, err := os.ReadFile(filepath.Join(folder, ".goreleaser.yaml"))
 	check(t, err)
-	configuration = regexp.MustCompile(`goos: \[.*\]\s+goarch: \[.*\]`).ReplaceAll(configuration, []byte("targets: ["+runtime.GOOS+"_"+runtime.GOARCH+"]"))
-	output(t, in(folder, nil, goreleaser, "release", "--snapshot", "--config", writeFile(t, "goreleaser.yaml", configuration)))
+	configuration = regexp.MustCompile(`goos: \[.*\]\s+goarch: \[.*\]`).ReplaceAll(configuration,
+		[]byte("targets: ["+runtime.GOOS+"_"+runtime.GOARCH+"]"))
+	output(t, in(folder, nil, goreleaser, "release", "--snapshot", "--config",
+		writeFile(t, "goreleaser.yaml", configuration)))
 	one := func(pattern string) string {
 		found, _ := filepath.Glob(filepath.Join(folder, "dist", pattern))
 		if len(found) != 1 {

@@ -52,7 +52,8 @@ func startTracker(t *testing.T) tracker {
 		_, _ = io.WriteString(w, `<!doctype html><link rel="icon" href="data:,">`+text)
 	}
 	form := func(w http.ResponseWriter, _ *http.Request) {
-		html(w, `<form method="post" action="/session"><input name="username" aria-label="User" autofocus><input name="password" type="password"><button>Sign in</button></form>
+		html(w,
+			`<form method="post" action="/session"><input name="username" aria-label="User" autofocus><input name="password" type="password"><button>Sign in</button></form>
 			<script>onkeyup = event => { if (event.key === 'Shift') { document.forms[0].username.focus(); fetch('/reached/keyboard') } }</script>`)
 	}
 	routes.HandleFunc("GET /login", form)
@@ -64,7 +65,9 @@ func startTracker(t *testing.T) tracker {
 		}
 	})
 	routes.HandleFunc("GET /m/{id}", func(w http.ResponseWriter, _ *http.Request) {
-		html(w, `<a href="/login">Sign out</a><script>fetch('/api/issues').then(() => fetch('/api/issues/1')).then(() => fetch('/reached/home'))</script>`)
+		html(w,
+			`<a href="/login">Sign out</a><script>fetch('/api/issues').then(() => fetch('/api/issues/1')).then(() => `+
+				`fetch('/reached/home'))</script>`)
 	})
 	routes.HandleFunc("/reached/{place}", func(w http.ResponseWriter, r *http.Request) {
 		if app.reached <- r.PathValue("place"); r.PathValue("place") == "stall" {
@@ -92,7 +95,9 @@ func startTracker(t *testing.T) tracker {
 			answer(201, made)
 		case err != nil:
 			state := r.FormValue("state")
-			answer(200, slices.DeleteFunc(slices.Clone(issues), func(i issue) bool { return state != "" && state != "all" && i.State != state }))
+			answer(200, slices.DeleteFunc(slices.Clone(issues), func(i issue) bool {
+				return state != "" && state != "all" && i.State != state
+			}))
 		case at < 0:
 			answer(404, map[string]string{"error": "no such issue"})
 		case r.Method == "DELETE":
@@ -122,10 +127,12 @@ func (app tracker) await(t *testing.T, place string) {
 }
 
 func (app tracker) scenario(steps string) string {
-	return fmt.Sprintf(`{"browser": {"mode": "launch"}, "start_url": {"url": "%s/login"}, "command_timeout_ms": 60000, "actions": [%s]}`, app.URL, steps)
+	return fmt.Sprintf(`{"browser": {"mode": "launch"}, "start_url": {"url": "%s/login"}, "command_timeout_ms": `+
+		`60000, "actions": [%s]}`, app.URL, steps)
 }
 
-const stallingStep = `{"step_id": "stall", "action": "request", "method": "GET", "path": "/reached/stall", "timeout_ms": 600000}`
+const stallingStep = `{"step_id": "stall", "action": "request", "method": "GET", "path": "/reached/stall", ` +
+	`"timeout_ms": 600000}`
 
 // browserFolder is a temporary folder for one command's browser, with a path short enough to be used.
 type browserFolder string
@@ -162,7 +169,8 @@ func TestTheSpecifiedScenarioRunsAndItsCaptureIsServed(t *testing.T) {
 	check(t, err)
 	app := startTracker(t)
 	written := regexp.MustCompile("(?s)```json\n(\\{\n  \"browser\".*?)```").FindSubmatch(text)[1]
-	file := writeFile(t, "scenario.json", []byte("\uFEFF"+strings.NewReplacer("http://127.0.0.1:5230", app.URL, "\n", "\r\n").Replace(string(written))))
+	file := writeFile(t, "scenario.json",
+		[]byte("\uFEFF"+strings.NewReplacer("http://127.0.0.1:5230", app.URL, "\n", "\r\n").Replace(string(written))))
 	expect(t, rea(t, "validate-browser-scenario", file), "", `{"valid": true, "actions": 4, "secrets": 1}`)
 
 	command := exec.Command(reaProgram, "capture-browser-scenario", file, "--format", "json")
@@ -170,8 +178,10 @@ func TestTheSpecifiedScenarioRunsAndItsCaptureIsServed(t *testing.T) {
 	evidence := output(t, command)
 	expect(t, parse(t, evidence), "/subject", "null", "/normalized_result/completeness/status", `"complete"`)
 	manifest := rea(t, "inspect-analysis-view", writeFile(t, "view.json",
-		fmt.Appendf(nil, `{"source": {"kind": "inline", "evidence": %s}, "view": {"kind": "environment-manifest"}}`, evidence)))
-	e := serveEnvironment(t, writeFile(t, "manifest.json", manifest.Append(nil)), "--evidence", writeFile(t, "capture.json", evidence))
+		fmt.Appendf(nil, `{"source": {"kind": "inline", "evidence": %s}, "view": {"kind": "environment-manifest"}}`,
+			evidence)))
+	e := serveEnvironment(t, writeFile(t, "manifest.json", manifest.Append(nil)), "--evidence",
+		writeFile(t, "capture.json", evidence))
 	expect(t, request(t, "GET", e.app+"/api/issues/1", ""), "/status", "200", "/body/title", `"Door sticks"`)
 }
 
@@ -179,7 +189,8 @@ func TestTheManualsScenarioRuns(t *testing.T) {
 	t.Parallel()
 	text, err := os.ReadFile(testkit.Root("docs", "scenarios.md"))
 	check(t, err)
-	written := strings.ReplaceAll(matches("(?s)```json\n(.*?)```", string(text))[0][0], "http://127.0.0.1:3000", startTracker(t).URL)
+	written := strings.ReplaceAll(matches("(?s)```json\n(.*?)```", string(text))[0][0], "http://127.0.0.1:3000",
+		startTracker(t).URL)
 	command := exec.Command(reaProgram, "capture-browser-scenario", "-", "--json")
 	command.Env, command.Stdin = append(os.Environ(), "APP_PASSWORD="+trackerPassword), strings.NewReader(written)
 	expect(t, parse(t, output(t, command)), "/normalized_result/steps/5/status", `"completed"`)
@@ -189,7 +200,8 @@ func TestAFailedStepIsReportedBesideItsEvidence(t *testing.T) {
 	t.Parallel()
 	app := startTracker(t)
 	steps := `{"step_id": "early", "action": "request", "method": "GET", "path": "/api/issues"},
-		{"step_id": "lost", "action": "click", "locator": {"kind": "role", "role": "button", "name": "Log in"}, "timeout_ms": 500}, ` + stallingStep
+		{"step_id": "lost", "action": "click", "locator": {"kind": "role", "role": "button", "name": "Log in"},
+			"timeout_ms": 500}, ` + stallingStep
 	p := start(t, exec.Command(reaProgram, "capture-browser-scenario", app.scenario(steps), "--json"))
 	p.await(t, `(?s)Step lost failed: .*button "Sign in"`)
 	<-p.exited
@@ -200,11 +212,14 @@ func TestAFailedStepIsReportedBesideItsEvidence(t *testing.T) {
 	a.OnNotification(func(n mcp.JSONRPCNotification) { progress <- fmt.Sprint(n.Params.AdditionalFields["message"]) })
 	summary, err := a.try(t.Context(), "capture_browser_scenario", app.scenario(steps))
 	check(t, err)
-	expect(t, summary, "/steps_completed", "2", "/steps_cancelled", "1", "/failed_step/step_id", `"lost"`, "/refusals", `[{"step_id": "early", "status": 403}]`)
-	if told := []string{<-progress, <-progress, <-progress}; !slices.Equal(told, []string{"scenario_start", "early", "lost"}) {
+	expect(t, summary, "/steps_completed", "2", "/steps_cancelled", "1", "/failed_step/step_id", `"lost"`, "/refusals",
+		`[{"step_id": "early", "status": 403}]`)
+	if told := []string{<-progress, <-progress, <-progress}; !slices.Equal(told,
+		[]string{"scenario_start", "early", "lost"}) {
 		t.Errorf("the progress was %v", told)
 	}
-	refused, err := a.try(t.Context(), "capture_browser_scenario", app.scenario(`{"step_id": "a", "action": "request", "method": "GET", "path": "//elsewhere.example"}`))
+	refused, err := a.try(t.Context(), "capture_browser_scenario",
+		app.scenario(`{"step_id": "a", "action": "request", "method": "GET", "path": "//elsewhere.example"}`))
 	check(t, err)
 	expect(t, refused, "/error/details/issues/0/path", `["actions", 0, "path"]`)
 }
@@ -237,7 +252,9 @@ func TestAToolserverLeavesNoBrowserBehind(t *testing.T) {
 		stdin, err := command.StdinPipe()
 		check(t, err)
 		p := start(t, command)
-		_, err = fmt.Fprintf(stdin, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"capture_browser_scenario","arguments":%s}}`+"\n", app.scenario(stallingStep))
+		_, err = fmt.Fprintf(stdin,
+			`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"capture_browser_scenario",`+
+				`"arguments":%s}}`+"\n", app.scenario(stallingStep))
 		check(t, err)
 		app.await(t, "stall")
 		p.stop(syscall.SIGTERM)
@@ -269,7 +286,8 @@ func startDisplay(t *testing.T) string {
 	t.Helper()
 	from, to, err := os.Pipe()
 	check(t, err)
-	command := exec.Command(testkit.Program(t, "Xvfb"), "-displayfd", "3", "-noreset", "-nolisten", "tcp", "-screen", "0", "1024x768x24")
+	command := exec.Command(testkit.Program(t, "Xvfb"), "-displayfd", "3", "-noreset", "-nolisten", "tcp", "-screen",
+		"0", "1024x768x24")
 	command.ExtraFiles = []*os.File{to}
 	start(t, command)
 	check(t, to.Close())
@@ -293,15 +311,19 @@ func TestAPersonRecordsByHand(t *testing.T) {
 	}{
 		{"recording.capture.json", 0, func(*process) { hands("key", "ctrl+shift+w") }},
 		// A terminal sends Ctrl-C to the browser as well.
-		{"recording-2.capture.json", 130, func(p *process) { check(t, syscall.Kill(-p.command.Process.Pid, syscall.SIGINT)) }},
+		{"recording-2.capture.json", 130, func(p *process) {
+			check(t, syscall.Kill(-p.command.Process.Pid, syscall.SIGINT))
+		}},
 	} {
 		command := exec.Command(reaProgram, "record", app.URL+"/login")
-		command.Dir, command.Env, command.SysProcAttr = folder, append(os.Environ(), display), &syscall.SysProcAttr{Setpgid: true}
+		command.Dir, command.Env, command.SysProcAttr = folder, append(os.Environ(),
+			display), &syscall.SysProcAttr{Setpgid: true}
 		temporary := newBrowserFolder(t, command)
 		p := start(t, command)
 		p.await(t, "Recording. Close the window")
 		// Nothing is typed until the keyboard is seen to reach the page.
-		for end := time.Now().Add(patience); len(app.reached) == 0 && time.Now().Before(end); time.Sleep(200 * time.Millisecond) {
+		for end := time.Now().Add(patience); len(app.reached) == 0 &&
+			time.Now().Before(end); time.Sleep(200 * time.Millisecond) {
 			hands("mousemove", "400", "500", "click", "1", "key", "Shift_L")
 		}
 		app.await(t, "keyboard")
@@ -313,13 +335,15 @@ func TestAPersonRecordsByHand(t *testing.T) {
 		case <-time.After(patience):
 			t.Fatal("the recording did not end")
 		}
-		if said := p.stdout.String(); p.command.ProcessState.ExitCode() != c.status || !strings.Contains(said, "requests in "+c.file) || !strings.Contains(said, "Served from state: 2 reads") {
+		if said := p.stdout.String(); p.command.ProcessState.ExitCode() != c.status ||
+			!strings.Contains(said, "requests in "+c.file) || !strings.Contains(said, "Served from state: 2 reads") {
 			t.Errorf("%s:\n%s%s", p.command.ProcessState, said, &p.stderr)
 		}
 		temporary.awaitClear(t)
 		records := rea(t, "inspect-analysis-view", fmt.Sprintf(`{"source": {"kind": "evidence-file", "path": %q},
 			"view": {"kind": "capture", "detail": "complete", "limit": 50}}`, filepath.Join(folder, c.file))).String()
-		if !strings.Contains(records, "username=ann&password=[REDACTED") || !strings.Contains(records, "Door sticks") || strings.Contains(records, trackerPassword) {
+		if !strings.Contains(records, "username=ann&password=[REDACTED") || !strings.Contains(records, "Door sticks") ||
+			strings.Contains(records, trackerPassword) {
 			t.Errorf("the recording is %s", records)
 		}
 	}

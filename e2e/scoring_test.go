@@ -27,7 +27,8 @@ func (e environment) rollout(t testing.TB, body string) rollout {
 }
 
 func (r rollout) call(tool, arguments string) *jsontree.Value {
-	body := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + tool + `","arguments":` + arguments + `}}`
+	body := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + tool + `","arguments":` +
+		arguments + `}}`
 	return request(r.t, "POST", r.url+"/mcp", body).At("/body/result")
 }
 
@@ -99,10 +100,12 @@ func TestScoringNeedsTheTokenATaskAndTheAnswers(t *testing.T) {
 	expect(t, request(t, "POST", e.base+"/episodes", `{"task":"hand-over"}`), "/status", "404")
 
 	check(t, os.CopyFS(image, os.DirFS(filepath.Join(directory, "envs", "helpdesk"))))
-	expect(t, request(t, "POST", serveEnvironment(t, image).base+"/episodes", handOver), "/body/error/details/reason", `"no-tasks"`)
+	expect(t, request(t, "POST", serveEnvironment(t, image).base+"/episodes", handOver), "/body/error/details/reason",
+		`"no-tasks"`)
 	serveEnvironment(t, image, "--answers", filepath.Join(directory, "answers.json")).rollout(t, handOver)
 	damaged := writeFile(t, "answers.json", []byte(`{"format":"rea-answers/v1","tasks":{"hand-over-wifi":null}}`))
-	expect(t, request(t, "POST", serveEnvironment(t, image, "--answers", damaged).base+"/episodes", handOver), "/status", "400")
+	expect(t, request(t, "POST", serveEnvironment(t, image, "--answers", damaged).base+"/episodes", handOver),
+		"/status", "400")
 
 	guarded := exec.Command(reaProgram, "environment-serve", directory)
 	guarded.Env = append(os.Environ(), "AGENTENV_CONTROL_TOKEN=made-up-control-token")
@@ -132,7 +135,8 @@ func TestOneServerRunsAThousandRolloutsAtOnceToTheirScores(t *testing.T) {
 			for _, call := range trial.Get("calls").Items() {
 				r.call(call.Get("tool").Text(), call.Get("arguments").String())
 			}
-			expect(t, r.score(jsontree.NewObject(jsontree.M("answer", trial.Get("reply"))).String()), "/body/score", trial.Get("score").String())
+			expect(t, r.score(jsontree.NewObject(jsontree.M("answer", trial.Get("reply"))).String()), "/body/score",
+				trial.Get("score").String())
 		})
 	}
 	ended.Wait()

@@ -27,12 +27,14 @@ func (e environment) stopped(t *testing.T) *jsontree.Value {
 func (e environment) practise(t *testing.T) {
 	t.Helper()
 	created := request(t, "POST", e.app+"/api/tickets", `{"title": "Lift is stuck", "assignee_id": 3}`)
-	expect(t, created, "/status", "201", "/source", `"state"`, "/body/status", `"open"`, "/body/assignee/name", `"Networks"`)
+	expect(t, created, "/status", "201", "/source", `"state"`, "/body/status", `"open"`, "/body/assignee/name",
+		`"Networks"`)
 	ticket := e.app + "/api/tickets/" + created.At("/body/id").Text()
 	expect(t, request(t, "PATCH", ticket, `{"status": "closed"}`), "/body/status", `"closed"`)
 	expect(t, request(t, "POST", ticket+"/comments", `{"text": "Fixed."}`), "/status", "201")
 	expect(t, request(t, "GET", e.app+"/api/tickets?status=closed&q=lift", ""),
-		"/source", `"state"`, "/body/total", "1", "/body/tickets/0/title", `"Lift is stuck"`, "/body/tickets/0/comment_count", "1")
+		"/source", `"state"`, "/body/total", "1", "/body/tickets/0/title", `"Lift is stuck"`,
+		"/body/tickets/0/comment_count", "1")
 	expect(t, request(t, "POST", ticket+"/escalate", ""), "/status", "501", "/source", `"refused"`)
 	expect(t, e.data(t, "data/reset", "{}"), "/result", "{}")
 	expect(t, request(t, "GET", ticket, ""), "/status", "404", "/source", `"state"`)
@@ -61,8 +63,10 @@ func TestTheThreeCommandsServeTheStateThatTheViewShows(t *testing.T) {
 	command := exec.Command(reaProgram, "environment-serve", manifest, "--evidence", evidence, "--state", stateFile)
 	command.Env = append(os.Environ(), "ENVIRONMENT_NAME=renamed")
 	e := serveWith(t, command)
-	expect(t, e.data(t, "data/get", "{}").At("/result/parts/0/data/rea_state"), "/entities", state.NormalizedResult.Get("entities").String())
-	expect(t, e.stopped(t), "/status", `"stopped"`, "/url", `"`+e.base+`/mcp"`, "/environment", `"renamed"`, "/tools", "9",
+	expect(t, e.data(t, "data/get", "{}").At("/result/parts/0/data/rea_state"), "/entities",
+		state.NormalizedResult.Get("entities").String())
+	expect(t, e.stopped(t), "/status", `"stopped"`, "/url", `"`+e.base+`/mcp"`, "/environment", `"renamed"`,
+		"/tools", "9",
 		"/state", `{"served": true, "evidence_id": `+id+`}`, "/state_evidence_id", id)
 	for line := range strings.Lines(e.stderr.String()) {
 		parse(t, []byte(line))
@@ -73,10 +77,12 @@ func TestTheThreeCommandsServeTheStateThatTheViewShows(t *testing.T) {
 		changed.NormalizedResult = state.NormalizedResult.With(member, jsontree.MustParse(value))
 		return writeFile(t, "state.json", changed.Seal().Bytes())
 	}
-	other := saved(t, "other.json", "inspect-web-network-capture", testkit.Root("examples", "helpdesk-second.har"), "har")
+	other := saved(t, "other.json", "inspect-web-network-capture", testkit.Root("examples", "helpdesk-second.har"),
+		"har")
 	for path, file := range map[string]string{
-		`"normalized_result", "kind"`:                   manifest,
-		`"normalized_result", "parent_evidence_id"`:     savedView(t, other, `{"kind": "environment-state", `+rules+`}`),
+		`"normalized_result", "kind"`: manifest,
+		`"normalized_result", "parent_evidence_id"`: savedView(t, other,
+			`{"kind": "environment-state", `+rules+`}`),
 		`"normalized_result", "view", "template_rules"`: savedView(t, evidence, `{"kind": "environment-state"}`),
 		`"normalized_result", "views", 0, "tool"`:       edited("views", `[{"tool": "get_nothing"}]`),
 		`"normalized_result", "model_version"`:          edited("model_version", "9999"),
@@ -114,7 +120,8 @@ func TestReplayOnRequestOrForWantOfState(t *testing.T) {
 	bodiless, directory := writeHAR(t, "https://shop.example", "GET /api/items 200 "), t.TempDir()
 	report := rea(t, "environment-build", bodiless, directory)
 	expect(t, report, "/coverage", "null", "/state/reason", `"unavailable"`, "/state/code", `"unsupported_target"`)
-	if readme := readTree(t, directory)["README.md"]; !strings.Contains(readme, "unsupported_target: "+report.At("/state/message").Text()) {
+	if readme := readTree(t, directory)["README.md"]; !strings.Contains(readme,
+		"unsupported_target: "+report.At("/state/message").Text()) {
 		t.Errorf("the README does not give the reason:\n%s", readme)
 	}
 	fallen := serveEnvironment(t, directory)
@@ -124,12 +131,15 @@ func TestReplayOnRequestOrForWantOfState(t *testing.T) {
 
 func TestABundleKeepsItsSettingsAndFlagsOverrideThem(t *testing.T) {
 	t.Parallel()
-	directory := buildBundle(t, example, "--include-tool", "get_users*", "--max-episodes", "1", "--public-url", "http://localhost:9")
+	directory := buildBundle(t, example, "--include-tool", "get_users*", "--max-episodes", "1", "--public-url",
+		"http://localhost:9")
 	stored := serveEnvironment(t, directory)
-	if episode := request(t, "POST", stored.base+"/episodes", "{}").Get("body").String(); !strings.Contains(episode, `"http://localhost:9/episodes/`) {
+	if episode := request(t, "POST", stored.base+"/episodes", "{}").Get("body").String(); !strings.Contains(episode,
+		`"http://localhost:9/episodes/`) {
 		t.Errorf("the episode does not have the public URL: %s", episode)
 	}
-	if second := request(t, "POST", stored.base+"/episodes", "{}"); !strings.Contains(second.String(), "resource_constraint") {
+	if second := request(t, "POST", stored.base+"/episodes", "{}"); !strings.Contains(second.String(),
+		"resource_constraint") {
 		t.Errorf("a second episode gave %s", second)
 	}
 	expect(t, stored.stopped(t), "/tools", "2")
@@ -139,9 +149,11 @@ func TestABundleKeepsItsSettingsAndFlagsOverrideThem(t *testing.T) {
 func TestAnotherRecordingAddsToWhatIsKnown(t *testing.T) {
 	t.Parallel()
 	const origin = "https://shop.example"
-	first := writeHAR(t, origin, `GET /api/items 200 [{"id":1,"name":"Cup"},{"id":2,"name":"Jug"}]`, `GET /api/items/1 200 {"id":1,"name":"Cup"}`)
+	first := writeHAR(t, origin, `GET /api/items 200 [{"id":1,"name":"Cup"},{"id":2,"name":"Jug"}]`,
+		`GET /api/items/1 200 {"id":1,"name":"Cup"}`)
 	second := writeHAR(t, origin, `GET /api/shelves 200 [{"id":7,"label":"Top"}]`)
-	expect(t, rea(t, "environment-build", first, second, "--dry-run"), "/directory", "null", "/capture/records", "3", "/tool_count", "3")
+	expect(t, rea(t, "environment-build", first, second, "--dry-run"), "/directory", "null", "/capture/records", "3",
+		"/tool_count", "3")
 	e := serveEnvironment(t, buildBundle(t, first, second))
 	expect(t, request(t, "GET", e.app+"/api/items/2", ""), "/body/name", `"Jug"`)
 	expect(t, request(t, "GET", e.app+"/api/shelves", ""), "/body/0/label", `"Top"`)

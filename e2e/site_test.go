@@ -41,7 +41,8 @@ func startSite(t *testing.T, fresh func() http.Handler) *site {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.seen = append(s.seen, strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Method, r.RequestURI, body))); r.URL.Path == "/test/reset" {
+		if s.seen = append(s.seen,
+			strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Method, r.RequestURI, body))); r.URL.Path == "/test/reset" {
 			s.app = s.fresh()
 		} else if s.door == nil || !s.door(w, r) {
 			s.app.ServeHTTP(w, r)
@@ -105,7 +106,8 @@ func (s *site) untouched(t *testing.T, targets ...string) {
 	defer s.mu.Unlock()
 	for _, target := range targets {
 		_, _, _, now := play(s.app, "GET "+target)
-		if _, _, _, before := play(s.fresh(), "GET "+target); now.Body.String() != before.Body.String() || now.Code != http.StatusOK {
+		if _, _, _, before := play(s.fresh(), "GET "+target); now.Body.String() != before.Body.String() ||
+			now.Code != http.StatusOK {
 			t.Errorf("%s was\n%s\nand is\n%.2000s", target, before.Body, now.Body)
 		}
 	}
@@ -124,7 +126,8 @@ func (s *site) record(t *testing.T, lines string) string {
 			request["postData"] = object{"mimeType": "application/json", "text": body}
 		}
 		entries = append(entries, object{"startedDateTime": began, "time": 0, "request": request,
-			"response": object{"status": answer.Code, "content": object{"mimeType": "application/json", "text": answer.Body.String()}}})
+			"response": object{"status": answer.Code,
+				"content": object{"mimeType": "application/json", "text": answer.Body.String()}}})
 	}
 	data, err := json.Marshal(object{"log": object{"version": "1.2", "entries": entries}})
 	check(t, err)
@@ -134,7 +137,8 @@ func (s *site) record(t *testing.T, lines string) string {
 // exploring returns the command that explores the site at full speed, and the file that it will write.
 func (s *site) exploring(t *testing.T, args ...string) (*exec.Cmd, string) {
 	file := filepath.Join(t.TempDir(), "explored.json")
-	return exec.Command(reaProgram, append([]string{"explore", s.URL, "--rate", "5000", "--output", file, "--json"}, args...)...), file
+	return exec.Command(reaProgram, append([]string{"explore", s.URL, "--rate", "5000", "--output", file, "--json"},
+		args...)...), file
 }
 
 // explore returns the result of a run that must succeed.

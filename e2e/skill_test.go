@@ -20,7 +20,8 @@ func installedSkill(t *testing.T) map[string]string {
 	t.Helper()
 	project := t.TempDir()
 	rea(t, "skill", "install", project)
-	claude, codex := readTree(t, filepath.Join(project, ".claude", "skills", "rea")), readTree(t, filepath.Join(project, ".agents", "skills", "rea"))
+	claude, codex := readTree(t, filepath.Join(project, ".claude", "skills", "rea")), readTree(t,
+		filepath.Join(project, ".agents", "skills", "rea"))
 	if !maps.Equal(claude, codex) {
 		t.Error("the two clients got different skills")
 	}
@@ -38,7 +39,8 @@ func TestTheSkillKeepsToTheAgentSkillsFormat(t *testing.T) {
 	t.Parallel()
 	files := installedSkill(t)
 	front := matches(`\A---\nname: rea\ndescription: (.+)\ncompatibility: (.+)\n---\n`, files["SKILL.md"])
-	if front == nil || len(front[0][0]) > 1024 || len(front[0][1]) > 500 || strings.Contains(front[0][0]+front[0][1], ": ") || strings.Count(files["SKILL.md"], "\n") > 500 {
+	if front == nil || len(front[0][0]) > 1024 || len(front[0][1]) > 500 ||
+		strings.Contains(front[0][0]+front[0][1], ": ") || strings.Count(files["SKILL.md"], "\n") > 500 {
 		t.Errorf("the front matter is %q", front)
 	}
 	links := matches(`\]\(([^#)]+)\)`, files["SKILL.md"])
@@ -108,7 +110,8 @@ func TestTheSkillsExamplesRunInOrder(t *testing.T) {
 	var captures []string // the latest first
 	results := map[string]string{}
 	for _, example := range examples {
-		arguments := strings.NewReplacer("http://127.0.0.1:3000", app.URL, "/path/to/environments", folder).Replace(example[1])
+		arguments := strings.NewReplacer("http://127.0.0.1:3000", app.URL, "/path/to/environments",
+			folder).Replace(example[1])
 		if strings.Contains(arguments, "more_sources") {
 			again := a.call(t, "capture_browser_scenario", results["scenario"])
 			arguments = strings.Replace(arguments, "ev_…", captures[0], 1)
@@ -122,7 +125,8 @@ func TestTheSkillsExamplesRunInOrder(t *testing.T) {
 			captures, results["scenario"] = slices.Insert(captures, 0, result.Get("evidence_id").Text()), arguments
 		}
 	}
-	for tool, want := range map[string]string{"inspect_analysis_view": `textbox \"User\"`, "environment_call": `"title":"Amber valve sticks"`, "environment_compare": `"wrong":0,"faithful_percent":100`,
+	for tool, want := range map[string]string{"inspect_analysis_view": `textbox \"User\"`,
+		"environment_call": `"title":"Amber valve sticks"`, "environment_compare": `"wrong":0,"faithful_percent":100`,
 		"environment_explain": `"recorded":{`} {
 		if !strings.Contains(results[tool], want) {
 			t.Errorf("%s gave %s", tool, results[tool])
@@ -130,9 +134,12 @@ func TestTheSkillsExamplesRunInOrder(t *testing.T) {
 	}
 	for _, value := range matches("(?m)`(\\{\"source\": [^`…]+\\})`", text) {
 		rea(t, "validate-browser-scenario", fmt.Sprintf(`{"browser": {"mode": "launch"}, "start_url": {"url": %q},
-			"secrets": [{"secret_id": "api_key", "environment_variable": "A"}, {"secret_id": "password", "environment_variable": "B"}], "actions": [
-			{"step_id": "a", "action": "request", "method": "GET", "path": "/", "save": [{"name": "token", "json_pointer": ""}]},
-			{"step_id": "b", "action": "request", "method": "GET", "path": "/", "headers": [{"name": "X-A", "value": %s}]}]}`, app.URL, value[0]))
+			"secrets": [{"secret_id": "api_key", "environment_variable": "A"}, {"secret_id": "password",
+				"environment_variable": "B"}], "actions": [
+			{"step_id": "a", "action": "request", "method": "GET", "path": "/",
+				"save": [{"name": "token", "json_pointer": ""}]},
+			{"step_id": "b", "action": "request", "method": "GET", "path": "/",
+				"headers": [{"name": "X-A", "value": %s}]}]}`, app.URL, value[0]))
 	}
 }
 
@@ -165,7 +172,9 @@ func TestInstallingTheSkillNeverLosesAnEdit(t *testing.T) {
 
 	// What an earlier release installed is no edit.
 	check(t, os.WriteFile(main, []byte("old"), 0o644))
-	check(t, os.WriteFile(filepath.Join(folder, ".installed"), fmt.Appendf(nil, "%x  SKILL.md\n", sha256.Sum256([]byte("old"))), 0o644))
-	says(t, install(), "updated "+folder, "installed "+filepath.Join(home, ".claude", "skills", "rea"), "claude mcp add --scope user rea -- rea mcp")
+	check(t, os.WriteFile(filepath.Join(folder, ".installed"),
+		fmt.Appendf(nil, "%x  SKILL.md\n", sha256.Sum256([]byte("old"))), 0o644))
+	says(t, install(), "updated "+folder, "installed "+filepath.Join(home, ".claude", "skills", "rea"),
+		"claude mcp add --scope user rea -- rea mcp")
 	says(t, install("--client", "emacs"), "claude or codex")
 }

@@ -15,7 +15,8 @@ import (
 // writes the folder of the current version and no other. The replay-only folder is from a rea that learned no state.
 func TestGeneratedFilesOfEarlierReleasesStillOpen(t *testing.T) {
 	t.Parallel()
-	current := testkit.Root("e2e", "testdata", "stored", strings.Fields(string(output(t, exec.Command(reaProgram, "--version"))))[2])
+	current := testkit.Root("e2e", "testdata", "stored",
+		strings.Fields(string(output(t, exec.Command(reaProgram, "--version"))))[2])
 	if *update {
 		store(t, current)
 	}
@@ -33,10 +34,13 @@ func TestGeneratedFilesOfEarlierReleasesStillOpen(t *testing.T) {
 			if filepath.Base(release) == "replay-only" {
 				return
 			}
-			expect(t, e.data(t, "data/add", `{"parts": [{"kind": "data", "data": `+files["state.json"]+`}]}`), "/result", "{}")
-			expect(t, request(t, "GET", e.app+"/api/tickets?q=saved", ""), "/body/total", "1", "/body/tickets/0/assignee/name", `"Facilities"`)
+			expect(t, e.data(t, "data/add", `{"parts": [{"kind": "data", "data": `+files["state.json"]+`}]}`),
+				"/result", "{}")
+			expect(t, request(t, "GET", e.app+"/api/tickets?q=saved", ""), "/body/total", "1",
+				"/body/tickets/0/assignee/name", `"Facilities"`)
 			serveEnvironment(t, filepath.Join(release, "bundle"), "--state", filepath.Join(release, "state-view.json"))
-			serveEnvironment(t, env+"/manifest.json", "--evidence", env+"/evidence.json", "--state", filepath.Join(release, "state-view.json"))
+			serveEnvironment(t, env+"/manifest.json", "--evidence", env+"/evidence.json", "--state",
+				filepath.Join(release, "state-view.json"))
 			expect(t, rea(t, "validate-browser-scenario", filepath.Join(release, "scenario.json")), "/valid", "true")
 		})
 	}
@@ -57,11 +61,13 @@ func store(t *testing.T, release string) {
 	directory := buildBundle(t, example, "--name", "helpdesk", "--max-episodes", "50")
 	e := serveEnvironment(t, directory)
 	request(t, "POST", e.app+"/api/tickets", `{"title": "Saved with the state", "assignee_id": 2}`)
-	view, err := os.ReadFile(savedView(t, filepath.Join(directory, "envs/helpdesk/evidence.json"), `{"kind": "environment-state", "template_rules": `+allRules+`}`))
+	view, err := os.ReadFile(savedView(t, filepath.Join(directory, "envs/helpdesk/evidence.json"),
+		`{"kind": "environment-state", "template_rules": `+allRules+`}`))
 	check(t, err)
 	files := map[string]string{
-		"state.json": e.data(t, "data/get", "{}").At("/result/parts/0/data").String() + "\n", "state-view.json": string(view),
-		"scenario.json": indented(t, jsontree.MustParse(storedScenario)),
+		"state.json":      e.data(t, "data/get", "{}").At("/result/parts/0/data").String() + "\n",
+		"state-view.json": string(view),
+		"scenario.json":   indented(t, jsontree.MustParse(storedScenario)),
 	}
 	for name, text := range readTree(t, directory) {
 		if strings.HasPrefix(name, "envs/") && (strings.HasSuffix(name, ".json") || strings.HasSuffix(name, ".toml")) {
@@ -86,10 +92,13 @@ func TestAStateWhoseTypesHaveChangedOpensWhole(t *testing.T) {
 		return e.data(t, "data/add", `{"parts": [{"kind": "data", "data": `+state.String()+`}]}`)
 	}
 	expect(t, load(saved), "/result", "{}")
-	expect(t, request(t, "GET", e.app+"/sheets/71/rows", ""), "/body/rows/1", `{"id":"g5m3x8q1","name":"Teasel","horns":0,"breed":"Boer"}`)
-	expect(t, request(t, "GET", e.app+"/sheets/72/rows", ""), "/body/rows/0/name", `"North"`, "/body/rows/2/name", `"Orchard"`)
+	expect(t, request(t, "GET", e.app+"/sheets/71/rows", ""), "/body/rows/1",
+		`{"id":"g5m3x8q1","name":"Teasel","horns":0,"breed":"Boer"}`)
+	expect(t, request(t, "GET", e.app+"/sheets/72/rows", ""), "/body/rows/0/name", `"North"`, "/body/rows/2/name",
+		`"Orchard"`)
 
 	withoutFirst := jsontree.NewArray(saved.At("/rea_state/entities").Items()[1:]...)
 	expect(t, load(saved.WithAt("/rea_state/entities", withoutFirst)), "/result", "{}")
-	expect(t, request(t, "GET", e.app+"/sheets/71/rows", ""), "/body/rows", `[{"id":"g5m3x8q1","name":"Teasel","horns":0,"breed":"Boer"}]`)
+	expect(t, request(t, "GET", e.app+"/sheets/71/rows", ""), "/body/rows",
+		`[{"id":"g5m3x8q1","name":"Teasel","horns":0,"breed":"Boer"}]`)
 }

@@ -13,10 +13,12 @@ import (
 
 var exampleTasks = testkit.Root("examples", "helpdesk-tasks.json")
 
-// playTasks has the verifiers and the server score every trial of each bundle's tasks, given as pairs of a directory and a base URL.
+// playTasks has the verifiers and the server score every trial of each bundle's tasks,
+// given as pairs of a directory and a base URL.
 func playTasks(t *testing.T, tasks int64, pairs ...string) {
 	t.Helper()
-	args := append([]string{testkit.Root("e2e", "python", "tasks.py"), testkit.Root("envbuild", "internal", "task", "testdata", "attempts.json")}, pairs...)
+	args := append([]string{testkit.Root("e2e", "python", "tasks.py"),
+		testkit.Root("envbuild", "internal", "task", "testdata", "attempts.json")}, pairs...)
 	command := python(t, args...)
 	// The protocol's client loads every root certificate for each request, though none of these uses TLS.
 	command.Env = append(command.Env, "SSL_CERT_FILE=", "SSL_CERT_DIR="+t.TempDir())
@@ -25,7 +27,8 @@ func playTasks(t *testing.T, tasks int64, pairs ...string) {
 		seen := results.Index(i)
 		expect(t, seen, "/tasks", jsontree.NewInt(tasks).String(), "/wrong", "[]")
 		if trials, _ := seen.Get("trials").Int(); trials < 4*tasks ||
-			seen.Get("episodes").IsTrue() && seen.Get("loads").Text() == "0" || tasks == 20 && seen.Get("seeds").Text() == "0" {
+			seen.Get("episodes").IsTrue() && seen.Get("loads").Text() == "0" ||
+			tasks == 20 && seen.Get("seeds").Text() == "0" {
 			t.Errorf("too little was tried: %s", seen)
 		}
 	}
@@ -65,17 +68,21 @@ func TestAVerifierOfTasksSendsTheControlTokenAndKnowsItsEnvironment(t *testing.T
 	const token = "AGENTENV_CONTROL_TOKEN=made-up-control-token"
 	directory := buildBundle(t, example, "--task-file", exampleTasks)
 	verify := func(base string) *exec.Cmd {
-		command := python(t, "-c", "import asyncio, json, runpy, sys; print(json.dumps(asyncio.run(runpy.run_path(sys.argv[1])['verify'](sys.argv[2]))))",
+		command := python(t, "-c",
+			"import asyncio, json, runpy, sys; "+
+				"print(json.dumps(asyncio.run(runpy.run_path(sys.argv[1])['verify'](sys.argv[2]))))",
 			filepath.Join(directory, "artifacts", "verify_hand-over-wifi", "verify.py"), base+"/mcp")
 		command.Env = append(command.Env, token)
 		return command
 	}
 	guarded := exec.Command(reaProgram, "environment-serve", directory)
 	guarded.Env = append(os.Environ(), token)
-	expect(t, parse(t, output(t, verify(serveWith(t, guarded).base))), "/1/id", `"wanted"`, "/1/result", "false", "/2/id", `"nothing-else"`, "/2/result", "true")
+	expect(t, parse(t, output(t, verify(serveWith(t, guarded).base))), "/1/id", `"wanted"`, "/1/result", "false",
+		"/2/id", `"nothing-else"`, "/2/result", "true")
 
 	other := serveEnvironment(t, testkit.Root("examples", "helpdesk-second.har"))
-	if said, err := verify(other.base).CombinedOutput(); err == nil || !strings.Contains(string(said), "another recording") {
+	if said, err := verify(other.base).CombinedOutput(); err == nil ||
+		!strings.Contains(string(said), "another recording") {
 		t.Errorf("it scored another environment: %s", said)
 	}
 }
@@ -83,8 +90,10 @@ func TestAVerifierOfTasksSendsTheControlTokenAndKnowsItsEnvironment(t *testing.T
 func TestTasksLeaveTheImageAndTheEvalAsTheyWere(t *testing.T) {
 	t.Parallel()
 	directory := filepath.Join(t.TempDir(), "bundle")
-	report := rea(t, "environment-build", example, directory, "--tasks", "8", "--seed", "5", "--task-file", exampleTasks)
-	expect(t, report, "/tasks/questions", "2", "/tasks/writes", "3", "/tasks/chains", "3", "/tasks/own", "3", "/tasks/dropped", "0", "/tasks/names/0", `"hand-over-wifi"`)
+	report := rea(t, "environment-build", example, directory, "--tasks", "8", "--seed", "5", "--task-file",
+		exampleTasks)
+	expect(t, report, "/tasks/questions", "2", "/tasks/writes", "3", "/tasks/chains", "3", "/tasks/own", "3",
+		"/tasks/dropped", "0", "/tasks/names/0", `"hand-over-wifi"`)
 	with, without := readTree(t, directory), readTree(t, buildBundle(t, example))
 	sameFiles(t, readTree(t, buildBundle(t, example, "--tasks", "8", "--seed", "5", "--task-file", exampleTasks)), with)
 	for name, text := range with {
@@ -101,7 +110,8 @@ func TestDerivedTasksAndTheirSeedsHoldInTheApplication(t *testing.T) {
 	t.Parallel()
 	app := startSite(t, newHelpdesk)
 	report := start(t, exec.Command(reaProgram, "environment-check", buildBundle(t, example, "--tasks", "50"), app.URL,
-		"--reset-command", app.resetCommand(t), "--rate", "5000", "--output", filepath.Join(t.TempDir(), "checked"), "--json")).result(t)
+		"--reset-command", app.resetCommand(t), "--rate", "5000", "--output", filepath.Join(t.TempDir(), "checked"),
+		"--json")).result(t)
 	if report.At("/tasks/names").Len() != 50 {
 		t.Errorf("these differ: %s", report.At("/tasks/failures"))
 	}

@@ -45,4 +45,5 @@ func TestToolserverBeyondLoopbackNeedsAToken(t *testing.T) {
 	expect(t, p.result(t), "/code", `"configuration_invalid"`, "/details/settings", `["REA_MCP_TOKEN"]`)
 }
 
-const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
+const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25",` +
+	`"capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`

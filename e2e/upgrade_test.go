@@ -32,7 +32,8 @@ func TestAReleasedBundleKeepsItsToolsSettingsAndTasksWhenUpgraded(t *testing.T) 
 	sameFiles(t, readTree(t, old), before)
 	after := readTree(t, directory)
 	for name, text := range before {
-		kept := strings.HasPrefix(name, "tasks/") || strings.HasPrefix(name, "envs/") && strings.HasSuffix(name, ".json")
+		kept := strings.HasPrefix(name, "tasks/") ||
+			strings.HasPrefix(name, "envs/") && strings.HasSuffix(name, ".json")
 		if after[name] == "" || kept && after[name] != text {
 			t.Errorf("%s is lost or changed", name)
 		}

@@ -27,7 +27,8 @@ func readOpenAPI(ctx context.Context, client *live.Client, name, base string) ([
 	}
 	described, err := apidoc.OpenAPI(data, base)
 	if err != nil {
-		return nil, invalidArgument(operationExplore, "openapi", "the description cannot be read as OpenAPI 2.0 to 3.1: "+display.Cut(err.Error(), 300),
+		return nil, invalidArgument(operationExplore, "openapi",
+			"the description cannot be read as OpenAPI 2.0 to 3.1: "+display.Cut(err.Error(), 300),
 			"Give one JSON or YAML document that refers to no other.")
 	}
 	return described, nil
@@ -45,7 +46,8 @@ func download(ctx context.Context, client *live.Client, name string) ([]byte, er
 	if err != nil {
 		return nil, err
 	} else if answer.Status != http.StatusOK {
-		return nil, invalidArgument(operationExplore, "openapi", fmt.Sprintf("the description's address answered %d", answer.Status),
+		return nil, invalidArgument(operationExplore, "openapi",
+			fmt.Sprintf("the description's address answered %d", answer.Status),
 			"Give the address that it is finally at, or save it and give the file.")
 	}
 	return textfile.Decode(answer.ResponseBody), nil

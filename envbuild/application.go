@@ -45,11 +45,13 @@ var headerName = regexp.MustCompile(`^[\w-]+$`)
 func (a Application) connect(operation string) (*live.Client, string, error) {
 	address, ok := weburl.Parse(a.URL)
 	if !ok {
-		return nil, "", invalidArgument(operation, "url", "the URL must be an absolute http or https one, without a user name or password",
+		return nil, "", invalidArgument(operation, "url",
+			"the URL must be an absolute http or https one, without a user name or password",
 			"Give the application's address, such as http://127.0.0.1:3000.")
 	}
 	if a.Rate < 0 {
-		return nil, "", invalidArgument(operation, "rate", "the rate is negative", "Give the most requests in a second, or none for the default.")
+		return nil, "", invalidArgument(operation, "rate", "the rate is negative",
+			"Give the most requests in a second, or none for the default.")
 	}
 	client := &live.Client{Origin: weburl.Origin(a.URL), Transport: a.Browser, Rate: cmp.Or(a.Rate, DefaultRate)}
 	for i, pair := range a.HeaderEnv {
@@ -58,10 +60,12 @@ func (a Application) connect(operation string) (*live.Client, string, error) {
 		text := strings.TrimSpace(os.Getenv(variable))
 		switch {
 		case !headerName.MatchString(name) || variable == "":
-			return nil, "", invalidArgument(operation, "header_env", fmt.Sprintf("header %d is not of the form NAME=VARIABLE", i+1),
+			return nil, "", invalidArgument(operation, "header_env",
+				fmt.Sprintf("header %d is not of the form NAME=VARIABLE", i+1),
 				"Give a header's name and the name of an environment variable, as in Authorization=APP_AUTH.")
 		case text == "" || strings.ContainsFunc(text, unicode.IsControl):
-			return nil, "", fault.New(fault.ConfigurationInvalid, "the environment variable for the header "+name+" is unset, empty or more than one line",
+			return nil, "", fault.New(fault.ConfigurationInvalid,
+				"the environment variable for the header "+name+" is unset, empty or more than one line",
 				"Set it, for the rea process, to the header's whole value. Give the variable's name, not its value.")
 		}
 		client.Headers = append(client.Headers, capture.Header{Name: name, Value: text})

@@ -25,15 +25,22 @@ func Build(ctx context.Context, captures []Capture, reading Reading, out Output)
 	var warnings []capture.Warning
 	if name, fromFile := defaultName(s, captures[0].Path); out.Name == "" {
 		if out.Name = name; name == "" {
-			return nil, fault.Invalid(operationBuild, "Give a name such as my-app, with --name (or the tool's name argument).", fault.Issue{
-				Path: []any{"name"}, Reason: "missing_argument", Message: fmt.Sprintf("the origin %s does not name the application, so the bundle needs a name", s.Manifest.Origin),
-			})
+			return nil, fault.Invalid(operationBuild,
+				"Give a name such as my-app, with --name (or the tool's name argument).", fault.Issue{
+					Path: []any{"name"}, Reason: "missing_argument",
+					Message: fmt.Sprintf("the origin %s does not name the application, so the bundle needs a name",
+						s.Manifest.Origin),
+				})
 		}
 		if fromFile {
-			warnings = append(warnings, capture.Warning{Code: "name-from-file", Message: fmt.Sprintf("The origin is a bare address, so the name %s comes from the file; --name sets another.", name)})
+			warnings = append(warnings,
+				capture.Warning{Code: "name-from-file",
+					Message: fmt.Sprintf("The origin is a bare address, so the name %s comes from the file; "+
+						"--name sets another.", name)})
 		}
 	}
-	report, err := write(ctx, s, operationBuild, out, &bundle.Bundle{Manifest: s.ManifestEvidence.Bytes(), Evidence: s.Capture.Bytes(), Source: source})
+	report, err := write(ctx, s, operationBuild, out,
+		&bundle.Bundle{Manifest: s.ManifestEvidence.Bytes(), Evidence: s.Capture.Bytes(), Source: source})
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,8 @@ func Compare(ctx context.Context, environment string, recording Capture, options
 	if err != nil {
 		return nil, err
 	}
-	report, err := compare.Run(ctx, e.replica, e.replica.Start(), e.replica.Manifest.Wire.Unfold(records), options.Origin)
+	report, err := compare.Run(ctx, e.replica, e.replica.Start(), e.replica.Manifest.Wire.Unfold(records),
+		options.Origin)
 	if err != nil {
 		return nil, err
 	}

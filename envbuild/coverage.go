@@ -62,7 +62,8 @@ type Unexplained struct {
 	Names []string `json:"names"`
 }
 
-const learnerFaultHint = "Learning it failed, which is a fault in rea and not in the recording. Report it with the notes."
+const learnerFaultHint = "Learning it failed, which is a fault in rea and not in the recording. " +
+	"Report it with the notes."
 
 var writeAdvice = map[string]struct {
 	hint        string
@@ -106,7 +107,8 @@ func coverageOf(summary *model.Summary) *Coverage {
 		}
 		c.Reads.Recorded++
 		c.Reads.RecordedReasons[view.Reason]++
-		c.Reads.RecordedTools = append(c.Reads.RecordedTools, RecordedRead{view.Tool, view.Reason, readHints[view.Reason]})
+		c.Reads.RecordedTools = append(c.Reads.RecordedTools,
+			RecordedRead{view.Tool, view.Reason, readHints[view.Reason]})
 	}
 	for _, write := range summary.Writes {
 		if write.Served {
@@ -114,7 +116,8 @@ func coverageOf(summary *model.Summary) *Coverage {
 			unexplained(write.Tool, write.Unexplained)
 			continue
 		}
-		withheld := WithheldWrite{Tool: write.Tool, Effect: write.Effect, ExemplarOrdinal: write.ExemplarOrdinal, ContradictedBy: write.ContradictedBy}
+		withheld := WithheldWrite{Tool: write.Tool, Effect: write.Effect, ExemplarOrdinal: write.ExemplarOrdinal,
+			ContradictedBy: write.ContradictedBy}
 		if write.Reason != nil {
 			withheld.Reason = *write.Reason
 		}

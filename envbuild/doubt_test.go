@@ -24,7 +24,8 @@ func TestAGuessIsServedAndMarked(t *testing.T) {
 	}
 	result, _, _ := p.Call("get_tickets", nil)
 	doubt := jsontree.MustParse(string(result)).Get("state", "doubts").Index(0)
-	if doubt.Get("decision").Text() != explained.Decision.ID || doubt.Get("pointers").String() != `["/tickets","/total"]` ||
+	if doubt.Get("decision").Text() != explained.Decision.ID ||
+		doubt.Get("pointers").String() != `["/tickets","/total"]` ||
 		!strings.Contains(doubt.Get("reason").Text(), "may be refuse") {
 		t.Errorf("the list after it has the doubt %s", doubt)
 	}
@@ -34,16 +35,19 @@ func TestAGuessIsServedAndMarked(t *testing.T) {
 }
 
 func TestAStrictBundleRefusesAGuess(t *testing.T) {
-	out := envbuild.Output{Directory: filepath.Join(t.TempDir(), "desk"), Name: "desk", Settings: envbuild.Settings{Strict: true}}
+	out := envbuild.Output{Directory: filepath.Join(t.TempDir(), "desk"), Name: "desk",
+		Settings: envbuild.Settings{Strict: true}}
 	report, err := envbuild.Build(t.Context(), []envbuild.Capture{{Path: helpdeskHAR}}, envbuild.Reading{}, out)
 	if err != nil || len(report.Doubts) == 0 {
 		t.Fatalf("%+v, %v", report, err)
 	}
 	p := serving(t, out.Directory, envbuild.Options{})
-	if header, _ := p.expect("DELETE /api/tickets/101 → 501"); header.Get("Rea-Reason") != "doubted" || header.Get("Rea-Doubt") != report.Doubts[0].ID {
+	if header, _ := p.expect("DELETE /api/tickets/101 → 501"); header.Get("Rea-Reason") != "doubted" ||
+		header.Get("Rea-Doubt") != report.Doubts[0].ID {
 		t.Errorf("got %v", header)
 	}
-	if result, isError, _ := p.Call("delete_tickets_by_id", jsontree.MustParse(`{"id": 101}`)); !isError || !strings.Contains(string(result), `"doubts"`) {
+	if result, isError, _ := p.Call("delete_tickets_by_id", jsontree.MustParse(`{"id": 101}`)); !isError ||
+		!strings.Contains(string(result), `"doubts"`) {
 		t.Errorf("the tool answers %s", result)
 	}
 	p.expect("GET /api/tickets/101 → 200")
@@ -66,14 +70,16 @@ func TestOnlyAnEqualRequestIsReplayedOnTheApplicationPort(t *testing.T) {
 
 func TestExplainingACall(t *testing.T) {
 	explained, err := envbuild.Explain(t.Context(), helpdeskHAR, envbuild.Explaining{
-		Before: []string{`post_tickets {"body": {"title": "Lamp"}}`}, Call: `PATCH /api/tickets/107 {"status": "closed"}`,
+		Before: []string{`post_tickets {"body": {"title": "Lamp"}}`},
+		Call:   `PATCH /api/tickets/107 {"status": "closed"}`,
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	text, _ := jsontree.Marshal(explained)
 	for _, want := range []string{
-		`"title":"Lamp"`, `"before":{"status":"open"`, `"pointer":"/status","rule":"ticket.status, set to text(body.status)`,
+		`"title":"Lamp"`, `"before":{"status":"open"`,
+		`"pointer":"/status","rule":"ticket.status, set to text(body.status)`,
 		`"pointer":"/comment_count","rule":"ticket.comment_count, computed as count(`, `"request":"PATCH /api/tickets/`,
 	} {
 		if !strings.Contains(string(text), want) {
@@ -90,7 +96,8 @@ func TestInStrictModeNoRecordingGetsAWrongAnswerToItsOwnCall(t *testing.T) {
 	for _, path := range recordings {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
 			t.Parallel()
-			result, err := envbuild.Compare(t.Context(), path, envbuild.Capture{Path: path}, envbuild.Comparing{Strict: true})
+			result, err := envbuild.Compare(t.Context(), path, envbuild.Capture{Path: path},
+				envbuild.Comparing{Strict: true})
 			if err != nil {
 				t.Fatal(err)
 			}

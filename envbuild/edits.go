@@ -16,13 +16,15 @@ import (
 // EditsReport says what an edits file did to the replay of the recording.
 type EditsReport = edit.Report
 
-// readEdits reads an edits file, and runs its top level so that a slip does not wait for the learner. With no path it returns nil.
+// readEdits reads an edits file, and runs its top level so that a slip does not wait for the learner.
+// With no path it returns nil.
 func readEdits(operation, path string, settings Settings) (*edit.File, error) {
 	if path == "" {
 		return nil, nil
 	}
 	if settings.ReplayOnly {
-		return nil, fault.New(fault.InvalidRequest, "replay learns nothing, so edits have no use with it", "Leave out --edits or --replay-only.")
+		return nil, fault.New(fault.InvalidRequest, "replay learns nothing, so edits have no use with it",
+			"Leave out --edits or --replay-only.")
 	}
 	source, err := textfile.Read(path, limits.EditsFile)
 	if err != nil {
@@ -39,7 +41,8 @@ func editsFault(operation string, err error) error {
 		return fault.Issue{Path: []any{"edits"}, Reason: "invalid_value", Message: message}
 	}
 	if worse, is := errors.AsType[*edit.Worse](err); is {
-		next := "Correct the edit, or one that it builds on. To depart from the recording on purpose, give it deliberate=True."
+		next := "Correct the edit, or one that it builds on. To depart from the recording on purpose, " +
+			"give it deliberate=True."
 		if worse.Fails {
 			next = "Correct that line."
 		}
@@ -47,7 +50,8 @@ func editsFault(operation string, err error) error {
 			With("records", worse.Records)
 	}
 	if bad, is := errors.AsType[*sandbox.Error](err); is {
-		return fault.Invalid(operation, "Correct that line. The model view lists the types, fields and tools.", issue(bad.Error())).
+		return fault.Invalid(operation, "Correct that line. The model view lists the types, fields and tools.",
+			issue(bad.Error())).
 			With("line", bad.Line)
 	}
 	return err

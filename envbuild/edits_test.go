@@ -81,7 +81,8 @@ func (p port) expect(line string) (http.Header, string) {
 	defer func() { _ = response.Body.Close() }()
 	body, _ := io.ReadAll(response.Body)
 	got, _ := jsontree.Parse(body)
-	if status, some, _ := strings.Cut(want, " "); status != strconv.Itoa(response.StatusCode) || some != "" && !has(got, jsontree.MustParse(some)) {
+	if status, some, _ := strings.Cut(want, " "); status != strconv.Itoa(response.StatusCode) ||
+		some != "" && !has(got, jsontree.MustParse(some)) {
 		p.Errorf("%s\n got %d %s", line, response.StatusCode, body)
 	}
 	return response.Header, string(body)
@@ -93,7 +94,8 @@ func has(whole, some *jsontree.Value) bool {
 		return jsontree.Equal(whole, some)
 	}
 	for i, part := range some.Items() {
-		if some.Kind() == jsontree.Array && !has(whole.Index(i), part) || some.Kind() == jsontree.Object && !has(whole.Get(some.Names()[i]), part) {
+		if some.Kind() == jsontree.Array && !has(whole.Index(i), part) ||
+			some.Kind() == jsontree.Object && !has(whole.Get(some.Names()[i]), part) {
 			return false
 		}
 	}
@@ -105,7 +107,8 @@ func TestTheReferenceHasAnExampleOfEveryEditThatRuns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	examples := regexp.MustCompile("(?s)```starlark\n(.*?)```\n\n```text\n(.*?)\n```").FindAllStringSubmatch(string(text), -1)
+	examples := regexp.MustCompile("(?s)```starlark\n(.*?)```\n\n```text\n(.*?)\n```").
+		FindAllStringSubmatch(string(text), -1)
 	if len(examples) != strings.Count(string(text), "```starlark") {
 		t.Fatal("an example has no calls after it")
 	}
@@ -128,10 +131,11 @@ func TestTheReferenceHasAnExampleOfEveryEditThatRuns(t *testing.T) {
 
 func TestAFaultInAnEditNamesItsLineAndWhatWasMeant(t *testing.T) {
 	for source, want := range map[string]string{
-		`uniqe("ticket", "title")`:                               `undefined: uniqe; the nearest are "unique"`,
-		`unique("ticket", "title"`:                               `want ')'`,
-		`unique("tiket", "title")`:                               `no type "tiket"; the nearest are "ticket"`,
-		`unique("/api/tiket", "title")`:                          `no route "/api/tiket"; the nearest are "/api/tickets"`,
+		`uniqe("ticket", "title")`: `undefined: uniqe; the nearest are "unique"`,
+		`unique("ticket", "title"`: `want ')'`,
+		`unique("tiket", "title")`: `no type "tiket"; the nearest are "ticket"`,
+		`unique("/api/tiket", "title")`: `no route "/api/tiket"; ` +
+			`the nearest are "/api/tickets"`,
 		`enum("ticket", "statos", ["a"])`:                        `no field "statos"; the nearest are "status"`,
 		`enum("ticket", "created_at", ["a"])`:                    `no learned write stores an argument`,
 		`enum("ticket", "status")`:                               `missing argument for values`,
@@ -166,18 +170,21 @@ func TestAFaultInAnEditNamesItsLineAndWhatWasMeant(t *testing.T) {
 
 func TestAnEditThatTheRecordingContradictsStopsTheBuild(t *testing.T) {
 	for _, wrong := range []string{
-		`enum("ticket", "status", ["open"]`, `default("ticket", "priority", "low"`, `computed("ticket", "comment_count", lambda: 7`,
+		`enum("ticket", "status", ["open"]`, `default("ticket", "priority", "low"`,
+		`computed("ticket", "comment_count", lambda: 7`,
 		`order("get_tickets", "title"`, `ignore("get_tickets", "status"`,
 	} {
 		t.Run(wrong, func(t *testing.T) {
 			t.Parallel()
 			const before, after = "unique(\"ticket\", \"title\")\n", "\nwhole(\"user\")"
 			_, _, err := buildEdited(t, before+wrong+")"+after)
-			if err == nil || !strings.Contains(err.Error(), "edits.star:2: ") || !strings.Contains(err.Error(), "record ") ||
+			if err == nil || !strings.Contains(err.Error(), "edits.star:2: ") ||
+				!strings.Contains(err.Error(), "record ") ||
 				!strings.Contains(fault.From(err).Remediation.Action, "deliberate=True") {
 				t.Fatalf("got %v, want line 2 and its records", err)
 			}
-			if _, report, err := buildEdited(t, before+wrong+", deliberate=True)"+after); err != nil || len(report.Edits.Departures) == 0 {
+			if _, report, err := buildEdited(t, before+wrong+", deliberate=True)"+after); err != nil ||
+				len(report.Edits.Departures) == 0 {
 				t.Errorf("as a deliberate departure: %v, %+v", err, report)
 			}
 		})
@@ -186,7 +193,8 @@ func TestAnEditThatTheRecordingContradictsStopsTheBuild(t *testing.T) {
 
 func TestADepartureHoldsForTheRecordedCallsToo(t *testing.T) {
 	p := servingEdited(t, `computed("user", "email", lambda user: "hidden", deliberate=True)`)
-	if header, _ := p.expect(`GET /api/users → 200 [{"email": "hidden"}, {"email": "hidden"}, {"email": "hidden"}]`); header.Get("Rea-Doubt") != "" {
+	if header, _ := p.expect(`GET /api/users → 200 [{"email": "hidden"}, {"email": "hidden"}, {"email": ` +
+		`"hidden"}]`); header.Get("Rea-Doubt") != "" {
 		t.Errorf("what an edit states is doubted: %s", header.Get("Rea-Doubt"))
 	}
 }
@@ -217,12 +225,14 @@ describe_type("user", name="agent", description="one of the team")
 describe_tool("get_users", name="list_agents", description="Lists the team")
 filter("list_agents", "domain", lambda agent, value: agent.email.endswith(value), description="the end of the address")`)
 	catalog, err := jsontree.Marshal(p.Tools())
-	for _, want := range []string{`"list_agents"`, "Lists the team; agent: one of the team; lists agent entities", "the end of the address"} {
+	for _, want := range []string{`"list_agents"`, "Lists the team; agent: one of the team; lists agent entities",
+		"the end of the address"} {
 		if err != nil || !strings.Contains(string(catalog), want) {
 			t.Errorf("the catalog lacks %s: %s", want, catalog)
 		}
 	}
-	if result, isError, err := p.Call("list_agents", jsontree.MustParse(`{"domain": "nowhere"}`)); isError || err != nil ||
+	if result, isError, err := p.Call("list_agents", jsontree.MustParse(`{"domain": "nowhere"}`)); isError ||
+		err != nil ||
 		!strings.Contains(string(result), `"body":[]`) {
 		t.Errorf("got %s, %v", result, err)
 	}
@@ -242,8 +252,10 @@ def trouble(call, db, ticket):
     if ticket.title == "declare":
         whole("user")
 after("patch_tickets_by_id", lambda call, db, ticket: trouble(call, db, ticket) if call.body.get("title", "X").islower() else None)`)
-	for title, want := range map[string]string{"divide": "edits.star:6", "spin": "steps", "remember": "frozen", "declare": "declares an edit"} {
-		if header, body := p.expect(`PATCH /api/tickets/102 {"title": "` + title + `"} → 501`); header.Get("Rea-Reason") != "edit-failed" ||
+	for title, want := range map[string]string{"divide": "edits.star:6", "spin": "steps", "remember": "frozen",
+		"declare": "declares an edit"} {
+		if header, body := p.expect(`PATCH /api/tickets/102 {"title": "` + title +
+			`"} → 501`); header.Get("Rea-Reason") != "edit-failed" ||
 			!strings.Contains(body, want) {
 			t.Errorf("%s: got %s, want %s", title, body, want)
 		}

@@ -55,7 +55,8 @@ func (e *Environment) Call(tool string, arguments *jsontree.Value) (result []byt
 	return answer.JSON, answer.IsError, err
 }
 
-// Example returns a read that takes no arguments, as a tool and as the application's own path. Both are empty if there is none.
+// Example returns a read that takes no arguments, as a tool and as the application's own path.
+// Both are empty if there is none.
 func (e *Environment) Example() (tool, path string) {
 	tool, _, _ = e.served.Probe()
 	for _, t := range e.replica.Manifest.Tools {
@@ -76,7 +77,8 @@ type (
 // Start binds the ports and serves in the background until the server is closed. With pages, there is always an
 // application port.
 func (e *Environment) Start(ctx context.Context, network Network) (*Server, error) {
-	network.PublicURL, network.PublicAppURL = cmp.Or(network.PublicURL, e.settings.PublicURL), cmp.Or(network.PublicAppURL, e.settings.PublicAppURL)
+	network.PublicURL, network.PublicAppURL = cmp.Or(network.PublicURL,
+		e.settings.PublicURL), cmp.Or(network.PublicAppURL, e.settings.PublicAppURL)
 	if e.site != nil && network.AppPort == nil {
 		network.AppPort = new(0)
 	}

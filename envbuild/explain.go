@@ -29,7 +29,8 @@ type (
 
 // Explaining says what to explain: one of Call, Record and Decision or, with none, the doubts.
 type Explaining struct {
-	Call   string   // "METHOD /path?query" or a tool's name, then perhaps a space and the JSON of the body or the arguments
+	// "METHOD /path?query" or a tool's name, then perhaps a space and the JSON of the body or the arguments
+	Call   string
 	Before []string // calls in the same form, which are made first
 
 	Recording Capture // with Record: its earlier calls are made first. The environment's own by default
@@ -60,7 +61,8 @@ func Explain(ctx context.Context, environment string, what Explaining) (*Explana
 	}
 	r, result := e.replica, &Explanation{Environment: e.description.Name}
 	if r.Model == nil {
-		return nil, fault.New(fault.UnsupportedTarget, "this environment replays its recording, so it has no rules to explain",
+		return nil, fault.New(fault.UnsupportedTarget,
+			"this environment replays its recording, so it has no rules to explain",
 			"Build it from a recording with response bodies, and without --replay-only.")
 	}
 	switch {
@@ -92,7 +94,8 @@ func (x Explaining) check() error {
 	case x.Before != nil && x.Call == "":
 		return badExplain("before", "Give the call to explain.", "calls to make first need a call to come after them")
 	case x.Recording != Capture{} && x.Record == nil:
-		return badExplain("record", "Give a record's ordinal, as environment-compare lists it.", "a recording is explained one record at a time")
+		return badExplain("record", "Give a record's ordinal, as environment-compare lists it.",
+			"a recording is explained one record at a time")
 	}
 	return nil
 }
@@ -106,7 +109,8 @@ func (e *Environment) explainCall(before []string, spelled string) (*ExplainedCa
 		}
 		var reply replica.Reply
 		if reply, w = e.replica.Answer(w, call); reply.Source == interp.Refused {
-			return nil, badExplain("before", "Explain that call on its own.", "%.120q is refused: %s", earlier, reply.Message)
+			return nil, badExplain("before", "Explain that call on its own.", "%.120q is refused: %s", earlier,
+				reply.Message)
 		}
 	}
 	call, err := e.readCall("call", spelled)
@@ -135,8 +139,11 @@ func (e *Environment) readCall(member, spelled string) (*manifest.Call, error) {
 	path, query, _ := strings.Cut(target, "?")
 	call, found := e.replica.Manifest.Resolve(strings.ToUpper(first), path, query, body)
 	if !found {
-		routes := seq.Unique(seq.Map(e.replica.Manifest.Tools, func(t *manifest.Tool) string { return t.Method + " " + t.PathTemplate }))
-		return nil, badExplain(member, forms, "no tool answers %.120q; %s", first+" "+path, display.Nearest(first+" "+path, routes))
+		routes := seq.Unique(seq.Map(e.replica.Manifest.Tools, func(t *manifest.Tool) string {
+			return t.Method + " " + t.PathTemplate
+		}))
+		return nil, badExplain(member, forms, "no tool answers %.120q; %s", first+" "+path,
+			display.Nearest(first+" "+path, routes))
 	}
 	return call, nil
 }

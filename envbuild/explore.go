@@ -49,8 +49,8 @@ type ExploredRoute = explore.Step
 // Round says how well a copy predicted the answers to calls that it had not been learned from.
 type Round = explore.Round
 
-// Explore sends a live application the calls that teach most about it, and returns them as Evidence. If it ends early it
-// still removes the rows that it made, and returns what it has; it is an error only if that is nothing.
+// Explore sends a live application the calls that teach most about it, and returns them as Evidence. If it ends early
+// it still removes the rows that it made, and returns what it has; it is an error only if that is nothing.
 func Explore(ctx context.Context, e Exploring) (*Exploration, error) {
 	run := &exploringRun{Exploring: e}
 	options, err := run.prepare(ctx)
@@ -63,11 +63,13 @@ func Explore(ctx context.Context, e Exploring) (*Exploration, error) {
 	}
 	o := explore.Run(ctx, options)
 	if len(o.Exchanges) == 0 && e.Walker == nil {
-		return nil, cmp.Or[error](o.Stopped, fault.New(fault.ResourceConstraint, "the budget allowed no request", "Raise --max-requests."))
+		return nil, cmp.Or[error](o.Stopped,
+			fault.New(fault.ResourceConstraint, "the budget allowed no request", "Raise --max-requests."))
 	}
-	result := &Exploration{Status: "explored", Requests: options.Client.Sent, Kept: len(o.Exchanges), Routes: len(o.Plan),
-		Plan: seq.Keep(o.Plan, func(s explore.Step) bool { return s.Skipped != "" }),
-		Made: o.Made, Left: o.Left, Changed: o.Changed, Sampled: o.Sampled, CutShort: o.CutShort, Rounds: o.Rounds}
+	result := &Exploration{Status: "explored", Requests: options.Client.Sent, Kept: len(o.Exchanges),
+		Routes: len(o.Plan),
+		Plan:   seq.Keep(o.Plan, func(s explore.Step) bool { return s.Skipped != "" }),
+		Made:   o.Made, Left: o.Left, Changed: o.Changed, Sampled: o.Sampled, CutShort: o.CutShort, Rounds: o.Rounds}
 	if last := len(o.Rounds) - 1; o.Tested {
 		result.Rounds, result.Final = o.Rounds[:last], &o.Rounds[last]
 	}
@@ -76,7 +78,8 @@ func Explore(ctx context.Context, e Exploring) (*Exploration, error) {
 	}
 	var limitations []string
 	if len(o.Sampled) > 0 {
-		limitations = append(limitations, "These reads were made for only some rows or pages: "+strings.Join(o.Sampled, ", ")+".")
+		limitations = append(limitations,
+			"These reads were made for only some rows or pages: "+strings.Join(o.Sampled, ", ")+".")
 	}
 	if result.Evidence, err = run.seal(run.recordings, o.Exchanges, limitations...); err != nil {
 		return nil, err
@@ -87,7 +90,8 @@ func Explore(ctx context.Context, e Exploring) (*Exploration, error) {
 		if r, err := run.learn(ctx, records); err == nil {
 			const shown = 5
 			doubts := explain.Doubts(ctx, r)
-			result.OpenDoubts, result.Doubts = len(doubts), seq.Map(seq.Head(doubts, shown), func(d explain.Doubt) string { return d.Reason })
+			result.OpenDoubts, result.Doubts = len(doubts), seq.Map(seq.Head(doubts, shown),
+				func(d explain.Doubt) string { return d.Reason })
 		}
 	}
 	return result, nil
@@ -108,12 +112,14 @@ func (e *exploringRun) prepare(ctx context.Context) (o explore.Options, err erro
 		return o, err
 	}
 	if e.MaxRequests < 0 {
-		return o, invalidArgument(operationExplore, "max_requests", "the budget of requests is negative", "Give a positive number, or none for the default.")
+		return o, invalidArgument(operationExplore, "max_requests", "the budget of requests is negative",
+			"Give a positive number, or none for the default.")
 	}
 	if e.edits, err = readEdits(operationExplore, e.EditsFile, Settings{}); err != nil {
 		return o, err
 	}
-	o = explore.Options{Client: e.client, Exclude: e.Exclude, Disposable: e.Disposable || e.Reset != nil, Reset: e.Reset,
+	o = explore.Options{Client: e.client, Exclude: e.Exclude, Disposable: e.Disposable || e.Reset != nil,
+		Reset:       e.Reset,
 		MaxRequests: e.budget(), Learn: e.learn, Progress: e.tell,
 		Traffic: func(exchanges []*capture.Exchange) ([]capture.Record, error) {
 			all, err := e.seal(e.bare, exchanges)
@@ -177,7 +183,8 @@ func (e *exploringRun) readRecordings(ctx context.Context) ([]capture.Record, *m
 	return s.Sent, m, err
 }
 
-func (e *exploringRun) seal(recordings []*capture.Evidence, exchanges []*capture.Exchange, limitations ...string) (*capture.Evidence, error) {
+func (e *exploringRun) seal(recordings []*capture.Evidence, exchanges []*capture.Exchange,
+	limitations ...string) (*capture.Evidence, error) {
 	own, err := e.Application.seal(exchanges, limitations)
 	if err != nil {
 		return nil, err

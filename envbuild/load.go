@@ -52,7 +52,8 @@ func load(ctx context.Context, s *subject.Subject, operation string, options Opt
 	}
 	if options.ReplayOnly {
 		if options.StateFile != "" {
-			return nil, fault.New(fault.InvalidRequest, "replay serves no state, so a state file has no use with it", "Leave out --state or --replay-only.")
+			return nil, fault.New(fault.InvalidRequest, "replay serves no state, so a state file has no use with it",
+				"Leave out --state or --replay-only.")
 		}
 		return admit(nil, State{Reason: "replay-only"})
 	}
@@ -80,6 +81,7 @@ func load(ctx context.Context, s *subject.Subject, operation string, options Opt
 		return nil, unavailable
 	}
 	cause := fault.From(unavailable)
-	options.Log.Warn().Str("code", string(cause.Code)).Msg("the state is unavailable, so this environment serves replay: " + cause.Message)
+	options.Log.Warn().Str("code", string(cause.Code)).
+		Msg("the state is unavailable, so this environment serves replay: " + cause.Message)
 	return admit(nil, State{Reason: "unavailable", Code: string(cause.Code), Message: cause.Message})
 }

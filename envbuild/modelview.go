@@ -25,7 +25,8 @@ func ProjectModel(ctx context.Context, source Capture, view View) (*capture.Evid
 		return nil, err
 	}
 	if view.Type != "" && view.Tool != "" {
-		return nil, views.Invalid("tool", "the model view is narrowed to a type or to a tool, not both", "Leave one out.")
+		return nil, views.Invalid("tool", "the model view is narrowed to a type or to a tool, not both",
+			"Leave one out.")
 	}
 	s, err := modelSubject(ctx, source, view)
 	if err != nil {

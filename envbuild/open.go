@@ -19,16 +19,20 @@ import (
 	"github.com/rea-env/rea/internal/textfile"
 )
 
-// Open loads a bundle's directory, or makes an environment straight from a HAR file or capture Evidence as a build would.
+// Open loads a bundle's directory, or makes an environment straight from a HAR file or capture
+// Evidence as a build would.
 func Open(ctx context.Context, path string, options Options) (*Environment, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return openBundle(ctx, path, options)
 	}
 	s, err := options.Reading.subject(ctx, []Capture{{Path: path}})
 	if err != nil {
-		if e, _ := capture.ReadEvidence(ctx, path); fault.From(err).Code == fault.UnsupportedTarget && e != nil && views.KindOf(e) == ViewManifest {
-			return nil, fault.Invalid(operationServe, "Add --evidence with the capture that it was projected from, or name the bundle's directory.",
-				fault.Issue{Path: []any{"evidence"}, Reason: "missing_argument", Message: fmt.Sprintf("%q is a manifest, which holds no responses", path)})
+		if e, _ := capture.ReadEvidence(ctx, path); fault.From(err).Code == fault.UnsupportedTarget && e != nil &&
+			views.KindOf(e) == ViewManifest {
+			return nil, fault.Invalid(operationServe,
+				"Add --evidence with the capture that it was projected from, or name the bundle's directory.",
+				fault.Issue{Path: []any{"evidence"}, Reason: "missing_argument",
+					Message: fmt.Sprintf("%q is a manifest, which holds no responses", path)})
 		}
 		return nil, err
 	}
@@ -60,7 +64,8 @@ func OpenPair(ctx context.Context, manifest, evidence *capture.Evidence, options
 func loadSettled(ctx context.Context, s *subject.Subject, options Options) (*Environment, error) {
 	if options.Reading.adjusted() {
 		return nil, fault.New(fault.InvalidRequest,
-			"the origin, template rules and redactions of a manifest are settled, and cannot be changed when serving it",
+			"the origin, template rules and redactions of a manifest are settled, "+
+				"and cannot be changed when serving it",
 			"Build again from the recording with those flags, or serve the recording itself.")
 	}
 	if err := options.Reading.checkPages(operationServe, s); err != nil {
@@ -109,7 +114,8 @@ func (e *Environment) warnOfChangedEdits(found bundle.Environment, options Optio
 	}
 	source, err := textfile.Read(found.Edits, limits.EditsFile)
 	if err == nil && string(source) != cmp.Or(e.replica.Model.Edits, &model.Edits{}).Source {
-		e.description.Warning = "This bundle's edits file is not the one that its model was learned under. To apply it, add --edits " +
+		e.description.Warning = "This bundle's edits file is not the one that its model was learned under. " +
+			"To apply it, add --edits " +
 			display.ShellWord(found.Edits) + ", or build again."
 		options.Log.Warn().Str("code", "changed-edits").Msg(e.description.Warning)
 	}

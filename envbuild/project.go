@@ -18,7 +18,8 @@ func Project(ctx context.Context, parent *capture.Evidence, view View) (*capture
 		return nil, err
 	}
 	if !parent.IsCapture() {
-		return nil, fault.New(fault.UnsupportedTarget, fmt.Sprintf("the source is Evidence of %s, not a capture", parent.Operation),
+		return nil, fault.New(fault.UnsupportedTarget,
+			fmt.Sprintf("the source is Evidence of %s, not a capture", parent.Operation),
 			"Give the Evidence that inspect-web-network-capture or capture-browser-scenario returned.")
 	}
 	switch view.Kind {
@@ -50,7 +51,9 @@ func Project(ctx context.Context, parent *capture.Evidence, view View) (*capture
 
 func coverageView(s *subject.Subject) (*capture.Evidence, error) {
 	summary := &s.Learned.Model.Summary
-	limitations := []string{"Coverage skips the server's checks on the size of the catalog and of the state; a build makes them."}
+	limitations := []string{
+		"Coverage skips the server's checks on the size of the catalog and of the state; a build makes them.",
+	}
 	if summary.Timeline == "record-order" {
 		limitations = append(limitations, "Some records are untimed, so no write clock can be learned.")
 	}

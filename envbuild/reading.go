@@ -100,7 +100,8 @@ func defaultName(s *subject.Subject, file string) (name string, fromFile bool) {
 	if err != nil {
 		return s.Manifest.Name, false
 	}
-	if _, err := netip.ParseAddr(origin.Hostname()); err != nil && !strings.HasSuffix("."+origin.Hostname(), ".localhost") {
+	if _, err := netip.ParseAddr(origin.Hostname()); err != nil &&
+		!strings.HasSuffix("."+origin.Hostname(), ".localhost") {
 		return s.Manifest.Name, false
 	}
 	return bundle.NameOfFile(file), true

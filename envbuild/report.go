@@ -76,9 +76,11 @@ func newReport(ctx context.Context, s *subject.Subject, e *Environment, b *bundl
 		total = held.Len() // entries that --record left out were not skipped
 	}
 	r := &Report{
-		Status: "planned", Name: b.Name, State: e.description.State, ToolCount: b.Tools, PackageSource: b.Source.Description,
-		Capture:  CaptureReport{s.Capture.ID, s.Capture.Operation, total, total - len(s.Sent), "evidence"},
-		Manifest: ManifestReport{s.ManifestEvidence.ID, m.Origin, m.OtherOrigins[:min(len(m.OtherOrigins), 10)], len(m.Tools), len(m.Excluded), s.Rules},
+		Status: "planned", Name: b.Name, State: e.description.State,
+		ToolCount: b.Tools, PackageSource: b.Source.Description,
+		Capture: CaptureReport{s.Capture.ID, s.Capture.Operation, total, total - len(s.Sent), "evidence"},
+		Manifest: ManifestReport{s.ManifestEvidence.ID, m.Origin, m.OtherOrigins[:min(len(m.OtherOrigins), 10)],
+			len(m.Tools), len(m.Excluded), s.Rules},
 		Warnings: s.Capture.Warnings(s.Sent),
 	}
 	if err := r.Replay.judge(ctx, e.replica, s.Records); err != nil {
@@ -109,7 +111,9 @@ func newReport(ctx context.Context, s *subject.Subject, e *Environment, b *bundl
 	}
 	if refusedInPath.MatchString(filepath.ToSlash(directory[len(filepath.VolumeName(directory)):])) {
 		r.Warnings = append(r.Warnings, capture.Warning{
-			Code: "directory-name", Message: "AgentEnv refuses a bundle whose path has characters such as : # or =; move it before agent-env run.",
+			Code: "directory-name",
+			Message: "AgentEnv refuses a bundle whose path has characters such as : # or =; " +
+				"move it before agent-env run.",
 		})
 	}
 	return r, err

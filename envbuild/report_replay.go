@@ -45,7 +45,8 @@ func (r *ReplayReport) judge(ctx context.Context, of *replica.Replica, records [
 	for _, miss := range report.Misses {
 		key := [2]string{miss.Tool, arrayPosition.ReplaceAllString(miss.Difference.At, "/*")}
 		if _, known := place[key]; !known {
-			place[key], r.Misses = len(r.Misses), append(r.Misses, ReplayMiss{Tool: key[0], Field: key[1], Ordinal: miss.Ordinal})
+			place[key], r.Misses = len(r.Misses), append(r.Misses,
+				ReplayMiss{Tool: key[0], Field: key[1], Ordinal: miss.Ordinal})
 		}
 		if miss.Verdict == judge.Wrong {
 			r.Misses[place[key]].Wrong++

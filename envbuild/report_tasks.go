@@ -37,7 +37,8 @@ func taskReport(tasks []*task.Task, dropped []task.Dropped, o Output) (*TaskRepo
 	counts := map[string]*int{task.Question: &r.Questions, task.Write: &r.Writes, task.Chain: &r.Chains,
 		task.Custom: &r.Own}
 	for _, t := range tasks {
-		r.Names, r.Impossible, r.Test = append(r.Names, t.Name), r.Impossible+seq.OneIf(t.Impossible()), r.Test+seq.OneIf(t.Split == task.Test)
+		r.Names, r.Impossible, r.Test = append(r.Names, t.Name), r.Impossible+seq.OneIf(t.Impossible()), r.Test+
+			seq.OneIf(t.Split == task.Test)
 		*counts[t.Kind]++
 		r.Levels[t.Level-1]++
 	}
@@ -53,7 +54,8 @@ func taskReport(tasks []*task.Task, dropped []task.Dropped, o Output) (*TaskRepo
 	}
 	if derived := len(tasks) - r.Own; derived < r.Requested {
 		warnings = append(warnings, capture.Warning{Code: "few-tasks", Message: fmt.Sprintf(
-			"The recording gives %d of the %d tasks asked for. Record more lists and writes, on an instance with more data.", derived, r.Requested)})
+			"The recording gives %d of the %d tasks asked for. Record more lists and writes, "+
+				"on an instance with more data.", derived, r.Requested)})
 	}
 	return r, warnings
 }

@@ -46,11 +46,13 @@ func (s Settings) options(operation string) (serve.Options, error) {
 	idle, err := time.ParseDuration(cmp.Or(s.EpisodeIdle, "0"))
 	if err != nil {
 		return serve.Options{}, fault.Invalid(operation, "Give a duration such as 30m.",
-			fault.Issue{Path: []any{"episode_idle"}, Reason: "invalid_format", Message: fmt.Sprintf("%q is not a duration", s.EpisodeIdle)})
+			fault.Issue{Path: []any{"episode_idle"}, Reason: "invalid_format",
+				Message: fmt.Sprintf("%q is not a duration", s.EpisodeIdle)})
 	}
 	return serve.Options{
-		Include: s.IncludeTools, Exclude: s.ExcludeTools, MaxResultBytes: s.MaxResultBytes, AllowOrigins: s.AllowOrigins,
-		MaxEpisodes: s.MaxEpisodes, MaxEpisodeBytes: s.MaxEpisodeBytes, EpisodeIdle: idle, ShortNames: s.ShortNames,
+		Include: s.IncludeTools, Exclude: s.ExcludeTools, MaxResultBytes: s.MaxResultBytes,
+		AllowOrigins: s.AllowOrigins,
+		MaxEpisodes:  s.MaxEpisodes, MaxEpisodeBytes: s.MaxEpisodeBytes, EpisodeIdle: idle, ShortNames: s.ShortNames,
 	}, serve.CheckPublicURLs(s.PublicURL, s.PublicAppURL)
 }
 
@@ -70,7 +72,8 @@ func readSettings(path string) (s Settings, err error) {
 	}
 	if err := json.Unmarshal(data, &s, json.RejectUnknownMembers(true)); err != nil {
 		return s, fault.Invalid(operationServe, "Correct the file, or build the bundle again.",
-			fault.Issue{Path: []any{"settings"}, Reason: "invalid_format", Message: fmt.Sprintf("%q is not a settings file: %v", path, err)})
+			fault.Issue{Path: []any{"settings"}, Reason: "invalid_format",
+				Message: fmt.Sprintf("%q is not a settings file: %v", path, err)})
 	}
 	return s, nil
 }

@@ -20,7 +20,8 @@ type Tasks struct {
 func (t Tasks) read(operation string, settings Settings) ([]task.Own, error) {
 	switch {
 	case t.Count < 0 || t.Count > limits.Tasks:
-		return nil, invalidArgument(operation, "tasks", fmt.Sprintf("the number of tasks, %d, is out of range", t.Count),
+		return nil, invalidArgument(operation, "tasks",
+			fmt.Sprintf("the number of tasks, %d, is out of range", t.Count),
 			fmt.Sprintf("Ask for 1 to %d tasks.", limits.Tasks))
 	case t.Seed != 0 && t.Count == 0:
 		return nil, invalidArgument(operation, "seed", "a seed chooses among derived tasks, and none are asked for",

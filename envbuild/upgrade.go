@@ -46,7 +46,8 @@ func rewrite(ctx context.Context, operation, old string, out Output) (*Report, e
 		held = visibleFiles(found.Root)
 	}
 	if out.checker != nil && out.storedTasks == nil {
-		return nil, invalidArgument(operation, "bundle", "the bundle has no tasks to check", "Build it with --tasks or --task-file.")
+		return nil, invalidArgument(operation, "bundle", "the bundle has no tasks to check",
+			"Build it with --tasks or --task-file.")
 	}
 	report, err := write(ctx, s, operation, out, b)
 	if err != nil {

@@ -53,8 +53,9 @@ func TestAViewNamesItsParentAndDigestsItself(t *testing.T) {
 			}
 		}
 		for pointer, want := range map[string]string{
-			"/kind": kind, "/parent_evidence_id": parent.ID, "/parent_digest": parent.ID[3:], "/artifact/name": "helpdesk.har",
-			"/view_digest": fmt.Sprintf("%x", sha256.Sum256(result.With("view_digest", nil).Canonical())),
+			"/kind": kind, "/parent_evidence_id": parent.ID, "/parent_digest": parent.ID[3:],
+			"/artifact/name": "helpdesk.har",
+			"/view_digest":   fmt.Sprintf("%x", sha256.Sum256(result.With("view_digest", nil).Canonical())),
 		} {
 			if got := result.At(pointer).Text(); got != want {
 				t.Errorf("%s%s is %q, want %q", kind, pointer, got, want)
@@ -68,17 +69,21 @@ func TestTheCaptureViewFindsAnOrdinalOfCombinedRecordings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	record := resultOf(t, combined, View{Kind: ViewCapture, Detail: "complete", Offset: new(45), Limit: new(1)}).At("/records/0")
-	if record.Get("ordinal").Text() != "45" || !strings.Contains(record.At("/reported/response/content/text").Text(), "Front desk") {
+	record := resultOf(t, combined, View{Kind: ViewCapture, Detail: "complete", Offset: new(45), Limit: new(1)}).
+		At("/records/0")
+	if record.Get("ordinal").Text() != "45" ||
+		!strings.Contains(record.At("/reported/response/content/text").Text(), "Front desk") {
 		t.Errorf("record 45 is %s", record)
 	}
 }
 
 func TestTheScenarioViewPagesByCharacter(t *testing.T) {
 	parent := (&capture.Evidence{Operation: capture.OperationScenario, NormalizedResult: jsontree.MustParse(
-		`{"steps": [{"step_id": "scenario_start", "artifacts": {"dom": {"state": "captured", "text": "añb日本"}, "accessibility": {"state": "not_requested"}}}]}`,
+		`{"steps": [{"step_id": "scenario_start", "artifacts": {"dom": {"state": "captured", "text": "añb日本"}, ` +
+			`"accessibility": {"state": "not_requested"}}}]}`,
 	)}).Seal()
-	page := resultOf(t, parent, View{Kind: ViewScenario, StepIndex: new(0), Artifact: "dom", Offset: new(1), Limit: new(3)})
+	page := resultOf(t, parent,
+		View{Kind: ViewScenario, StepIndex: new(0), Artifact: "dom", Offset: new(1), Limit: new(3)})
 	if got := page.Only("text", "next_offset", "total").String(); got != `{"text":"ñb日","next_offset":4,"total":5}` {
 		t.Errorf("the page is %s", got)
 	}
@@ -86,7 +91,8 @@ func TestTheScenarioViewPagesByCharacter(t *testing.T) {
 		"from 0 to 0":   {Kind: ViewScenario, StepIndex: new(1), Artifact: "dom"},
 		"not_requested": {Kind: ViewScenario, StepIndex: new(0), Artifact: "accessibility"},
 	} {
-		if _, err := Project(t.Context(), parent, view); err == nil || fault.From(err).Code != fault.InvalidRequest || !strings.Contains(err.Error(), want) {
+		if _, err := Project(t.Context(), parent, view); err == nil || fault.From(err).Code != fault.InvalidRequest ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -94,7 +100,8 @@ func TestTheScenarioViewPagesByCharacter(t *testing.T) {
 
 func TestCoverageSaysWhenToRecordAgain(t *testing.T) {
 	coverage := coverageOf(&model.Summary{
-		Views: []model.ViewInfo{{Tool: "a", Shape: "item", Unexplained: []string{"etag"}}, {Tool: "b", Shape: "recorded", Reason: "list-differs"}},
+		Views: []model.ViewInfo{{Tool: "a", Shape: "item", Unexplained: []string{"etag"}},
+			{Tool: "b", Shape: "recorded", Reason: "list-differs"}},
 		Writes: []model.WriteInfo{
 			{Tool: "c", Effect: "create", Served: true},
 			{Tool: "d", Reason: new("unconfirmed")},
@@ -102,7 +109,8 @@ func TestCoverageSaysWhenToRecordAgain(t *testing.T) {
 		},
 	})
 	reads, withheld := coverage.Reads, coverage.Writes.Withheld
-	if reads.State != 1 || reads.Recorded != 1 || reads.RecordedReasons["list-differs"] != 1 || len(coverage.Writes.Served) != 1 || len(coverage.Unexplained) != 1 {
+	if reads.State != 1 || reads.Recorded != 1 || reads.RecordedReasons["list-differs"] != 1 ||
+		len(coverage.Writes.Served) != 1 || len(coverage.Unexplained) != 1 {
 		t.Errorf("the counts are %+v", coverage)
 	}
 	if !withheld[0].RecordAgain || withheld[1].RecordAgain || !strings.HasSuffix(withheld[1].Hint, "record 17.") {
@@ -116,7 +124,8 @@ func TestALearnerFaultIsNotBlamedOnTheRecording(t *testing.T) {
 		Writes: []model.WriteInfo{{Tool: "b", Reason: new("learner-fault")}},
 	})
 	read, write := coverage.Reads.RecordedTools[0], coverage.Writes.Withheld[0]
-	if read.RecordAgain() || write.RecordAgain || !strings.Contains(read.Hint, "fault in rea") || write.Hint != read.Hint {
+	if read.RecordAgain() || write.RecordAgain || !strings.Contains(read.Hint, "fault in rea") ||
+		write.Hint != read.Hint {
 		t.Errorf("the advice is %+v and %+v", read, write)
 	}
 }
@@ -133,7 +142,8 @@ func TestAPanicInTheLearnerFallsBackToReplay(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if state := e.Describe().State; state.Served || state.Code != "execution_failure" || !strings.Contains(state.Message, "out of range") {
+	if state := e.Describe().State; state.Served || state.Code != "execution_failure" ||
+		!strings.Contains(state.Message, "out of range") {
 		t.Errorf("the state is %+v", state)
 	}
 	if result, isError, err := e.Call("get_users", nil); isError || err != nil {
@@ -148,7 +158,8 @@ func TestWhereRecordingsDisagreeReachesTheReportAndTheReadme(t *testing.T) {
 		t.Fatal(err)
 	}
 	second, out := filepath.Join(directory, "second.har"), filepath.Join(directory, "bundle")
-	if err := os.WriteFile(second, bytes.ReplaceAll(recorded, []byte("Printer jams on tray two"), []byte("Printer is out of toner")), 0o600); err != nil {
+	if err := os.WriteFile(second, bytes.ReplaceAll(recorded, []byte("Printer jams on tray two"),
+		[]byte("Printer is out of toner")), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	report, err := Build(t.Context(), []Capture{{Path: first}, {Path: second}}, Reading{}, Output{Directory: out})
@@ -156,7 +167,8 @@ func TestWhereRecordingsDisagreeReachesTheReportAndTheReadme(t *testing.T) {
 		t.Fatal(err)
 	}
 	readme, err := os.ReadFile(filepath.Join(out, "README.md"))
-	if notes := strings.Join(report.Coverage.Notes, " "); !strings.Contains(notes, "disagree") || !bytes.Contains(readme, []byte("disagree")) {
+	if notes := strings.Join(report.Coverage.Notes, " "); !strings.Contains(notes, "disagree") ||
+		!bytes.Contains(readme, []byte("disagree")) {
 		t.Errorf("the notes are %q, and the README (%v) is\n%s", notes, err, readme)
 	}
 }
@@ -169,15 +181,17 @@ func TestAManifestWithOtherContentIsRefusedNotServed(t *testing.T) {
 	}
 	tool := manifest.NormalizedResult.At("/tools/2")
 	for name, tools := range map[string]*jsontree.Value{
-		"no list":           jsontree.NewInt(1),
-		"a gap":             jsontree.NewArray(jsontree.NewNull()),
-		"a missing record":  jsontree.NewArray(tool.With("record_ordinals", jsontree.MustParse("[999]"))),
-		"a stray parameter": jsontree.NewArray(tool.With("params", jsontree.MustParse(`[{"index": 40, "name": "id"}]`))),
-		"one tool twice":    jsontree.NewArray(tool, tool),
+		"no list":          jsontree.NewInt(1),
+		"a gap":            jsontree.NewArray(jsontree.NewNull()),
+		"a missing record": jsontree.NewArray(tool.With("record_ordinals", jsontree.MustParse("[999]"))),
+		"a stray parameter": jsontree.NewArray(tool.With("params",
+			jsontree.MustParse(`[{"index": 40, "name": "id"}]`))),
+		"one tool twice": jsontree.NewArray(tool, tool),
 	} {
 		edited := *manifest
 		edited.NormalizedResult = manifest.NormalizedResult.With("tools", tools)
-		if _, err := OpenPair(t.Context(), edited.Seal(), parent, Options{}); err == nil || fault.From(err).Code != fault.InvalidRequest {
+		if _, err := OpenPair(t.Context(), edited.Seal(), parent, Options{}); err == nil ||
+			fault.From(err).Code != fault.InvalidRequest {
 			t.Errorf("%s gave %v", name, err)
 		}
 	}

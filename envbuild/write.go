@@ -19,7 +19,9 @@ func write(ctx context.Context, s *subject.Subject, operation string, out Output
 		return nil, err
 	}
 	if len(b.Evidence) > limits.EvidenceFile {
-		return nil, fault.New(fault.ResourceConstraint, fmt.Sprintf("the capture's Evidence is larger than the %s that a server reads", textfile.Size(limits.EvidenceFile)),
+		return nil, fault.New(fault.ResourceConstraint,
+			fmt.Sprintf("the capture's Evidence is larger than the %s that a server reads",
+				textfile.Size(limits.EvidenceFile)),
 			"Record a shorter session, or an instance with less data.")
 	}
 	out.tell("Learning the application")

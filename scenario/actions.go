@@ -111,8 +111,10 @@ func (t *tab) click(ctx context.Context, l locator, button string, count int) er
 	}
 	events := []input.DispatchMouseEventParams{{Type: input.DispatchMouseEventTypeMouseMoved, X: at.X, Y: at.Y}}
 	for n := range int64(count) {
-		for _, kind := range []input.DispatchMouseEventType{input.DispatchMouseEventTypeMousePressed, input.DispatchMouseEventTypeMouseReleased} {
-			events = append(events, input.DispatchMouseEventParams{Type: kind, X: at.X, Y: at.Y, Button: input.MouseButton(button), ClickCount: n + 1})
+		for _, kind := range []input.DispatchMouseEventType{input.DispatchMouseEventTypeMousePressed,
+			input.DispatchMouseEventTypeMouseReleased} {
+			events = append(events, input.DispatchMouseEventParams{Type: kind, X: at.X, Y: at.Y,
+				Button: input.MouseButton(button), ClickCount: n + 1})
 		}
 	}
 	for _, event := range events {

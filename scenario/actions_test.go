@@ -62,8 +62,9 @@ func TestEveryActionAndLocator(t *testing.T) {
 		`{"action": "goto", "destination": {"url": "$SITE/#part"}, "wait_until": "load"}`,
 		`{"action": "press", ` + css("[name=title]") + `, "key": "Enter"}`,
 	}, ",")+`]`)
-	equal(t, "the form", s.sawOnce(t, "POST").body, "title=n%C3%A9w&cleared=&day=2031-02-03&text=a%0D%0Ab&size=l&yes=on"+
-		"&log=edit%3Arich%3Bshadow%3Bdouble%3Bright%3Bcontrol-Enter%3B")
+	equal(t, "the form", s.sawOnce(t, "POST").body,
+		"title=n%C3%A9w&cleared=&day=2031-02-03&text=a%0D%0Ab&size=l&yes=on"+
+			"&log=edit%3Arich%3Bshadow%3Bdouble%3Bright%3Bcontrol-Enter%3B")
 	equal(t, "where the last step led", r.Steps[len(r.Steps)-1].AfterURL, s.URL+"/done")
 	equal(t, "the recorded form's title", r.record(t, "/submit").Request.JSON.Get("title").Text(), "néw")
 	equal(t, "the redirect's status", r.record(t, "/submit").Status, http.StatusSeeOther)
@@ -71,14 +72,19 @@ func TestEveryActionAndLocator(t *testing.T) {
 
 func TestALocatorThatFailsSaysWhatThePageHeld(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, `<title>Sign in</title><p>Wrong password</p><button>Try again</button><button disabled id="off">Off</button>
+	s := newSite(t,
+		`<title>Sign in</title><p>Wrong password</p><button>Try again</button><button disabled id="off">Off</button>
 		<div style="position: relative"><a href="/x">Help</a><div id="veil" style="position: absolute; inset: 0"></div></div>`)
 	for selector, want := range map[string]string{
-		"#absent": "nothing matches", "button": "several elements, among them: body > button; body > button#off", "#off": "it is disabled", "a": "covered by <div#veil>", "a:has-text(x)": "not a valid selector",
+		"#absent": "nothing matches", "button": "several elements, among them: body > button; body > button#off",
+		"#off": "it is disabled", "a": "covered by <div#veil>", "a:has-text(x)": "not a valid selector",
 	} {
-		r := captureOn(t, newTab(t), s, fmt.Sprintf(`"actions": [{"action": "click", "timeout_ms": 1500, "locator": {"kind": "css", "selector": %q}}]`, selector))
+		r := captureOn(t, newTab(t), s,
+			fmt.Sprintf(`"actions": [{"action": "click", "timeout_ms": 1500, "locator": {"kind": "css", `+
+				`"selector": %q}}]`, selector))
 		f := r.failure(t, want)
-		holds(t, "the failure", fmt.Sprint(f.PageTitle, f.PageText, f.PageControls), "Sign in", "Wrong password", `button "Try again"`, `link "Help"`)
+		holds(t, "the failure", fmt.Sprint(f.PageTitle, f.PageText, f.PageControls), "Sign in", "Wrong password",
+			`button "Try again"`, `link "Help"`)
 		equal(t, "the final URL", r.Steps[1].Artifacts["url"].Text, s.URL+"/")
 		if strings.Contains(strings.Join(r.evidence.Limitations, " "), "request steps") {
 			t.Error("a scenario without request steps has their limitation")
@@ -88,18 +94,23 @@ func TestALocatorThatFailsSaysWhatThePageHeld(t *testing.T) {
 
 func TestEnvironmentAndStorageComeBeforeThePage(t *testing.T) {
 	t.Setenv("TEST_SEED", "seeded-secret-1")
-	s := newSite(t, `<script>fetch('/report', {method: 'POST', body: [innerWidth, innerHeight, devicePixelRatio, navigator.language, (1.5).toLocaleString(),
+	s := newSite(t,
+		`<script>fetch('/report', {method: 'POST', body: [innerWidth, innerHeight, devicePixelRatio, navigator.language, (1.5).toLocaleString(),
 		Intl.DateTimeFormat().resolvedOptions().timeZone, matchMedia('(prefers-color-scheme: dark)').matches, matchMedia('(prefers-reduced-motion)').matches,
 		localStorage.a, sessionStorage.b, document.cookie.includes('seed')].join(' ')}); delete localStorage.a</script>`)
 	complete(t, s, `"actions": [{"action": "wait_for_timeout", "duration_ms": 0}]`)
 	equal(t, "the defaults", s.sawOnce(t, "POST").body, "1280 720 1 en-US 1.5 UTC false true   false")
 
 	r := complete(t, s, `"secrets": [{"secret_id": "seed", "environment_variable": "TEST_SEED"}],
-		"environment": {"viewport": {"width": 500, "height": 400, "device_scale_factor": 2}, "locale": "de-DE", "timezone": "Asia/Tokyo",
+		"environment": {"viewport": {"width": 500, "height": 400, "device_scale_factor": 2}, "locale": "de-DE",
+			"timezone": "Asia/Tokyo",
 			"color_scheme": "dark", "reduced_motion": "no-preference"},
-		"storage": {"cookies": [{"name": "seed", "value": {"source": "secret", "secret_id": "seed"}, "destination": {"url": "$SITE/"}, "http_only": true, "same_site": "Strict"}],
-			"local_storage": [{"origin": "$SITE", "entries": [{"name": "a", "value": {"source": "secret", "secret_id": "seed"}}]}],
-			"session_storage": [{"origin": "$SITE", "entries": [{"name": "b", "value": {"source": "literal", "value": "two"}}]}]},
+		"storage": {"cookies": [{"name": "seed", "value": {"source": "secret", "secret_id": "seed"},
+			"destination": {"url": "$SITE/"}, "http_only": true, "same_site": "Strict"}],
+			"local_storage": [{"origin": "$SITE",
+				"entries": [{"name": "a", "value": {"source": "secret", "secret_id": "seed"}}]}],
+			"session_storage": [{"origin": "$SITE",
+				"entries": [{"name": "b", "value": {"source": "literal", "value": "two"}}]}]},
 		"actions": [{"action": "goto", "destination": {"url": "$SITE/?again"}, "wait_until": "load"}]`)
 	equal(t, "the requests", strings.Join(s.lines()[2:], ", "), "GET /, POST /report, GET /?again, POST /report")
 	reports := s.saw("POST")
@@ -111,13 +122,17 @@ func TestEnvironmentAndStorageComeBeforeThePage(t *testing.T) {
 }
 
 func TestArtifactsAndPageEvents(t *testing.T) {
-	s := newSite(t, `<h1>Orders</h1><input aria-label="Note" oninput="document.title = this.value; console.warn('typed', this.value, 1); throw new Error('bad ' + this.value)">`)
+	s := newSite(t,
+		`<h1>Orders</h1><input aria-label="Note" oninput="document.title = this.value; console.warn('typed', `+
+			`this.value, 1); throw new Error('bad ' + this.value)">`)
 	const rest = `"environment": {"viewport": {"width": 300, "height": 200}},
-		"capture": {"after_each_step": ["accessibility"], "at_end": ["screenshot", "dom"], "events": ["console", "page-errors"]},
+		"capture": {"after_each_step": ["accessibility"], "at_end": ["screenshot", "dom"],
+			"events": ["console", "page-errors"]},
 		"actions": [{"action": "fill", "locator": {"kind": "css", "selector": "input"}, "value": `
 	r := complete(t, s, rest+`{"source": "literal", "value": "hello"}}]`)
 	first, last := r.Steps[0].Artifacts, r.Steps[1].Artifacts
-	equal(t, "the first step's states", first["accessibility"].State+" "+first["dom"].State+" "+first["url"].State, "captured not_requested not_requested")
+	equal(t, "the first step's states", first["accessibility"].State+" "+first["dom"].State+" "+first["url"].State,
+		"captured not_requested not_requested")
 	holds(t, "the accessibility tree", last["accessibility"].Text, `- heading "Orders"`, `- textbox "Note" = "hello"`)
 	holds(t, "the DOM", last["dom"].Text, "<h1>Orders</h1>", "<title>hello</title>")
 	if size, err := png.DecodeConfig(bytes.NewReader(last["screenshot"].Content)); err != nil || size.Width != 300 {
@@ -126,13 +141,15 @@ func TestArtifactsAndPageEvents(t *testing.T) {
 	if events := r.Events.Items; len(events) != 2 {
 		t.Fatalf("the events are %+v", events)
 	}
-	equal(t, "the console event", fmt.Sprint(r.Events.Items[0].StepIndex, r.Events.Items[0].Level, r.Events.Items[0].Text), "1warningtyped hello 1")
+	equal(t, "the console event", fmt.Sprint(r.Events.Items[0].StepIndex, r.Events.Items[0].Level,
+		r.Events.Items[0].Text), "1warningtyped hello 1")
 	holds(t, "the page error", r.Events.Items[1].Text, "Error: bad hello")
 	_, err := r.evidence.Records()
 	_ = faultOf(t, err, "unsupported_target", "neither response bodies nor header values")
 
 	t.Setenv("TEST_NOTE", `<tell>  "nobody"`)
-	r = complete(t, s, `"secrets": [{"secret_id": "note", "environment_variable": "TEST_NOTE"}],`+rest+`{"source": "secret", "secret_id": "note"}}]`)
+	r = complete(t, s, `"secrets": [{"secret_id": "note", "environment_variable": "TEST_NOTE"}],`+rest+
+		`{"source": "secret", "secret_id": "note"}}]`)
 	r.lacks(t, "nobody")
 	holds(t, "the DOM", r.Steps[1].Artifacts["dom"].Text, "<title>[REDACTED:note]</title>")
 	if shot := r.Steps[1].Artifacts["screenshot"]; shot.State != "missing" || shot.Content != nil {
@@ -151,7 +168,8 @@ func TestGotoWaitsForWhatItIsTold(t *testing.T) {
 		{"action": "goto", "destination": {"url": "$SITE/unloaded?3"}, "wait_until": "load", "timeout_ms": 1000}]`)
 	r.failure(t, "timed out")
 	equal(t, "the failed step", r.Completeness.FailedStep, "s3")
-	equal(t, "the second step's URLs", r.Steps[2].BeforeURL+" "+r.Steps[2].AfterURL, s.URL+"/unloaded?1 "+s.URL+"/unloaded?2")
+	equal(t, "the second step's URLs", r.Steps[2].BeforeURL+" "+r.Steps[2].AfterURL,
+		s.URL+"/unloaded?1 "+s.URL+"/unloaded?2")
 }
 
 func TestLocatorsEnterFrames(t *testing.T) {
@@ -166,7 +184,8 @@ func TestLocatorsEnterFrames(t *testing.T) {
 	}
 	s := newSite(t, `<b onclick="fetch('/own', {method: 'POST'})">Twin</b><div style="height: 2000px"></div>
 		<iframe src="/near" style="border: 9px solid; padding: 30px; transform: scale(0.7)"></iframe>
-		<iframe src="`+elsewhere+`/far" width="500"></iframe> <iframe src="/unseen" style="visibility: hidden"></iframe>`)
+		<iframe src="`+elsewhere+
+		`/far" width="500"></iframe> <iframe src="/unseen" style="visibility: hidden"></iframe>`)
 	s.page("GET /near", form("near"))
 	s.page("GET /unseen", `<i>Unseen</i>`)
 	other.page("GET /far", form("far")+`<iframe src="/deep" height="80"></iframe>`)
@@ -177,7 +196,8 @@ func TestLocatorsEnterFrames(t *testing.T) {
 	for _, name := range []string{"near", "far", "deep"} {
 		button := `"locator": {"kind": "role", "role": "button", "name": "Send ` + name + `"}}`
 		actions = append(actions,
-			`{"action": "fill", "locator": {"kind": "role", "role": "textbox", "name": "`+name+` note"}, "value": {"source": "literal", "value": "in"}}`,
+			`{"action": "fill", "locator": {"kind": "role", "role": "textbox", "name": "`+name+
+				` note"}, "value": {"source": "literal", "value": "in"}}`,
 			`{"action": "press", "locator": {"kind": "css", "selector": "#`+name+`"}, "key": "k"}`,
 			`{"action": "check", "locator": {"kind": "css", "selector": "#`+name+`-box"}}`,
 			`{"action": "click", `+button, `{"action": "wait_for", "state": "detached", `+button)
@@ -196,8 +216,10 @@ func TestWaitForTakesSeveralMatches(t *testing.T) {
 		const set = hidden => fetch('/hidden-' + hidden, {method: 'POST'}).then(() => { last.hidden = hidden });
 		setTimeout(set, 600, false);
 	</script><button onclick="fetch('/clicked-' + last.hidden, {method: 'POST'}); setTimeout(set, 600, true)">Next</button>`)
-	const rows, next = `"locator": {"kind": "css", "selector": "li"}}`, `{"action": "click", "locator": {"kind": "css", "selector": "button"}}`
-	complete(t, s, `"actions": [{"action": "wait_for", "state": "attached", `+rows+`, {"action": "wait_for", "state": "visible", `+rows+
+	const rows, next = `"locator": {"kind": "css", "selector": "li"}}`, `{"action": "click", "locator": {"kind": ` +
+		`"css", "selector": "button"}}`
+	complete(t, s, `"actions": [{"action": "wait_for", "state": "attached", `+rows+
+		`, {"action": "wait_for", "state": "visible", `+rows+
 		`, `+next+`, {"action": "wait_for", "state": "hidden", `+rows+`, `+next+`]`)
 	s.sawOnce(t, "POST /clicked-false")
 	s.sawOnce(t, "POST /clicked-true")

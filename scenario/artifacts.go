@@ -24,7 +24,8 @@ const (
 
 var artifactKinds = []string{"screenshot", "dom", "accessibility", "url"}
 
-var controlRoles = strings.Fields("button checkbox combobox dialog link listbox menuitem option radio slider spinbutton switch tab textbox")
+var controlRoles = strings.Fields(
+	"button checkbox combobox dialog link listbox menuitem option radio slider spinbutton switch tab textbox")
 
 func noArtifacts() map[string]capture.ScenarioArtifact {
 	artifacts := map[string]capture.ScenarioArtifact{}
@@ -45,7 +46,8 @@ func (r *run) snapshot(ctx context.Context, s *capture.ScenarioStep, kinds []str
 		if err != nil {
 			artifact = capture.ScenarioArtifact{State: "missing", Reason: "the page did not yield it: " + err.Error()}
 		} else if r.artifactBytes+size > limits.ScenarioArtifacts {
-			artifact = capture.ScenarioArtifact{State: "missing", Reason: "the scenario's artifacts have reached their size limit"}
+			artifact = capture.ScenarioArtifact{State: "missing",
+				Reason: "the scenario's artifacts have reached their size limit"}
 		} else {
 			r.artifactBytes += size
 		}
@@ -79,7 +81,8 @@ func (r *run) artifact(ctx context.Context, kind string) (artifact capture.Scena
 func withholdScreenshots(steps []capture.ScenarioStep) {
 	for _, s := range steps {
 		if s.Artifacts["screenshot"].State == capture.StateCaptured {
-			s.Artifacts["screenshot"] = capture.ScenarioArtifact{State: "missing", Reason: "withheld, because the page could show a secret"}
+			s.Artifacts["screenshot"] = capture.ScenarioArtifact{State: "missing",
+				Reason: "withheld, because the page could show a secret"}
 		}
 	}
 }
@@ -102,7 +105,8 @@ func (t *tab) walkAccessible(ctx context.Context, visit func(node *accessibility
 		}
 		delete(unvisited, id)
 		role, name := roleOf(node), axText(node.Name)
-		silent := node.Ignored || role == "InlineTextBox" || role == "StaticText" && (name == parentName || name == "") || role == "generic" && name == ""
+		silent := node.Ignored || role == "InlineTextBox" ||
+			role == "StaticText" && (name == parentName || name == "") || role == "generic" && name == ""
 		if !silent {
 			visit(node, depth)
 			depth, parentName = depth+1, name
@@ -125,15 +129,16 @@ func nodeLine(node *accessibility.Node) string {
 		line += fmt.Sprintf(" = %q", text)
 	}
 	for _, property := range node.Properties {
-		if slices.Contains([]string{"checked", "disabled", "expanded", "selected"}, string(property.Name)) && axText(property.Value) == "true" {
+		if slices.Contains([]string{"checked", "disabled", "expanded", "selected"}, string(property.Name)) &&
+			axText(property.Value) == "true" {
 			line += " [" + string(property.Name) + "]"
 		}
 	}
 	return line
 }
 
-// describePage adds what the page holds to a failure, as far as the page will say. One that answers is waited for, since
-// the list of its controls can take long on a busy machine.
+// describePage adds what the page holds to a failure, as far as the page will say. One that answers is waited for,
+// since the list of its controls can take long on a busy machine.
 func (r *run) describePage(ctx context.Context, f *capture.ScenarioFailure) {
 	brief, cancel := context.WithTimeout(ctx, descriptionPatience)
 	defer cancel()

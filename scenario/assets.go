@@ -16,6 +16,7 @@ var assetFile = regexp.MustCompile(`^[^?]*\.(m?js|css|wasm|svg|png|woff2?)(\?|$)
 
 // loadsAsset also counts an asset that a script fetches, as editors and workers do, unless it is from the API.
 func (t *transaction) loadsAsset(mediaType string) bool {
-	fetched := t.method == http.MethodGet && !t.scripted && assetFile.MatchString(t.url) && !strings.Contains(t.url, "/api/")
+	fetched := t.method == http.MethodGet && !t.scripted && assetFile.MatchString(t.url) &&
+		!strings.Contains(t.url, "/api/")
 	return (t.asset || fetched) && !strings.Contains(mediaType, "json")
 }

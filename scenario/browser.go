@@ -83,13 +83,16 @@ func startFailure(choice browserChoice, err error) error {
 	case choice.Mode == "connect":
 		action = "Check that the browser is still running, and that target_id is one of its tabs."
 	case errors.Is(err, chromedp.ErrNoDisplay):
-		return fault.New(fault.ProviderUnavailable, "a visible browser needs a display, and neither DISPLAY nor WAYLAND_DISPLAY is set",
+		return fault.New(fault.ProviderUnavailable,
+			"a visible browser needs a display, and neither DISPLAY nor WAYLAND_DISPLAY is set",
 			"Run it on a desktop, or let a scenario with headless left on do the clicking: "+
 				"rea clone --scenario, or rea capture-browser-scenario.")
 	case strings.Contains(err.Error(), "sandbox"):
-		action = "Where the system offers no sandbox, as in many containers, set REA_BROWSER_NO_SANDBOX=true and record only applications that you trust."
+		action = "Where the system offers no sandbox, as in many containers, " +
+			"set REA_BROWSER_NO_SANDBOX=true and record only applications that you trust."
 	}
-	return fault.New(fault.ProviderUnavailable, fmt.Sprintf("the browser could not be used: %.1000s", err.Error()), action)
+	return fault.New(fault.ProviderUnavailable, fmt.Sprintf("the browser could not be used: %.1000s", err.Error()),
+		action)
 }
 
 // close leaves a connected browser running. Of a launched one it leaves neither a process nor a file.
@@ -109,7 +112,8 @@ func (b *browser) close() error {
 
 func remains(err error, folder string) error {
 	return fault.New(fault.CleanupIncomplete, "the browser's files could not be removed: "+err.Error(),
-		fmt.Sprintf("Delete the browser's temporary folder by hand, at or above %s: it may hold the application's cookies.", folder))
+		fmt.Sprintf("Delete the browser's temporary folder by hand, at or above %s: "+
+			"it may hold the application's cookies.", folder))
 }
 
 // removeScratch tries for a while, because the children of a killed browser may still be writing.

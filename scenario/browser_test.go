@@ -67,8 +67,10 @@ func TestALaunchedBrowserSeesNoSecretAndLeavesNothing(t *testing.T) {
 	processes := make(chan []string, 1)
 	s.HandleFunc("/step", func(http.ResponseWriter, *http.Request) { processes <- processesUsing(dir) })
 	var told []string
-	evidence, err := Capture(t.Context(), scenarioFor(t, launch(t), s, `"secrets": [{"secret_id": "a", "environment_variable": "TEST_PASSWORD"},
-		{"secret_id": "b", "environment_variable": "TEST_EMPTY"}], "actions": [{"action": "request", "method": "GET", "path": "/step"}]`),
+	evidence, err := Capture(t.Context(),
+		scenarioFor(t, launch(t), s, `"secrets": [{"secret_id": "a", "environment_variable": "TEST_PASSWORD"},
+		{"secret_id": "b", "environment_variable": "TEST_EMPTY"}], "actions": [{"action": "request", "method": "GET",
+			"path": "/step"}]`),
 		func(done, total int, step string) { told = append(told, fmt.Sprint(done, "/", total, " ", step)) })
 	if err != nil {
 		t.Fatal(err)
@@ -78,7 +80,8 @@ func TestALaunchedBrowserSeesNoSecretAndLeavesNothing(t *testing.T) {
 		t.Errorf("the browser's processes were %q", seen)
 	}
 	equal(t, "the progress", strings.Join(told, ", "), "0/2 scenario_start, 1/2 s1")
-	equal(t, "the executable in the Evidence", r.evidence.Parameters.Get("browser", "executable_path").Text(), "chromium")
+	equal(t, "the executable in the Evidence", r.evidence.Parameters.Get("browser", "executable_path").Text(),
+		"chromium")
 	leftNothing(t, dir)
 }
 
@@ -86,7 +89,8 @@ func TestEveryOtherEndLeavesNothing(t *testing.T) {
 	t.Run("failed step", func(t *testing.T) {
 		dir, s := privateTemp(t), newSite(t, `<button onclick="setTimeout(() => { for (;;); }, 50)">Spin</button>`)
 		captureOn(t, launch(t), s, `"actions": [{"action": "click", "locator": {"kind": "css", "selector": "button"}},
-			{"action": "wait_for", "locator": {"kind": "css", "selector": "p"}, "state": "visible", "timeout_ms": 300}]`).failure(t, "timed out")
+			{"action": "wait_for", "locator": {"kind": "css", "selector": "p"}, "state": "visible",
+				"timeout_ms": 300}]`).failure(t, "timed out")
 		leftNothing(t, dir)
 	})
 	t.Run("cancelled", func(t *testing.T) {
@@ -100,7 +104,8 @@ func TestEveryOtherEndLeavesNothing(t *testing.T) {
 	})
 	t.Run("timeout at launch", func(t *testing.T) {
 		dir := privateTemp(t)
-		_, err := Capture(t.Context(), scenarioFor(t, launch(t), newSite(t, ""), `"command_timeout_ms": 100, `+oneStep), nil)
+		_, err := Capture(t.Context(), scenarioFor(t, launch(t), newSite(t, ""), `"command_timeout_ms": 100, `+oneStep),
+			nil)
 		_ = faultOf(t, err, fault.ProviderTimeout, "more than 100 ms")
 		leftNothing(t, dir)
 	})
@@ -113,7 +118,9 @@ func TestEveryOtherEndLeavesNothing(t *testing.T) {
 	})
 	t.Run("no browser", func(t *testing.T) {
 		dir := privateTemp(t)
-		_, err := Capture(t.Context(), scenarioFor(t, fmt.Sprintf(`{"mode": "launch", "executable_path": %q}`, testkit.Program(t, "false")), newSite(t, ""), oneStep), nil)
+		_, err := Capture(t.Context(),
+			scenarioFor(t, fmt.Sprintf(`{"mode": "launch", "executable_path": %q}`, testkit.Program(t, "false")),
+				newSite(t, ""), oneStep), nil)
 		_ = faultOf(t, err, fault.ProviderUnavailable, "failed to start")
 		leftNothing(t, dir)
 	})
@@ -126,12 +133,15 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 		return err
 	}
 	tab := newTab(t)
-	_ = faultOf(t, try(strings.Replace(tab, `"target_id": "`, `"target_id": "x`, 1), ""), fault.ProviderUnavailable, "has no tab")
-	_ = faultOf(t, try(`{"mode": "connect", "target_id": "t", "cdp_endpoint": "`+s.URL+`"}`, ""), fault.ProviderUnavailable, "no browser answers")
+	_ = faultOf(t, try(strings.Replace(tab, `"target_id": "`, `"target_id": "x`, 1), ""), fault.ProviderUnavailable,
+		"has no tab")
+	_ = faultOf(t, try(`{"mode": "connect", "target_id": "t", "cdp_endpoint": "`+s.URL+`"}`, ""),
+		fault.ProviderUnavailable, "no browser answers")
 
 	const absent = `{"mode": "launch", "executable_path": "/nowhere/chromium"}`
 	_ = faultOf(t, try(absent, ""), fault.ProviderUnavailable, "no such program")
-	unset := faultOf(t, try(absent, `"secrets": [{"secret_id": "a", "environment_variable": "NEVER_SET_ANYWHERE"}], `), fault.ConfigurationInvalid, "NEVER_SET_ANYWHERE")
+	unset := faultOf(t, try(absent, `"secrets": [{"secret_id": "a", "environment_variable": "NEVER_SET_ANYWHERE"}], `),
+		fault.ConfigurationInvalid, "NEVER_SET_ANYWHERE")
 	equal(t, "the settings", fmt.Sprint(unset.Details["settings"]), "[NEVER_SET_ANYWHERE]")
 	t.Setenv("REA_BROWSER_NO_SANDBOX", "maybe")
 	_ = faultOf(t, try(launch(t), ""), fault.ConfigurationInvalid, "REA_BROWSER_NO_SANDBOX")

@@ -27,8 +27,9 @@ func debuggerAddress(ctx context.Context, choice browserChoice) (string, error) 
 	}
 	socket, parseErr := url.Parse(version.WebSocketDebuggerURL)
 	if err = cmp.Or(err, parseErr); err != nil {
-		return "", cmp.Or[error](ctx.Err(), fault.New(fault.ProviderUnavailable, fmt.Sprintf("no browser answers at %s: %v", endpoint.Host, err),
-			"Start one with --remote-debugging-port and its own --user-data-dir, or use the launch mode."))
+		return "", cmp.Or[error](ctx.Err(),
+			fault.New(fault.ProviderUnavailable, fmt.Sprintf("no browser answers at %s: %v", endpoint.Host, err),
+				"Start one with --remote-debugging-port and its own --user-data-dir, or use the launch mode."))
 	}
 	var tabs []string
 	for _, t := range targets {
@@ -38,7 +39,8 @@ func debuggerAddress(ctx context.Context, choice browserChoice) (string, error) 
 	}
 	if !slices.Contains(tabs, choice.TargetID) {
 		return "", fault.New(fault.ProviderUnavailable, fmt.Sprintf("the browser has no tab %.60q", choice.TargetID),
-			fmt.Sprintf("Set target_id to one of details.target_ids; http://%s/json/list describes them.", endpoint.Host)).With("target_ids", tabs)
+			fmt.Sprintf("Set target_id to one of details.target_ids; http://%s/json/list describes them.",
+				endpoint.Host)).With("target_ids", tabs)
 	}
 	return (&url.URL{Scheme: "ws", Host: endpoint.Host, Path: socket.Path}).String(), nil
 }

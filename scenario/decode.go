@@ -43,7 +43,8 @@ func (found *issues) add(at path, reason, format string, args ...any) {
 
 func (found *issues) expect(at path, reason, expected, problem string) {
 	if len(*found) < limits.ScenarioListed {
-		*found = append(*found, fault.Issue{Path: append([]any{}, at...), Reason: reason, Expected: expected, Message: at.String() + " " + problem})
+		*found = append(*found, fault.Issue{Path: append([]any{}, at...), Reason: reason, Expected: expected,
+			Message: at.String() + " " + problem})
 	}
 }
 
@@ -131,7 +132,8 @@ func (found *issues) decodeMember(at path, v *jsontree.Value, into reflect.Value
 		into.SetBool(v.IsTrue())
 	case reflect.String:
 		if choices := rule(rules, "enum"); choices != nil && !slices.Contains(choices, v.Text()) {
-			found.expect(at, "invalid_value", strings.Join(choices, ", "), "must be one of "+strings.Join(choices, ", "))
+			found.expect(at, "invalid_value", strings.Join(choices, ", "),
+				"must be one of "+strings.Join(choices, ", "))
 			return
 		}
 		into.SetString(v.Text())
@@ -196,7 +198,8 @@ func (found *issues) decodeObject(at path, v *jsontree.Value, into reflect.Value
 	if u, ok := unions[into.Type()]; ok {
 		choices := rule(fields[u.by].Tag.Get("jsonschema"), "enum")
 		if !slices.Contains(choices, v.Get(u.by).Text()) {
-			found.expect(at.to(u.by), "invalid_value", strings.Join(choices, ", "), "must be one of "+strings.Join(choices, ", "))
+			found.expect(at.to(u.by), "invalid_value", strings.Join(choices, ", "),
+				"must be one of "+strings.Join(choices, ", "))
 			return
 		}
 		shape = u.variants[v.Get(u.by).Text()]
@@ -210,9 +213,11 @@ func (found *issues) decodeObject(at path, v *jsontree.Value, into reflect.Value
 	allowed := slices.Concat(shape.required, shape.optional)
 	for name, member := range v.Members() {
 		if !slices.Contains(allowed, name) {
-			found.expect(at.to(name), "unknown_member", strings.Join(allowed, ", "), "is not a member here; this object takes "+strings.Join(allowed, ", "))
+			found.expect(at.to(name), "unknown_member", strings.Join(allowed, ", "),
+				"is not a member here; this object takes "+strings.Join(allowed, ", "))
 			continue
 		}
-		found.decodeMember(at.to(name), member, into.FieldByIndex(fields[name].Index), fields[name].Tag.Get("jsonschema"))
+		found.decodeMember(at.to(name), member, into.FieldByIndex(fields[name].Index),
+			fields[name].Tag.Get("jsonschema"))
 	}
 }

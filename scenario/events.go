@@ -134,7 +134,9 @@ func (l *eventLog) size(event capture.ScenarioEvent) int {
 }
 
 func (l *eventLog) omit(limit, kind, transaction string) {
-	i := slices.IndexFunc(l.events.Omissions, func(o capture.ScenarioOmission) bool { return o.Limit == limit && o.Kind == kind })
+	i := slices.IndexFunc(l.events.Omissions, func(o capture.ScenarioOmission) bool {
+		return o.Limit == limit && o.Kind == kind
+	})
 	if i < 0 {
 		i = len(l.events.Omissions)
 		l.events.Omissions = append(l.events.Omissions, capture.ScenarioOmission{Limit: limit, Kind: kind})

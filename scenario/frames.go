@@ -111,7 +111,8 @@ func (s *search) attach(ctx context.Context, frame cdp.FrameID) error {
 	if frame == "" {
 		return errors.New("the element holds no frame")
 	}
-	life, detach := chromedp.NewContext(s.tab.gone, chromedp.WithTargetID(target.ID(frame)), chromedp.WithDetachOnCancel())
+	life, detach := chromedp.NewContext(s.tab.gone, chromedp.WithTargetID(target.ID(frame)),
+		chromedp.WithDetachOnCancel())
 	defer context.AfterFunc(ctx, detach)()
 	if s.detach = append(s.detach, detach); s.apart == nil {
 		s.apart = map[cdp.FrameID]*chromedp.Target{}

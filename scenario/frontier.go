@@ -34,7 +34,8 @@ func (f *frontier) add(addresses ...string) {
 		// A route in the fragment sends no request, but may sign out all the same.
 		route, _, _ := strings.Cut(strings.TrimLeft(parsed.Fragment, "!/"), "?")
 		route = strings.TrimSuffix(strings.TrimSuffix(parsed.EscapedPath(), "/")+"/"+route, "/")
-		if address = parsed.String(); f.seen[address] || !f.allows(&capture.Record{Method: http.MethodGet, Origin: f.origin, Path: cmp.Or(route, "/")}, true) {
+		if address = parsed.String(); f.seen[address] ||
+			!f.allows(&capture.Record{Method: http.MethodGet, Origin: f.origin, Path: cmp.Or(route, "/")}, true) {
 			f.seen[address] = true
 			continue
 		}

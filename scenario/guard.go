@@ -79,7 +79,8 @@ func entries(headers []capture.ScenarioHeader) []*fetch.HeaderEntry {
 }
 
 // endGuardedPages empties the tab and closes the other recorded ones while their guard, if any, still stands. Otherwise
-// they would send their last words unfiltered or, in someone else's browser, run on. A step fails only if its page has gone.
+// they would send their last words unfiltered or, in someone else's browser, run on.
+// A step fails only if its page has gone.
 func (r *run) endGuardedPages() {
 	var guarded bool
 	if r.recorder.set(func() { guarded = r.recorder.guard != nil }); !guarded {

@@ -50,9 +50,12 @@ func TestAWalkedPageNeverWritesAgainThoughItsBorrowerMay(t *testing.T) {
 					socketWritten.Store(true)
 				}
 			}))
-			walk := capture.Walk{URL: s.URL, Progress: func(string) {}, More: func([]capture.PageFile) []string { return nil },
+			walk := capture.Walk{URL: s.URL, Progress: func(string) {}, More: func([]capture.PageFile) []string {
+				return nil
+			},
 				Allows: func(sent *capture.Record, _ bool) bool { return sent.Method == http.MethodGet }}
-			signIn := scenarioFor(t, browser(t), s, `"actions": [{"action": "request", "method": "POST", "path": "/session"}]`)
+			signIn := scenarioFor(t, browser(t), s,
+				`"actions": [{"action": "request", "method": "POST", "path": "/session"}]`)
 			err := Lending{SignIn: signIn}.Lend(ctx, func(session *Session) error {
 				_, err := session.Walk(ctx, walk)
 				if err = cmp.Or(err, session.run.tab.evaluate(ctx, nil, `stir`)); err != nil {

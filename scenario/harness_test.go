@@ -48,8 +48,10 @@ func startRunning() error {
 	if err != nil {
 		return err
 	}
-	allocator, cancel := chromedp.NewExecAllocator(context.Background(), append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.UserDataDir(profile), chromedp.NoSandbox, chromedp.Flag("disable-component-update", true), remote.WebSocket)...)
+	allocator, cancel := chromedp.NewExecAllocator(context.Background(),
+		append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
+			chromedp.UserDataDir(profile), chromedp.NoSandbox, chromedp.Flag("disable-component-update", true),
+			remote.WebSocket)...)
 	running.ctx, _ = chromedp.NewContext(allocator, chromedp.WithLogf(func(string, ...any) {}))
 	running.stop = func() { _ = chromedp.Cancel(running.ctx); cancel(); _ = os.RemoveAll(profile) }
 	if err := chromedp.Do(running.ctx); err != nil {
@@ -144,7 +146,9 @@ func (s *site) hang(pattern, mediaType, start string) {
 func (s *site) saw(start string) []sighting {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.seen), func(seen sighting) bool { return !strings.HasPrefix(seen.line, start) })
+	return slices.DeleteFunc(slices.Clone(s.seen), func(seen sighting) bool {
+		return !strings.HasPrefix(seen.line, start)
+	})
 }
 
 func (s *site) sawOnce(t *testing.T, start string) sighting {
@@ -227,8 +231,10 @@ func (r recording) failure(t *testing.T, words string) *capture.ScenarioFailure 
 	t.Helper()
 	for _, step := range r.Steps {
 		if step.Status == "failed" {
-			if !strings.Contains(step.Error.Message, words) || step.Error.Remediation == "" || r.Completeness.FailedStep != step.StepID {
-				t.Fatalf("step %s failed with %+v, want %q; completeness is %+v", step.StepID, step.Error, words, r.Completeness)
+			if !strings.Contains(step.Error.Message, words) || step.Error.Remediation == "" ||
+				r.Completeness.FailedStep != step.StepID {
+				t.Fatalf("step %s failed with %+v, want %q; completeness is %+v", step.StepID, step.Error, words,
+					r.Completeness)
 			}
 			return step.Error
 		}
@@ -260,7 +266,9 @@ func (r recording) record(t *testing.T, path string) *capture.Record {
 // events returns the events of the first transaction whose URL ends so, by kind or else by phase.
 func (r recording) events(t *testing.T, end string) map[string]capture.ScenarioEvent {
 	t.Helper()
-	first := slices.IndexFunc(r.Events.Items, func(e capture.ScenarioEvent) bool { return strings.HasSuffix(e.URL, end) })
+	first := slices.IndexFunc(r.Events.Items, func(e capture.ScenarioEvent) bool {
+		return strings.HasSuffix(e.URL, end)
+	})
 	if first < 0 {
 		t.Fatalf("no request for %s", end)
 	}
@@ -315,7 +323,8 @@ func holds(t *testing.T, what, text string, parts ...string) {
 func faultOf(t *testing.T, err error, code fault.Code, words string) *fault.Error {
 	t.Helper()
 	var known *fault.Error
-	if !errors.As(err, &known) || known.Code != code || !strings.Contains(known.Message, words) || known.Remediation.Action == "" {
+	if !errors.As(err, &known) || known.Code != code || !strings.Contains(known.Message, words) ||
+		known.Remediation.Action == "" {
 		t.Fatalf("the error is %#v, want %s with %q", err, code, words)
 	}
 	return known

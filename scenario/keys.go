@@ -18,7 +18,8 @@ const (
 	modifierShift
 )
 
-var modifiers = map[string]int64{"Alt": modifierAlt, "Control": modifierControl, "Meta": modifierMeta, "Shift": modifierShift}
+var modifiers = map[string]int64{"Alt": modifierAlt, "Control": modifierControl, "Meta": modifierMeta,
+	"Shift": modifierShift}
 
 // namedKeys indexes chromedp's keyboard by the names of KeyboardEvent.key.
 var namedKeys = sync.OnceValue(func() map[string]rune {

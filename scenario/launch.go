@@ -18,7 +18,8 @@ import (
 	"github.com/rea-env/rea/internal/fault"
 )
 
-func (b *browser) launchOptions(choice browserChoice, secrets map[string]string) ([]chromedp.ExecAllocatorOption, error) {
+func (b *browser) launchOptions(choice browserChoice, secrets map[string]string) ([]chromedp.ExecAllocatorOption,
+	error) {
 	executable, err := findBrowser(choice.ExecutablePath)
 	if err != nil {
 		return nil, err
@@ -34,14 +35,17 @@ func (b *browser) launchOptions(choice browserChoice, secrets map[string]string)
 		parent = "/tmp"
 	}
 	if b.scratch, err = os.MkdirTemp(parent, "rea-"); err != nil {
-		return nil, fault.New(fault.ProviderUnavailable, "no folder for the browser's profile: "+err.Error(), "Point TMPDIR at a folder that can be written.")
+		return nil, fault.New(fault.ProviderUnavailable, "no folder for the browser's profile: "+err.Error(),
+			"Point TMPDIR at a folder that can be written.")
 	}
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 		chromedp.ExecPath(executable), chromedp.NoInheritEnv, chromedp.Env(browserEnvironment(secrets)...),
 		chromedp.Env("TMPDIR="+b.scratch, "TEMP="+b.scratch, "TMP="+b.scratch, "CHROME_CONFIG_HOME="+b.scratch),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-back-forward-cache", true),
-		chromedp.Flag("disable-features", "Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkTimeServiceQuerying,PasswordLeakDetection"))
+		chromedp.Flag("disable-features",
+			"Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,"+
+				"NetworkTimeServiceQuerying,PasswordLeakDetection"))
 	if noSandbox {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -53,10 +57,11 @@ func (b *browser) launchOptions(choice browserChoice, secrets map[string]string)
 
 // browserEnvironment returns the few variables that a browser needs to find its libraries, display and proxy.
 func browserEnvironment(secrets map[string]string) []string {
-	needed := strings.Fields(`PATH HOME USER LOGNAME LANG LANGUAGE TZ DISPLAY XAUTHORITY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS
-		XDG_RUNTIME_DIR XDG_SESSION_TYPE XDG_CURRENT_DESKTOP XDG_DATA_DIRS LD_LIBRARY_PATH FONTCONFIG_FILE FONTCONFIG_PATH
-		HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY CHROME_DEVEL_SANDBOX LC_ALL LC_CTYPE
-		SYSTEMROOT SYSTEMDRIVE WINDIR USERPROFILE LOCALAPPDATA APPDATA PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86)`)
+	needed := strings.Fields(`
+		PATH HOME USER LOGNAME LANG LANGUAGE TZ DISPLAY XAUTHORITY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS
+		XDG_RUNTIME_DIR XDG_SESSION_TYPE XDG_CURRENT_DESKTOP XDG_DATA_DIRS LD_LIBRARY_PATH FONTCONFIG_FILE
+		FONTCONFIG_PATH HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY CHROME_DEVEL_SANDBOX LC_ALL LC_CTYPE SYSTEMROOT
+		SYSTEMDRIVE WINDIR USERPROFILE LOCALAPPDATA APPDATA PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86)`)
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, text, _ := strings.Cut(variable, "=")
 		for _, secret := range secrets {
@@ -69,7 +74,8 @@ func browserEnvironment(secrets map[string]string) []string {
 }
 
 func findBrowser(given string) (string, error) {
-	const install = "Install Chromium or Chrome (on Debian: apt install chromium), or name one in REA_BROWSER or browser.executable_path."
+	const install = "Install Chromium or Chrome (on Debian: apt install chromium), " +
+		"or name one in REA_BROWSER or browser.executable_path."
 	from := "browser.executable_path"
 	if given == "" {
 		given, from = os.Getenv("REA_BROWSER"), "REA_BROWSER"
@@ -77,20 +83,24 @@ func findBrowser(given string) (string, error) {
 	if given != "" {
 		found, err := exec.LookPath(given)
 		if errors.Is(err, fs.ErrPermission) {
-			return "", fault.New(fault.AccessDenied, fmt.Sprintf("%s names %q, which may not be run", from, given), "Make it executable, or name another browser.")
+			return "", fault.New(fault.AccessDenied, fmt.Sprintf("%s names %q, which may not be run", from, given),
+				"Make it executable, or name another browser.")
 		} else if err != nil {
-			return "", fault.New(fault.ProviderUnavailable, fmt.Sprintf("%s names %q, and there is no such program", from, given), install)
+			return "", fault.New(fault.ProviderUnavailable,
+				fmt.Sprintf("%s names %q, and there is no such program", from, given), install)
 		}
 		return found, nil
 	}
-	candidates := strings.Fields("chromium chromium-browser google-chrome google-chrome-stable chrome microsoft-edge msedge")
+	candidates := strings.Fields(
+		"chromium chromium-browser google-chrome google-chrome-stable chrome microsoft-edge msedge")
 	switch runtime.GOOS {
 	case "darwin":
 		for _, app := range []string{"Chromium", "Google Chrome", "Microsoft Edge"} {
 			candidates = append(candidates, "/Applications/"+app+".app/Contents/MacOS/"+app)
 		}
 	case "windows":
-		for _, app := range []string{`Chromium\Application\chrome.exe`, `Google\Chrome\Application\chrome.exe`, `Microsoft\Edge\Application\msedge.exe`} {
+		for _, app := range []string{`Chromium\Application\chrome.exe`, `Google\Chrome\Application\chrome.exe`,
+			`Microsoft\Edge\Application\msedge.exe`} {
 			for _, root := range []string{"LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)"} {
 				candidates = append(candidates, filepath.Join(os.Getenv(root), app))
 			}

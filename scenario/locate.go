@@ -69,7 +69,8 @@ func (d document) find(ctx context.Context, l locator, most int) (elements []ele
 }
 
 func (d document) findByRole(ctx context.Context, l locator, most int) (elements []element, err error) {
-	tree, err := cdp.Call(ctx, d.session, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{FrameID: d.frame})
+	tree, err := cdp.Call(ctx, d.session, accessibility.GetFullAXTree,
+		accessibility.GetFullAXTreeParams{FrameID: d.frame})
 	for _, node := range tree.Nodes {
 		if !node.Ignored && roleOf(node) == l.Role && axText(node.Name) == oneLine(l.Name) && len(elements) < most {
 			resolved, err := d.resolve(ctx, node.BackendDOMNodeID)
@@ -98,7 +99,9 @@ func axText(v *accessibility.Value) string {
 
 // oneLine evens out white space, and drops the glyphs of icon fonts, which nobody reads as part of a name.
 func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Co, r) }), " ")
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.Is(unicode.Co, r)
+	}), " ")
 }
 
 // outcome is what element.js returns.
@@ -144,7 +147,8 @@ func (t *tab) poll(ctx context.Context, l locator, ready func(elements []element
 		elements, err := s.find(ctx)
 		var script scriptError
 		if errors.As(err, &script) {
-			return failure(fmt.Sprintf("%s cannot be used: %s", l, script), "Write the selector as plain CSS; to pick by text, use a role locator.")
+			return failure(fmt.Sprintf("%s cannot be used: %s", l, script),
+				"Write the selector as plain CSS; to pick by text, use a role locator.")
 		} else if err == nil {
 			reason, err := ready(elements)
 			var final *stepError
@@ -156,7 +160,8 @@ func (t *tab) poll(ctx context.Context, l locator, ready func(elements []element
 		}
 		if !sleep(ctx, 2*pollInterval) {
 			return failure(fmt.Sprintf("timed out waiting for %s: %s", l, waiting),
-				"Compare the locator with page_controls and page_text, which show what the page held. If the page is only slow, raise timeout_ms.")
+				"Compare the locator with page_controls and page_text, which show what the page held. "+
+					"If the page is only slow, raise timeout_ms.")
 		}
 	}
 }
@@ -184,7 +189,8 @@ func (t *tab) await(ctx context.Context, l locator, operation, text string) (res
 		}
 		var err error
 		if result, err = elements[0].operate(ctx, operation, text); result.Refused != "" {
-			err = failure(fmt.Sprintf("%s does not suit this action: %s", l, result.Refused), "Pick another element or another action.")
+			err = failure(fmt.Sprintf("%s does not suit this action: %s", l, result.Refused),
+				"Pick another element or another action.")
 		}
 		return result.Waiting, err
 	})

@@ -28,7 +28,8 @@ func TestNoBodyIsLost(t *testing.T) {
 				const message = (from, start) => new Promise(resolve => { from.onmessage = resolve; start?.() });
 				async function run() {
 					await message(window, () => open('/popup'));
-					await message(window, () => document.body.appendChild(document.createElement('iframe')).src = '`+strings.Replace(frame.URL, "127.0.0.1", "localhost", 1)+`');
+					await message(window, () => document.body.appendChild(document.createElement('iframe')).src = '`+
+				strings.Replace(frame.URL, "127.0.0.1", "localhost", 1)+`');
 					await message(new Worker('/worker.js'));
 					await (await fetch('/blob', {method: 'POST', body: new Blob([new Uint8Array([0, 255])])})).blob();
 					for (const path of ['/unread', '/latin', '/gzip', '/large']) await fetch(path);
@@ -36,7 +37,8 @@ func TestNoBodyIsLost(t *testing.T) {
 					location = '/end';
 				}</script>`)
 			s.answer("/app.js", "text/javascript", "// an asset")
-			s.page("/popup", `<script>fetch('/from-popup').then(() => { opener.postMessage('', '*'); close() })</script>`)
+			s.page("/popup",
+				`<script>fetch('/from-popup').then(() => { opener.postMessage('', '*'); close() })</script>`)
 			s.page("/end", `<p id="done">`)
 			s.answer("/worker.js", "text/javascript", `fetch('/from-worker').then(() => postMessage(''))`)
 			s.answer("/latin", "text/plain; charset=iso-8859-1", "caf\xe9")
@@ -52,8 +54,11 @@ func TestNoBodyIsLost(t *testing.T) {
 				_, _ = io.WriteString(packer, "unpacked")
 				_ = packer.Close()
 			})
-			r := captureOn(t, browser(t), s, `"actions": [{"action": "click", "locator": {"kind": "css", "selector": "button"}}, `+awaitDone+`]`).completed(t)
-			want := map[string]string{"/unread": "never read", "/latin": "caf\xe9", "/gzip": "unpacked", "/large": large}
+			r := captureOn(t, browser(t), s,
+				`"actions": [{"action": "click", "locator": {"kind": "css", "selector": "button"}}, `+awaitDone+`]`).
+				completed(t)
+			want := map[string]string{"/unread": "never read", "/latin": "caf\xe9", "/gzip": "unpacked",
+				"/large": large}
 			for _, path := range []string{"/from-popup", "/from-frame", "/from-worker", "/blob", "/before-leaving"} {
 				want[path] = fmt.Sprintf("{\"path\":%q}\n", path)
 			}
@@ -63,9 +68,12 @@ func TestNoBodyIsLost(t *testing.T) {
 			equal(t, "the blob that was sent", string(r.record(t, "/blob").Request.Bytes), "\x00\xff")
 			equal(t, "the last write", r.record(t, "/before-leaving").Request.JSON.String(), `{"n":1}`)
 			body := r.events(t, "/gzip")["response-content"].Body
-			equal(t, "a body's description", fmt.Sprint(*body.Bytes, *body.Redacted, " ", body.SHA256), fmt.Sprintf("8 false %x", sha256.Sum256([]byte("unpacked"))))
-			equal(t, "an asset's body", r.events(t, "/app.js")["response-content"].Body.State, capture.StateNotRequested)
-			equal(t, "a fetched asset's body", r.events(t, "/worker.js")["response-content"].Body.State, capture.StateNotRequested)
+			equal(t, "a body's description", fmt.Sprint(*body.Bytes, *body.Redacted, " ", body.SHA256),
+				fmt.Sprintf("8 false %x", sha256.Sum256([]byte("unpacked"))))
+			equal(t, "an asset's body", r.events(t, "/app.js")["response-content"].Body.State,
+				capture.StateNotRequested)
+			equal(t, "a fetched asset's body", r.events(t, "/worker.js")["response-content"].Body.State,
+				capture.StateNotRequested)
 			equal(t, "completeness", r.Completeness.Status, "complete")
 		})
 	}
@@ -90,9 +98,11 @@ func TestStreamsDoNotStallThePage(t *testing.T) {
 	})
 	r := complete(t, s, `"actions": [`+awaitDone+`]`)
 	equal(t, "slow JSON, which is no stream", r.record(t, "/slow").Response.JSON.String(), "[1]")
-	equal(t, "why the event stream has no body", r.events(t, "/events")["response-content"].Body.Reason, "response-unfinished")
+	equal(t, "why the event stream has no body", r.events(t, "/events")["response-content"].Body.Reason,
+		"response-unfinished")
 	equal(t, "how it ended", r.events(t, "/events")[capture.EventUnfinished].Kind, capture.EventUnfinished)
-	equal(t, "why the unlabelled stream has none", r.events(t, "/tail")["response-content"].Body.Reason, "body-read-timeout")
+	equal(t, "why the unlabelled stream has none", r.events(t, "/tail")["response-content"].Body.Reason,
+		"body-read-timeout")
 	holds(t, "the end of the aborted write", r.events(t, "/aborted")[capture.EventFailed].Text, "ABORTED")
 	holds(t, "the limitations", strings.Join(r.evidence.Limitations, " "), "Writes skipped as having no response")
 	if r.record(t, "/events").Response.Recorded {
@@ -116,7 +126,9 @@ func TestAClosedPageFailsItsStepAtOnce(t *testing.T) {
 		id := jsontree.MustParse(browser).Get("target_id").Text()
 		_, _ = chromedp.CallBrowser(running.ctx, target.CloseTarget, target.CloseTargetParams{TargetID: target.ID(id)})
 	})
-	r := captureOn(t, browser, s, `"actions": [{"action": "request", "method": "GET", "path": "/close"}, {"action": "wait_for_timeout", "duration_ms": 600000}]`)
+	r := captureOn(t, browser, s,
+		`"actions": [{"action": "request", "method": "GET", "path": "/close"}, {"action": "wait_for_timeout", `+
+			`"duration_ms": 600000}]`)
 	r.failure(t, "crashed or was closed")
 	equal(t, "the first record", r.records(t)[0].Path, "/")
 }
@@ -129,7 +141,8 @@ func TestAWriteIsAnsweredBeforeTheNextStep(t *testing.T) {
 		http.SetCookie(w, &http.Cookie{Name: "late", Value: "1"})
 	})
 	s.page("/inbox", `<script>onload = () => fetch('/after-load')</script>`)
-	r := complete(t, s, `"actions": [{"action": "press", "locator": {"kind": "css", "selector": "input"}, "key": "Enter"},
+	r := complete(t, s,
+		`"actions": [{"action": "press", "locator": {"kind": "css", "selector": "input"}, "key": "Enter"},
 		{"action": "goto", "destination": {"url": "$SITE/inbox"}, "wait_until": "load"}]`)
 	holds(t, "the next page's cookies", s.sawOnce(t, "GET /inbox").header.Get("Cookie"), "late=1")
 	equal(t, "the last read", r.record(t, "/after-load").Response.JSON.String(), `{"path":"/after-load"}`)
@@ -147,7 +160,9 @@ func TestCredentialsAreReplacedWhereverTheyOccur(t *testing.T) {
 		http.SetCookie(w, &http.Cookie{Name: "sid", Value: session, HttpOnly: true, Path: "/me"})
 		_, _ = fmt.Fprintf(w, `{"access":%q,"note":"for %s"}`, token, session)
 	})
-	r := complete(t, s, `"capture": {"at_end": ["dom"], "events": ["console"], "network": {"request_body": true, "response_body": true}}, "actions": [`+awaitDone+`]`)
+	r := complete(t, s,
+		`"capture": {"at_end": ["dom"], "events": ["console"], "network": {"request_body": true, "response_body": `+
+			`true}}, "actions": [`+awaitDone+`]`)
 	r.lacks(t, token, session, "typed-by-hand-5")
 	equal(t, "a header value that was not asked for", r.record(t, "/me").Request.Header("X-View"), "")
 	equal(t, "the user", r.record(t, "/login").Request.JSON.Get("user").Text(), "ann")
@@ -165,7 +180,8 @@ func TestWhatALimitDropsIsListed(t *testing.T) {
 		`"max_network_transactions": 1`:             "request 1 ",
 		`"max_events": 9`:                           "request-finished 1 ",
 	} {
-		r := complete(t, s, `"capture": {"network": {"response_body": true}, "limits": {`+limit+`}}, "actions": [{"action": "request", "method": "GET", "path": "/big"}]`)
+		r := complete(t, s, `"capture": {"network": {"response_body": true}, "limits": {`+limit+
+			`}}, "actions": [{"action": "request", "method": "GET", "path": "/big"}]`)
 		if len(r.Events.Omissions) == 0 {
 			t.Fatalf("%s dropped nothing", limit)
 		}
@@ -195,7 +211,8 @@ func TestConnectingLeavesTheBrowserAndItsOtherTabsAlone(t *testing.T) {
 		_ = chromedp.Do(running.ctx, chromedp.Navigate(private.URL+"/?again"))
 	})
 	for range 2 { // the second time shows that the tab is still there
-		r := captureOn(t, browser, s, `"actions": [{"action": "request", "method": "GET", "path": "/wait"}]`).completed(t)
+		r := captureOn(t, browser, s, `"actions": [{"action": "request", "method": "GET", "path": "/wait"}]`).
+			completed(t)
 		r.lacks(t, private.URL)
 	}
 	equal(t, "the other tab's visits", len(private.saw("GET /?again")), 2)

@@ -80,7 +80,9 @@ func (r *run) noteStorage(ctx context.Context) {
 
 // isHome reports whether a page is the application's, and not one that a link or a sign-in led to.
 func (r *run) isHome(address string) (home bool) {
-	r.recorder.set(func() { home = weburl.Origin(address) == r.origin || r.recorder.called[weburl.Origin(address)] != "" })
+	r.recorder.set(func() {
+		home = weburl.Origin(address) == r.origin || r.recorder.called[weburl.Origin(address)] != ""
+	})
 	return home && !strings.HasSuffix(address, "/rea-seed-storage")
 }
 

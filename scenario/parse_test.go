@@ -90,18 +90,30 @@ func TestProblemsAreIssuesAtTheirMember(t *testing.T) {
 		top(`"environment": {"locale": "not a locale"}`):                         "environment.locale",
 		top(`"storage": {"local_storage": [{"origin": "/app", "entries": []}]}`): "storage.local_storage[0].origin",
 
-		top(`"secrets": [{"secret_id": "a", "environment_variable": "A"}, {"secret_id": "b", "environment_variable": "A"}]`): "secrets[1].environment_variable",
-		top(`"secrets": [{"secret_id": "a", "environment_variable": "A"}, {"secret_id": "a", "environment_variable": "B"}]`): "secrets[1].secret_id",
+		top(`"secrets": [{"secret_id": "a", "environment_variable": "A"}, {"secret_id": "b", ` +
+			`"environment_variable": "A"}]`): "secrets[1].environment_variable",
+		top(`"secrets": [{"secret_id": "a", "environment_variable": "A"}, {"secret_id": "a", ` +
+			`"environment_variable": "B"}]`): "secrets[1].secret_id",
 
-		steps(`{"step_id": "scenario_start", "action": "wait_for_timeout", "duration_ms": 1}`):                       "actions[0].step_id",
-		steps(`{"step_id": "1st", "action": "wait_for_timeout", "duration_ms": 1}`):                                  "actions[0].step_id",
-		steps(`{"step_id": "a", "action": "wait_for_timeout", "duration_ms": 1, "timeout_ms": 1}`):                   "actions[0].timeout_ms",
-		steps(`{"step_id": "a", "action": "evaluate"}`):                                                              "actions[0].action",
-		steps(`{"step_id": "a", "action": "goto", "destination": {"url": "file:///x"}}`):                             "actions[0].destination.url",
-		steps(`{"step_id": "a", "action": "goto", "destination": {"url": "http://u:hunter2@127.0.0.1/"}}`):           "actions[0].destination.url",
-		steps(`{"step_id": "a", "action": "click", "locator": {"kind": "role", "role": "button"}}`):                  "actions[0].locator.name",
-		steps(`{"step_id": "a", "action": "press", "locator": {"kind": "css", "selector": "a"}, "key": "Return"}`):   "actions[0].key",
-		steps(`{"step_id": "a", "action": "fill", "locator": {"kind": "css", "selector": "a"}, "value": "hunter2"}`): "actions[0].value",
+		steps(
+			`{"step_id": "scenario_start", "action": "wait_for_timeout", "duration_ms": 1}`): "actions[0].step_id",
+		steps(
+			`{"step_id": "1st", "action": "wait_for_timeout", "duration_ms": 1}`): "actions[0].step_id",
+		steps(`{"step_id": "a", "action": "wait_for_timeout", "duration_ms": 1, ` +
+			`"timeout_ms": 1}`): "actions[0].timeout_ms",
+		steps(
+			`{"step_id": "a", "action": "evaluate"}`): "actions[0].action",
+		steps(
+			`{"step_id": "a", "action": "goto", "destination": {"url": "file:///x"}}`): "actions[0].destination.url",
+		steps(
+			`{"step_id": "a", "action": "goto", "destination": {"url": ` +
+				`"http://u:hunter2@127.0.0.1/"}}`): "actions[0].destination.url",
+		steps(`{"step_id": "a", "action": "click", "locator": {"kind": "role", "role": ` +
+			`"button"}}`): "actions[0].locator.name",
+		steps(`{"step_id": "a", "action": "press", "locator": {"kind": "css", "selector": "a"}, "key": ` +
+			`"Return"}`): "actions[0].key",
+		steps(`{"step_id": "a", "action": "fill", "locator": {"kind": "css", "selector": "a"}, "value": ` +
+			`"hunter2"}`): "actions[0].value",
 
 		request(`"method": "OPTIONS", "path": "/"`):                          "actions[0].method",
 		request(`"method": "HEAD", "path": "/", "json": null`):               "actions[0].json",
@@ -113,26 +125,40 @@ func TestProblemsAreIssuesAtTheirMember(t *testing.T) {
 		get(`"expected_status": [600]`):                       "actions[0].expected_status[0]",
 		get(`"save": [{"name": "id", "json_pointer": "id"}]`): "actions[0].save[0].json_pointer",
 
-		request(`"method": "GET", "path": "/{saved:id}", "save": [{"name": "id", "json_pointer": "/id"}]`): "actions[0].path",
-		get(`"headers": [{"name": "X-A", ` + literal + `}, {"name": "x-a", ` + literal + `}]`):             "actions[0].headers[1].name",
+		request(`"method": "GET", "path": "/{saved:id}", "save": [{"name": "id", ` +
+			`"json_pointer": "/id"}]`): "actions[0].path",
+		get(`"headers": [{"name": "X-A", ` + literal + `}, {"name": "x-a", ` + literal +
+			`}]`): "actions[0].headers[1].name",
 
-		header(`"name": "A", "value": {"source": "literal", "value": "hunter2\r\nB: c"}`): "actions[0].headers[0].value.value",
-		header(`"name": "A", "prefix": "\u0001", ` + literal):                             "actions[0].headers[0].prefix",
-		header(`"name": "A", "value": {"source": "secret", "secret_id": "nobody"}`):       "actions[0].headers[0].value.secret_id",
-		header(`"name": "A", "value": {"source": "saved", "name": "nobody"}`):             "actions[0].headers[0].value.name",
+		header(
+			`"name": "A", "value": {"source": "literal", "value": ` +
+				`"hunter2\r\nB: c"}`): "actions[0].headers[0].value.value",
+		header(`"name": "A", "prefix": "\u0001", ` + literal): "actions[0].headers[0].prefix",
+		header(
+			`"name": "A", "value": {"source": "secret", "secret_id": ` +
+				`"nobody"}`): "actions[0].headers[0].value.secret_id",
+		header(`"name": "A", "value": {"source": "saved", "name": "nobody"}`): "actions[0].headers[0].value.name",
 
-		basic(`{"source": "literal", "value": "u"}`):                                            "actions[0].headers[0].value.parts",
-		basic(`{"source": "literal", "value": "u:v"}, {"source": "literal", "value": ""}`):      "actions[0].headers[0].value.parts[0].value",
-		basic(`{"source": "literal", "value": "u"}, {"source": "literal", "value": "hunter2"}`): "actions[0].headers[0].value.parts[1].value",
+		basic(
+			`{"source": "literal", "value": "u"}`): "actions[0].headers[0].value.parts",
+		basic(
+			`{"source": "literal", "value": "u:v"}, {"source": "literal", ` +
+				`"value": ""}`): "actions[0].headers[0].value.parts[0].value",
+		basic(`{"source": "literal", "value": "u"}, {"source": "literal", "value": ` +
+			`"hunter2"}`): "actions[0].headers[0].value.parts[1].value",
 	}
-	for _, path := range []string{"", "a", "//other.example/", `/\\other.example/`, `/\t/other.example`, "http://other.example/", "//[", "/%zz", "/a#b"} {
+	for _, path := range []string{"", "a", "//other.example/", `/\\other.example/`, `/\t/other.example`,
+		"http://other.example/", "//[", "/%zz", "/a#b"} {
 		cases[request(`"method": "GET", "path": "`+path+`"`)] = "actions[0].path"
 	}
-	for _, name := range []string{"User-Agent", "COOKIE", "Host", "Origin", "Content-Length", "Sec-Fetch-Mode", "Proxy-Authorization", "a b", ""} {
+	for _, name := range []string{"User-Agent", "COOKIE", "Host", "Origin", "Content-Length", "Sec-Fetch-Mode",
+		"Proxy-Authorization", "a b", ""} {
 		cases[header(`"name": "`+name+`", `+literal)] = "actions[0].headers[0].name"
 	}
-	for _, endpoint := range []string{"http://192.0.2.1:9222", "http://127.0.0.1", "http://localhost.example:9222", "http://u@127.0.0.1:9222"} {
-		cases[strings.Replace(steps(wait), `"launch"`, `"connect", "target_id": "t", "cdp_endpoint": "`+endpoint+`"`, 1)] = "browser.cdp_endpoint"
+	for _, endpoint := range []string{"http://192.0.2.1:9222", "http://127.0.0.1", "http://localhost.example:9222",
+		"http://u@127.0.0.1:9222"} {
+		cases[strings.Replace(steps(wait), `"launch"`, `"connect", "target_id": "t", "cdp_endpoint": "`+endpoint+`"`,
+			1)] = "browser.cdp_endpoint"
 	}
 	for text, want := range cases {
 		_, err := Parse([]byte(text))
@@ -158,9 +184,12 @@ func TestAnOversizeScenarioIsRefusedUnread(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	schema := compiledSchema(f)
 	f.Add([]byte(everyMember))
-	f.Add([]byte(`{"browser":{"mode":"connect","cdp_endpoint":"ws://[::1]:9","target_id":"t"},"start_url":{"url":"https://a/"},"actions":[` +
-		`{"step_id":"a","action":"request","method":"GET","path":"/","save":[{"name":"n","json_pointer":""}]},` +
-		`{"step_id":"b","action":"request","method":"POST","path":"/{saved:n}/x","json":{"a":["{saved:n}"]}}]}`))
+	f.Add(
+		[]byte(
+			`{"browser":{"mode":"connect","cdp_endpoint":"ws://[::1]:9","target_id":"t"},` +
+				`"start_url":{"url":"https://a/"},"actions":[{"step_id":"a","action":"request","method":"GET",` +
+				`"path":"/","save":[{"name":"n","json_pointer":""}]},{"step_id":"b","action":"request",` +
+				`"method":"POST","path":"/{saved:n}/x","json":{"a":["{saved:n}"]}}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, err := Parse(data)
 		if err != nil {

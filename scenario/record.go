@@ -39,15 +39,18 @@ type Attended struct {
 func opening(url string, headless bool) (*Scenario, error) {
 	if _, ok := weburl.Parse(url); !ok || placeholder.MatchString(url) {
 		return nil, fault.Invalid("record", "Give the application's address, such as http://127.0.0.1:3000.",
-			fault.Issue{Path: []any{"url"}, Reason: "invalid_format", Message: "the URL must be an absolute http or https one, without a user name or password"})
+			fault.Issue{Path: []any{"url"}, Reason: "invalid_format",
+				Message: "the URL must be an absolute http or https one, without a user name or password"})
 	}
 	return &Scenario{
 		script: script{
 			Browser: browserChoice{Mode: "launch", Headless: &headless}, StartURL: destination{URL: url},
-			Capture: &selection{Network: capture.ScenarioNetwork{RequestBody: true, ResponseBody: true, HeaderValues: true}},
+			Capture: &selection{Network: capture.ScenarioNetwork{RequestBody: true, ResponseBody: true,
+				HeaderValues: true}},
 		},
 		source: jsontree.NewObject(
-			jsontree.M("browser", jsontree.MustParse(`{"mode": "launch"}`).With("headless", jsontree.NewBool(headless))),
+			jsontree.M("browser", jsontree.MustParse(`{"mode": "launch"}`).
+				With("headless", jsontree.NewBool(headless))),
 			jsontree.M("start_url", jsontree.NewObject(jsontree.M("url", jsontree.NewString(url))))),
 	}, nil
 }
@@ -101,5 +104,6 @@ func (a Attended) Record(ctx context.Context) (*capture.Evidence, error) {
 // hasWindow reports whether any page is open. On macOS a browser outlives its last window.
 func (b *browser) hasWindow(ctx context.Context) bool {
 	open, err := cdp.Call(ctx, b.session(), target.GetTargets, target.GetTargetsParams{})
-	return err == nil && slices.ContainsFunc(open.TargetInfos, func(info *target.Info) bool { return info.Type == "page" })
+	return err == nil &&
+		slices.ContainsFunc(open.TargetInfos, func(info *target.Info) bool { return info.Type == "page" })
 }

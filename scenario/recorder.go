@@ -76,7 +76,8 @@ type transaction struct {
 // startRecorder records until the browser closes. Given a frame, it leaves other tabs' traffic alone.
 // Attended means that a person is there to answer the browser's sign-in prompts.
 func startRecorder(ctx context.Context, b *browser, log *eventLog, only cdp.FrameID, attended bool) (*recorder, error) {
-	r := &recorder{browser: b, log: log, running: map[fetch.RequestID]*transaction{}, cookies: newCookieLog(), signsWith: map[string]http.Header{},
+	r := &recorder{browser: b, log: log, running: map[fetch.RequestID]*transaction{}, cookies: newCookieLog(),
+		signsWith: map[string]http.Header{},
 		announced: map[network.RequestID]int{}, paused: map[network.RequestID]bool{}, streams: map[string]bool{},
 		asked: map[string]bool{}, csrfQuery: map[string]string{}, called: map[string]string{}}
 	if only != "" {
@@ -85,11 +86,14 @@ func startRecorder(ctx context.Context, b *browser, log *eventLog, only cdp.Fram
 	if err := errors.Join(chromedp.ListenBrowser(b.life, r.observe), chromedp.Listen(b.life, r.observe)); err != nil {
 		return nil, err
 	}
-	if _, err := cdp.Call(ctx, b.session(), target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true}); err != nil {
+	if _, err := cdp.Call(ctx, b.session(), target.SetDiscoverTargets,
+		target.SetDiscoverTargetsParams{Discover: true}); err != nil {
 		return nil, err
 	}
-	_, err := cdp.Call(ctx, b.session(), fetch.Enable, fetch.EnableParams{HandleAuthRequests: new(!attended), Patterns: []*fetch.RequestPattern{
-		{URLPattern: "http*", RequestStage: fetch.RequestStageRequest}, {URLPattern: "http*", RequestStage: fetch.RequestStageResponse}}})
+	_, err := cdp.Call(ctx, b.session(), fetch.Enable,
+		fetch.EnableParams{HandleAuthRequests: new(!attended), Patterns: []*fetch.RequestPattern{
+			{URLPattern: "http*", RequestStage: fetch.RequestStageRequest},
+			{URLPattern: "http*", RequestStage: fetch.RequestStageResponse}}})
 	return r, err
 }
 
@@ -123,12 +127,14 @@ func (r *recorder) observe(event any) {
 		if !r.owns(e.FrameID) && !strings.Contains(r.browser.agent, "Headless") {
 			answer.Response = "Default"
 		}
-		go tell(r, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: e.RequestID, AuthChallengeResponse: answer})
+		go tell(r, fetch.ContinueWithAuth,
+			fetch.ContinueWithAuthParams{RequestID: e.RequestID, AuthChallengeResponse: answer})
 	case *network.EventResponseReceivedExtraInfo:
 		r.cookies.noteHeaders(e.Headers)
 	case *network.EventRequestWillBeSent:
 		r.cookies.reported[e.RequestID] = true
-		if (e.Type == network.ResourceTypeFetch || e.Type == network.ResourceTypeXHR) && strings.HasPrefix(e.Request.URL, "http") && !r.paused[e.RequestID] {
+		if (e.Type == network.ResourceTypeFetch || e.Type == network.ResourceTypeXHR) &&
+			strings.HasPrefix(e.Request.URL, "http") && !r.paused[e.RequestID] {
 			r.announced[e.RequestID] = r.log.currentStep()
 		}
 	case *network.EventLoadingFinished:
@@ -153,7 +159,8 @@ func (r *recorder) adopt(frame cdp.FrameID, parents ...cdp.FrameID) {
 func (r *recorder) requested(e *fetch.EventRequestPaused) {
 	if r.blank && r.owns(e.FrameID) {
 		go tell(r, fetch.FulfillRequest, fetch.FulfillRequestParams{RequestID: e.RequestID, ResponseCode: http.StatusOK,
-			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}}, Body: []byte(`<link rel="icon" href="data:,">`)})
+			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}},
+			Body:            []byte(`<link rel="icon" href="data:,">`)})
 		return
 	}
 	if !r.owns(e.FrameID) {
@@ -171,8 +178,10 @@ func (r *recorder) requested(e *fetch.EventRequestPaused) {
 	if !r.release(e, headers) {
 		return
 	}
-	t := &transaction{id: "t" + strconv.Itoa(r.count), networkID: e.NetworkID, step: r.log.currentStep(), method: e.Request.Method,
-		url: e.Request.URL, asset: slices.Contains(assetTypes, e.ResourceType), started: time.Now(), scripted: scripted}
+	t := &transaction{id: "t" + strconv.Itoa(r.count), networkID: e.NetworkID, step: r.log.currentStep(),
+		method: e.Request.Method,
+		url:    e.Request.URL, asset: slices.Contains(assetTypes, e.ResourceType), started: time.Now(),
+		scripted: scripted}
 	r.count++
 	if t.unlogged = r.fetching; r.pages != nil {
 		r.noteForPages(t, e, headers)
@@ -184,14 +193,16 @@ func (r *recorder) requested(e *fetch.EventRequestPaused) {
 		t.watch = r.watch
 		t.watch.pending++
 	}
-	r.emit(t, capture.ScenarioEvent{Kind: capture.EventRequest, ObservedAt: stamp(t.started), Method: t.method, URL: t.url,
-		ResourceType: strings.ToLower(string(e.ResourceType))})
+	r.emit(t,
+		capture.ScenarioEvent{Kind: capture.EventRequest, ObservedAt: stamp(t.started), Method: t.method, URL: t.url,
+			ResourceType: strings.ToLower(string(e.ResourceType))})
 
 	body := &capture.ScenarioBody{State: capture.StateNotRequested, MediaType: headerOf(headers, "Content-Type")}
 	if r.log.keep.Network.RequestBody {
 		body.State, body.Content = postData(e.Request)
 	}
-	r.emitContent(t, capture.ScenarioEvent{Kind: capture.EventContent, Phase: "request", Headers: withoutPass(headers), Body: body})
+	r.emitContent(t, capture.ScenarioEvent{Kind: capture.EventContent, Phase: "request", Headers: withoutPass(headers),
+		Body: body})
 }
 
 // postData joins a request's body. The browser does not expose the parts that it streams, such as uploaded files.

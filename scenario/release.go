@@ -29,7 +29,8 @@ func (r *recorder) release(e *fetch.EventRequestPaused, headers []capture.Scenar
 	go func() {
 		if mayBeCached {
 			life := r.browser.life
-			_ = send(life, chromedp.FromContext(life).Target, network.ClearBrowserCache, cdp.Empty{}) // it fails if the tab has gone
+			// it fails if the tab has gone
+			_ = send(life, chromedp.FromContext(life).Target, network.ClearBrowserCache, cdp.Empty{})
 		}
 		tell(r, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID, Headers: replaced})
 	}()
@@ -41,7 +42,8 @@ func (r *recorder) refuse(e *fetch.EventRequestPaused) {
 	delete(r.announced, e.NetworkID)
 	r.refusing++
 	go func() {
-		tell(r, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
+		tell(r, fetch.FailRequest,
+			fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
 		r.set(func() { r.refusing-- })
 	}()
 }

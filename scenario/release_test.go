@@ -9,9 +9,11 @@ import (
 )
 
 func TestReadsOutsideTheTabReachTheApplicationEveryTime(t *testing.T) {
-	const twice = `(async () => { for (const _ of [1, 2]) await (await fetch('/count?' + WHO)).text(); await fetch('/done?' + WHO) })()`
+	const twice = `(async () => { for (const _ of [1, 2]) await (await fetch('/count?' + WHO)).text(); ` +
+		`await fetch('/done?' + WHO) })()`
 	s := newSite(t, `<button onclick="window.open('/popup'); new Worker('/worker.js')">Go</button>`)
-	s.page("/popup", `<script>`+strings.ReplaceAll(twice, "WHO", "'popup'")+`.then(() => opener.document.body.append(document.createElement('hr')))</script>`)
+	s.page("/popup", `<script>`+strings.ReplaceAll(twice, "WHO", "'popup'")+
+		`.then(() => opener.document.body.append(document.createElement('hr')))</script>`)
 	s.answer("/worker.js", "text/javascript", strings.ReplaceAll(twice, "WHO", "'worker'"))
 	var count atomic.Int32
 	s.HandleFunc("/count", func(w http.ResponseWriter, _ *http.Request) {

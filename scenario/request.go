@@ -59,7 +59,8 @@ func (r *run) request(ctx context.Context, s *step) error {
 	if err != nil {
 		return err
 	}
-	request := pageRequest{Origin: r.origin, URL: url, Method: s.Method, Expected: s.ExpectedStatus, WantsText: len(s.Save) > 0, TextLimit: limits.RecordedBody}
+	request := pageRequest{Origin: r.origin, URL: url, Method: s.Method, Expected: s.ExpectedStatus,
+		WantsText: len(s.Save) > 0, TextLimit: limits.RecordedBody}
 	if request.Headers, err = r.headers(ctx, s, url); err != nil {
 		return err
 	}
@@ -77,24 +78,30 @@ func (r *run) request(ctx context.Context, s *step) error {
 	case "elsewhere":
 		return r.elsewhere(answer.Text)
 	case "service-worker":
-		return failure("a service worker controls the page, and could answer in the application's place; nothing was sent",
+		return failure(
+			"a service worker controls the page, and could answer in the application's place; nothing was sent",
 			`Set environment.service_workers to "block".`)
 	case "redirect":
 		return failure(line+" was answered with a redirect, which request steps do not follow",
-			"Request the final path. If it leads to the sign-in page, sign in first or send the application's credential header.")
+			"Request the final path. If it leads to the sign-in page, "+
+				"sign in first or send the application's credential header.")
 	case "timeout":
 		return context.DeadlineExceeded
 	case "network":
 		return failure(fmt.Sprintf("%s got no complete answer: %s", line, answer.Text),
-			"Check that the application is still running, and that the page's Content-Security-Policy lets it fetch; start_url can be any page of the origin.")
+			"Check that the application is still running, and that the page's Content-Security-Policy lets it fetch; "+
+				"start_url can be any page of the origin.")
 	}
 	if s.ExpectedStatus != nil && !slices.Contains(s.ExpectedStatus, answer.Status) {
 		message := fmt.Sprintf("%s answered %d, and expected_status is %v", line, answer.Status, s.ExpectedStatus)
-		_ = r.values.save(s.StepID, s.Save, capture.BodyJSON([]byte(answer.Text))) // only to hide the secrets that it may hold
+		// only to hide the secrets that it may hold
+		_ = r.values.save(s.StepID, s.Save, capture.BodyJSON([]byte(answer.Text)))
 		if r.log.keep.Network.ResponseBody && answer.Text != "" {
 			message += ": " + answer.Text
 		}
-		return failure(message, "Correct the request or expected_status. A 401 or 403 usually wants a sign-in first, or the header that the application's own requests carry.")
+		return failure(message,
+			"Correct the request or expected_status. A 401 or 403 usually wants a sign-in first, "+
+				"or the header that the application's own requests carry.")
 	}
 	return r.values.save(s.StepID, s.Save, capture.BodyJSON([]byte(answer.Text)))
 }
@@ -112,7 +119,8 @@ func (r *run) handOver(ctx context.Context, request pageRequest) (pageAnswer, er
 		if err := r.tab.evaluate(ctx, &answer, requestScript, request); ctx.Err() != nil {
 			break
 		} else if err != nil {
-			return answer, failure(fmt.Sprintf("the page went away during the request, which may have been sent: %v", err),
+			return answer, failure(fmt.Sprintf("the page went away during the request, which may have been sent: %v",
+				err),
 				"Let the page come to rest first, with a wait_for step on something that it shows last.")
 		}
 		if answer.Outcome != "not-sent" {
@@ -120,8 +128,12 @@ func (r *run) handOver(ctx context.Context, request pageRequest) (pageAnswer, er
 		}
 		pageNow := time.UnixMilli(int64(answer.Now))
 		if ahead := time.Until(pageNow); ahead > clockSlack {
-			return answer, failure(fmt.Sprintf("the browser's clock is %s ahead of this machine's, so the step's deadline cannot be kept; nothing was sent", ahead.Round(time.Millisecond)),
-				"Set both clocks right, or start from a page that does not replace Date.")
+			return answer,
+				failure(
+					fmt.Sprintf(
+						"the browser's clock is %s ahead of this machine's, so the step's deadline cannot be kept; "+
+							"nothing was sent", ahead.Round(time.Millisecond)),
+					"Set both clocks right, or start from a page that does not replace Date.")
 		} else if pageNow.UnixMilli() < request.NotBefore {
 			lag = -ahead
 		}
@@ -153,11 +165,13 @@ func (r *run) headers(ctx context.Context, s *step, url string) ([][2]string, er
 			return nil, err
 		}
 		if !fitsHeader(strings.TrimSpace(text)) {
-			return nil, failure("the value for "+h.Name+" holds a character that a header cannot carry", "Check the variable or the stored value for a line break.")
+			return nil, failure("the value for "+h.Name+" holds a character that a header cannot carry",
+				"Check the variable or the stored value for a line break.")
 		}
 		headers = append(headers, [2]string{h.Name, h.Prefix + text})
 	}
-	if s.JSON != nil && !slices.ContainsFunc(all, func(h header) bool { return strings.EqualFold(h.Name, "Content-Type") }) {
+	if s.JSON != nil &&
+		!slices.ContainsFunc(all, func(h header) bool { return strings.EqualFold(h.Name, "Content-Type") }) {
 		headers = append(headers, [2]string{"Content-Type", "application/json"})
 	}
 	return headers, nil
@@ -168,7 +182,8 @@ func (r *run) basicCredentials(ctx context.Context, parts []part, url, label str
 	if err != nil {
 		return "", err
 	} else if strings.Contains(user, ":") {
-		return "", failure("the user of the basic credentials holds a colon", "Give the user and the password as separate parts.")
+		return "", failure("the user of the basic credentials holds a colon",
+			"Give the user and the password as separate parts.")
 	}
 	password, err := r.lookUp(ctx, parts[1], url, label)
 	encoded := base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
@@ -192,7 +207,8 @@ func (r *run) lookUp(ctx context.Context, p part, url, label string) (text strin
 	return text, err
 }
 
-const signInFirst = "Correct the name, or sign in first and add a wait_for step on something that only a signed-in page shows."
+const signInFirst = "Correct the name, or sign in first and add a wait_for step on something that only a signed-in " +
+	"page shows."
 
 func (r *run) cookie(ctx context.Context, name, url string) (string, error) {
 	held, err := cdp.Call(ctx, r.tab, network.GetCookies, network.GetCookiesParams{URLs: []string{url}})
@@ -218,11 +234,13 @@ func (r *run) stored(ctx context.Context, key string, pointer *string) (string, 
 		Text      *string
 	}
 	err := r.tab.evaluate(ctx, &found, `(origin, key) => location.origin === new URL(origin).origin
-		? {keys: Object.keys(localStorage).sort(), text: localStorage.getItem(key)} : {elsewhere: location.origin}`, r.origin, key)
+		? {keys: Object.keys(localStorage).sort(), text: localStorage.getItem(key)} : {elsewhere: location.origin}`,
+		r.origin, key)
 	var script scriptError
 	switch {
 	case errors.As(err, &script):
-		return "", failure("the page may not use local storage: "+err.Error(), "Add a goto step to an ordinary page of the application first.")
+		return "", failure("the page may not use local storage: "+err.Error(),
+			"Add a goto step to an ordinary page of the application first.")
 	case err != nil:
 		return "", err
 	case found.Elsewhere != "":
@@ -236,5 +254,6 @@ func (r *run) stored(ctx context.Context, key string, pointer *string) (string, 
 	if v := entry.At(*pointer); v.Kind() == jsontree.String || v.Kind() == jsontree.Number {
 		return v.Text(), nil
 	}
-	return "", failure(fmt.Sprintf("the local storage entry %q has no string or number at %q; %s", key, *pointer, nearest(entry, *pointer)), "Correct json_pointer.")
+	return "", failure(fmt.Sprintf("the local storage entry %q has no string or number at %q; %s", key, *pointer,
+		nearest(entry, *pointer)), "Correct json_pointer.")
 }

@@ -23,29 +23,36 @@ func TestRequestsGoOutAsWritten(t *testing.T) {
 	s.HandleFunc("/missing", http.NotFound)
 	r := complete(t, s, `"actions": [
 		{"action": "request", "method": "GET", "path": "/list?z=%2f+&&b", "query": [
-			{"name": "q", "value": {"source": "literal", "value": "a b&ü"}}, {"name": "q", "value": {"source": "literal", "value": ""}}]},
-		{"action": "request", "method": "POST", "path": "/post", "json": {"z": 9007199254740993, "a": 1.10}, "expected_status": [201, 200],
+			{"name": "q", "value": {"source": "literal", "value": "a b&ü"}},
+				{"name": "q", "value": {"source": "literal", "value": ""}}]},
+		{"action": "request", "method": "POST", "path": "/post", "json": {"z": 9007199254740993, "a": 1.10},
+			"expected_status": [201, 200],
 			"headers": [{"name": "X-Trace", "prefix": "id ", "value": {"source": "literal", "value": "7"}}]},
 		{"action": "request", "method": "PATCH", "path": "/patch", "json": null,
-			"headers": [{"name": "content-type", "value": {"source": "literal", "value": "application/merge-patch+json"}}]},
+			"headers": [{"name": "content-type", "value": {"source": "literal",
+				"value": "application/merge-patch+json"}}]},
 		{"action": "request", "method": "PUT", "path": "/put"},
 		{"action": "request", "method": "HEAD", "path": "/head"},
 		{"action": "request", "method": "DELETE", "path": "/missing"}]`)
 	equal(t, "the requests", strings.Join(s.lines(), ", "),
-		"GET /, GET /list?z=%2f+&&b&q=a%20b%26%C3%BC&q=, POST /post, PATCH /patch, PUT /put, HEAD /head, DELETE /missing")
+		"GET /, GET /list?z=%2f+&&b&q=a%20b%26%C3%BC&q=, POST /post, PATCH /patch, PUT /put, HEAD /head, "+
+			"DELETE /missing")
 	post, patch := s.sawOnce(t, "POST"), s.sawOnce(t, "PATCH")
 	equal(t, "the body", post.body, `{"z":9007199254740993,"a":1.10}`)
 	equal(t, "its type", post.header.Get("Content-Type"), "application/json")
 	equal(t, "the header", post.header.Get("X-Trace"), "id 7")
 	equal(t, "what the page's own fetch added", post.header.Get("X-Page"), "own")
 	holds(t, "the cookies", post.header.Get("Cookie"), "lang=en")
-	equal(t, "the other type and body", strings.Join(patch.header["Content-Type"], ",")+" "+patch.body, "application/merge-patch+json null")
+	equal(t, "the other type and body", strings.Join(patch.header["Content-Type"], ",")+" "+patch.body,
+		"application/merge-patch+json null")
 
 	records := r.records(t)
 	equal(t, "the number of records", len(records), 7)
 	for i, record := range records {
-		equal(t, "a record", fmt.Sprintf("%d %s %s%s", record.Ordinal, record.Method, record.Path, record.Query), fmt.Sprint(i, " ", s.lines()[i]))
-		if record.Elapsed <= 0 || time.Since(record.Started) > time.Hour || !record.Request.Recorded || !record.Response.Recorded {
+		equal(t, "a record", fmt.Sprintf("%d %s %s%s", record.Ordinal, record.Method, record.Path, record.Query),
+			fmt.Sprint(i, " ", s.lines()[i]))
+		if record.Elapsed <= 0 || time.Since(record.Started) > time.Hour || !record.Request.Recorded ||
+			!record.Response.Recorded {
 			t.Errorf("record %d is untimed or incomplete: %+v", i, record)
 		}
 		for _, event := range r.events(t, record.Path+record.Query) {
@@ -65,10 +72,13 @@ func TestAScenariosHeadersGoWithEveryRequestThatLacksThem(t *testing.T) {
 	complete(t, s, `"headers": [{"name": "X-Team", "value": {"source": "literal", "value": "blue"}},
 			{"name": "Authorization", "prefix": "Bearer ", "value": {"source": "saved", "name": "token"}}],
 		"actions": [
-		{"action": "request", "method": "POST", "path": "/token", "save": [{"name": "token", "json_pointer": "/token", "secret": true}]},
+		{"action": "request", "method": "POST", "path": "/token", "save": [{"name": "token", "json_pointer": "/token",
+			"secret": true}]},
 		{"action": "request", "method": "GET", "path": "/usual"},
-		{"action": "request", "method": "GET", "path": "/own", "headers": [{"name": "x-team", "value": {"source": "literal", "value": "red"}}]}]`)
-	for line, want := range map[string]string{"POST /token": "blue ", "GET /usual": "blue Bearer issued-7f3a9c1e", "GET /own": "red Bearer issued-7f3a9c1e"} {
+		{"action": "request", "method": "GET", "path": "/own",
+			"headers": [{"name": "x-team", "value": {"source": "literal", "value": "red"}}]}]`)
+	for line, want := range map[string]string{"POST /token": "blue ", "GET /usual": "blue Bearer issued-7f3a9c1e",
+		"GET /own": "red Bearer issued-7f3a9c1e"} {
 		header := s.sawOnce(t, line).header
 		equal(t, "the headers of "+line, header.Get("X-Team")+" "+header.Get("Authorization"), want)
 	}
@@ -98,23 +108,28 @@ func TestARequestEndsOnlyWithItsWholeAnswer(t *testing.T) {
 func TestHeaderValuesAreFoundAndRedacted(t *testing.T) {
 	const password, cookie, token, rotated = `p&ss "wörd"/1`, "c00kie%2Fvalue-77", `st0red/tok"en-88`, "r0tated-token-99"
 	t.Setenv("TEST_PASSWORD", password)
-	s := newSite(t, `<script>localStorage.auth = '{"a": {"t": "st0red\\/tok\\"en-88", "n": 9007199254740993}}'; localStorage.short = 'tenant7'</script>
+	s := newSite(t,
+		`<script>localStorage.auth = '{"a": {"t": "st0red\\/tok\\"en-88", "n": 9007199254740993}}'; localStorage.short = 'tenant7'</script>
 		<button onclick="localStorage.auth = JSON.stringify({a: {t: '`+rotated+`'}})">Rotate</button>`)
 	s.HandleFunc("/api/login", func(w http.ResponseWriter, _ *http.Request) {
 		http.SetCookie(w, &http.Cookie{Name: "guard", Value: cookie, Path: "/api", HttpOnly: true})
 	})
 	s.HandleFunc("/api/echo", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = fmt.Fprintf(w, `{"a":%q,"b":%q,"c":%q,"n":%s0,"decoded":"c00kie/value-77"}`, r.Header.Get("X-A"), r.Header.Get("X-B"), r.Header.Get("X-C"), r.Header.Get("X-N"))
+		_, _ = fmt.Fprintf(w, `{"a":%q,"b":%q,"c":%q,"n":%s0,"decoded":"c00kie/value-77"}`, r.Header.Get("X-A"),
+			r.Header.Get("X-B"), r.Header.Get("X-C"), r.Header.Get("X-N"))
 	})
 	r := complete(t, s, `"secrets": [{"secret_id": "pw", "environment_variable": "TEST_PASSWORD"}],
 		"capture": {"network": {"request_body": true, "response_body": true, "header_values": true}},
 		"actions": [
-		{"action": "request", "method": "POST", "path": "/api/login", "headers": [{"name": "Authorization", "prefix": "Basic ",
-			"value": {"source": "basic_credentials", "parts": [{"source": "literal", "value": "ann"}, {"source": "secret", "secret_id": "pw"}]}}]},
+		{"action": "request", "method": "POST", "path": "/api/login",
+			"headers": [{"name": "Authorization", "prefix": "Basic ",
+			"value": {"source": "basic_credentials", "parts": [{"source": "literal", "value": "ann"},
+				{"source": "secret", "secret_id": "pw"}]}}]},
 		{"step_id": "a.b", "action": "request", "method": "GET", "path": "/api/echo?1", "headers": [
 			{"name": "X-A", "value": {"source": "cookie", "name": "guard"}},
-			{"name": "X-B", "prefix": "Bearer ", "value": {"source": "local_storage", "key": "auth", "json_pointer": "/a/t"}},
+			{"name": "X-B", "prefix": "Bearer ", "value": {"source": "local_storage", "key": "auth",
+				"json_pointer": "/a/t"}},
 			{"name": "X-C", "value": {"source": "local_storage", "key": "short"}},
 			{"name": "X-N", "value": {"source": "local_storage", "key": "auth", "json_pointer": "/a/n"}}]},
 		{"action": "click", "locator": {"kind": "css", "selector": "button"}},
@@ -122,36 +137,46 @@ func TestHeaderValuesAreFoundAndRedacted(t *testing.T) {
 			{"name": "X-B", "value": {"source": "cookie", "name": "guard"}},
 			{"name": "b.X-B", "value": {"source": "local_storage", "key": "auth", "json_pointer": "/a/t"}},
 			{"name": "X-C", "value": {"source": "literal", "value": "tenant7"}}]},
-		{"action": "request", "method": "GET", "path": "/api/search", "query": [{"name": "q", "value": {"source": "secret", "secret_id": "pw"}}]},
+		{"action": "request", "method": "GET", "path": "/api/search",
+			"query": [{"name": "q", "value": {"source": "secret", "secret_id": "pw"}}]},
 		{"action": "request", "method": "GET", "path": "/api/last"}]`)
 
 	basic := base64.StdEncoding.EncodeToString([]byte("ann:" + password))
 	equal(t, "the credentials", s.sawOnce(t, "POST").header.Get("Authorization"), "Basic "+basic)
 	sent := s.sawOnce(t, "GET /api/echo?1").header
-	equal(t, "the headers", fmt.Sprint(sent["X-A"], sent["X-B"], sent["X-C"], sent["X-N"]), "["+cookie+"] [Bearer "+token+"] [tenant7] [9007199254740993]")
+	equal(t, "the headers", fmt.Sprint(sent["X-A"], sent["X-B"], sent["X-C"], sent["X-N"]),
+		"["+cookie+"] [Bearer "+token+"] [tenant7] [9007199254740993]")
 	r.lacks(t, "p&ss", "p%26ss", basic, "c00kie", "st0red", "9007199254740993", rotated)
 
 	records := r.records(t)
 	equal(t, "the first echo", records[2].Response.JSON.String(),
-		`{"a":"[REDACTED:page:a.b.X-A]","b":"Bearer [REDACTED:page:a.b.X-B]","c":"tenant7","n":"[REDACTED:page:a.b.X-N]0","decoded":"[REDACTED:page:a.b.X-A]"}`)
+		`{"a":"[REDACTED:page:a.b.X-A]","b":"Bearer [REDACTED:page:a.b.X-B]","c":"tenant7",`+
+			`"n":"[REDACTED:page:a.b.X-N]0","decoded":"[REDACTED:page:a.b.X-A]"}`)
 	equal(t, "a value read again", records[3].Request.Header("X-B"), "[REDACTED:page:a.b.X-A]")
 	equal(t, "another value under the same label", records[3].Request.Header("b.X-B"), "[REDACTED:page:a.b.X-B]")
 	holds(t, "the Evidence", r.text(), "/api/search?q=[REDACTED:pw]")
-	equal(t, "the record after the one with a secret in its URL", fmt.Sprint(records[4].Ordinal, records[4].Path), "5/api/last")
+	equal(t, "the record after the one with a secret in its URL", fmt.Sprint(records[4].Ordinal, records[4].Path),
+		"5/api/last")
 }
 
 func TestSavedValuesReachLaterSteps(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, `<input onkeydown="fetch('/things/9/notes?x=1', {method: 'POST'}); fetch('/things/9/tags', {method: 'POST'})">`)
-	s.answer("POST /things", "application/json", `)]}'`+"\n"+`{"id": 9007199254740993, "slug": "a/b c", "pin": 4711, "next": 147110}`)
+	s := newSite(t,
+		`<input onkeydown="fetch('/things/9/notes?x=1', {method: 'POST'}); fetch('/things/9/tags', {method: 'POST'})">`)
+	s.answer("POST /things", "application/json",
+		`)]}'`+"\n"+`{"id": 9007199254740993, "slug": "a/b c", "pin": 4711, "next": 147110}`)
 	s.answer("POST /things/9/notes", "application/json", `[{"id": "n1"}]`)
 	r := complete(t, s, `"actions": [
 		{"action": "request", "method": "POST", "path": "/things", "save": [
-			{"name": "id", "json_pointer": "/id"}, {"name": "slug", "json_pointer": "/slug"}, {"name": "pin", "json_pointer": "/pin", "secret": true}]},
-		{"action": "request", "method": "PUT", "path": "/things/{saved:id}/{saved:slug}", "json": {"id": "{saved:id}", "text": ["#{saved:id} {saved:slug}"]},
-			"query": [{"name": "s", "value": {"source": "literal", "value": "{saved:slug}"}}], "headers": [{"name": "X-Pin", "value": {"source": "saved", "name": "pin"}}]},
+			{"name": "id", "json_pointer": "/id"}, {"name": "slug", "json_pointer": "/slug"},
+				{"name": "pin", "json_pointer": "/pin", "secret": true}]},
+		{"action": "request", "method": "PUT", "path": "/things/{saved:id}/{saved:slug}", "json": {"id": "{saved:id}",
+			"text": ["#{saved:id} {saved:slug}"]},
+			"query": [{"name": "s", "value": {"source": "literal", "value": "{saved:slug}"}}],
+				"headers": [{"name": "X-Pin", "value": {"source": "saved", "name": "pin"}}]},
 		{"action": "press", "locator": {"kind": "css", "selector": "input"}, "key": "Enter",
-			"save_response": {"method": "POST", "path": "/things/{*}/notes", "save": [{"name": "id", "json_pointer": "/0/id"}]}},
+			"save_response": {"method": "POST", "path": "/things/{*}/notes",
+				"save": [{"name": "id", "json_pointer": "/0/id"}]}},
 		{"action": "goto", "destination": {"url": "$SITE/notes/{saved:id}"}, "wait_until": "commit"}]`)
 	put := s.sawOnce(t, "PUT /things/9007199254740993/a%2Fb%20c?s=a%2Fb%20c")
 	equal(t, "the body", put.body, `{"id":9007199254740993,"text":["#9007199254740993 a/b c"]}`)
@@ -166,25 +191,34 @@ func TestAFailedRequestCancelsTheRest(t *testing.T) {
 	other := newSite(t, `<script>localStorage.token = 'of-another-' + 'origin'</script>`)
 	const get = `{"action": "request", "method": "GET", `
 	const withHeader = get + `"path": "/never", "headers": [{"name": "X-A", "value": `
-	const click = `{"action": "click", "timeout_ms": 2500, "locator": {"kind": "css", "selector": "button"}, "save_response": {"method": "POST", "save": [{"name": "p", "json_pointer": "/path"}], `
+	const click = `{"action": "click", "timeout_ms": 2500, "locator": {"kind": "css", "selector": "button"}, ` +
+		`"save_response": {"method": "POST", "save": [{"name": "p", "json_pointer": "/path"}], `
 	leave := `{"action": "goto", "destination": {"url": "` + other.URL + `"}, "wait_until": "load"},`
 	for name, c := range map[string]struct{ steps, want string }{
-		"redirect":          {get + `"path": "/moved"}`, "redirect"},
-		"status":            {get + `"path": "/refused", "expected_status": [200]}`, "answered 401, and expected_status is [200]: who are you"},
-		"network":           {get + `"path": "/broken"}`, "no complete answer"},
-		"timeout":           {get + `"path": "/slow", "timeout_ms": 500}`, "timed out after 500 ms"},
-		"other origin":      {leave + get + `"path": "/never"}`, "not on the start origin"},
-		"storage elsewhere": {leave + withHeader + `{"source": "local_storage", "key": "token"}}]}`, "not on the start origin"},
-		"no key":            {withHeader + `{"source": "local_storage", "key": "token"}}]}`, `no key "token", only ["auth"]`},
-		"no pointer":        {withHeader + `{"source": "local_storage", "key": "auth", "json_pointer": "/t"}}]}`, "the members jwt"},
-		"no cookie":         {withHeader + `{"source": "cookie", "name": "absent"}}]}`, `no cookie "absent"`},
-		"nothing to save":   {get + `"path": "/a", "save": [{"name": "id", "json_pointer": "/data/id"}]}`, "the members path"},
-		"dot segment":       {get + `"path": "/dots", "save": [{"name": "id", "json_pointer": ""}]},` + get + `"path": "/a/{saved:id}/never"}`, "another path"},
-		"no response":       {click + `"path": "/b"}}`, "POST /a/"},
-		"two responses":     {click + `"path": "/a/{*}"}}`, "2 answers"},
+		"redirect": {get + `"path": "/moved"}`, "redirect"},
+		"status": {get + `"path": "/refused", "expected_status": [200]}`,
+			"answered 401, and expected_status is [200]: who are you"},
+		"network":      {get + `"path": "/broken"}`, "no complete answer"},
+		"timeout":      {get + `"path": "/slow", "timeout_ms": 500}`, "timed out after 500 ms"},
+		"other origin": {leave + get + `"path": "/never"}`, "not on the start origin"},
+		"storage elsewhere": {leave + withHeader + `{"source": "local_storage", "key": "token"}}]}`,
+			"not on the start origin"},
+		"no key": {withHeader + `{"source": "local_storage", "key": "token"}}]}`,
+			`no key "token", only ["auth"]`},
+		"no pointer": {withHeader + `{"source": "local_storage", "key": "auth", "json_pointer": "/t"}}]}`,
+			"the members jwt"},
+		"no cookie": {withHeader + `{"source": "cookie", "name": "absent"}}]}`, `no cookie "absent"`},
+		"nothing to save": {get + `"path": "/a", "save": [{"name": "id", "json_pointer": "/data/id"}]}`,
+			"the members path"},
+		"dot segment": {get + `"path": "/dots", "save": [{"name": "id", "json_pointer": ""}]},` + get +
+			`"path": "/a/{saved:id}/never"}`, "another path"},
+		"no response":   {click + `"path": "/b"}}`, "POST /a/"},
+		"two responses": {click + `"path": "/a/{*}"}}`, "2 answers"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t, `<script>localStorage.auth = '{"jwt": 1}'</script><button onclick="for (const n of [1, 2]) fetch('/a/' + n, {method: 'POST'})">Go</button>`)
+			s := newSite(t,
+				`<script>localStorage.auth = '{"jwt": 1}'</script><button onclick="for (const n of [1, `+
+					`2]) fetch('/a/' + n, {method: 'POST'})">Go</button>`)
 			s.Handle("/moved", http.RedirectHandler("/never", http.StatusFound))
 			s.HandleFunc("/refused", func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("WWW-Authenticate", `Basic realm="x"`)
@@ -193,7 +227,8 @@ func TestAFailedRequestCancelsTheRest(t *testing.T) {
 			s.HandleFunc("/broken", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 			s.hang("/slow", "", "")
 			s.answer("/dots", "application/json", `".."`)
-			r := captureOn(t, newTab(t), s, `"actions": [`+c.steps+`, {"action": "request", "method": "POST", "path": "/never"}]`)
+			r := captureOn(t, newTab(t), s,
+				`"actions": [`+c.steps+`, {"action": "request", "method": "POST", "path": "/never"}]`)
 			r.failure(t, c.want)
 			equal(t, "the last step", r.Steps[len(r.Steps)-1].Status, "cancelled")
 			equal(t, "the first record", r.records(t)[0].Path, "/")
@@ -207,13 +242,16 @@ func TestAFailedRequestCancelsTheRest(t *testing.T) {
 
 func TestAServiceWorkerIsBlockedOrFailsTheRequest(t *testing.T) {
 	t.Parallel()
-	const steps = `{"action": "wait_for", "locator": {"kind": "css", "selector": "#%s"}, "state": "attached"}, {"action": "request", "method": "POST", "path": "/write"}`
+	const steps = `{"action": "wait_for", "locator": {"kind": "css", "selector": "#%s"}, "state": "attached"}, ` +
+		`{"action": "request", "method": "POST", "path": "/write"}`
 	s := newSite(t, `<body><script>navigator.serviceWorker.oncontrollerchange = () => document.body.id = 'controlled';
 		navigator.serviceWorker.register('/worker.js'); setTimeout(() => document.documentElement.id = 'waited', 500)</script>`)
-	s.answer("/worker.js", "text/javascript", `onactivate = () => clients.claim(); onfetch = event => event.respondWith(new Response('invented'))`)
+	s.answer("/worker.js", "text/javascript",
+		`onactivate = () => clients.claim(); onfetch = event => event.respondWith(new Response('invented'))`)
 	complete(t, s, `"actions": [`+fmt.Sprintf(steps, "waited")+`]`)
 	equal(t, "the requests with workers blocked", strings.Join(s.lines(), ", "), "GET /, POST /write")
-	captureOn(t, newTab(t), s, `"environment": {"service_workers": "allow"}, "actions": [`+fmt.Sprintf(steps, "controlled")+`]`).failure(t, "service worker")
+	captureOn(t, newTab(t), s, `"environment": {"service_workers": "allow"}, "actions": [`+
+		fmt.Sprintf(steps, "controlled")+`]`).failure(t, "service worker")
 	s.sawOnce(t, "POST /write")
 }
 
@@ -280,7 +318,8 @@ func (p *busyPage) writes(t *testing.T) int {
 func TestABusyPageIsHandedTheRequestAgainAndSendsItOnce(t *testing.T) {
 	t.Parallel()
 	p := newBusyPage(t)
-	evidence, err := Capture(t.Context(), scenarioFor(t, newTab(t), p.site, `"actions": [{"action": "request", "method": "POST", "path": "/write"}]`), p.during(func() {}))
+	evidence, err := Capture(t.Context(), scenarioFor(t, newTab(t), p.site,
+		`"actions": [{"action": "request", "method": "POST", "path": "/write"}]`), p.during(func() {}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -291,7 +330,10 @@ func TestABusyPageIsHandedTheRequestAgainAndSendsItOnce(t *testing.T) {
 func TestABusyPageSendsNothingAfterTheDeadline(t *testing.T) {
 	t.Parallel()
 	p := newBusyPage(t)
-	evidence, err := Capture(t.Context(), scenarioFor(t, newTab(t), p.site, `"actions": [{"action": "request", "method": "POST", "path": "/write", "timeout_ms": 400}]`), p.during(func() {}))
+	evidence, err := Capture(t.Context(),
+		scenarioFor(t, newTab(t), p.site,
+			`"actions": [{"action": "request", "method": "POST", "path": "/write", "timeout_ms": 400}]`),
+		p.during(func() {}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -304,7 +346,8 @@ func TestABusyPageSendsNothingForACancelledStep(t *testing.T) {
 	p := newBusyPage(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := Capture(ctx, scenarioFor(t, newTab(t), p.site, `"actions": [{"action": "request", "method": "POST", "path": "/write"}]`), p.during(cancel))
+	_, err := Capture(ctx, scenarioFor(t, newTab(t), p.site,
+		`"actions": [{"action": "request", "method": "POST", "path": "/write"}]`), p.during(cancel))
 	_ = faultOf(t, err, fault.Cancelled, "cancelled")
 	equal(t, "the number of writes", p.writes(t), 0)
 }
@@ -344,5 +387,6 @@ func TestASignInChallengeIsAnsweredBesideOtherRecordings(t *testing.T) {
 	})
 	recordAnotherTab()
 	captureOn(t, newTab(t), s, `"actions": [{"action": "request", "method": "GET", "path": "/meanwhile"},
-		{"action": "request", "method": "GET", "path": "/refused", "expected_status": [200], "timeout_ms": 15000}]`).failure(t, "answered 401")
+		{"action": "request", "method": "GET", "path": "/refused", "expected_status": [200], "timeout_ms": 15000}]`).
+		failure(t, "answered 401")
 }

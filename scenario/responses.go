@@ -101,12 +101,14 @@ func (r *recorder) readBody(id fetch.RequestID, t *transaction, patience time.Du
 	case err == nil && t.page && t.loadsAsset(strings.ToLower(contentType)):
 		r.end(id, capture.EventFinished, "", capture.ScenarioBody{State: capture.StateNotRequested})
 	case err == nil:
-		r.end(id, capture.EventFinished, "", capture.ScenarioBody{State: capture.StateCaptured, Content: append([]byte{}, read.Body...)})
+		r.end(id, capture.EventFinished, "",
+			capture.ScenarioBody{State: capture.StateCaptured, Content: append([]byte{}, read.Body...)})
 	case errors.Is(err, context.DeadlineExceeded):
 		r.streams[t.url] = true
 		r.end(id, capture.EventUnfinished, "", unavailable("body-read-timeout"))
-		go tell(r, fetch.FulfillRequest, fetch.FulfillRequestParams{RequestID: id, ResponseCode: http.StatusTemporaryRedirect,
-			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Location", Value: t.url}}, Body: []byte("stream")})
+		go tell(r, fetch.FulfillRequest,
+			fetch.FulfillRequestParams{RequestID: id, ResponseCode: http.StatusTemporaryRedirect,
+				ResponseHeaders: []*fetch.HeaderEntry{{Name: "Location", Value: t.url}}, Body: []byte("stream")})
 		return
 	case r.browser.life.Err() != nil || errors.Is(err, context.Canceled):
 		return // stop reports it
@@ -117,8 +119,11 @@ func (r *recorder) readBody(id fetch.RequestID, t *transaction, patience time.Du
 }
 
 func isStream(mediaType string) bool {
-	return slices.ContainsFunc([]string{"event-stream", "ndjson", "jsonl", "json-seq", "stream+json", "stream=", "x-mixed-replace",
-		"application/connect+", "application/grpc", "audio/", "video/"}, func(sign string) bool { return strings.Contains(mediaType, sign) })
+	return slices.ContainsFunc([]string{"event-stream", "ndjson", "jsonl", "json-seq", "stream+json", "stream=",
+		"x-mixed-replace",
+		"application/connect+", "application/grpc", "audio/", "video/"}, func(sign string) bool {
+		return strings.Contains(mediaType, sign)
+	})
 }
 
 func unavailable(reason string) capture.ScenarioBody {

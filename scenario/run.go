@@ -44,7 +44,8 @@ type run struct {
 // is part of the Evidence and no error. However Capture returns, a browser that it launched is gone, with its profile.
 //
 // progress, which may be nil, is told before each step how many of them are done.
-func Capture(ctx context.Context, s *Scenario, progress func(done, total int, stepID string)) (*capture.Evidence, error) {
+func Capture(ctx context.Context, s *Scenario, progress func(done, total int, stepID string)) (*capture.Evidence,
+	error) {
 	if progress == nil {
 		progress = func(int, int, string) {}
 	}
@@ -103,7 +104,8 @@ func startError(ctx context.Context, err error, doing string, timeout int) error
 		return fault.New(fault.ProviderTimeout, fmt.Sprintf("%s took more than %d ms", doing, timeout),
 			"Check that the application answers in a browser. On a slow machine, raise command_timeout_ms.")
 	}
-	return fault.New(fault.ProviderUnavailable, fmt.Sprintf("%s failed: %v", doing, err), "Check that the browser is a recent Chromium, Chrome or Edge, and try again.")
+	return fault.New(fault.ProviderUnavailable, fmt.Sprintf("%s failed: %v", doing, err),
+		"Check that the browser is a recent Chromium, Chrome or Edge, and try again.")
 }
 
 // start is the step scenario_start.
@@ -136,7 +138,8 @@ func (r *run) start(ctx context.Context) (err error) {
 	if err := r.visit(ctx, r.StartURL, until); err != nil {
 		return err
 	}
-	r.steps = []capture.ScenarioStep{{StepID: startStep, Action: "goto", Status: "completed", ElapsedMS: time.Since(r.began).Milliseconds(),
+	r.steps = []capture.ScenarioStep{{StepID: startStep, Action: "goto", Status: "completed",
+		ElapsedMS: time.Since(r.began).Milliseconds(),
 		BeforeURL: "about:blank", AfterURL: r.tab.now().url, Artifacts: noArtifacts()}}
 	return nil
 }
@@ -178,12 +181,15 @@ func (r *run) runStep(ctx context.Context, s *step, result *capture.ScenarioStep
 	known := &stepError{err.Error(), "Try again; if it recurs, let the page come to rest first with a wait_for step."}
 	switch {
 	case r.tab.gone.Err() != nil:
-		known = &stepError{"the page crashed or was closed", "Run the scenario again, and leave its browser alone meanwhile."}
+		known = &stepError{"the page crashed or was closed",
+			"Run the scenario again, and leave its browser alone meanwhile."}
 	case errors.As(err, &known):
 	case errors.Is(err, context.DeadlineExceeded):
-		known = &stepError{fmt.Sprintf("the step timed out after %d ms", timeout), "Check that the application answers. If it or the page is only slow, raise timeout_ms."}
+		known = &stepError{fmt.Sprintf("the step timed out after %d ms", timeout),
+			"Check that the application answers. If it or the page is only slow, raise timeout_ms."}
 	}
-	result.Status, result.Error = "failed", &capture.ScenarioFailure{Message: known.message, Remediation: known.remediation}
+	result.Status, result.Error = "failed", &capture.ScenarioFailure{Message: known.message,
+		Remediation: known.remediation}
 	if r.tab.gone.Err() == nil {
 		r.describePage(ctx, result.Error)
 	}
@@ -193,8 +199,9 @@ func (r *run) runStep(ctx context.Context, s *step, result *capture.ScenarioStep
 func (r *run) evidence() (*capture.Evidence, error) {
 	keep := r.log.keep
 	result := &capture.ScenarioResult{
-		Browser:    capture.ScenarioBrowser{Mode: r.Browser.Mode, Product: r.browser.product},
-		Scenario:   capture.ScenarioOutline{StartOrigin: r.origin, Actions: len(r.Actions), Secrets: []string{}, Events: keep.Events, Network: keep.Network},
+		Browser: capture.ScenarioBrowser{Mode: r.Browser.Mode, Product: r.browser.product},
+		Scenario: capture.ScenarioOutline{StartOrigin: r.origin, Actions: len(r.Actions), Secrets: []string{},
+			Events: keep.Events, Network: keep.Network},
 		DurationMS: time.Since(r.began).Milliseconds(), Steps: r.steps, Events: r.recorder.stop(),
 		SetCookies: r.recorder.setCookies(),
 	}
@@ -206,10 +213,13 @@ func (r *run) evidence() (*capture.Evidence, error) {
 		withholdScreenshots(r.steps)
 	}
 	if slices.ContainsFunc(r.Actions, func(s step) bool { return s.Action == "request" }) {
-		result.Limitations = append(result.Limitations, "The scenario has request steps. Their traffic was scripted and sent through the page's fetch; the application's own interface may never send it.")
+		result.Limitations = append(result.Limitations,
+			"The scenario has request steps. Their traffic was scripted and sent through the page's fetch; "+
+				"the application's own interface may never send it.")
 	}
 	if r.attended {
-		result.Limitations = append(result.Limitations, "A person drove the browser, so all traffic belongs to the one step scenario_start.")
+		result.Limitations = append(result.Limitations,
+			"A person drove the browser, so all traffic belongs to the one step scenario_start.")
 	}
 	// Evidence is shared, so it names no folder of this machine.
 	parameters := r.source

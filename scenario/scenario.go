@@ -26,7 +26,8 @@ type Scenario struct {
 // Its error lists every problem with the path of the member at fault.
 func Parse(data []byte) (*Scenario, error) {
 	if len(data) > limits.ScenarioFile {
-		return nil, fault.New(fault.ResourceConstraint, "the scenario is larger than the limit of "+textfile.Size(limits.ScenarioFile),
+		return nil, fault.New(fault.ResourceConstraint,
+			"the scenario is larger than the limit of "+textfile.Size(limits.ScenarioFile),
 			"Split it into several scenarios; one build takes several captures.")
 	}
 	var found issues
@@ -39,7 +40,8 @@ func Parse(data []byte) (*Scenario, error) {
 	}
 	if len(found) > 0 {
 		return nil, fault.Invalid(capture.OperationScenario,
-			"Correct the members named in details.issues. rea validate-browser-scenario checks a scenario without starting a browser.", found...)
+			"Correct the members named in details.issues. rea validate-browser-scenario checks a scenario without "+
+				"starting a browser.", found...)
 	}
 	return s, nil
 }
@@ -51,12 +53,14 @@ func (s *Scenario) Size() (actions, secrets int) { return len(s.Actions), len(s.
 func Schema() json.RawMessage { return json.RawMessage(schema()) }
 
 var schema = sync.OnceValue(func() string {
-	reflector := jsonschema.Reflector{DoNotReference: true, Anonymous: true, Mapper: func(t reflect.Type) *jsonschema.Schema {
-		if t == reflect.TypeFor[jsontree.Value]() {
-			return &jsonschema.Schema{Title: "Any JSON value"} // an empty schema is written `true`, which some clients refuse
-		}
-		return nil
-	}}
+	reflector := jsonschema.Reflector{DoNotReference: true, Anonymous: true,
+		Mapper: func(t reflect.Type) *jsonschema.Schema {
+			if t == reflect.TypeFor[jsontree.Value]() {
+				// an empty schema is written `true`, which some clients refuse
+				return &jsonschema.Schema{Title: "Any JSON value"}
+			}
+			return nil
+		}}
 	root := reflector.Reflect(script{})
 	root.Version = ""
 	data, err := json.Marshal(root)

@@ -32,8 +32,8 @@ type Lending struct {
 	Pages  bool      // the front end is to be kept and walked
 }
 
-// Lend lends use the browser that is needed. With steps it has run them, and one that fails is an error. With only Pages
-// it has sent nothing to the application. With neither, no browser starts and the session is nil.
+// Lend lends use the browser that is needed. With steps it has run them, and one that fails is an error. With only
+// Pages it has sent nothing to the application. With neither, no browser starts and the session is nil.
 func (l Lending) Lend(ctx context.Context, use func(*Session) error) error {
 	switch {
 	case l.SignIn != nil && l.Pages:
@@ -62,7 +62,8 @@ func (r *run) lend(ctx context.Context, use func(*Session) error) error {
 		// The sealed step is the one without secrets.
 		for _, step := range session.Recording.NormalizedResult.Get("steps").Items() {
 			if problem := step.Get("error"); !problem.IsNil() {
-				failed = fault.New(fault.ExecutionFailure, fmt.Sprintf("the step %s failed: %s", step.Get("step_id").Text(), problem.Get("message").Text()),
+				failed = fault.New(fault.ExecutionFailure,
+					fmt.Sprintf("the step %s failed: %s", step.Get("step_id").Text(), problem.Get("message").Text()),
 					problem.Get("remediation").Text()).With("failed_step", step.With("artifacts", nil))
 				return
 			}
@@ -125,7 +126,8 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 	for _, h := range declared {
 		request.Header.Set(h[0], h[1])
 	}
-	sent := pageRequest{Origin: weburl.Origin(url), URL: url, Method: request.Method, Headers: append([][2]string{}, pass...), WantsText: true, TextLimit: limits.RecordedBody}
+	sent := pageRequest{Origin: weburl.Origin(url), URL: url, Method: request.Method,
+		Headers: append([][2]string{}, pass...), WantsText: true, TextLimit: limits.RecordedBody}
 	for name := range request.Header {
 		sent.Headers = append(sent.Headers, [2]string{name, request.Header.Get(name)})
 	}
@@ -140,7 +142,8 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 	} else if err != nil || answer.Outcome != "answered" {
 		return nil, cmp.Or(err, fmt.Errorf("the browser could not send it (%s): %s", answer.Outcome, answer.Text))
 	}
-	response := &http.Response{StatusCode: answer.Status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(answer.Text))}
+	response := &http.Response{StatusCode: answer.Status, Header: http.Header{},
+		Body: io.NopCloser(strings.NewReader(answer.Text))}
 	for _, h := range answer.Headers {
 		response.Header.Add(h[0], h[1])
 	}

@@ -19,7 +19,8 @@ import (
 )
 
 // refuseServiceWorkers leaves a registration pending for ever, which applications take more calmly than an error.
-const refuseServiceWorkers = `if (self.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = () => new Promise(() => {})`
+const refuseServiceWorkers = `if (self.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = () => new ` +
+	`Promise(() => {})`
 
 // send runs a command for its effect.
 func send[P, R any](ctx context.Context, session cdp.Session, command cdp.Command[P, R], params P) error {
@@ -35,7 +36,8 @@ func (t *tab) reachServer(ctx context.Context, blockServiceWorkers bool) error {
 	}
 	return cmp.Or(
 		send(ctx, t, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}),
-		send(ctx, t, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: refuseServiceWorkers}))
+		send(ctx, t, page.AddScriptToEvaluateOnNewDocument,
+			page.AddScriptToEvaluateOnNewDocumentParams{Source: refuseServiceWorkers}))
 }
 
 // emulate applies the scenario's environment. All of it lapses when rea disconnects.
@@ -44,19 +46,25 @@ func (r *run) emulate(ctx context.Context) error {
 	locale := cmp.Or(e.Locale, "en-US")
 	err := cmp.Or(
 		t.reachServer(ctx, e.ServiceWorkers != "allow"),
-		send(ctx, t, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: int64(cmp.Or(e.Viewport.Width, 1280)),
-			Height: int64(cmp.Or(e.Viewport.Height, 720)), DeviceScaleFactor: cmp.Or(e.Viewport.DeviceScaleFactor, 1)}),
+		send(ctx, t, emulation.SetDeviceMetricsOverride,
+			emulation.SetDeviceMetricsOverrideParams{Width: int64(cmp.Or(e.Viewport.Width, 1280)),
+				Height:            int64(cmp.Or(e.Viewport.Height, 720)),
+				DeviceScaleFactor: cmp.Or(e.Viewport.DeviceScaleFactor, 1)}),
 		send(ctx, t, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{
 			{Name: "prefers-color-scheme", Value: cmp.Or(e.ColorScheme, "light")},
 			{Name: "prefers-reduced-motion", Value: cmp.Or(e.ReducedMotion, "reduce")}}}),
 		send(ctx, t, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}),
-		send(ctx, t, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: r.browser.agent, AcceptLanguage: locale}),
-		refused(path{"environment", "locale"}, send(ctx, t, emulation.SetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: locale})),
-		refused(path{"environment", "timezone"}, send(ctx, t, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: cmp.Or(e.Timezone, "UTC")})))
+		send(ctx, t, emulation.SetUserAgentOverride,
+			emulation.SetUserAgentOverrideParams{UserAgent: r.browser.agent, AcceptLanguage: locale}),
+		refused(path{"environment", "locale"},
+			send(ctx, t, emulation.SetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: locale})),
+		refused(path{"environment", "timezone"}, send(ctx, t, emulation.SetTimezoneOverride,
+			emulation.SetTimezoneOverrideParams{TimezoneID: cmp.Or(e.Timezone, "UTC")})))
 	if err != nil || r.Browser.Mode == "connect" {
 		return err
 	}
-	return send(ctx, r.browser.session(), cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "deny"})
+	return send(ctx, r.browser.session(), cdpbrowser.SetDownloadBehavior,
+		cdpbrowser.SetDownloadBehaviorParams{Behavior: "deny"})
 }
 
 // refused blames a member of the scenario for a command that the browser would not take.
@@ -96,7 +104,8 @@ func (r *run) seedStores(ctx context.Context, member, object string, stores []or
 		if err := r.tab.navigate(ctx, weburl.Origin(store.Origin)+"/rea-seed-storage", "load"); err != nil {
 			return err
 		}
-		err := r.tab.evaluate(ctx, nil, `(object, entries) => entries.forEach(entry => self[object].setItem(...entry))`, object, entries)
+		err := r.tab.evaluate(ctx, nil, `(object, entries) => entries.forEach(entry => self[object].setItem(...entry))`,
+			object, entries)
 		if err != nil {
 			return refused(path{"storage", member, i}, err)
 		}

@@ -73,10 +73,12 @@ func (t *tab) observe(event any) {
 	s := &t.state
 	switch e := event.(type) {
 	case *page.EventFrameRequestedNavigation:
-		s.navigating = s.navigating || e.FrameID == t.frame() && e.Disposition == page.ClientNavigationDispositionCurrentTab
+		s.navigating = s.navigating ||
+			e.FrameID == t.frame() && e.Disposition == page.ClientNavigationDispositionCurrentTab
 	case *page.EventFrameNavigated:
 		if e.Frame.ParentID == "" {
-			*s = pageState{url: cmp.Or(e.Frame.UnreachableURL, e.Frame.URL+e.Frame.URLFragment), documents: s.documents + 1}
+			*s = pageState{url: cmp.Or(e.Frame.UnreachableURL, e.Frame.URL+e.Frame.URLFragment),
+				documents: s.documents + 1}
 		}
 	case *page.EventNavigatedWithinDocument:
 		if e.FrameID == t.frame() {
@@ -101,7 +103,8 @@ func (t *tab) observe(event any) {
 		for i, arg := range e.Args {
 			words[i] = describe(arg)
 		}
-		t.note("console", capture.ScenarioEvent{Kind: capture.EventConsole, Level: string(e.Type), Text: strings.Join(words, " ")})
+		t.note("console",
+			capture.ScenarioEvent{Kind: capture.EventConsole, Level: string(e.Type), Text: strings.Join(words, " ")})
 	case *runtime.EventExceptionThrown:
 		t.note("page-errors", capture.ScenarioEvent{Kind: capture.EventPageError, Text: thrown(e.ExceptionDetails)})
 	}
@@ -109,7 +112,8 @@ func (t *tab) observe(event any) {
 
 // accept answers a dialog, which would otherwise block the page for good. It fails only if the dialog has gone.
 func (t *tab) accept(dialog *page.EventJavascriptDialogOpening) {
-	_, _ = cdp.Call(t.gone, t, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true, PromptText: dialog.DefaultPrompt})
+	_, _ = cdp.Call(t.gone, t, page.HandleJavaScriptDialog,
+		page.HandleJavaScriptDialogParams{Accept: true, PromptText: dialog.DefaultPrompt})
 }
 
 func (t *tab) note(family string, event capture.ScenarioEvent) {
@@ -146,7 +150,8 @@ func invocation(function string, args ...any) string {
 // evaluate calls a JavaScript function in the page, waits for it, and decodes what it returns.
 func (t *tab) evaluate(ctx context.Context, result any, function string, args ...any) error {
 	answer, err := cdp.Call(ctx, t, runtime.Evaluate, runtime.EvaluateParams{
-		Expression: invocation(function, args...), AwaitPromise: new(true), ReturnByValue: new(true), Silent: new(true)})
+		Expression: invocation(function, args...), AwaitPromise: new(true), ReturnByValue: new(true),
+		Silent: new(true)})
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,8 @@ var (
 )
 
 // refusedHeaders are those that a page's fetch cannot set, or that Chrome drops.
-var refusedHeaders = strings.Fields(`accept-charset accept-encoding access-control-request-headers access-control-request-method
+var refusedHeaders = strings.Fields(
+	`accept-charset accept-encoding access-control-request-headers access-control-request-method
 	connection content-length cookie cookie2 date dnt expect host keep-alive origin referer set-cookie te trailer
 	transfer-encoding upgrade user-agent via`)
 
@@ -95,7 +96,8 @@ func (v validator) browser(b browserChoice) {
 	}
 	v.notEmpty(path{"browser", "target_id"}, b.TargetID)
 	if !isLoopbackEndpoint(b.CDPEndpoint) {
-		v.add(path{"browser", "cdp_endpoint"}, "invalid_value", "must be an http or ws address on loopback with an explicit port, such as http://127.0.0.1:9222")
+		v.add(path{"browser", "cdp_endpoint"}, "invalid_value",
+			"must be an http or ws address on loopback with an explicit port, such as http://127.0.0.1:9222")
 	}
 }
 
@@ -198,7 +200,9 @@ func (v validator) step(at path, s *step) {
 		v.destination(at.to("destination"), s.Destination)
 	case "press":
 		if _, ok := parseKey(s.Key); !ok {
-			v.add(at.to("key"), "invalid_value", "must be one character or a key such as Enter, Tab or ArrowDown, after any of Control+, Shift+, Alt+ and Meta+")
+			v.add(at.to("key"), "invalid_value",
+				"must be one character or a key such as Enter, Tab or ArrowDown, after any of Control+, Shift+, "+
+					"Alt+ and Meta+")
 		}
 	case "request":
 		v.request(at, s)
@@ -206,7 +210,8 @@ func (v validator) step(at path, s *step) {
 	if from := s.SaveResponse; from != nil {
 		v.path(at.to("save_response", "path"), from.Path)
 		if strings.Contains(from.Path, "?") || placeholder.MatchString(from.Path) {
-			v.add(at.to("save_response", "path"), "invalid_value", "takes no query and no saved value; write {*} for a segment that varies")
+			v.add(at.to("save_response", "path"), "invalid_value",
+				"takes no query and no saved value; write {*} for a segment that varies")
 		}
 		if len(from.Save) == 0 {
 			v.add(at.to("save_response", "save"), "invalid_value", "needs at least one value to save")
@@ -243,7 +248,8 @@ func (v validator) request(at path, s *step) {
 	}
 	for i, status := range s.ExpectedStatus {
 		if status < 100 || status > 599 || status/100 == 3 {
-			v.add(at.to("expected_status", i), "invalid_value", "must be from 100 to 599 and no 3xx: redirects are not followed, and fail the step")
+			v.add(at.to("expected_status", i), "invalid_value",
+				"must be from 100 to 599 and no 3xx: redirects are not followed, and fail the step")
 		}
 	}
 	v.headers(at.to("headers"), s.Headers)
@@ -276,7 +282,8 @@ func (v validator) header(at path, h header) {
 	name := strings.ToLower(h.Name)
 	if !tokenPattern.MatchString(name) {
 		v.add(at.to("name"), "invalid_format", "is not a valid header name")
-	} else if slices.Contains(refusedHeaders, name) || strings.HasPrefix(name, "proxy-") || strings.HasPrefix(name, "sec-") {
+	} else if slices.Contains(refusedHeaders, name) || strings.HasPrefix(name, "proxy-") ||
+		strings.HasPrefix(name, "sec-") {
 		v.add(at.to("name"), "invalid_value", "is a header that the browser sets itself, and a page cannot")
 	}
 	v.headerText(at.to("prefix"), h.Prefix)
@@ -297,7 +304,8 @@ func (v validator) header(at path, h header) {
 		v.add(at.to("parts", 0, "value"), "invalid_value", "must not hold a colon or a control character")
 	}
 	if password.Value != "" {
-		v.add(at.to("parts", 1, "value"), "invalid_value", "would put a password in the scenario; declare it in secrets")
+		v.add(at.to("parts", 1, "value"), "invalid_value",
+			"would put a password in the scenario; declare it in secrets")
 	}
 }
 

@@ -39,8 +39,10 @@ func readSecrets(declared []secret) (*values, error) {
 		v.hide(text, s.SecretID)
 	}
 	if len(unset) > 0 {
-		return nil, fault.New(fault.ConfigurationInvalid, "the scenario's secrets need environment variables that are not set: "+strings.Join(unset, ", "),
-			"Set them for the rea process. An MCP server gets them from its client: add them to the server's entry there, and restart it.").With("settings", unset)
+		return nil, fault.New(fault.ConfigurationInvalid,
+			"the scenario's secrets need environment variables that are not set: "+strings.Join(unset, ", "),
+			"Set them for the rea process. An MCP server gets them from its client: "+
+				"add them to the server's entry there, and restart it.").With("settings", unset)
 	}
 	return v, nil
 }
@@ -78,7 +80,8 @@ func (v *values) save(stepID string, saves []save, body *jsontree.Value) error {
 	for _, s := range saves { // to the end, so that a secret is hidden even when another value is missing
 		found := body.At(s.JSONPointer)
 		if kind := found.Kind(); kind != jsontree.String && kind != jsontree.Number {
-			failed = failure(fmt.Sprintf("cannot save %s: the response has no string or number at %q; %s", s.Name, s.JSONPointer, nearest(body, s.JSONPointer)),
+			failed = failure(fmt.Sprintf("cannot save %s: the response has no string or number at %q; %s", s.Name,
+				s.JSONPointer, nearest(body, s.JSONPointer)),
 				"Correct json_pointer, and set expected_status so that a refusal is reported as one.")
 			continue
 		}
@@ -124,7 +127,8 @@ func (v *values) url(raw string, query []entry) (string, error) {
 	for segment := range strings.FieldsFuncSeq(location, func(r rune) bool { return r == '/' || r == '\\' }) {
 		expanded, _ := url.PathUnescape(v.expand(segment, escape))
 		if placeholder.MatchString(segment) && (expanded == "." || expanded == "..") {
-			return "", failure(fmt.Sprintf("%s expands to %q, which would name another path", segment, expanded), "Save another member of the response.")
+			return "", failure(fmt.Sprintf("%s expands to %q, which would name another path", segment, expanded),
+				"Save another member of the response.")
 		}
 	}
 	rest = v.expand(rest, escape)

@@ -22,10 +22,11 @@ const (
 	viewPatience = 20 * time.Second
 )
 
-// Walk opens the links, tabs and rows of the application's interface, and then fetches the files that the walk asks for.
-// It returns what the browser did, with its pages. If ctx ends, that is what it had done by then.
+// Walk opens the links, tabs and rows of the application's interface, and then fetches the files that the walk asks
+// for. It returns what the browser did, with its pages. If ctx ends, that is what it had done by then.
 //
-// From then on the session's pages send only what the walk allows. The requests of [Session.RoundTrip] are not held to that.
+// From then on the session's pages send only what the walk allows.
+// The requests of [Session.RoundTrip] are not held to that.
 func (s *Session) Walk(ctx context.Context, w capture.Walk) (*capture.Evidence, error) {
 	r := s.run
 	start := r.tab.now().url
@@ -60,7 +61,8 @@ func (s *Session) Walk(ctx context.Context, w capture.Walk) (*capture.Evidence, 
 // beginWalk starts a recording of its own.
 func (r *run) beginWalk(w capture.Walk) {
 	r.Scenario = r.withPages()
-	r.Actions, r.source = nil, r.source.Only("browser", "start_url", "keep", "pages").With("walk", jsontree.NewBool(true))
+	r.Actions, r.source = nil, r.source.Only("browser", "start_url", "keep", "pages").
+		With("walk", jsontree.NewBool(true))
 	r.log, r.began, r.attended = newEventLog((*selection)(nil).withDefaults()), time.Now(), false
 	r.log.keep.Network.HeaderValues = true
 	r.steps = []capture.ScenarioStep{{StepID: startStep, Action: "goto", Status: "completed", Artifacts: noArtifacts()}}
@@ -92,7 +94,8 @@ func (r *run) rest(ctx context.Context) {
 	for round, before := 0, -1; round < mostRounds; round++ {
 		r.settle(ctx, 0)
 		var size int
-		if r.tab.evaluate(ctx, &size, `() => document.querySelectorAll('*').length`) != nil || size == before && !r.recorder.loadsFiles() {
+		if r.tab.evaluate(ctx, &size, `() => document.querySelectorAll('*').length`) != nil ||
+			size == before && !r.recorder.loadsFiles() {
 			return
 		}
 		before = size
@@ -113,7 +116,9 @@ func (r *recorder) loadsFiles() (loading bool) {
 // link that it handles may do anything.
 const showRoute = `address => {
 	if (address === location.href) return;
-	if (address.split('#')[0] === location.href.split('#')[0] && address.includes('#')) return void location.assign(address);
+	if (address.split('#')[0] === location.href.split('#')[0] && address.includes('#')) {
+		return void location.assign(address);
+	}
 	history.pushState(null, '', address);
 	dispatchEvent(new PopStateEvent('popstate'));
 }`
@@ -160,7 +165,8 @@ func (r *run) fetchNamed(ctx context.Context, w capture.Walk) {
 			w.Progress("Fetching the front end's files")
 			limited, cancel := context.WithTimeout(ctx, viewPatience)
 			due := time.Now().Add(w.Pause)
-			_ = r.tab.evaluate(limited, nil, `url => fetch(url, {redirect: 'manual'}).then(() => {})`, address) // it is only a guess
+			// it is only a guess
+			_ = r.tab.evaluate(limited, nil, `url => fetch(url, {redirect: 'manual'}).then(() => {})`, address)
 			cancel()
 			sleep(ctx, time.Until(due))
 		}

@@ -29,7 +29,8 @@ func (w *watch) wants(t *transaction) bool {
 		decoded, _ := url.PathUnescape(sent)
 		return pattern == "{*}" && sent != "" || pattern == sent || pattern == decoded
 	}
-	if t.method == w.Method && slices.EqualFunc(strings.Split(w.Path, "/"), strings.Split(u.EscapedPath(), "/"), sameSegment) {
+	if t.method == w.Method && slices.EqualFunc(strings.Split(w.Path, "/"), strings.Split(u.EscapedPath(), "/"),
+		sameSegment) {
 		return true
 	}
 	w.misses = append(w.misses, t.method+" "+u.EscapedPath())
@@ -78,7 +79,8 @@ func (r *run) saveFromResponse(ctx context.Context, s *step, act func() error) e
 	case 1:
 		return nil
 	case 0:
-		return failure(fmt.Sprintf("no %s %s got a 2xx JSON answer during the step, whose requests were: [%s]", w.Method, w.Path, strings.Join(seen.misses, ", ")),
+		return failure(fmt.Sprintf("no %s %s got a 2xx JSON answer during the step, whose requests were: [%s]",
+			w.Method, w.Path, strings.Join(seen.misses, ", ")),
 			"Set save_response to the method and path of one of them; {*} stands for one segment.")
 	default:
 		return failure(fmt.Sprintf("%d answers to %s %s arrived during the step", len(seen.answers), w.Method, w.Path),

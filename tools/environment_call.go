@@ -15,8 +15,9 @@ const operationCall = "environment_call"
 func init() {
 	register(about{
 		name: operationCall, title: "Try a tool of a running environment",
-		description: "Calls one tool of an environment that environment_serve started, as an attached MCP client would. " +
-			"A write changes that copy's state and never the real application. With describe, returns the tool's description and input schema instead.",
+		description: "Calls one tool of an environment that environment_serve started, as an attached MCP " +
+			"client would. A write changes that copy's state and never the real application. With describe, " +
+			"returns the tool's description and input schema instead.",
 	}, callEnvironment)
 }
 
@@ -40,7 +41,8 @@ func callEnvironment(_ context.Context, c call, in callInput) (out callOutput, e
 	i := slices.Index(s.Tools, in.Tool)
 	if i < 0 {
 		return out, fault.Invalid(operationCall, "Choose one of details.tools. A withheld write is not among them.",
-			fault.Issue{Path: []any{"tool"}, Reason: "invalid_value", Message: fmt.Sprintf("%s has no tool %.80q", in.ID, in.Tool)}).With("tools", s.Tools)
+			fault.Issue{Path: []any{"tool"}, Reason: "invalid_value",
+				Message: fmt.Sprintf("%s has no tool %.80q", in.ID, in.Tool)}).With("tools", s.Tools)
 	}
 	definition := s.environment.Tools()[i]
 	if in.Describe {

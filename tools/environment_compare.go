@@ -13,8 +13,9 @@ const operationCompare = "environment_compare"
 func init() {
 	register(about{
 		name: operationCompare, title: "Measure a bundle against a recording",
-		description: "Runs the calls of a second recording, made from the same starting data, against a bundle, offline, as `rea environment-compare` does. " +
-			"Counts the answers that are faithful, declined (the environment said that it could not answer) and wrong, overall and per tool, " +
+		description: "Runs the calls of a second recording, made from the same starting data, against a bundle, " +
+			"offline, as `rea environment-compare` does. Counts the answers that are faithful, declined (the " +
+			"environment said that it could not answer) and wrong, overall and per tool, " +
 			"and gives a page of the misses, each with its first difference.",
 	}, compareEnvironment)
 }

@@ -13,9 +13,10 @@ const operationExplain = "environment_explain"
 func init() {
 	register(about{
 		name: operationExplain, title: "Explain an answer, or list the guesses",
-		description: "Shows, offline, why a bundle answers a call as it does: the rule behind each part, the records that support it, " +
-			"its rivals, and what to record or edit to settle it. Give a call, a record of a recording (a miss from environment_compare), " +
-			"or a decision. With none, lists the guesses, the most consequential first.",
+		description: "Shows, offline, why a bundle answers a call as it does: the rule behind each part, the records " +
+			"that support it, its rivals, and what to record or edit to settle it. Give a call, a record of a " +
+			"recording (a miss from environment_compare), or a decision. With none, lists the guesses, " +
+			"the most consequential first.",
 	}, explainEnvironment)
 }
 
@@ -42,7 +43,8 @@ type explainOutput struct {
 func explainEnvironment(ctx context.Context, c call, in explainInput) (*explainOutput, error) {
 	err := cmp.Or(requireAbsolute(in.BundleDirectory, operationExplain, "bundle_directory"),
 		absoluteIfGiven(in.EditsFile, operationExplain, "edits_file"))
-	what := envbuild.Explaining{Call: in.Call, Before: in.Before, Record: in.Record, Decision: in.Decision, Strict: in.Strict,
+	what := envbuild.Explaining{Call: in.Call, Before: in.Before, Record: in.Record, Decision: in.Decision,
+		Strict:    in.Strict,
 		EditsFile: in.EditsFile, HAROptions: capture.HAROptions{Redact: in.Redact, Keep: in.Keep}}
 	if err == nil && in.Source != nil {
 		what.Recording, err = c.find(*in.Source, operationExplain, "source")

@@ -13,8 +13,9 @@ const operationServe = "environment_serve"
 func init() {
 	register(about{
 		name: operationServe, title: "Start, list or stop environments",
-		description: "Starts an environment on loopback inside this toolserver, from bundle_directory or from manifest with evidence, and returns at once " +
-			"with its id, URLs and tool names. Try its tools with environment_call. It runs until it is stopped or the toolserver ends.",
+		description: "Starts an environment on loopback inside this toolserver, from bundle_directory or from " +
+			"manifest with evidence, and returns at once with its id, URLs and tool names. " +
+			"Try its tools with environment_call. It runs until it is stopped or the toolserver ends.",
 	}, serveEnvironment)
 }
 
@@ -50,7 +51,8 @@ func serveEnvironment(ctx context.Context, c call, in serveInput) (serveOutput, 
 		}
 	default:
 		err = fault.Invalid(operationServe, "Give the members that the action takes.", fault.Issue{
-			Path: []any{}, Reason: "invalid_value", Message: "start takes either bundle_directory, or manifest with evidence; stop takes id",
+			Path: []any{}, Reason: "invalid_value",
+			Message: "start takes either bundle_directory, or manifest with evidence; stop takes id",
 		})
 	}
 	return serveOutput{[]environmentInfo{one}}, err

@@ -14,7 +14,8 @@ func init() {
 		name: operationUpgrade, title: "Upgrade a bundle",
 		description: "Writes a bundle again with this release, offline, keeping its name, settings and tool names. " +
 			"Each task keeps its name and prompt and is proven again; tasks.failures lists any that no longer hold. " +
-			"Use it on a bundle from an earlier rea, or one whose model.json is damaged. The old bundle is not changed.",
+			"Use it on a bundle from an earlier rea, or one whose model.json is damaged. " +
+			"The old bundle is not changed.",
 	}, upgradeBundle)
 }
 

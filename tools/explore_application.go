@@ -17,9 +17,10 @@ const operationExplore = "explore_application"
 func init() {
 	register(about{
 		name: operationExplore, title: "Explore a live application", openWorld: true, destroys: true,
-		description: "Sends a live application the calls that teach most about it, as `rea explore` does, and writes them as capture Evidence without credentials. " +
-			"Routes come from recordings, an OpenAPI description or a GraphQL url. It only reads, unless disposable lets it make, change and remove rows of its own. " +
-			"It can take minutes. If it is cancelled it still removes its rows and writes output_file. " +
+		description: "Sends a live application the calls that teach most about it, as `rea explore` does, and writes " +
+			"them as capture Evidence without credentials. Routes come from recordings, an OpenAPI description or a " +
+			"GraphQL url. It only reads, unless disposable lets it make, change and remove rows of its own. It can " +
+			"take minutes. If it is cancelled it still removes its rows and writes output_file. " +
 			"The Evidence includes the recordings, so export_environment_bundle needs only its evidence_id.",
 	}, exploreApplication)
 }
@@ -91,7 +92,8 @@ func exploreApplication(ctx context.Context, c call, in exploreInput) (out explo
 func (c call) exploring(in exploreInput) (e envbuild.Exploring, err error) {
 	e = envbuild.Exploring{
 		Application: envbuild.Application{URL: in.URL, HeaderEnv: in.HeaderEnv, Rate: in.Rate}, OpenAPI: in.OpenAPI,
-		Exclude: in.Exclude, Disposable: in.Disposable, EditsFile: in.EditsFile, MaxRequests: in.MaxRequests, DryRun: in.DryRun,
+		Exclude: in.Exclude, Disposable: in.Disposable, EditsFile: in.EditsFile, MaxRequests: in.MaxRequests,
+		DryRun: in.DryRun,
 	}
 	told, phase := -1, ""
 	e.Progress = func(sent, budget int, doing string) {
@@ -126,5 +128,6 @@ func (o *exploreOutput) shorten() {
 	if o.Omitted = map[string]int{}; o.Status != "planned" {
 		o.Plan = shortened(o.Omitted, "plan", o.Plan)
 	}
-	o.Changed, o.Sampled, o.Rounds = shortened(o.Omitted, "changed", o.Changed), shortened(o.Omitted, "sampled", o.Sampled), nil
+	o.Changed, o.Sampled, o.Rounds = shortened(o.Omitted, "changed", o.Changed), shortened(o.Omitted, "sampled",
+		o.Sampled), nil
 }

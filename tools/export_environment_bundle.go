@@ -14,8 +14,9 @@ const operationExport = "export_environment_bundle"
 func init() {
 	register(about{
 		name: operationExport, title: "Build a bundle",
-		description: "Builds a bundle from capture Evidence, offline, as `rea environment-build` does: a folder that AgentEnv runs and environment_serve serves. " +
-			"The report's coverage says what is served, and what to record again. A refusal writes nothing.",
+		description: "Builds a bundle from capture Evidence, offline, as `rea environment-build` does: a folder that " +
+			"AgentEnv runs and environment_serve serves. The report's coverage says what is served, " +
+			"and what to record again. A refusal writes nothing.",
 	}, exportBundle)
 }
 
@@ -67,11 +68,13 @@ func exportBundle(ctx context.Context, c call, in exportInput) (*envbuild.Report
 	}
 	report, err := envbuild.Build(ctx, captures,
 		envbuild.Reading{
-			HAROptions:    capture.HAROptions{Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated, Pages: in.Pages},
+			HAROptions: capture.HAROptions{Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated,
+				Pages: in.Pages},
 			TemplateRules: in.TemplateRules, Origin: in.Origin,
 		},
 		envbuild.Output{
-			Directory: in.OutputDirectory, Name: in.Name, PackageTarball: in.PackageTarball, DryRun: in.DryRun, Settings: in.Settings,
+			Directory: in.OutputDirectory, Name: in.Name, PackageTarball: in.PackageTarball, DryRun: in.DryRun,
+			Settings:  in.Settings,
 			EditsFile: in.EditsFile, Program: in.Program,
 			Tasks:    envbuild.Tasks{Count: in.Tasks, Seed: in.Seed, File: in.TaskFile, PromptFile: in.PromptFile},
 			Progress: c.steps(),

@@ -13,10 +13,11 @@ const operationView = "inspect_analysis_view"
 func init() {
 	register(about{
 		name: operationView, title: "Look at a capture", readOnly: true,
-		description: "Derives a view of capture Evidence, offline, and retains it. environment-manifest lists the routes, and capture pages through the requests. " +
-			"environment-coverage, with all five template_rules, gives the coverage that a dry_run of export_environment_bundle reports. " +
-			"model prints the learned tables and rules, whole or for one type or tool. " +
-			"The manifest and state views come as summaries unless detail is complete.",
+		description: "Derives a view of capture Evidence, offline, and retains it. environment-manifest lists the " +
+			"routes, and capture pages through the requests. environment-coverage, with all five template_rules, " +
+			"gives the coverage that a dry_run of export_environment_bundle reports. model prints the learned tables " +
+			"and rules, whole or for one type or tool. The manifest and state views come as summaries unless detail " +
+			"is complete.",
 	}, inspectView)
 }
 

@@ -13,8 +13,10 @@ import (
 func init() {
 	register(about{
 		name: capture.OperationHAR, title: "Read a HAR file", readOnly: true,
-		description: "Reads a HAR file into capture Evidence, without its credentials, and retains it. No recorded URL is contacted. " +
-			`Returns a summary; pass its evidence_id to the other tools as {"kind": "retained-evidence", "evidence_id": ...}.`,
+		description: "Reads a HAR file into capture Evidence, without its credentials, and retains it. " +
+			"No recorded URL is contacted. " +
+			`Returns a summary; pass its evidence_id to the other tools as {"kind": "retained-evidence", ` +
+			`"evidence_id": ...}.`,
 	}, inspectCapture)
 }
 
@@ -67,7 +69,8 @@ func SummariseCapture(e *capture.Evidence) (*CaptureSummary, error) {
 	origins := slices.SortedFunc(maps.Values(counts), func(a, b OriginSummary) int {
 		return cmp.Or(b.JSONResponses-a.JSONResponses, b.Records-a.Records, cmp.Compare(a.Origin, b.Origin))
 	})
-	return &CaptureSummary{e.ID, e.ID, e.Operation, e.Subject, e.TotalRecords(), new(len(records)), origins[:min(len(origins), 10)], e.Warnings(records)}, nil
+	return &CaptureSummary{e.ID, e.ID, e.Operation, e.Subject, e.TotalRecords(), new(len(records)),
+		origins[:min(len(origins), 10)], e.Warnings(records)}, nil
 }
 
 func inspectCapture(ctx context.Context, c call, in inspectCaptureInput) (out orEvidence[CaptureSummary], err error) {
@@ -75,7 +78,8 @@ func inspectCapture(ctx context.Context, c call, in inspectCaptureInput) (out or
 		return out, err
 	}
 	e, err := capture.ReadHAR(ctx, in.CapturePath, capture.HAROptions{
-		RecordOrdinals: in.RecordOrdinals, Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated, Pages: in.Pages,
+		RecordOrdinals: in.RecordOrdinals, Redact: in.Redact, Keep: in.Keep, AllowTruncated: in.AllowTruncated,
+		Pages: in.Pages,
 		Progress: func(done, total int64) {
 			c.progress(int(done>>20), int(total>>20), fmt.Sprintf("Read %d MB", done>>20))
 		},

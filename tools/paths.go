@@ -14,7 +14,8 @@ func requireAbsolute(file, operation string, path ...any) error {
 		return nil
 	}
 	return fault.Invalid(operation, "Give the whole path, from the root of the file system.",
-		fault.Issue{Path: path, Reason: "invalid_value", Expected: "an absolute path", Message: fmt.Sprintf("%q is not an absolute path", file)})
+		fault.Issue{Path: path, Reason: "invalid_value", Expected: "an absolute path",
+			Message: fmt.Sprintf("%q is not an absolute path", file)})
 }
 
 // absoluteIfGiven is requireAbsolute for a member that may be left out.

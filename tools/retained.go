@@ -44,7 +44,8 @@ func (r *retained) get(id string) (*capture.Evidence, error) {
 		return r.items[i].evidence, nil
 	}
 	return nil, fault.New(fault.IntegrityMismatch, fmt.Sprintf("no Evidence with the id %.80q is retained", id),
-		"Only a running toolserver retains Evidence, and it drops the oldest. Inspect or capture again, or name an evidence-file.").
+		"Only a running toolserver retains Evidence, and it drops the oldest. Inspect or capture again, "+
+			"or name an evidence-file.").
 		With("reason", "missing")
 }
 

@@ -56,7 +56,8 @@ func (r *running) start(ctx context.Context, e *envbuild.Environment) (environme
 		return environmentInfo{}, context.Canceled
 	}
 	if len(r.all) >= limits.ToolserverEnvironments {
-		return environmentInfo{}, fault.New(fault.ResourceConstraint, fmt.Sprintf("%d environments are running, which is the limit", len(r.all)),
+		return environmentInfo{}, fault.New(fault.ResourceConstraint,
+			fmt.Sprintf("%d environments are running, which is the limit", len(r.all)),
 			`Stop one with {"action": "stop", "id": ...}. For many copies of one application, use its episodes.`)
 	}
 	server, err := e.Start(ctx, envbuild.Network{AppPort: new(0)})
@@ -66,7 +67,8 @@ func (r *running) start(ctx context.Context, e *envbuild.Environment) (environme
 	r.counter++
 	info := environmentInfo{
 		ID: fmt.Sprintf("env_%d", r.counter), Status: "running", Name: e.Describe().Name, State: e.Describe().State,
-		MCPURL: server.MCPURL(), CardURL: server.CardURL(), AppURL: server.AppURL(), PageURL: server.PageURL(), Warning: e.Describe().Warning,
+		MCPURL: server.MCPURL(), CardURL: server.CardURL(), AppURL: server.AppURL(), PageURL: server.PageURL(),
+		Warning: e.Describe().Warning,
 	}
 	for _, tool := range e.Tools() {
 		info.Tools = append(info.Tools, tool.Name)
@@ -90,8 +92,10 @@ func (r *running) get(operation, id string) (*started, error) {
 	if i := slices.IndexFunc(r.all, func(s *started) bool { return s.ID == id }); i >= 0 {
 		return r.all[i], nil
 	}
-	return nil, fault.Invalid(operation, `List the running ones with environment_serve {"action": "list"}, or start one.`,
-		fault.Issue{Path: []any{"id"}, Reason: "invalid_value", Message: fmt.Sprintf("no environment with the id %.80q is running", id)})
+	return nil, fault.Invalid(operation,
+		`List the running ones with environment_serve {"action": "list"}, or start one.`,
+		fault.Issue{Path: []any{"id"}, Reason: "invalid_value",
+			Message: fmt.Sprintf("no environment with the id %.80q is running", id)})
 }
 
 func (r *running) stop(operation, id string) (environmentInfo, error) {

@@ -27,7 +27,8 @@ func reflectSchema[T any](open bool) json.RawMessage {
 		DoNotReference: true, Anonymous: true, AllowAdditionalProperties: open,
 		Mapper: func(t reflect.Type) *jsonschema.Schema {
 			if t == reflect.TypeFor[jsontree.Value]() || t == reflect.TypeFor[any]() {
-				return &jsonschema.Schema{Title: "Any JSON value"} // an empty schema is written `true`, which some clients refuse
+				// an empty schema is written `true`, which some clients refuse
+				return &jsonschema.Schema{Title: "Any JSON value"}
 			}
 			return nil
 		},
@@ -57,7 +58,8 @@ type input[T any] struct {
 
 func inputOf[T any](operation string) input[T] {
 	schema, compiler := reflectSchema[T](false), validator.NewCompiler()
-	if err := compiler.AddResource("urn:rea:input", must(validator.UnmarshalJSON(bytes.NewReader(schema)))); err != nil {
+	if err := compiler.AddResource("urn:rea:input",
+		must(validator.UnmarshalJSON(bytes.NewReader(schema)))); err != nil {
 		panic(err)
 	}
 	return input[T]{operation, schema, compiler.MustCompile("urn:rea:input")}
@@ -68,7 +70,8 @@ func (in input[T]) decode(arguments []byte) (T, error) {
 	const action = "Correct the input and try again."
 	document, err := validator.UnmarshalJSON(bytes.NewReader(arguments))
 	if err != nil {
-		return none, fault.Invalid(in.operation, action, fault.Issue{Path: []any{}, Reason: "invalid_format", Message: "the input is not JSON: " + err.Error()})
+		return none, fault.Invalid(in.operation, action,
+			fault.Issue{Path: []any{}, Reason: "invalid_format", Message: "the input is not JSON: " + err.Error()})
 	}
 	var invalid *validator.ValidationError
 	if errors.As(in.compiled.Validate(document), &invalid) {
@@ -78,7 +81,8 @@ func (in input[T]) decode(arguments []byte) (T, error) {
 	}
 	value, err := decodeUnchecked[T](arguments)
 	if err != nil {
-		return none, fault.Invalid(in.operation, action, fault.Issue{Path: []any{}, Reason: "invalid_format", Message: err.Error()})
+		return none, fault.Invalid(in.operation, action,
+			fault.Issue{Path: []any{}, Reason: "invalid_format", Message: err.Error()})
 	}
 	return value, nil
 }
@@ -107,7 +111,8 @@ func issuesOf(e *validator.ValidationError) []fault.Issue {
 				path[i] = name
 			}
 		}
-		issues = append(issues, fault.Issue{Path: path, Reason: reason, Message: fmt.Sprintf("/%s: %s", strings.Join(location, "/"), text)})
+		issues = append(issues,
+			fault.Issue{Path: path, Reason: reason, Message: fmt.Sprintf("/%s: %s", strings.Join(location, "/"), text)})
 	}
 	text := e.ErrorKind.LocalizedString(message.NewPrinter(language.English))
 	switch k := e.ErrorKind.(type) {

@@ -29,14 +29,17 @@ func (s *Server) open(ctx context.Context, from source, operation string, path .
 
 // find is open, except that it leaves a file unread.
 func (s *Server) find(from source, operation string, path ...any) (found envbuild.Capture, err error) {
-	wanted := map[string]string{"retained-evidence": "evidence_id", "evidence-file": "path", "inline": "evidence"}[from.Kind]
+	wanted := map[string]string{"retained-evidence": "evidence_id", "evidence-file": "path",
+		"inline": "evidence"}[from.Kind]
 	for _, member := range []struct {
 		name  string
 		given bool
 	}{{"evidence_id", from.EvidenceID != ""}, {"path", from.Path != ""}, {"evidence", from.Evidence != nil}} {
 		if member.given != (member.name == wanted) {
-			return found, fault.Invalid(operation, fmt.Sprintf("Give kind and %s, and nothing else.", wanted), fault.Issue{
-				Path: append(path, member.name), Reason: "invalid_value", Message: fmt.Sprintf("a source of kind %s takes %s alone", from.Kind, wanted),
+			return found, fault.Invalid(operation, fmt.Sprintf("Give kind and %s, and nothing else.",
+				wanted), fault.Issue{
+				Path: append(path, member.name), Reason: "invalid_value",
+				Message: fmt.Sprintf("a source of kind %s takes %s alone", from.Kind, wanted),
 			})
 		}
 	}

@@ -57,12 +57,14 @@ func register[In, Out any](a about, run func(context.Context, call, In) (Out, er
 		}
 		tool.RawOutputSchema = outputSchema[Out]()
 		tool.Annotations = mcp.ToolAnnotation{
-			ReadOnlyHint: &a.readOnly, IdempotentHint: &a.readOnly, DestructiveHint: &a.destroys, OpenWorldHint: &a.openWorld,
+			ReadOnlyHint: &a.readOnly, IdempotentHint: &a.readOnly, DestructiveHint: &a.destroys,
+			OpenWorldHint: &a.openWorld,
 		}
 		answer := func(ctx context.Context, request mcp.CallToolRequest) (result []byte, err error) {
 			defer func() {
 				if cause := recover(); cause != nil {
-					err = fault.New(fault.ExecutionFailure, fmt.Sprintf("%s failed: %v", a.name, cause), "This is a fault in rea. Other calls still work.")
+					err = fault.New(fault.ExecutionFailure, fmt.Sprintf("%s failed: %v", a.name, cause),
+						"This is a fault in rea. Other calls still work.")
 				}
 			}()
 			arguments := []byte(request.Params.RawArguments)
@@ -79,9 +81,10 @@ func register[In, Out any](a about, run func(context.Context, call, In) (Out, er
 			}
 			return jsontree.Marshal(out)
 		}
-		return server.ServerTool{Tool: tool, Handler: func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return resultOf(answer(ctx, request))
-		}}
+		return server.ServerTool{Tool: tool,
+			Handler: func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				return resultOf(answer(ctx, request))
+			}}
 	})
 }
 
@@ -96,7 +99,8 @@ func resultOf(document []byte, failure error) (*mcp.CallToolResult, error) {
 		result = &mcp.CallToolResult{IsError: true}
 	}
 	result.Content = []mcp.Content{mcp.NewTextContent(string(document))}
-	result.Meta = mcp.NewMetaFromMap(map[string]any{"provenance": map[string]any{"untrusted_content": true, "source": "analysis_target"}})
+	result.Meta = mcp.NewMetaFromMap(map[string]any{"provenance": map[string]any{"untrusted_content": true,
+		"source": "analysis_target"}})
 	return result, nil
 }
 

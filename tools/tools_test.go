@@ -36,7 +36,8 @@ func newTestServer(t *testing.T) testServer {
 
 // send returns the JSON-RPC response to a tool call, as it goes on the wire.
 func (s testServer) send(tool, arguments string, values ...any) *jsontree.Value {
-	message := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, tool, fmt.Sprintf(arguments, values...))
+	message := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, tool,
+		fmt.Sprintf(arguments, values...))
 	return must(jsontree.From(s.mcp.HandleMessage(s.t.Context(), json.RawMessage(message))))
 }
 
@@ -77,16 +78,19 @@ func (s testServer) retain(path string) string {
 
 func TestEverySourceGivesTheSameView(t *testing.T) {
 	s := newTestServer(t)
-	whole := s.succeed("inspect_web_network_capture", `{"capture_path": %q, "format": "har", "detail": "complete"}`, exampleHAR)
+	whole := s.succeed("inspect_web_network_capture", `{"capture_path": %q, "format": "har", "detail": "complete"}`,
+		exampleHAR)
 	file := filepath.Join(t.TempDir(), "capture.json")
 	if err := os.WriteFile(file, whole.Append(nil), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for _, kind := range []string{"environment-manifest", "environment-state", "environment-coverage", "capture"} {
 		views := map[string]bool{}
-		for _, from := range []string{s.retain(exampleHAR), fmt.Sprintf(`{"kind": "evidence-file", "path": %q}`, file), fmt.Sprintf(`{"kind": "inline", "evidence": %s}`, whole)} {
+		for _, from := range []string{s.retain(exampleHAR), fmt.Sprintf(`{"kind": "evidence-file", "path": %q}`, file),
+			fmt.Sprintf(`{"kind": "inline", "evidence": %s}`, whole)} {
 			view := s.succeed(operationView, `{"source": %s, "view": {"kind": %q}, "detail": "complete"}`, from, kind)
-			if e, err := capture.Authenticate(view); err != nil || e.EvidenceLinks[0] != whole.Get("evidence_id").Text() {
+			if e, err := capture.Authenticate(view); err != nil ||
+				e.EvidenceLinks[0] != whole.Get("evidence_id").Text() {
 				t.Fatalf("%s: %v", kind, err)
 			}
 			views[view.String()] = true
@@ -103,11 +107,13 @@ func TestResultsFitAnAgentsContext(t *testing.T) {
 	from := s.retain(recording)
 	results := []*jsontree.Value{
 		s.succeed("inspect_web_network_capture", `{"capture_path": %q, "format": "har"}`, recording),
-		s.succeed(operationExport, `{"source": %s, "output_directory": %q, "name": "case", "dry_run": true}`, from, t.TempDir()+"/new"),
+		s.succeed(operationExport, `{"source": %s, "output_directory": %q, "name": "case", "dry_run": true}`, from,
+			t.TempDir()+"/new"),
 		s.succeed(operationView, `{"source": %s, "view": {"kind": "capture"}}`, from),
 	}
 	for _, kind := range []string{"environment-manifest", "environment-state", "environment-coverage"} {
-		results = append(results, s.succeed(operationView, `{"source": %s, "view": {"kind": %q, "template_rules": ["observed-identity"]}}`, from, kind))
+		results = append(results, s.succeed(operationView,
+			`{"source": %s, "view": {"kind": %q, "template_rules": ["observed-identity"]}}`, from, kind))
 	}
 	for _, result := range results {
 		if size := len(result.String()); size > most {
@@ -120,17 +126,21 @@ func TestPagesCoverEveryRecordOnce(t *testing.T) {
 	s := newTestServer(t)
 	from, seen := s.retain(exampleHAR), 0
 	for offset := jsontree.NewInt(0); !offset.IsNil(); {
-		page := s.succeed(operationView, `{"source": %s, "view": {"kind": "capture", "offset": %s, "limit": 15}}`, from, offset).Get("normalized_result")
+		page := s.succeed(operationView, `{"source": %s, "view": {"kind": "capture", "offset": %s, "limit": 15}}`, from,
+			offset).Get("normalized_result")
 		for _, record := range page.Get("records").Items() {
-			if ordinal, _ := record.Get("ordinal").Int(); int(ordinal) != seen || strings.Contains(record.String(), `"headers"`) || strings.Contains(record.String(), `"text"`) {
+			if ordinal, _ := record.Get("ordinal").Int(); int(ordinal) != seen ||
+				strings.Contains(record.String(), `"headers"`) || strings.Contains(record.String(), `"text"`) {
 				t.Fatalf("preview %d is %s", seen, record)
 			}
 			seen++
 		}
 		offset = page.Get("next_offset")
 	}
-	one := s.succeed(operationView, `{"source": %s, "view": {"kind": "capture", "detail": "complete", "offset": 1, "limit": 1}}`, from)
-	if body := one.At("/normalized_result/records/0/reported/response/content/text").Text(); seen != 45 || !strings.Contains(body, "Facilities") {
+	one := s.succeed(operationView,
+		`{"source": %s, "view": {"kind": "capture", "detail": "complete", "offset": 1, "limit": 1}}`, from)
+	if body := one.At("/normalized_result/records/0/reported/response/content/text").Text(); seen != 45 ||
+		!strings.Contains(body, "Facilities") {
 		t.Errorf("saw %d records, and the second has the body %q", seen, body)
 	}
 }
@@ -155,10 +165,14 @@ func TestBadCalls(t *testing.T) {
 	s := newTestServer(t)
 	from := s.retain(exampleHAR)
 	s.refuse("invalid_request /format", "inspect_web_network_capture", `{"capture_path": %q}`, exampleHAR)
-	s.refuse("invalid_request /capture_path", "inspect_web_network_capture", `{"capture_path": "a.har", "format": "har"}`)
-	s.refuse("invalid_request /record_ordinals/1", "inspect_web_network_capture", `{"capture_path": %q, "format": "har", "record_ordinals": [1, "2"]}`, exampleHAR)
-	s.refuse("invalid_request /view/offset", operationView, `{"source": %s, "view": {"kind": "environment-state", "offset": 1}}`, from)
-	s.refuse("invalid_request /source/path", operationView, `{"source": {"kind": "evidence-file", "path": "a.json"}, "view": {"kind": "capture"}}`)
+	s.refuse("invalid_request /capture_path", "inspect_web_network_capture",
+		`{"capture_path": "a.har", "format": "har"}`)
+	s.refuse("invalid_request /record_ordinals/1", "inspect_web_network_capture",
+		`{"capture_path": %q, "format": "har", "record_ordinals": [1, "2"]}`, exampleHAR)
+	s.refuse("invalid_request /view/offset", operationView,
+		`{"source": %s, "view": {"kind": "environment-state", "offset": 1}}`, from)
+	s.refuse("invalid_request /source/path", operationView,
+		`{"source": {"kind": "evidence-file", "path": "a.json"}, "view": {"kind": "capture"}}`)
 	s.refuse("unsupported_target", operationView, `{"source": %s, "view": {"kind": "browser-scenario"}}`, from)
 	s.refuse("invalid_request", operationServe, `{}`)
 	s.refuse("invalid_request /id", operationCall, `{"id": "env_9", "tool": "get_users"}`)
@@ -171,13 +185,16 @@ func TestExportRefusesAndWritesNothing(t *testing.T) {
 	s, parent := newTestServer(t), t.TempDir()
 	from, fresh := s.retain(exampleHAR), filepath.Join(parent, "new")
 	local := filepath.Join(t.TempDir(), "local.har")
-	if err := os.WriteFile(local, []byte(strings.ReplaceAll(string(must(os.ReadFile(exampleHAR))), "https://helpdesk.example", "http://localhost:3000")), 0o600); err != nil {
+	if err := os.WriteFile(local,
+		[]byte(strings.ReplaceAll(string(must(os.ReadFile(exampleHAR))), "https://helpdesk.example",
+			"http://localhost:3000")), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for _, dryRun := range []bool{false, true} {
 		refuse := func(want, from, directory, more string) {
 			t.Helper()
-			s.refuse(want, operationExport, `{"source": %s, "output_directory": %q, "dry_run": %t%s}`, from, directory, dryRun, more)
+			s.refuse(want, operationExport, `{"source": %s, "output_directory": %q, "dry_run": %t%s}`, from, directory,
+				dryRun, more)
 		}
 		refuse("invalid_request /output_directory", from, parent, "")
 		refuse("invalid_request /output_directory", from, filepath.Join(fresh, "deeper"), "")
@@ -187,7 +204,8 @@ func TestExportRefusesAndWritesNothing(t *testing.T) {
 		refuse("invalid_request /template_rules/1", from, fresh, `, "template_rules": ["opaque-token", "opaque-token"]`)
 		refuse("invalid_request /package_tarball", from, fresh, `, "package_tarball": "rea.tar.gz"`)
 	}
-	if next := s.succeed(operationExport, `{"source": %s, "output_directory": %q, "dry_run": true}`, from, fresh).Get("next"); next.Len() != 0 {
+	if next := s.succeed(operationExport, `{"source": %s, "output_directory": %q, "dry_run": true}`, from,
+		fresh).Get("next"); next.Len() != 0 {
 		t.Errorf("a dry run wrote nothing, yet says to run %s", next)
 	}
 	if left := must(os.ReadDir(parent)); len(left) > 0 {
@@ -198,22 +216,26 @@ func TestExportRefusesAndWritesNothing(t *testing.T) {
 func TestExportWritesWhatTheCommandWouldAndReportsTheSame(t *testing.T) {
 	s, parent, second := newTestServer(t), t.TempDir(), testkit.Root("examples", "helpdesk-second.har")
 	directory, files := filepath.Join(parent, "bundle"), []envbuild.Capture{}
-	got := s.succeed(operationExport, `{"source": %s, "more_sources": [%s], "output_directory": %q}`, s.retain(exampleHAR), s.retain(second), directory)
+	got := s.succeed(operationExport, `{"source": %s, "more_sources": [%s], "output_directory": %q}`,
+		s.retain(exampleHAR), s.retain(second), directory)
 	if err := os.Rename(directory, filepath.Join(parent, "from-tool")); err != nil {
 		t.Fatal(err)
 	}
 	for i, har := range []string{exampleHAR, second} {
 		files = append(files, envbuild.Capture{Path: filepath.Join(parent, fmt.Sprint(i))})
-		if err := os.WriteFile(files[i].Path, must(capture.ReadHAR(t.Context(), har, capture.HAROptions{})).Bytes(), 0o600); err != nil {
+		if err := os.WriteFile(files[i].Path, must(capture.ReadHAR(t.Context(), har, capture.HAROptions{})).Bytes(),
+			0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 	want := must(envbuild.Build(t.Context(), files, envbuild.Reading{}, envbuild.Output{Directory: directory}))
-	if report := must(jsontree.Marshal(want)); !jsontree.Equal(got, must(jsontree.Parse(report))) || want.Capture.Records != 56 {
+	if report := must(jsontree.Marshal(want)); !jsontree.Equal(got, must(jsontree.Parse(report))) ||
+		want.Capture.Records != 56 {
 		t.Errorf("the tool reports\n%s\nand the command\n%s", got, report)
 	}
 	for _, file := range want.Files {
-		if string(must(os.ReadFile(filepath.Join(parent, "from-tool", file.Path)))) != string(must(os.ReadFile(filepath.Join(directory, file.Path)))) {
+		if string(must(os.ReadFile(filepath.Join(parent, "from-tool", file.Path)))) !=
+			string(must(os.ReadFile(filepath.Join(directory, file.Path)))) {
 			t.Errorf("%s differs", file.Path)
 		}
 	}
@@ -222,15 +244,19 @@ func TestExportWritesWhatTheCommandWouldAndReportsTheSame(t *testing.T) {
 func TestEnvironmentsStartRunApartAndStop(t *testing.T) {
 	s := newTestServer(t)
 	from := s.retain(exampleHAR)
-	manifest := s.succeed(operationView, `{"source": %s, "view": {"kind": "environment-manifest"}}`, from).Get("evidence_id")
+	manifest := s.succeed(operationView, `{"source": %s, "view": {"kind": "environment-manifest"}}`,
+		from).Get("evidence_id")
 	start := func() *jsontree.Value {
-		return s.succeed(operationServe, `{"manifest": {"kind": "retained-evidence", "evidence_id": %s}, "evidence": %s}`, manifest, from).At("/environments/0")
+		return s.succeed(operationServe,
+			`{"manifest": {"kind": "retained-evidence", "evidence_id": %s}, "evidence": %s}`, manifest,
+			from).At("/environments/0")
 	}
 	busy, idle := start(), start()
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {
-			s.send(operationCall, `{"id": %s, "tool": "post_tickets", "arguments": {"body": {"title": "Lamp is out"}}}`, busy.Get("id"))
+			s.send(operationCall, `{"id": %s, "tool": "post_tickets", "arguments": {"body": {"title": "Lamp is out"}}}`,
+				busy.Get("id"))
 		})
 	}
 	callers.Wait()
@@ -240,19 +266,23 @@ func TestEnvironmentsStartRunApartAndStop(t *testing.T) {
 			t.Errorf("%s has %s such tickets, want %s", e.Get("id"), total, want)
 		}
 	}
-	described := s.succeed(operationCall, `{"id": %s, "tool": "get_tickets", "describe": true}`, idle.Get("id")).At("/definition/inputSchema")
-	refusal := s.refuse("invalid_request /colour", operationCall, `{"id": %s, "tool": "get_tickets", "arguments": {"colour": "red"}}`, idle.Get("id"))
+	described := s.succeed(operationCall, `{"id": %s, "tool": "get_tickets", "describe": true}`,
+		idle.Get("id")).At("/definition/inputSchema")
+	refusal := s.refuse("invalid_request /colour", operationCall,
+		`{"id": %s, "tool": "get_tickets", "arguments": {"colour": "red"}}`, idle.Get("id"))
 	if described.At("/properties/status") == nil || !jsontree.Equal(refusal.At("/details/input_schema"), described) {
 		t.Errorf("the schema is %s, and the refusal %s", described, refusal)
 	}
-	s.refuse("invalid_request /tool", operationCall, `{"id": %s, "tool": "post_tickets_escalate_by_id"}`, idle.Get("id"))
+	s.refuse("invalid_request /tool", operationCall, `{"id": %s, "tool": "post_tickets_escalate_by_id"}`,
+		idle.Get("id"))
 
 	answers := func(e *jsontree.Value) bool {
 		response, err := http.Get(e.Get("card_url").Text())
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	}
 	s.succeed(operationServe, `{"action": "stop", "id": %s}`, busy.Get("id"))
-	if listed := s.succeed(operationServe, `{"action": "list"}`).Get("environments"); listed.Len() != 1 || answers(busy) || !answers(idle) {
+	if listed := s.succeed(operationServe, `{"action": "list"}`).Get("environments"); listed.Len() != 1 ||
+		answers(busy) || !answers(idle) {
 		t.Errorf("after stopping one of two: %s", listed)
 	}
 	if s.Close(); answers(idle) {

@@ -22,9 +22,12 @@ type access struct {
 
 func accessFlags(command *cobra.Command, app *envbuild.Application) *access {
 	a, flags := &access{}, command.Flags()
-	flags.StringArrayVar(&app.HeaderEnv, "header-env", nil, "send the header NAME with the value of an environment variable, given as `NAME=VARIABLE` (repeatable)")
-	flags.StringVar(&a.scenario, "scenario", "", "sign in by the steps in this `file`, and send the requests through that browser")
-	flags.StringVar(&a.resetCommand, "reset-command", "", "a shell `command` that restores the application's data, and ends when it is ready")
+	flags.StringArrayVar(&app.HeaderEnv, "header-env", nil,
+		"send the header NAME with the value of an environment variable, given as `NAME=VARIABLE` (repeatable)")
+	flags.StringVar(&a.scenario, "scenario", "",
+		"sign in by the steps in this `file`, and send the requests through that browser")
+	flags.StringVar(&a.resetCommand, "reset-command", "",
+		"a shell `command` that restores the application's data, and ends when it is ready")
 	return a
 }
 
@@ -65,7 +68,8 @@ func runReset(ctx context.Context, line string) error {
 	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Minute)
 	defer cancel()
 	if err := exec.CommandContext(limited, shell, flag, line).Run(); err != nil {
-		return fault.New(fault.ExecutionFailure, fmt.Sprintf("the reset command failed: %v", err), "Run it by itself to see why. The application may not have its starting data.")
+		return fault.New(fault.ExecutionFailure, fmt.Sprintf("the reset command failed: %v", err),
+			"Run it by itself to see why. The application may not have its starting data.")
 	}
 	return nil
 }

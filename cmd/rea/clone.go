@@ -27,10 +27,12 @@ func cloneCommand(c *console) *cobra.Command {
 		Use:     "clone <url> <directory>",
 		GroupID: groupEnvironments,
 		Short:   "Record, explore and build a copy of an application, with its pages and tasks",
-		Long: `Opens a browser, in which you sign in and go through the application once. When you press Enter in the terminal, it
-explores as rea explore --pages does, and builds a bundle with pages and tasks. With --scenario it needs no person.
+		Long: `Opens a browser, in which you sign in and go through the application once. When you press Enter in
+the terminal, it explores as rea explore --pages does, and builds a bundle with pages and tasks.
+With --scenario it needs no person.
 
-The capture is kept beside the bundle, in <directory>.capture.json, so that you can build again with other flags.`,
+The capture is kept beside the bundle, in <directory>.capture.json, so that you can build again with
+other flags.`,
 		Example: `  rea clone http://127.0.0.1:3000 ./shop --disposable
   rea clone http://127.0.0.1:3000 ./shop --disposable --scenario tour.json`,
 		Args: takes(2, 2),
@@ -39,7 +41,8 @@ The capture is kept beside the bundle, in <directory>.capture.json, so that you 
 	out, steps := envbuild.Output{Progress: c.progress}, &access{walker: &e.Walker}
 	flags := command.Flags()
 	exploringFlags(command, &e)
-	flags.StringVar(&steps.scenario, "scenario", "", "sign in and go through the application by the steps in this `file`")
+	flags.StringVar(&steps.scenario, "scenario", "",
+		"sign in and go through the application by the steps in this `file`")
 	flags.StringVar(&out.Name, "name", "", "the environment's kebab-case `name` (default from the directory)")
 	flags.IntVar(&out.Tasks.Count, "tasks", 20, "derive this `number` of tasks for agents, each with a proven verifier")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -73,10 +76,12 @@ func (c *console) clone(ctx context.Context, e envbuild.Exploring, out envbuild.
 	} else if x.Stopped != nil {
 		return cmp.Or[error](c.print(cloned{Explored: x}, func(p *page) { p.explored(x) }), exitStatus(1))
 	}
-	report, err := envbuild.Build(ctx, []envbuild.Capture{{Evidence: x.Evidence}}, envbuild.Reading{HAROptions: capture.HAROptions{Pages: true}}, out)
+	report, err := envbuild.Build(ctx, []envbuild.Capture{{Evidence: x.Evidence}},
+		envbuild.Reading{HAROptions: capture.HAROptions{Pages: true}}, out)
 	if err != nil {
 		failure := fault.From(err)
-		failure.Remediation.Action += fmt.Sprintf(" The capture is in %s, for rea environment-build --pages.", display.ShellWord(x.Path))
+		failure.Remediation.Action += fmt.Sprintf(" The capture is in %s, for rea environment-build --pages.",
+			display.ShellWord(x.Path))
 		return failure
 	}
 	return c.print(cloned{x, report}, func(p *page) {

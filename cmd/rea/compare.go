@@ -25,11 +25,13 @@ func compareCommand(c *console) *cobra.Command {
 		Use:     "environment-compare <bundle> <capture>",
 		GroupID: groupEnvironments,
 		Short:   "Measure a bundle against a second recording",
-		Long: `Runs the calls of a second recording against a bundle, offline, and compares each answer with the application's.
-Record it from the same starting data as the first. Generated ids are mapped, and clock readings are compared by form.
+		Long: `Runs the calls of a second recording against a bundle, offline, and compares each answer with the
+application's. Record it from the same starting data as the first. Generated ids are mapped, and
+clock readings are compared by form.
 
-A call is faithful when the answers agree, declined when they differ and the environment said that it could not answer
-from its state, and wrong otherwise. A HAR file or capture Evidence may stand in place of the bundle.`,
+A call is faithful when the answers agree, declined when they differ and the environment said that
+it could not answer from its state, and wrong otherwise. A HAR file or capture Evidence may stand in
+place of the bundle.`,
 		Example: `  rea environment-compare ./shop second.har
   rea environment-compare ./shop second.har --html report.html
   rea environment-compare ./shop nightly.har --min 90   # exits 2 below 90% faithful`,
@@ -38,9 +40,11 @@ from its state, and wrong otherwise. A HAR file or capture Evidence may stand in
 	var options envbuild.Comparing
 	flags := command.Flags()
 	readingFlags(c, command, &options.HAROptions)
-	flags.StringVar(&options.Origin, "origin", "", "the `origin` of the capture's calls (default the one that the bundle knows best)")
+	flags.StringVar(&options.Origin, "origin", "",
+		"the `origin` of the capture's calls (default the one that the bundle knows best)")
 	flags.Float64Var(&options.Min, "min", 0, "exit 2 when less than this `percent` of the calls is faithful")
-	flags.StringVar(&options.HTMLPath, "html", "", "write one page with the learned model and each miss side by side to this `file`")
+	flags.StringVar(&options.HTMLPath, "html", "",
+		"write one page with the learned model and each miss side by side to this `file`")
 	flags.BoolVar(&options.Strict, "strict", false, strictUsage)
 	flags.StringVar(&options.EditsFile, "edits", "", editsUsage)
 	all := flags.Bool("all", false, "list every tool and every miss")
@@ -64,7 +68,8 @@ func (p *page) comparison(r *envbuild.Comparison, all bool) {
 	p.line("  declined\t%5.1f%%\t%d", r.DeclinedPercent, r.Declined)
 	p.line("  wrong\t%5.1f%%\t%d", r.WrongPercent, r.Wrong)
 	if d := r.Doubt; d.DoubtedFaithful+d.DoubtedWrong > 0 {
-		p.line("\nMarked as guesses: %d of the faithful answers, and %d of the wrong.", d.DoubtedFaithful, d.DoubtedWrong)
+		p.line("\nMarked as guesses: %d of the faithful answers, and %d of the wrong.", d.DoubtedFaithful,
+			d.DoubtedWrong)
 		if all && len(d.Lucky) > 0 {
 			p.line("The faithful ones are of the records %s.", strings.Join(seq.Map(d.Lucky, strconv.Itoa), ", "))
 		}
@@ -109,7 +114,8 @@ func (p *page) misses(r *envbuild.Comparison, all bool) {
 			if shown++; shown == 1 {
 				p.line("\nMisses")
 			}
-			p.line("  %-8s  record %d  %s  (%s)", verdict, miss.Ordinal, display.Cut(miss.Request, 100), cmp.Or(miss.Tool, "no tool"))
+			p.line("  %-8s  record %d  %s  (%s)", verdict, miss.Ordinal, display.Cut(miss.Request, 100),
+				cmp.Or(miss.Tool, "no tool"))
 			if d := miss.Difference; miss.Source != "refused" {
 				p.line("            %s: want %s, got %s", d.At, d.Want, d.Got)
 			}

@@ -22,11 +22,12 @@ func explainCommand(c *console) *cobra.Command {
 		Use:     "environment-explain <bundle> [<call>]",
 		GroupID: groupEnvironments,
 		Short:   "Show why a bundle answers as it does, and what it only guesses",
-		Long: `With a call, shows its answer, the rule behind each part, the records that support each rule, its rivals, and what
-would settle it. Without one, lists the guesses, the most consequential first. Nothing is changed.
+		Long: `With a call, shows its answer, the rule behind each part, the records that support each rule, its
+rivals, and what would settle it. Without one, lists the guesses, the most consequential first.
+Nothing is changed.
 
-A call is a method and a path, or a tool's name, then perhaps the JSON of its body or arguments. A HAR file or capture
-Evidence may stand in place of the bundle.`,
+A call is a method and a path, or a tool's name, then perhaps the JSON of its body or arguments. A
+HAR file or capture Evidence may stand in place of the bundle.`,
 		Example: `  rea environment-explain ./shop
   rea environment-explain ./shop DELETE /api/categories/3
   rea environment-explain ./shop 'GET /api/orders/7' --before 'PATCH /api/orders/7 {"status": "paid"}'
@@ -38,8 +39,10 @@ Evidence may stand in place of the bundle.`,
 	flags := command.Flags()
 	readingFlags(c, command, &what.HAROptions)
 	flags.StringArrayVar(&what.Before, "before", nil, "make this `call` first (repeatable)")
-	record := flags.Int("record", 0, "explain the call with this `ordinal`, after those before it, beside its recorded answer")
-	flags.StringVar(&what.Recording.Path, "capture", "", "the recording `file` that --record is in (default the bundle's own)")
+	record := flags.Int("record", 0,
+		"explain the call with this `ordinal`, after those before it, beside its recorded answer")
+	flags.StringVar(&what.Recording.Path, "capture", "",
+		"the recording `file` that --record is in (default the bundle's own)")
 	flags.StringVar(&what.Decision, "decision", "", "explain the decision with this `name`, such as d12")
 	flags.BoolVar(&what.Strict, "strict", false, strictUsage)
 	flags.StringVar(&what.EditsFile, "edits", "", editsUsage)
@@ -88,7 +91,8 @@ func (p *page) decision(d envbuild.ExplainedDecision) {
 	}
 	for i, record := range slices.Concat(d.Against, d.Support) {
 		if i < 3 {
-			p.line("  %s\trecord %d, %s", map[bool]string{true: "against", false: "shown by"}[i < len(d.Against)], record.Ordinal,
+			p.line("  %s\trecord %d, %s", map[bool]string{true: "against", false: "shown by"}[i < len(d.Against)],
+				record.Ordinal,
 				display.Cut(record.Request, 140))
 		}
 	}
@@ -128,7 +132,8 @@ func (p *page) explainedCall(c *envbuild.ExplainedCall, all bool) {
 	}
 	for i, d := range c.Doubts {
 		p.heading(i, "Doubts")
-		where := cmp.Or(strings.Join(d.Pointers, " "), map[bool]string{true: "what is stored", false: "the whole answer"}[len(d.Pointers) == 0])
+		where := cmp.Or(strings.Join(d.Pointers, " "),
+			map[bool]string{true: "what is stored", false: "the whole answer"}[len(d.Pointers) == 0])
 		p.line("  %s\t%s", d.Decision, where)
 	}
 	for i, d := range c.Decisions {

@@ -26,22 +26,25 @@ func exploreCommand(c *console) *cobra.Command {
 		Use:     "explore <url>",
 		GroupID: groupRecordings,
 		Short:   "Send a live application the calls that teach most about it",
-		Long: `Takes routes from recordings, an OpenAPI description or a GraphQL schema. Reads every list and row, tries filters and
-orders, experiments on rows of its own, and asks what the copy still doubts. It writes one capture Evidence file,
-which includes the recordings and no credentials.
+		Long: `Takes routes from recordings, an OpenAPI description or a GraphQL schema. Reads every list and row,
+tries filters and orders, experiments on rows of its own, and asks what the copy still doubts. It
+writes one capture Evidence file, which includes the recordings and no credentials.
 
-Without --disposable it only reads. With it, it changes only rows that it made, and removes them at the end or after
-Ctrl-C. With --reset-command it also changes existing rows and settings.`,
-		Example: `  rea explore http://127.0.0.1:3000 --from shop.har --header-env Authorization=APP_AUTH --disposable --output shop.json
+Without --disposable it only reads. With it, it changes only rows that it made, and removes them at
+the end or after Ctrl-C. With --reset-command it also changes existing rows and settings.`,
+		Example: `  rea explore http://127.0.0.1:3000 --from shop.har --header-env Authorization=APP_AUTH \
+    --disposable --output shop.json
   rea explore http://127.0.0.1:3000 --openapi openapi.yaml --disposable --dry-run`,
 		Args: takes(1, 1),
 	}
 	var e envbuild.Exploring
 	flags := command.Flags()
 	from := flags.StringArray("from", nil, "take routes and the starting data from this `recording` (repeatable)")
-	flags.StringVar(&e.OpenAPI, "openapi", "", "take routes from the OpenAPI description in this `file`, or at this URL")
+	flags.StringVar(&e.OpenAPI, "openapi", "",
+		"take routes from the OpenAPI description in this `file`, or at this URL")
 	exploringFlags(command, &e)
-	flags.StringVar(&e.EditsFile, "edits", "", "learn under the facts and code in this `file`, so as not to ask what it settles")
+	flags.StringVar(&e.EditsFile, "edits", "",
+		"learn under the facts and code in this `file`, so as not to ask what it settles")
 	flags.BoolVar(&e.DryRun, "dry-run", false, "print what would be done with each route, and send nothing")
 	pages := flags.Bool("pages", false, "walk the interface in a browser, and "+pagesUsage)
 	access := accessFlags(command, &e.Application)
@@ -94,20 +97,23 @@ func (p *page) explored(r explored) {
 
 func (p *page) exploration(r explored) {
 	if r.Status == "planned" {
-		p.line("The plan for %s. Nothing was sent; links and a GraphQL schema may add more.\n", display.Count(r.Routes, "route"))
+		p.line("The plan for %s. Nothing was sent; links and a GraphQL schema may add more.\n",
+			display.Count(r.Routes, "route"))
 		for _, step := range r.Plan {
 			if step.Skipped == "" {
 				p.line("  %s\t%s", step.Does, step.Route)
 			}
 		}
 	} else {
-		p.line("Sent %s on %s, and kept %d in %s.", display.Count(r.Requests, "request"), display.Count(r.Routes-len(r.Plan), "route"), r.Kept, r.Path)
+		p.line("Sent %s on %s, and kept %d in %s.", display.Count(r.Requests, "request"),
+			display.Count(r.Routes-len(r.Plan), "route"), r.Kept, r.Path)
 		if r.Made > 0 {
 			p.line("Made %s, of which %d could not be removed.", display.Count(r.Made, "row"), len(r.Left))
 		}
 	}
 	if f := r.Final; f != nil && f.Calls > 0 {
-		p.line("\nOf a last %s, the copy predicted %d (%.1f%%), declined %d and got %d wrong.", display.Count(f.Calls, "call"),
+		p.line("\nOf a last %s, the copy predicted %d (%.1f%%), declined %d and got %d wrong.",
+			display.Count(f.Calls, "call"),
 			f.Faithful, 100*float64(f.Faithful)/float64(f.Calls), f.Declined, f.Wrong)
 	}
 	p.someOf("Left in the application", r.Left, len(r.Left))
@@ -117,7 +123,8 @@ func (p *page) exploration(r explored) {
 	for _, same := range seq.GroupBy(r.Plan, func(s envbuild.ExploredRoute) string { return s.Skipped }) {
 		if why := same[0].Skipped; why != "" {
 			most := map[bool]int{false: 4, true: len(same)}[r.Status == "planned"]
-			p.someOf("Left alone, since "+why, seq.Map(same, func(s envbuild.ExploredRoute) string { return s.Route }), most)
+			p.someOf("Left alone, since "+why, seq.Map(same, func(s envbuild.ExploredRoute) string { return s.Route }),
+				most)
 		}
 	}
 	p.someOf(fmt.Sprintf("Still in doubt: %d, of which these matter most", r.OpenDoubts), r.Doubts, len(r.Doubts))

@@ -23,7 +23,8 @@ func manifestFlags(c *console, command *cobra.Command) func() envbuild.Reading {
 	readingFlags(c, command, &reading.HAROptions)
 	flags.BoolVar(&reading.Pages, "pages", false, pagesUsage)
 	flags.StringVar(&reading.Origin, "origin", "", "the API's `origin`, when it is not the one with the most JSON")
-	flags.StringSliceVar(&reading.TemplateRules, "template-rule", nil, "apply only this opt-in `rule` for path parameters (repeatable; default all)")
+	flags.StringSliceVar(&reading.TemplateRules, "template-rule", nil,
+		"apply only this opt-in `rule` for path parameters (repeatable; default all)")
 	formatOnly := flags.Bool("format-rules-only", false, "make parameters only of numbers, UUIDs, hashes and dates")
 	command.MarkFlagsMutuallyExclusive("template-rule", "format-rules-only")
 	completeWith(command, "template-rule", envbuild.TemplateRules()...)
@@ -40,10 +41,13 @@ func outputFlags(c *console, command *cobra.Command) *envbuild.Output {
 	command.Flags().StringVar(&out.Name, "name", "", "the environment's kebab-case `name` (default from the origin)")
 	tarballFlag(command, out)
 	command.Flags().StringVar(&out.EditsFile, "edits", "", editsUsage)
-	command.Flags().IntVar(&out.Tasks.Count, "tasks", 0, "derive this `number` of tasks for agents, each with a proven verifier")
+	command.Flags().IntVar(&out.Tasks.Count, "tasks", 0,
+		"derive this `number` of tasks for agents, each with a proven verifier")
 	command.Flags().IntVar(&out.Tasks.Seed, "seed", 0, "another `number` derives other tasks")
-	command.Flags().StringVar(&out.Tasks.File, "task-file", "", "a JSON `file` of your own tasks, as prompts with reference calls")
-	command.Flags().StringVar(&out.Tasks.PromptFile, "prompt-file", "", "better prompts for the tasks, in a `file` like a bundle's tasks.jsonl")
+	command.Flags().StringVar(&out.Tasks.File, "task-file", "",
+		"a JSON `file` of your own tasks, as prompts with reference calls")
+	command.Flags().StringVar(&out.Tasks.PromptFile, "prompt-file", "",
+		"better prompts for the tasks, in a `file` like a bundle's tasks.jsonl")
 	settingsFlags(command, &out.Settings)
 	return out
 }
@@ -60,24 +64,32 @@ func settingsFlags(command *cobra.Command, s *envbuild.Settings) {
 	flags := command.Flags()
 	flags.BoolVar(&s.ReplayOnly, "replay-only", false, "replay the recorded responses and learn no state")
 	flags.BoolVar(&s.Strict, "strict", false, strictUsage)
-	flags.StringSliceVar(&s.IncludeTools, "include-tool", nil, "offer only the tools that match a `pattern` such as 'get_*' (repeatable)")
-	flags.StringSliceVar(&s.ExcludeTools, "exclude-tool", nil, "leave out the tools that match a `pattern` (repeatable)")
-	flags.BoolVar(&s.ShortNames, "short-names", false, "list tools under shorter names, such as list_issues; their long names still work")
+	flags.StringSliceVar(&s.IncludeTools, "include-tool", nil,
+		"offer only the tools that match a `pattern` such as 'get_*' (repeatable)")
+	flags.StringSliceVar(&s.ExcludeTools, "exclude-tool", nil,
+		"leave out the tools that match a `pattern` (repeatable)")
+	flags.BoolVar(&s.ShortNames, "short-names", false,
+		"list tools under shorter names, such as list_issues; their long names still work")
 	flags.IntVar(&s.MaxResultBytes, "max-result-bytes", 0, "the largest response body in one tool result")
 	flags.IntVar(&s.MaxEpisodes, "max-episodes", 0, "how many episodes may live at once")
 	flags.IntVar(&s.MaxEpisodeBytes, "max-episode-bytes", 0, "the largest state of one episode")
-	flags.StringVar(&s.EpisodeIdle, "episode-idle", "", "the `duration` after which an unused episode ends (default 1h)")
-	flags.StringVar(&s.PublicURL, "public-url", "", "the `URL` at which clients reach this one server, for the URLs of its episodes")
+	flags.StringVar(&s.EpisodeIdle, "episode-idle", "",
+		"the `duration` after which an unused episode ends (default 1h)")
+	flags.StringVar(&s.PublicURL, "public-url", "",
+		"the `URL` at which clients reach this one server, for the URLs of its episodes")
 	flags.StringVar(&s.PublicAppURL, "public-app-url", "", "the same `URL` for the application port")
-	flags.StringArrayVar(&s.AllowOrigins, "allow-origin", nil, "let pages of this `origin` call the application port (repeatable)")
+	flags.StringArrayVar(&s.AllowOrigins, "allow-origin", nil,
+		"let pages of this `origin` call the application port (repeatable)")
 }
 
 // readingFlags adds the flags of every command that reads a HAR file.
 func readingFlags(c *console, command *cobra.Command, options *capture.HAROptions) {
-	command.Flags().StringArrayVar(&options.Redact, "redact", nil, "treat the values of this header, parameter or member `name` as credentials (repeatable)")
+	command.Flags().StringArrayVar(&options.Redact, "redact", nil,
+		"treat the values of this header, parameter or member `name` as credentials (repeatable)")
 	command.Flags().StringArrayVar(&options.Keep, "keep", nil,
 		"keep the values of this member `name`, which would get made-up ones as secrets (repeatable)")
-	command.Flags().BoolVar(&options.AllowTruncated, "allow-truncated", false, "use the whole entries of a HAR file whose end is cut off")
+	command.Flags().BoolVar(&options.AllowTruncated, "allow-truncated", false,
+		"use the whole entries of a HAR file whose end is cut off")
 	options.Progress = func(done, total int64) {
 		c.progress(fmt.Sprintf("Reading the recording: %d of %d MB", done>>20, total>>20))
 	}
@@ -99,7 +111,8 @@ func addressFlags(command *cobra.Command) func() (listener.Config, error) {
 func exploringFlags(command *cobra.Command, e *envbuild.Exploring) {
 	flags := command.Flags()
 	flags.BoolVar(&e.Disposable, "disposable", false, "let the explorer create rows, change them and delete them")
-	flags.StringArrayVar(&e.Exclude, "exclude", nil, "leave alone the routes that match this `pattern`, such as '/admin/*' or 'DELETE *' (repeatable)")
+	flags.StringArrayVar(&e.Exclude, "exclude", nil,
+		"leave alone the routes that match this `pattern`, such as '/admin/*' or 'DELETE *' (repeatable)")
 	flags.IntVar(&e.MaxRequests, "max-requests", envbuild.DefaultMaxRequests, "send at most this many requests")
 	rateFlag(command, &e.Application)
 }
@@ -110,5 +123,6 @@ func rateFlag(command *cobra.Command, app *envbuild.Application) {
 
 // completeWith offers a flag's values to shell completion.
 func completeWith(command *cobra.Command, flag string, values ...string) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag,
+		cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 }

@@ -36,10 +36,13 @@ func inspectCaptureCommand(c *console) *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 2 && args[1] != "har" {
 				return fault.Invalid(capture.OperationHAR, "Export the traffic as a HAR file, and give the format har.",
-					fault.Issue{Path: []any{"format"}, Reason: "invalid_value", Expected: "har", Message: fmt.Sprintf("there is no capture format %q", args[1])})
+					fault.Issue{Path: []any{"format"}, Reason: "invalid_value", Expected: "har",
+						Message: fmt.Sprintf("there is no capture format %q", args[1])})
 			}
 			ctx := command.Context()
-			e, err := interruptible(ctx, func() (*capture.Evidence, error) { return capture.ReadHAR(ctx, args[0], options) })
+			e, err := interruptible(ctx, func() (*capture.Evidence, error) {
+				return capture.ReadHAR(ctx, args[0], options)
+			})
 			if err != nil {
 				return err
 			}
@@ -51,7 +54,8 @@ func inspectCaptureCommand(c *console) *cobra.Command {
 				return err
 			}
 			return c.print(nil, func(p *page) {
-				p.line("%s holds %s, %d of them usable.", e.Subject.Name, display.Count(summary.TotalRecords, "record"), *summary.UsableRecords)
+				p.line("%s holds %s, %d of them usable.", e.Subject.Name, display.Count(summary.TotalRecords, "record"),
+					*summary.UsableRecords)
 				for _, o := range summary.Origins {
 					p.origin(o.Origin, o.Records, o.JSONResponses)
 				}
@@ -60,7 +64,8 @@ func inspectCaptureCommand(c *console) *cobra.Command {
 			})
 		},
 	}
-	command.Flags().IntSliceVar(&options.RecordOrdinals, "record", nil, "read only the entry with this `ordinal`, counting from 0 (repeatable)")
+	command.Flags().IntSliceVar(&options.RecordOrdinals, "record", nil,
+		"read only the entry with this `ordinal`, counting from 0 (repeatable)")
 	readingFlags(c, command, &options)
 	command.Flags().BoolVar(&options.Pages, "pages", false, pagesUsage)
 	return command
@@ -120,18 +125,22 @@ func (p *page) view(result *jsontree.Value) {
 	text := func(v *jsontree.Value, names ...string) string { return v.Get(names...).Text() }
 	switch text(result, "kind") {
 	case envbuild.ViewManifest:
-		p.line("%s has %s; %s left out.", text(result, "origin"), display.Count(result.Get("tools").Len(), "tool"), display.Count(result.Get("excluded").Len(), "route"))
+		p.line("%s has %s; %s left out.", text(result, "origin"), display.Count(result.Get("tools").Len(), "tool"),
+			display.Count(result.Get("excluded").Len(), "route"))
 		for _, tool := range result.Get("tools").Items() {
-			p.line("  %s\t%s\t%s", text(tool, "name"), text(tool, "method"), display.Cut(text(tool, "path_template"), 120))
+			p.line("  %s\t%s\t%s", text(tool, "name"), text(tool, "method"),
+				display.Cut(text(tool, "path_template"), 120))
 		}
 	case envbuild.ViewState:
 		p.line("%s starts with %s and %s.", text(result, "origin"),
-			display.Count(result.Get("entities").Len(), "entity"), display.Count(result.Get("documents").Len(), "document"))
+			display.Count(result.Get("entities").Len(), "entity"),
+			display.Count(result.Get("documents").Len(), "document"))
 		for _, t := range result.Get("types").Items() {
 			p.line("  %s\tby %s\t%s", text(t, "name"), text(t, "id_field"), text(t, "collection_template"))
 		}
 	case envbuild.ViewOpenAPI:
-		p.line("An OpenAPI description of %s; --json has it under normalized_result.openapi.", display.Count(result.Get("openapi", "paths").Len(), "path"))
+		p.line("An OpenAPI description of %s; --json has it under normalized_result.openapi.",
+			display.Count(result.Get("openapi", "paths").Len(), "path"))
 	case envbuild.ViewCoverage:
 		var coverage envbuild.Coverage
 		if json.Unmarshal(result.Append(nil), &coverage) == nil {
@@ -141,7 +150,8 @@ func (p *page) view(result *jsontree.Value) {
 	case envbuild.ViewCapture:
 		for _, record := range result.Get("records").Items() {
 			entry := record.Get("reported")
-			p.line("%s\t%s\t%s\t%s", text(record, "ordinal"), text(entry, "response", "status"), text(entry, "request", "method"),
+			p.line("%s\t%s\t%s\t%s", text(record, "ordinal"), text(entry, "response", "status"),
+				text(entry, "request", "method"),
 				display.Cut(text(entry, "request", "url"), 120))
 		}
 	case envbuild.ViewScenario, envbuild.ViewModel:

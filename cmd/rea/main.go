@@ -81,9 +81,11 @@ func run(ctx context.Context, c *console, args []string) int {
 	case !started:
 		// Parsing stops at the first bad argument, perhaps before it reaches the flag that asks for JSON.
 		line := " " + strings.Join(args, " ") + " "
-		c.jsonFlag = strings.Contains(line, " --json ") || strings.Contains(line, " --format json ") || strings.Contains(line, " --format=json ")
+		c.jsonFlag = strings.Contains(line, " --json ") || strings.Contains(line, " --format json ") ||
+			strings.Contains(line, " --format=json ")
 		err = fault.Invalid(command.Name(), fmt.Sprintf("Run `%s --help`.", command.CommandPath()),
-			fault.Issue{Path: []any{}, Reason: "invalid_value", Message: strings.Join(strings.Fields(err.Error()), " ")})
+			fault.Issue{Path: []any{}, Reason: "invalid_value",
+				Message: strings.Join(strings.Fields(err.Error()), " ")})
 	}
 	c.fail(fault.From(err))
 	return 1

@@ -20,7 +20,8 @@ func mcpCommand(c *console) *cobra.Command {
 		Use:     "mcp",
 		GroupID: groupAgents,
 		Short:   "Offer rea's own tools to an agent, over stdio or HTTP",
-		Long: `Runs the MCP toolserver, through which an agent records an application, builds a bundle and tries it.
+		Long: `Runs the MCP toolserver, through which an agent records an application, builds a bundle and tries
+it.
 
 It starts browsers and writes files, so beyond loopback it starts only with REA_MCP_TOKEN set, and
 requires that as a bearer token.`,
@@ -33,7 +34,8 @@ requires that as a bearer token.`,
 	address := addressFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if !overHTTP && (command.Flags().Changed("host") || command.Flags().Changed("port")) {
-			return fault.New(fault.InvalidRequest, "--host and --port apply to HTTP only", "Add --http, or leave them out to serve stdio.")
+			return fault.New(fault.InvalidRequest, "--host and --port apply to HTTP only",
+				"Add --http, or leave them out to serve stdio.")
 		}
 		log, err := logging.New(c.stderr)
 		if err != nil {
@@ -64,8 +66,10 @@ func serveToolsOverHTTP(ctx context.Context, server *tools.Server, config listen
 	}
 	defer port.Close()
 	if token == "" && !port.Loopback() {
-		return fault.New(fault.ConfigurationInvalid, "the toolserver starts browsers and writes files, so beyond loopback it needs a token",
-			"Set REA_MCP_TOKEN to a long random value, or listen on 127.0.0.1.").With("settings", []string{"REA_MCP_TOKEN"})
+		return fault.New(fault.ConfigurationInvalid,
+			"the toolserver starts browsers and writes files, so beyond loopback it needs a token",
+			"Set REA_MCP_TOKEN to a long random value, or listen on 127.0.0.1.").
+			With("settings", []string{"REA_MCP_TOKEN"})
 	}
 	port.Serve(listener.RequireBearer(token, server.Handler()), log)
 	port.Announce(log)

@@ -22,10 +22,12 @@ func captureScenarioCommand(c *console) *cobra.Command {
 		Use:     "capture-browser-scenario <input>",
 		GroupID: groupRecordings,
 		Short:   "Run a scripted browser session and record it as capture Evidence",
-		Long: `Runs a scenario in Chromium against a live application, where its writes really happen. The input is a JSON
-file, inline JSON, or - for stdin. With --format json the result is capture Evidence, without its credentials.
+		Long: `Runs a scenario in Chromium against a live application, where its writes really happen. The input is
+a JSON file, inline JSON, or - for stdin. With --format json the result is capture Evidence, without
+its credentials.
 
-A failed step cancels the rest and is reported on stderr. What was recorded is still printed, and the exit status is 0.`,
+A failed step cancels the rest and is reported on stderr. What was recorded is still printed, and
+the exit status is 0.`,
 		Example: "  APP_PASSWORD=… rea capture-browser-scenario scenario.json --format json > capture.json",
 		Args:    takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -50,7 +52,8 @@ A failed step cancels the rest and is reported on stderr. What was recorded is s
 			}
 			return c.print(e.Bytes(), func(p *page) {
 				p.line("Completed %d of %s and recorded %s.", summary.StepsCompleted,
-					display.Count(e.NormalizedResult.Get("steps").Len(), "step"), display.Count(summary.TotalRecords, "request"))
+					display.Count(e.NormalizedResult.Get("steps").Len(), "step"),
+					display.Count(summary.TotalRecords, "request"))
 				for _, o := range summary.Origins {
 					p.origin(o.Origin, o.Records, o.JSONResponses)
 				}
@@ -94,7 +97,8 @@ func validateScenarioCommand(c *console) *cobra.Command {
 				Actions int  `json:"actions"`
 				Secrets int  `json:"secrets"`
 			}{true, actions, secrets}, func(p *page) {
-				p.line("The scenario is valid: %s and %s.", display.Count(actions, "action"), display.Count(secrets, "secret"))
+				p.line("The scenario is valid: %s and %s.", display.Count(actions, "action"),
+					display.Count(secrets, "secret"))
 			})
 		},
 	}

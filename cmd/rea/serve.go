@@ -30,10 +30,12 @@ func serveCommand(c *console) *cobra.Command {
 		Use:     "environment-serve <bundle | recording | manifest --evidence capture>",
 		GroupID: groupEnvironments,
 		Short:   "Serve an environment: MCP tools, the data plane and the application's own API",
-		Long: `Serves a bundle, a recording, or a manifest with its capture, until SIGINT or SIGTERM. Nothing is fetched from the
-recorded application and nothing is written to disk. Flags override the settings that a bundle stores.
+		Long: `Serves a bundle, a recording, or a manifest with its capture, until SIGINT or SIGTERM. Nothing is
+fetched from the recorded application and nothing is written to disk. Flags override the settings
+that a bundle stores.
 
-ENVIRONMENT_NAME renames the environment. AGENTENV_CONTROL_TOKEN, if set, guards the data plane and episodes.`,
+ENVIRONMENT_NAME renames the environment. AGENTENV_CONTROL_TOKEN, if set, guards the data plane and
+episodes.`,
 		Example: `  rea environment-serve shop.har --app-port 8080
   rea environment-serve ./shop --port 8765
   rea environment-serve manifest.json --evidence capture.json --replay-only`,
@@ -46,13 +48,18 @@ ENVIRONMENT_NAME renames the environment. AGENTENV_CONTROL_TOKEN, if set, guards
 	settingsFlags(command, &options.Settings)
 	evidence := flags.String("evidence", "", "the capture Evidence `file` that the manifest was projected from")
 	appPort := flags.Int("app-port", 0, "also serve the application's own HTTP API on this `port` (0 for a free one)")
-	flags.StringVar(&options.StateFile, "state", "", "refuse to start unless the capture gives the state view in this `file`")
+	flags.StringVar(&options.StateFile, "state", "",
+		"refuse to start unless the capture gives the state view in this `file`")
 	flags.StringVar(&options.EditsFile, "edits", "", editsUsage)
-	flags.StringVar(&options.AnswersFile, "answers", "", "score the tasks of this answers.json `file` (default the bundle's own)")
+	flags.StringVar(&options.AnswersFile, "answers", "",
+		"score the tasks of this answers.json `file` (default the bundle's own)")
 	flags.StringVar(&options.SettingsFile, "settings", "", "a bundle's settings `file`")
-	flags.BoolVar(&options.EpisodesOnly, "episodes-only", false, "serve no shared state, so that rollouts cannot pass notes through it")
-	flags.StringArrayVar(&network.DataDirs, "data-dir", nil, "beyond loopback, let data/add read files in this `directory` as well as /data (repeatable)")
-	flags.BoolVar(&network.AllowPrivateDownloads, "allow-private-downloads", false, "beyond loopback, let data/add download from private addresses")
+	flags.BoolVar(&options.EpisodesOnly, "episodes-only", false,
+		"serve no shared state, so that rollouts cannot pass notes through it")
+	flags.StringArrayVar(&network.DataDirs, "data-dir", nil,
+		"beyond loopback, let data/add read files in this `directory` as well as /data (repeatable)")
+	flags.BoolVar(&network.AllowPrivateDownloads, "allow-private-downloads", false,
+		"beyond loopback, let data/add download from private addresses")
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		ctx := command.Context()

@@ -32,8 +32,9 @@ func skillInstallCommand(c *console) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install [project]",
 		Short: "Put the skill where Claude Code and Codex look for it",
-		Long: `Puts the skill into a project (the working directory by default) or, with --user, into your home directory, and
-prints the line that registers rea's MCP server with each client. It updates an older copy, and stops at an edited one.`,
+		Long: `Puts the skill into a project (the working directory by default) or, with --user, into your home
+directory, and prints the line that registers rea's MCP server with each client. It updates an older
+copy, and stops at an edited one.`,
 		Example: `  rea skill install
   rea skill install --user --client codex`,
 		Args: takes(0, 1),
@@ -48,8 +49,10 @@ prints the line that registers rea's MCP server with each client. It updates an 
 		if err != nil {
 			return err
 		}
-		if len(*clients) == 0 || slices.ContainsFunc(*clients, func(client string) bool { return !slices.Contains(known, client) }) {
-			return fault.New(fault.InvalidRequest, "--client takes claude or codex", "Name one of them, or leave it out for both.")
+		if len(*clients) == 0 ||
+			slices.ContainsFunc(*clients, func(client string) bool { return !slices.Contains(known, client) }) {
+			return fault.New(fault.InvalidRequest, "--client takes claude or codex",
+				"Name one of them, or leave it out for both.")
 		}
 		copies, err := skill.Install(root, slices.Compact(slices.Sorted(slices.Values(*clients))), *force)
 		if err != nil {
@@ -72,7 +75,9 @@ prints the line that registers rea's MCP server with each client. It updates an 
 				p.line("  Claude Code: export APP_PASSWORD before you start it.")
 			}
 			if lines["codex"] != "" {
-				p.line(`  Codex: export it too, and add env_vars = ["APP_PASSWORD"] and tool_timeout_sec = 600 to [mcp_servers.rea] in ~/.codex/config.toml.`)
+				p.line(
+					`  Codex: export it too, and add env_vars = ["APP_PASSWORD"] and tool_timeout_sec = 600 to ` +
+						`[mcp_servers.rea] in ~/.codex/config.toml.`)
 			}
 		})
 	}
@@ -89,12 +94,14 @@ func skillRoot(args []string, user bool) (string, error) {
 		return os.Getwd()
 	}
 	if info, err := os.Stat(args[0]); err != nil || !info.IsDir() {
-		return "", fault.New(fault.InvalidRequest, fmt.Sprintf("%q is not a directory", args[0]), "Name the project's directory, or leave it out for this one.")
+		return "", fault.New(fault.InvalidRequest, fmt.Sprintf("%q is not a directory", args[0]),
+			"Name the project's directory, or leave it out for this one.")
 	}
 	return args[0], nil
 }
 
-// registration is the command that tells a client about this program: by its name if PATH finds it, or else by its path.
+// registration is the command that tells a client about this program:
+// by its name if PATH finds it, or else by its path.
 func registration(client string, user bool) string {
 	program := "rea"
 	if own, err := os.Executable(); err == nil {

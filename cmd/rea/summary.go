@@ -39,9 +39,12 @@ func (p *page) report(r *envbuild.Report, directory string) {
 		p.line("  %s\t%s", d.ID, display.Cut(d.Reason, 200))
 	}
 	if t := r.Tasks; t != nil {
-		p.line("\n%s proven: %s, %s, %s and %d of your own. Dropped by the proof: %d.", display.Count(len(t.Names), "task"),
-			display.Count(t.Questions, "question"), display.Count(t.Writes, "single write"), display.Count(t.Chains, "chain"), t.Own, t.Dropped)
-		p.line("By level from 1 to 5: %v. In the test split: %d. Requests that cannot be done: %d.", t.Levels, t.Test, t.Impossible)
+		p.line("\n%s proven: %s, %s, %s and %d of your own. Dropped by the proof: %d.",
+			display.Count(len(t.Names), "task"),
+			display.Count(t.Questions, "question"), display.Count(t.Writes, "single write"),
+			display.Count(t.Chains, "chain"), t.Own, t.Dropped)
+		p.line("By level from 1 to 5: %v. In the test split: %d. Requests that cannot be done: %d.", t.Levels, t.Test,
+			t.Impossible)
 	}
 	if r.Pages != nil && r.Pages.Clickable != nil {
 		p.line("The recorded interface has the routes for %d of them; --json says which.", len(r.Pages.Clickable.With))
@@ -87,7 +90,8 @@ func (p *page) replay(r *envbuild.ReplayReport) {
 
 // coverage says what is served, what is not, and what to record next.
 func (p *page) coverage(c *envbuild.Coverage) {
-	p.line("\nServed from state: %s and %s", display.Count(c.Reads.State, "read"), display.Count(len(c.Writes.Served), "write"))
+	p.line("\nServed from state: %s and %s", display.Count(c.Reads.State, "read"),
+		display.Count(len(c.Writes.Served), "write"))
 	effect := func(w envbuild.ServedWrite) string { return w.Effect }
 	for _, same := range seq.GroupBy(seq.SortedBy(c.Writes.Served, effect), effect) {
 		p.wrapped(same[0].Effect, seq.Map(same, func(w envbuild.ServedWrite) string { return w.Tool }))

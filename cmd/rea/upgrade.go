@@ -14,10 +14,12 @@ func upgradeCommand(c *console) *cobra.Command {
 		Use:     "environment-upgrade <bundle> <directory>",
 		GroupID: groupEnvironments,
 		Short:   "Write a bundle again with this release, keeping its tools' names and its tasks",
-		Long: `Learns again from a bundle's capture, and writes a new bundle with the same name, settings and tool names.
-Each task keeps its name and prompt and is proven again; the report lists any that no longer hold.
+		Long: `Learns again from a bundle's capture, and writes a new bundle with the same name, settings and tool
+names. Each task keeps its name and prompt and is proven again; the report lists any that no longer
+hold.
 
-The old bundle is not changed. The directory must be absent or empty. With --dry-run it may be left out.`,
+The old bundle is not changed. The directory must be absent or empty. With --dry-run it may be left
+out.`,
 		Example: "  rea environment-upgrade ./shop ./shop-new",
 		Args:    takes(1, 2),
 	}

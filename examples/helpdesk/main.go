@@ -136,7 +136,8 @@ func record(session string) []byte {
 		}
 		response := message(answer.Body.Len())
 		response["status"], response["statusText"], response["redirectURL"] = answer.Code, "", ""
-		response["content"] = object{"size": answer.Body.Len(), "mimeType": answer.Header().Get("Content-Type"), "text": answer.Body.String()}
+		response["content"] = object{"size": answer.Body.Len(), "mimeType": answer.Header().Get("Content-Type"),
+			"text": answer.Body.String()}
 		entry, err := json.Marshal(object{
 			"startedDateTime": now, "time": 25, "request": request, "response": response,
 			"cache": object{}, "timings": object{"send": 1, "wait": 23, "receive": 1},
@@ -146,9 +147,12 @@ func record(session string) []byte {
 		}
 		entries = append(entries, entry)
 	}
-	return fmt.Appendf(nil, "{\"log\":{\"version\":\"1.2\",\"creator\":{\"name\":\"helpdesk\",\"version\":\"1\"},\"entries\":[\n%s\n]}}\n", bytes.Join(entries, []byte(",\n")))
+	return fmt.Appendf(nil,
+		"{\"log\":{\"version\":\"1.2\",\"creator\":{\"name\":\"helpdesk\",\"version\":\"1\"},\"entries\":[\n%s\n]}}\n",
+		bytes.Join(entries, []byte(",\n")))
 }
 
 func message(size int, headers ...object) object {
-	return object{"httpVersion": "HTTP/1.1", "cookies": []object{}, "headers": append([]object{}, headers...), "headersSize": -1, "bodySize": size}
+	return object{"httpVersion": "HTTP/1.1", "cookies": []object{}, "headers": append([]object{}, headers...),
+		"headersSize": -1, "bodySize": size}
 }

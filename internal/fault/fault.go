@@ -65,7 +65,8 @@ func New(code Code, message, action string) *Error {
 	if !differs {
 		category = string(code)
 	}
-	return &Error{Code: code, Category: category, Message: message, Retryable: code == ArtifactChanged, Remediation: Remediation{action}}
+	return &Error{Code: code, Category: category, Message: message, Retryable: code == ArtifactChanged,
+		Remediation: Remediation{action}}
 }
 
 // Invalid returns an invalid_request error for one or more issues in an operation's input.

@@ -97,7 +97,8 @@ func TestEqual(t *testing.T) {
 func TestWithLeavesTheOriginal(t *testing.T) {
 	original := MustParse(`{"a/b":[1,2],"c":2}`)
 	changed := original.With("c", nil).With("d", NewInt(4))
-	if changed.String() != `{"a/b":[1,2],"d":4}` || original.At("/a~1b/1").Text() != "2" || original.Len() != 2 || original.Get("d") != nil {
+	if changed.String() != `{"a/b":[1,2],"d":4}` || original.At("/a~1b/1").Text() != "2" || original.Len() != 2 ||
+		original.Get("d") != nil {
 		t.Errorf("changed %s, original %s", changed, original)
 	}
 }

@@ -10,15 +10,18 @@ const (
 	RecordingFile = 4 << 30
 	// RecordingEntries is the most entries in one HAR file.
 	RecordingEntries = 200_000
-	// RecordingKept is the most memory that one recording may take, parsed and without its assets: about 100 MB of JSON.
+	// RecordingKept is the most memory that one recording may take, parsed and without its assets:
+	// about 100 MB of JSON.
 	RecordingKept = 512 << 20
-	// RecordedBody is the largest body that is kept, after decoding and decompression. A larger one is counted as missing.
+	// RecordedBody is the largest body that is kept, after decoding and decompression.
+	// A larger one is counted as missing.
 	RecordedBody = 32 << 20
 	// RecordedBodyValues is the most JSON values in a body that is kept.
 	RecordedBodyValues = 2_000_000
 	// KeptAssets is the most that one recording keeps of images, pages and other opaque bodies in API calls.
 	KeptAssets = 8 << 20
-	// PageBytes is the most that one recording keeps of a front end, compressed. Further files are left out, and counted.
+	// PageBytes is the most that one recording keeps of a front end, compressed.
+	// Further files are left out, and counted.
 	PageBytes = 64 << 20
 	// PageFiles is the most files of a front end in one recording.
 	PageFiles = 5000
@@ -32,7 +35,8 @@ const (
 	EvidenceFile = 512 << 20
 	// EvidenceValues is the most JSON values in Evidence, those inside its bodies included.
 	EvidenceValues = 16_000_000
-	// RecordingFiller is the longest stretch of a HAR file without a string: white space or digits, which the decoder holds.
+	// RecordingFiller is the longest stretch of a HAR file without a string:
+	// white space or digits, which the decoder holds.
 	RecordingFiller = 4 << 20
 	// CredentialScan is the largest body that is searched for members named like credentials.
 	CredentialScan = 4 << 20
@@ -40,7 +44,8 @@ const (
 
 // The toolserver's bounds.
 const (
-	// RetainedEvidence is the JSON that the toolserver keeps addressable by id. The oldest goes first, and the newest always stays.
+	// RetainedEvidence is the JSON that the toolserver keeps addressable by id.
+	// The oldest goes first, and the newest always stays.
 	RetainedEvidence = 256 << 20
 	// ToolserverEnvironments is how many environments environment_serve runs at once.
 	ToolserverEnvironments = 32
@@ -65,7 +70,8 @@ const (
 	ModelNesting = 4096
 	// CallWork is the most that one call may compute: the sum of all its values, and a few bytes for each step.
 	CallWork = 1 << 30
-	// RivalWorlds is how many rival states an episode keeps apart. Further ones share the last, and so are doubted together.
+	// RivalWorlds is how many rival states an episode keeps apart.
+	// Further ones share the last, and so are doubted together.
 	RivalWorlds = 8
 	// DoubtPointers is how many places one doubt names in an answer.
 	DoubtPointers = 10
@@ -101,7 +107,8 @@ const (
 	CallFields = 1000
 	// BatchCalls is the most calls in one batch on the application port.
 	BatchCalls = 200
-	// UploadedText is the longest uploaded text whose content a write can store. Of other files only the name, type and size count.
+	// UploadedText is the longest uploaded text whose content a write can store.
+	// Of other files only the name, type and size count.
 	UploadedText = 64 << 10
 	// Remembered is how many idempotency keys, persisted queries and running jobs an episode keeps, and RememberedBytes
 	// how much they may hold. The oldest go first.

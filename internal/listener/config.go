@@ -23,7 +23,8 @@ type Config struct {
 	Linkable bool
 }
 
-// Resolve takes the host and port from flags, then from MCP_HOST and MCP_PORT. An empty host and a nil port were not given.
+// Resolve takes the host and port from flags, then from MCP_HOST and MCP_PORT.
+// An empty host and a nil port were not given.
 func Resolve(host string, port *int) (Config, error) {
 	config := Config{Host: host}
 	var err error
@@ -40,7 +41,8 @@ func Resolve(host string, port *int) (Config, error) {
 	allowed, err := Setting("MCP_ALLOWED_HOSTS")
 	config.AllowedHosts = strings.FieldsFunc(allowed, func(r rune) bool { return r == ',' || r == ' ' })
 	if allowed != "" && len(config.AllowedHosts) == 0 {
-		return Config{}, badSetting("MCP_ALLOWED_HOSTS", "MCP_ALLOWED_HOSTS names no host", "List host names with commas between them, or unset it.")
+		return Config{}, badSetting("MCP_ALLOWED_HOSTS", "MCP_ALLOWED_HOSTS names no host",
+			"List host names with commas between them, or unset it.")
 	}
 	return config, err
 }
@@ -61,7 +63,8 @@ func portSetting() (int, error) {
 	}
 	port, err := strconv.ParseUint(text, 10, 16)
 	if err != nil {
-		return 0, badSetting("MCP_PORT", fmt.Sprintf("MCP_PORT is %q, which is not a port", text), "Set it to a number from 0 to 65535, or unset it.")
+		return 0, badSetting("MCP_PORT", fmt.Sprintf("MCP_PORT is %q, which is not a port", text),
+			"Set it to a number from 0 to 65535, or unset it.")
 	}
 	return int(port), nil
 }

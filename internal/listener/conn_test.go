@@ -62,7 +62,8 @@ func TestAClientThatStopsReadingIsDropped(t *testing.T) {
 			_ = c.SetWriteDeadline(time.Time{}) // as net/http does
 		}
 		began := time.Now()
-		if _, err := c.Write([]byte("third")); !errors.Is(err, os.ErrDeadlineExceeded) || time.Since(began) != stallTimeout {
+		if _, err := c.Write([]byte("third")); !errors.Is(err, os.ErrDeadlineExceeded) ||
+			time.Since(began) != stallTimeout {
 			t.Errorf("got %v after %v", err, time.Since(began))
 		}
 	})

@@ -49,7 +49,8 @@ func forbidden(r *http.Request, hosts hostRule) string {
 	case !hosts.open:
 		return "The Host header does not name this server."
 	case fromBrowser(r) && rebindable(host):
-		return "A browser may not reach this server by that name. Use its IP address, or list the name in MCP_ALLOWED_HOSTS."
+		return "A browser may not reach this server by that name. Use its IP address, " +
+			"or list the name in MCP_ALLOWED_HOSTS."
 	}
 	followsLink := hosts.linkable && r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document"
 	if crossOrigin(r) && !followsLink && !slices.Contains(hosts.origins, r.Header.Get("Origin")) {

@@ -1,4 +1,5 @@
-// Package listener is the HTTP listener of the toolserver and of environments: where it binds, whom it admits and how it stops.
+// Package listener is the HTTP listener of the toolserver and of environments:
+// where it binds, whom it admits and how it stops.
 package listener
 
 import (
@@ -48,7 +49,8 @@ type Listener struct {
 func Listen(ctx context.Context, config Config) (*Listener, error) {
 	if config.Port < 0 || config.Port > 65535 {
 		return nil, fault.Invalid("listen", "Give a port from 1 to 65535, or 0 for a free one.", fault.Issue{
-			Path: []any{"port"}, Reason: "invalid_value", Expected: "0 to 65535", Message: fmt.Sprintf("%d is not a port", config.Port),
+			Path: []any{"port"}, Reason: "invalid_value", Expected: "0 to 65535",
+			Message: fmt.Sprintf("%d is not a port", config.Port),
 		})
 	}
 	if config.Host = hostName(config.Host); config.Host == "" {
@@ -67,7 +69,8 @@ func Listen(ctx context.Context, config Config) (*Listener, error) {
 			err = failure.Err
 		}
 		return nil, fault.New(fault.ResourceConstraint, fmt.Sprintf("cannot listen on %s: %v", address, err),
-			"Choose a host of this machine and a port that is not in use, or port 0 for a free one.").With("address", address)
+			"Choose a host of this machine and a port that is not in use, or port 0 for a free one.").
+			With("address", address)
 	}
 	l := &Listener{socket: socket.(*net.TCPListener), host: config.Host, failed: make(chan error, 1)}
 	l.hosts = admittedHosts(config, l.address().IP.String(), l.Loopback())
@@ -100,7 +103,8 @@ func (l *Listener) Serve(handler http.Handler, log zerolog.Logger) {
 	go func() {
 		if err := l.server.Serve(acceptor{l.socket}); !errors.Is(err, http.ErrServerClosed) {
 			log.Error().Err(err).Str("url", l.URL()).Msg("the listener failed")
-			l.failed <- fault.New(fault.ResourceConstraint, fmt.Sprintf("the listener at %s failed: %v", l.URL(), err), "Start the server again.")
+			l.failed <- fault.New(fault.ResourceConstraint, fmt.Sprintf("the listener at %s failed: %v", l.URL(), err),
+				"Start the server again.")
 		}
 	}()
 }
@@ -140,7 +144,8 @@ func (l *Listener) guard(next http.Handler, log zerolog.Logger) http.Handler {
 		l.active.Add(1)
 		defer func() {
 			l.active.Add(-1)
-			if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // the sentinel is the panic value itself
+			//nolint:errorlint // the sentinel is the panic value itself
+			if cause := recover(); cause == http.ErrAbortHandler {
 				panic(cause)
 			} else if cause != nil {
 				log.Error().Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("a request failed")

@@ -50,20 +50,24 @@ func TestResolvePrefersFlagsToVariables(t *testing.T) {
 	t.Setenv("MCP_PORT", "18765")
 	t.Setenv("MCP_ALLOWED_HOSTS", "shop, shop.internal:80")
 	allowed := []string{"shop", "shop.internal:80"}
-	if got, err := Resolve("", nil); err != nil || !reflect.DeepEqual(got, Config{Host: "0.0.0.0", Port: 18765, AllowedHosts: allowed}) {
+	if got, err := Resolve("", nil); err != nil ||
+		!reflect.DeepEqual(got, Config{Host: "0.0.0.0", Port: 18765, AllowedHosts: allowed}) {
 		t.Errorf("from variables: %+v, %v", got, err)
 	}
-	if got, err := Resolve("::1", new(0)); err != nil || !reflect.DeepEqual(got, Config{Host: "::1", AllowedHosts: allowed}) {
+	if got, err := Resolve("::1", new(0)); err != nil ||
+		!reflect.DeepEqual(got, Config{Host: "::1", AllowedHosts: allowed}) {
 		t.Errorf("from flags: %+v, %v", got, err)
 	}
 }
 
 func TestBadVariableIsNamed(t *testing.T) {
-	for _, setting := range [][2]string{{"MCP_PORT", "http"}, {"MCP_PORT", "65536"}, {"MCP_PORT", ""}, {"MCP_HOST", " "}, {"MCP_ALLOWED_HOSTS", ""}, {"MCP_ALLOWED_HOSTS", ","}} {
+	for _, setting := range [][2]string{{"MCP_PORT", "http"}, {"MCP_PORT", "65536"}, {"MCP_PORT", ""},
+		{"MCP_HOST", " "}, {"MCP_ALLOWED_HOSTS", ""}, {"MCP_ALLOWED_HOSTS", ","}} {
 		t.Run(setting[0], func(t *testing.T) {
 			t.Setenv(setting[0], setting[1])
 			_, err := Resolve("", nil)
-			if err == nil || fault.From(err).Code != fault.ConfigurationInvalid || !reflect.DeepEqual(fault.From(err).Details["settings"], []string{setting[0]}) {
+			if err == nil || fault.From(err).Code != fault.ConfigurationInvalid ||
+				!reflect.DeepEqual(fault.From(err).Details["settings"], []string{setting[0]}) {
 				t.Errorf("%q: got %#v", setting[1], err)
 			}
 		})
@@ -78,7 +82,8 @@ func TestListenFailures(t *testing.T) {
 		ctx  context.Context
 		port int
 		want fault.Code
-	}{{t.Context(), taken.Port(), fault.ResourceConstraint}, {t.Context(), 70000, fault.InvalidRequest}, {cancelled, 0, fault.Cancelled}} {
+	}{{t.Context(), taken.Port(), fault.ResourceConstraint}, {t.Context(), 70000, fault.InvalidRequest},
+		{cancelled, 0, fault.Cancelled}} {
 		if _, err := Listen(c.ctx, Config{Port: c.port}); err == nil || fault.From(err).Code != c.want {
 			t.Errorf("port %d: got %v, want %s", c.port, err, c.want)
 		}
@@ -108,7 +113,8 @@ func TestHostRuleBeyondLoopback(t *testing.T) {
 		config   Config
 		host     string
 		admitted bool
-	}{{Config{PublicHost: "replica-1"}, "anything:1", true}, {limited, "shop:80", true}, {limited, "replica-1", true}, {limited, "localhost", false}} {
+	}{{Config{PublicHost: "replica-1"}, "anything:1", true}, {limited, "shop:80", true}, {limited, "replica-1", true},
+		{limited, "localhost", false}} {
 		request := httptest.NewRequest(http.MethodGet, "http://"+c.host+"/", nil)
 		hosts := admittedHosts(c.config, "0.0.0.0", false)
 		if why := forbidden(request, hosts); (why == "") != c.admitted {
@@ -124,7 +130,8 @@ func TestHostRuleBeyondLoopback(t *testing.T) {
 func TestARebindingPageIsRefusedBeyondLoopback(t *testing.T) {
 	hosts := admittedHosts(Config{PublicHost: "shop.example"}, "0.0.0.0", false)
 	for host, safe := range map[string]bool{
-		"rebound.example:18765": false, "127.0.0.1.rebound.example": false, "rebound.": false, "internal.example": false,
+		"rebound.example:18765": false, "127.0.0.1.rebound.example": false, "rebound.": false,
+		"internal.example":   false,
 		"shop.example:18765": true, "shop:18765": true, "10.0.0.7:18765": true, "[fd00::7]:80": true,
 		"localhost": true, "host.docker.internal:18765": true,
 	} {
@@ -147,7 +154,8 @@ func TestARebindingPageIsRefusedBeyondLoopback(t *testing.T) {
 
 func TestRequireBearer(t *testing.T) {
 	l := serve(t, RequireBearer("open-sesame", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP)
-	for value, want := range map[string]int{"Bearer open-sesame": 200, "bearer open-sesame": 200, "Bearer open": 401, "Basic open-sesame": 401, "": 401} {
+	for value, want := range map[string]int{"Bearer open-sesame": 200, "bearer open-sesame": 200, "Bearer open": 401,
+		"Basic open-sesame": 401, "": 401} {
 		if got := status(t, l.URL(), "Authorization", value); got != want {
 			t.Errorf("%q got %d, want %d", value, got, want)
 		}
@@ -224,7 +232,8 @@ func TestAnnouncementIgnoresTheLogLevel(t *testing.T) {
 	l := serve(t, http.NotFound)
 	var out strings.Builder
 	l.Announce(zerolog.New(&out).Level(zerolog.FatalLevel))
-	if want := `{"transport":"streamable-http","url":"` + l.URL() + `/mcp","msg":"MCP transport listening"}` + "\n"; out.String() != want {
+	if want := `{"transport":"streamable-http","url":"` + l.URL() + `/mcp","msg":"MCP transport listening"}` +
+		"\n"; out.String() != want {
 		t.Errorf("got %s", out.String())
 	}
 }

@@ -67,7 +67,8 @@ func Install(root string, clients []string, force bool) ([]Copy, error) {
 		copies, edited = append(copies, Copy{client, directory, status}), append(edited, changed...)
 	}
 	if len(edited) > 0 && !force {
-		return nil, fault.New(fault.InvalidRequest, "nothing was installed, because that would overwrite edits to "+strings.Join(edited, ", "),
+		return nil, fault.New(fault.InvalidRequest,
+			"nothing was installed, because that would overwrite edits to "+strings.Join(edited, ", "),
 			"Keep a copy of your edits, then run it again with --force.").With("edited", edited)
 	}
 	for _, c := range copies {

@@ -36,6 +36,7 @@ func Create(wanted string, data []byte, mode fs.FileMode) (string, error) {
 			return path, Replace(path, data, mode)
 		}
 		stem, extensions, _ := strings.Cut(filepath.Base(wanted), ".")
-		path = filepath.Join(filepath.Dir(wanted), strings.TrimSuffix(fmt.Sprintf("%s-%d.%s", stem, n, extensions), "."))
+		path = filepath.Join(filepath.Dir(wanted),
+			strings.TrimSuffix(fmt.Sprintf("%s-%d.%s", stem, n, extensions), "."))
 	}
 }

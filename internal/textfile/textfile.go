@@ -30,7 +30,8 @@ func Open(path string) (*os.File, error) {
 	}
 	if info, err := file.Stat(); err == nil && info.IsDir() {
 		_ = file.Close()
-		return nil, fault.New(fault.InvalidRequest, fmt.Sprintf("%q is a directory, not a file", path), "Name the file itself.")
+		return nil, fault.New(fault.InvalidRequest, fmt.Sprintf("%q is a directory, not a file", path),
+			"Name the file itself.")
 	}
 	return file, nil
 }
@@ -137,7 +138,8 @@ func detect(head []byte) (wide encoding.Encoding, mark int) {
 		if bytes.HasPrefix(head, []byte(candidate.mark)) {
 			return candidate.encoding, width
 		}
-		if len(head) >= width && bytes.Count(head[:width], []byte{0}) == width-1 && bytes.IndexByte([]byte("{[ \t\r\n"), head[candidate.low]) >= 0 {
+		if len(head) >= width && bytes.Count(head[:width], []byte{0}) == width-1 &&
+			bytes.IndexByte([]byte("{[ \t\r\n"), head[candidate.low]) >= 0 {
 			return candidate.encoding, 0
 		}
 	}

@@ -44,7 +44,8 @@ func TestReadNamesTheCause(t *testing.T) {
 	if err := os.WriteFile(big, make([]byte, 1025), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for path, cause := range map[string]string{dir: "is a directory", big + "x": "does not exist", big: "limit of 1 KiB"} {
+	for path, cause := range map[string]string{dir: "is a directory", big + "x": "does not exist",
+		big: "limit of 1 KiB"} {
 		if _, err := Read(path, 1024); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v, want %q", path, err, cause)
 		}
@@ -56,7 +57,8 @@ func TestReadNamesTheCause(t *testing.T) {
 			t.Errorf("got %d bytes and %v for a stream at the limit, expecting %d", len(data), err, expected)
 		}
 	}
-	if _, err := ReadFrom(strings.NewReader("12345"), "stdin", 2, 4); err == nil || fault.From(err).Code != fault.ResourceConstraint {
+	if _, err := ReadFrom(strings.NewReader("12345"), "stdin", 2, 4); err == nil ||
+		fault.From(err).Code != fault.ResourceConstraint {
 		t.Errorf("got %v for a stream over the limit", err)
 	}
 }

@@ -41,5 +41,6 @@ func (m *Member) All() []*Member {
 	return m.Members
 }
 
-// Schemas refer to each other, so they are followed only this deep, and only this many members are kept for one operation.
+// Schemas refer to each other, so they are followed only this deep,
+// and only this many members are kept for one operation.
 const deepest, mostMembers = 5, 600

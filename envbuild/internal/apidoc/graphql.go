@@ -31,7 +31,8 @@ func GraphQL(answer *jsontree.Value, path string) (all []Operation) {
 		rootType := root.Get(kind+"Type", "name").Text()
 		for _, field := range s[rootType].Get("fields").Items() {
 			selection := s.selection(field.Get("type"), 0)
-			if leadsTo := s.named(field.Get("type")); leadsTo.Get("name").Text() != rootType && (selection != "" || isLeaf(leadsTo)) {
+			if leadsTo := s.named(field.Get("type")); leadsTo.Get("name").Text() != rootType &&
+				(selection != "" || isLeaf(leadsTo)) {
 				all = append(all, s.operation(kind, path, field, selection))
 			}
 		}
@@ -82,19 +83,23 @@ func (s schema) selection(of *jsontree.Value, depth int) string {
 	const mostWrappers = 3
 	t := s.named(of)
 	fields := seq.Drop(t.Get("fields").Items(), func(f *jsontree.Value) bool {
-		return seq.Some(f.Get("args").Items(), func(arg *jsontree.Value) bool { return arg.Get("type", "kind").Text() == "NON_NULL" })
+		return seq.Some(f.Get("args").Items(), func(arg *jsontree.Value) bool {
+			return arg.Get("type", "kind").Text() == "NON_NULL"
+		})
 	})
 	hasNodes := seq.Some(fields, func(f *jsontree.Value) bool { return f.Get("name").Text() == "nodes" })
 	var parts []string
 	entities := 0
 	for _, f := range fields {
-		name, inner, many := f.Get("name").Text(), s.named(f.Get("type")), strings.HasPrefix(spelled(f.Get("type")), "[")
+		name, inner, many := f.Get("name").Text(), s.named(f.Get("type")), strings.HasPrefix(spelled(f.Get("type")),
+			"[")
 		switch {
 		case isLeaf(inner):
 			parts = append(parts, name)
 		case hasID(t) && hasID(inner) && !many:
 			parts = append(parts, name+" { id }")
-		case hasID(t) || depth == mostWrappers || name == "query" || name == "edges" && hasNodes || entities > 0 && name != "pageInfo":
+		case hasID(t) || depth == mostWrappers || name == "query" || name == "edges" && hasNodes ||
+			entities > 0 && name != "pageInfo":
 		default:
 			if below := s.selection(f.Get("type"), depth+1); below != "" {
 				parts, entities = append(parts, name+below), entities+seq.OneIf(name != "pageInfo")
@@ -110,7 +115,8 @@ func (s schema) selection(of *jsontree.Value, depth int) string {
 func (s schema) member(input *jsontree.Value, depth int, room *int) *Member {
 	text, t := spelled(input.Get("type")), s.named(input.Get("type"))
 	name := t.Get("name").Text()
-	m := &Member{Type: cmp.Or(map[string]string{"Int": "integer", "Float": "number", "Boolean": "boolean"}[name], "string"),
+	m := &Member{Type: cmp.Or(map[string]string{"Int": "integer", "Float": "number", "Boolean": "boolean"}[name],
+		"string"),
 		Format: map[string]string{"date": "date", "datetime": "date-time", "uuid": "uuid"}[strings.ToLower(name)],
 		Enum:   seq.Map(t.Get("enumValues").Items(), func(v *jsontree.Value) *jsontree.Value { return v.Get("name") })}
 	for _, field := range t.Get("inputFields").Items() {

@@ -40,7 +40,8 @@ func OpenAPI(data []byte, base string) ([]Operation, error) {
 		item := doc.Paths.Value(path)
 		for _, method := range slices.Sorted(maps.Keys(item.Operations())) {
 			if op := item.Operations()[method]; !op.Deprecated {
-				all = append(all, operationOf(method, base+"/"+strings.TrimPrefix(strings.TrimPrefix(path, base+"/"), "/"), item, op))
+				all = append(all,
+					operationOf(method, base+"/"+strings.TrimPrefix(strings.TrimPrefix(path, base+"/"), "/"), item, op))
 			}
 		}
 	}
@@ -93,7 +94,9 @@ func operationOf(method, path string, item *openapi3.PathItem, op *openapi3.Oper
 	}
 	if op.RequestBody != nil && op.RequestBody.Value != nil {
 		content := op.RequestBody.Value.Content
-		if kind := seq.Prefer(slices.Sorted(maps.Keys(content)), func(kind string) bool { return kind == "application/json" },
+		if kind := seq.Prefer(slices.Sorted(maps.Keys(content)), func(kind string) bool {
+			return kind == "application/json"
+		},
 			func(kind string) bool { return strings.Contains(kind, "json") || kind == "*/*" }); content[kind] != nil {
 			o.Body = memberOf(content[kind].Schema, 0, &room)
 		}
@@ -118,7 +121,9 @@ func (m *Member) take(ref *openapi3.SchemaRef, depth int, room *int, taken map[*
 	m.Format, m.Min, m.Max = cmp.Or(m.Format, s.Format), cmp.Or(m.Min, s.Min), cmp.Or(m.Max, s.Max)
 	m.Enum = append(m.Enum, values(append(slices.Clip(s.Enum), s.Const))...)
 	m.Examples = append(m.Examples, values(append(slices.Clip(s.Examples), s.Example, s.Default))...)
-	alternatives := seq.Keep(slices.Concat(s.OneOf, s.AnyOf), func(r *openapi3.SchemaRef) bool { return r.Value != nil && !r.Value.Type.Is("null") })
+	alternatives := seq.Keep(slices.Concat(s.OneOf, s.AnyOf), func(r *openapi3.SchemaRef) bool {
+		return r.Value != nil && !r.Value.Type.Is("null")
+	})
 	best := seq.First(alternatives, func(r *openapi3.SchemaRef) bool { return depth == 0 && r.Value.Type.Is("object") })
 	for _, part := range append(slices.Clip(s.AllOf), cmp.Or(append([]*openapi3.SchemaRef{best}, alternatives...)...)) {
 		m.take(part, depth, room, taken)
@@ -131,7 +136,8 @@ func (m *Member) take(ref *openapi3.SchemaRef, depth int, room *int, taken map[*
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
 		property := s.Properties[name]
-		if *room--; property.Value != nil && !property.Value.ReadOnly && m.Get(name) == nil && (*room > 0 || depth < 2) {
+		if *room--; property.Value != nil && !property.Value.ReadOnly && m.Get(name) == nil &&
+			(*room > 0 || depth < 2) {
 			inner := memberOf(property, depth+1, room)
 			m.Type, inner.Name, m.Members = "object", name, append(m.Members, inner)
 		}

@@ -76,7 +76,8 @@ var templateFiles embed.FS
 
 // Files returns the folder's files, sorted by path.
 func (b *Bundle) Files() ([]File, error) {
-	templates, err := template.New("").Funcs(template.FuncMap{"code": Code, "python": pythonString, "diagram": diagram}).ParseFS(templateFiles, "*.tmpl")
+	templates, err := template.New("").Funcs(template.FuncMap{"code": Code, "python": pythonString,
+		"diagram": diagram}).ParseFS(templateFiles, "*.tmpl")
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,8 @@ func (b *Bundle) Files() ([]File, error) {
 	if b.Settings != nil {
 		files = append(files, File{path.Join(env, settingsFile), b.Settings})
 	}
-	for _, name := range []string{"README.md", env + "/Dockerfile", "artifacts/check_" + b.Name + "/verify.py", "tasks/smoke.json"} {
+	for _, name := range []string{"README.md", env + "/Dockerfile", "artifacts/check_" + b.Name + "/verify.py",
+		"tasks/smoke.json"} {
 		var text bytes.Buffer
 		if err := templates.ExecuteTemplate(&text, path.Base(name)+".tmpl", b); err != nil {
 			return nil, err

@@ -23,12 +23,14 @@ func TestNames(t *testing.T) {
 			t.Errorf("%q: %v", name, err)
 		}
 	}
-	for _, name := range []string{"", "Shop", "a--b", "-a", "a_b", "../a", "a\n", "con", "lpt1", "2130706433", "0x7f", "gateway", strings.Repeat("a", 64)} {
+	for _, name := range []string{"", "Shop", "a--b", "-a", "a_b", "../a", "a\n", "con", "lpt1", "2130706433", "0x7f",
+		"gateway", strings.Repeat("a", 64)} {
 		if err := CheckName("", name); err == nil || fault.From(err).Code != fault.InvalidRequest {
 			t.Errorf("%q gave %v", name, err)
 		}
 	}
-	for file, want := range map[string]string{"/a/grafana.har": "grafana", "grafana.capture.json": "grafana", "My Shop (2).HAR.gz": "my-shop-2"} {
+	for file, want := range map[string]string{"/a/grafana.har": "grafana", "grafana.capture.json": "grafana",
+		"My Shop (2).HAR.gz": "my-shop-2"} {
 		if got := NameOfFile(file); got != want {
 			t.Errorf("NameOfFile(%q) = %q, want %q", file, got, want)
 		}
@@ -38,12 +40,13 @@ func TestNames(t *testing.T) {
 func TestCapturedTextStaysText(t *testing.T) {
 	const odd = "x`` ```\n# <b>[a](b)\"]; click t0 call f() %%{init}%% {{.Name}} \"\"\"\\\x1b"
 	reason := odd
-	b := &Bundle{Name: "shop", Provenance: Provenance{Origin: odd}, Probe: &Probe{Tool: odd}, State: &State{Summary: model.Summary{
-		Types:  []model.TypeInfo{{Name: odd, Relations: []model.RelationInfo{{Field: odd, To: odd}}}},
-		Views:  []model.ViewInfo{{Tool: odd, Shape: "recorded", Reason: odd}},
-		Writes: []model.WriteInfo{{Tool: odd, Reason: &reason}},
-		Notes:  []string{odd},
-	}}}
+	b := &Bundle{Name: "shop", Provenance: Provenance{Origin: odd}, Probe: &Probe{Tool: odd},
+		State: &State{Summary: model.Summary{
+			Types:  []model.TypeInfo{{Name: odd, Relations: []model.RelationInfo{{Field: odd, To: odd}}}},
+			Views:  []model.ViewInfo{{Tool: odd, Shape: "recorded", Reason: odd}},
+			Writes: []model.WriteInfo{{Tool: odd, Reason: &reason}},
+			Notes:  []string{odd},
+		}}}
 	b.Source.archive = ownArchive
 	files, err := b.Files()
 	if err != nil {
@@ -57,9 +60,12 @@ func TestCapturedTextStaysText(t *testing.T) {
 			if !regexp.MustCompile(`^flowchart LR\n  t0\["\w+ \(0\)"\]\n  t0 -->\|"\w+"\| t0\n$`).MatchString(diagram) {
 				t.Errorf("the diagram has more than labels:\n%s", diagram)
 			}
-			text = strings.ReplaceAll(text, "```` "+strings.NewReplacer("\n", `\n`, "\x1b", `\x1b`).Replace(odd)+" ````", "")
+			text = strings.ReplaceAll(text,
+				"```` "+strings.NewReplacer("\n", `\n`, "\x1b", `\x1b`).Replace(odd)+" ````", "")
 		case "verify.py":
-			text = strings.Replace(text, `TOOL = "`+strings.NewReplacer("\n", `\n`, "\x1b", `\u001b`, `"`, `\"`, `\`, `\\`).Replace(odd)+"\"\n", "", 1)
+			text = strings.Replace(text,
+				`TOOL = "`+strings.NewReplacer("\n", `\n`, "\x1b", `\u001b`, `"`, `\"`, `\`, `\\`).Replace(odd)+"\"\n",
+				"", 1)
 		}
 		if strings.Contains(text, "<b>") {
 			t.Errorf("%s has captured text outside its quoting:\n%s", file.Path, text)
@@ -85,7 +91,8 @@ func TestOwnSourceIsStableAndHasNoTests(t *testing.T) {
 		if err == io.EOF {
 			return
 		}
-		if strings.HasSuffix(header.Name, "_test.go") || strings.Contains(header.Name, "testdata") || header.Uname != "" || header.ModTime.Unix() != 0 {
+		if strings.HasSuffix(header.Name, "_test.go") || strings.Contains(header.Name, "testdata") ||
+			header.Uname != "" || header.ModTime.Unix() != 0 {
 			t.Errorf("the archive holds %+v", header)
 		}
 	}
@@ -104,7 +111,8 @@ func entries(t *testing.T, directory string) (names []string) {
 }
 
 func TestWriteIsWholeOrNothing(t *testing.T) {
-	good := []File{{"README.md", []byte("a")}, {"envs/shop/manifest.json", []byte("b")}, {"envs/shop/evidence.json", nil}}
+	good := []File{{"README.md", []byte("a")}, {"envs/shop/manifest.json", []byte("b")},
+		{"envs/shop/evidence.json", nil}}
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, present := range []bool{false, true} {
@@ -122,7 +130,8 @@ func TestWriteIsWholeOrNothing(t *testing.T) {
 				t.Errorf("%s gave %v and left %v", name, err, left)
 			}
 		}
-		if err := Write(t.Context(), directory, good); err != nil || !slices.Equal(entries(t, directory), []string{"README.md", "envs"}) {
+		if err := Write(t.Context(), directory, good); err != nil ||
+			!slices.Equal(entries(t, directory), []string{"README.md", "envs"}) {
 			t.Fatalf("%v: %v", err, entries(t, directory))
 		}
 		if found, err := Locate(directory); err != nil || found.Name != "shop" {
@@ -144,11 +153,12 @@ func TestWhatAKilledBuildLeftIsNoObstacle(t *testing.T) {
 		held   []File
 		usable bool
 	}{
-		"killed while writing":  {[]File{{Path: staging + "README.md"}}, true},
-		"killed while moving":   {[]File{moving, {Path: staging + "envs/a"}, {Path: "README.md"}}, true},
-		"killed when done":      {[]File{moving, {Path: "envs/a"}, {Path: "README.md"}}, false},
-		"a README of one's own": {[]File{moving, {Path: staging + "envs/a"}, {Path: staging + "README.md"}, {Path: "README.md"}}, false},
-		"a file of one's own":   {[]File{{Path: staging + "README.md"}, {Path: "notes"}}, false},
+		"killed while writing": {[]File{{Path: staging + "README.md"}}, true},
+		"killed while moving":  {[]File{moving, {Path: staging + "envs/a"}, {Path: "README.md"}}, true},
+		"killed when done":     {[]File{moving, {Path: "envs/a"}, {Path: "README.md"}}, false},
+		"a README of one's own": {[]File{moving, {Path: staging + "envs/a"}, {Path: staging + "README.md"},
+			{Path: "README.md"}}, false},
+		"a file of one's own": {[]File{{Path: staging + "README.md"}, {Path: "notes"}}, false},
 	} {
 		directory := t.TempDir()
 		if err := stage(t.Context(), directory, c.held); err != nil {
@@ -159,7 +169,8 @@ func TestWhatAKilledBuildLeftIsNoObstacle(t *testing.T) {
 			want = []string{"envs"}
 		}
 		checked, written := CheckDirectory("", directory), Write(t.Context(), directory, []File{{Path: "envs/shop/b"}})
-		if got := entries(t, directory); (checked == nil) != c.usable || (written == nil) != c.usable || !slices.Equal(got, want) {
+		if got := entries(t, directory); (checked == nil) != c.usable || (written == nil) != c.usable ||
+			!slices.Equal(got, want) {
 			t.Errorf("%s: %v, %v, leaving %v", name, checked, written, got)
 		}
 	}

@@ -31,11 +31,14 @@ func Locate(directory string) (Environment, error) {
 		if _, err := os.ReadDir(directory); os.IsPermission(err) {
 			return Environment{}, fault.From(err)
 		}
-		return Environment{}, fault.New(fault.InvalidRequest, fmt.Sprintf("%q is not a bundle: it has no envs/<name> with %s and %s", directory, manifestFile, evidenceFile),
+		return Environment{}, fault.New(fault.InvalidRequest,
+			fmt.Sprintf("%q is not a bundle: it has no envs/<name> with %s and %s", directory, manifestFile,
+				evidenceFile),
 			"Name a directory that environment-build or environment-export wrote.")
 	}
 	if len(folders) > 1 {
-		return Environment{}, fault.New(fault.InvalidRequest, fmt.Sprintf("%q holds %d environments", directory, len(folders)),
+		return Environment{}, fault.New(fault.InvalidRequest,
+			fmt.Sprintf("%q holds %d environments", directory, len(folders)),
 			fmt.Sprintf("Name one of them, such as %s.", folders[0]))
 	}
 	folder := folders[0]

@@ -22,7 +22,8 @@ func Code(s string) string {
 	return fence + s + fence
 }
 
-// diagram draws the types and their relations in Mermaid. Nodes have made-up ids, so captured text is only ever a label.
+// diagram draws the types and their relations in Mermaid.
+// Nodes have made-up ids, so captured text is only ever a label.
 func diagram(state *State) string {
 	var b strings.Builder
 	b.WriteString("flowchart LR\n")
@@ -47,6 +48,8 @@ func diagram(state *State) string {
 
 // mermaidText keeps letters and digits, and joins their runs with underscores, which between words are no emphasis.
 func mermaidText(s string) string {
-	words := strings.FieldsFunc(display.Cut(s, 40), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(display.Cut(s, 40), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
 	return cmp.Or(strings.Join(words, "_"), "unnamed")
 }

@@ -23,10 +23,11 @@ func CheckName(operation, name string) error {
 	if problem == "" {
 		return nil
 	}
-	return fault.Invalid(operation, "Choose a name such as my-app, with --name (or the tool's name argument).", fault.Issue{
-		Path: []any{"name"}, Reason: "invalid_value", Expected: "kebab-case, at most 63 characters",
-		Message: fmt.Sprintf("the name %.80q %s", name, problem),
-	})
+	return fault.Invalid(operation, "Choose a name such as my-app, with --name (or the tool's name argument).",
+		fault.Issue{
+			Path: []any{"name"}, Reason: "invalid_value", Expected: "kebab-case, at most 63 characters",
+			Message: fmt.Sprintf("the name %.80q %s", name, problem),
+		})
 }
 
 func nameProblem(name string) string {

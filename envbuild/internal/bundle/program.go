@@ -38,10 +38,12 @@ func ReadProgram(operation, name string) (_ Source, err error) {
 	}
 	machine, err := inspectProgram(program)
 	if err != nil {
-		return Source{}, fault.Invalid(operation, "Name the rea in this release's Linux archive, or make one in a checkout: "+
-			"CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build ./cmd/rea", fault.Issue{
-			Path: []any{"program"}, Reason: "invalid_value", Message: fmt.Sprintf("the image cannot run %q: %v", path, err),
-		})
+		return Source{}, fault.Invalid(operation,
+			"Name the rea in this release's Linux archive, or make one in a checkout: "+
+				"CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build ./cmd/rea", fault.Issue{
+				Path: []any{"program"}, Reason: "invalid_value",
+				Message: fmt.Sprintf("the image cannot run %q: %v", path, err),
+			})
 	}
 	return Source{
 		Description: fmt.Sprintf("rea %s for linux/%s (SHA-256 %x), in %s",
@@ -77,7 +79,8 @@ func archiveProgram(program []byte) ([]byte, error) {
 	err := errors.Join(
 		files.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "data/", Mode: 0o755, Uid: user, Gid: user,
 			ModTime: epoch}),
-		files.WriteHeader(&tar.Header{Name: "usr/local/bin/rea", Mode: 0o755, Size: int64(len(program)), ModTime: epoch}))
+		files.WriteHeader(&tar.Header{Name: "usr/local/bin/rea", Mode: 0o755, Size: int64(len(program)),
+			ModTime: epoch}))
 	if err == nil {
 		_, err = files.Write(program)
 	}

@@ -71,7 +71,8 @@ func archiveOwnSource() ([]byte, error) {
 		if err != nil {
 			return err
 		}
-		if err := files.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(data)), ModTime: time.Unix(0, 0)}); err != nil {
+		if err := files.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(data)),
+			ModTime: time.Unix(0, 0)}); err != nil {
 			return err
 		}
 		_, err = files.Write(data)
@@ -89,9 +90,11 @@ func ReadSource(operation, name string) (Source, error) {
 	}
 	source, err := inspectSource(archive)
 	if err != nil {
-		return Source{}, fault.Invalid(operation, "Make one in a checkout: git archive --format=tar.gz -o rea.tar.gz HEAD", fault.Issue{
-			Path: []any{"package_tarball"}, Reason: "invalid_format", Message: fmt.Sprintf("%q is not a .tar.gz of rea's source: %v", name, err),
-		})
+		return Source{}, fault.Invalid(operation,
+			"Make one in a checkout: git archive --format=tar.gz -o rea.tar.gz HEAD", fault.Issue{
+				Path: []any{"package_tarball"}, Reason: "invalid_format",
+				Message: fmt.Sprintf("%q is not a .tar.gz of rea's source: %v", name, err),
+			})
 	}
 	return source, nil
 }

@@ -44,7 +44,8 @@ func leftovers(directory string, entries []fs.DirEntry) (names []string) {
 func CheckDirectory(operation, directory string) error {
 	refuse := func(problem, action string) error {
 		return fault.Invalid(operation, action,
-			fault.Issue{Path: []any{"output_directory"}, Reason: "invalid_value", Message: fmt.Sprintf("%q %s", directory, problem)})
+			fault.Issue{Path: []any{"output_directory"}, Reason: "invalid_value",
+				Message: fmt.Sprintf("%q %s", directory, problem)})
 	}
 	if directory == "" {
 		return refuse("is not a directory name", "Name a new or empty directory for the bundle.")
@@ -59,9 +60,11 @@ func CheckDirectory(operation, directory string) error {
 	case errors.Is(err, fs.ErrPermission):
 		return fault.From(err)
 	case err != nil:
-		return refuse(fmt.Sprintf("cannot be a directory: %v", errors.Unwrap(err)), "Name a new or empty directory for the bundle.")
+		return refuse(fmt.Sprintf("cannot be a directory: %v", errors.Unwrap(err)),
+			"Name a new or empty directory for the bundle.")
 	case !info.IsDir():
-		return refuse("is a file, and the bundle's directory belongs there", "Name a new or empty directory for the bundle, after the captures.")
+		return refuse("is a file, and the bundle's directory belongs there",
+			"Name a new or empty directory for the bundle, after the captures.")
 	}
 	entries, err := os.ReadDir(directory)
 	if err != nil {
@@ -178,10 +181,12 @@ func writeFailure(directory string, err error) error {
 	var cause syscall.Errno
 	switch {
 	case errors.As(err, &cause) && (cause == syscall.ENOSPC || cause == syscall.EDQUOT || cause == syscall.EFBIG):
-		return fault.New(fault.ResourceConstraint, fmt.Sprintf("there is no room for the bundle at %q (%v); nothing was kept", directory, cause),
+		return fault.New(fault.ResourceConstraint,
+			fmt.Sprintf("there is no room for the bundle at %q (%v); nothing was kept", directory, cause),
 			"Free some space, or name a directory on another disk.")
 	case errors.Is(err, fs.ErrExist):
-		return fault.New(fault.InvalidRequest, fmt.Sprintf("something else wrote to %q during the export; nothing was kept", directory),
+		return fault.New(fault.InvalidRequest,
+			fmt.Sprintf("something else wrote to %q during the export; nothing was kept", directory),
 			"Name a new or empty directory.")
 	}
 	return fault.From(fmt.Errorf("writing the bundle at %q: %w", directory, err))

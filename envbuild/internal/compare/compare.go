@@ -38,7 +38,9 @@ func chooseOrigin(m *manifest.Manifest, records []capture.Record, wanted string)
 			known[records[i].Origin]++
 		}
 	}
-	origins := slices.SortedFunc(maps.Keys(known), func(a, b string) int { return cmp.Or(known[b]-known[a], cmp.Compare(a, b)) })
+	origins := slices.SortedFunc(maps.Keys(known), func(a, b string) int {
+		return cmp.Or(known[b]-known[a], cmp.Compare(a, b))
+	})
 	if wanted == "" && known[m.Origin] > 0 {
 		return m.Origin, nil
 	}
@@ -54,5 +56,6 @@ func chooseOrigin(m *manifest.Manifest, records []capture.Record, wanted string)
 	if len(origins) > 0 {
 		message += "; the recording holds " + display.Cut(strings.Join(origins, ", "), 400)
 	}
-	return "", fault.New(fault.InvalidRequest, message, "Compare with a recording of the same application that holds its API calls.")
+	return "", fault.New(fault.InvalidRequest, message,
+		"Compare with a recording of the same application that holds its API calls.")
 }

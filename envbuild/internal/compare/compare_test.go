@@ -39,8 +39,12 @@ func newDepot(origin string, next int, now string) *depot {
 
 func (d *depot) insert(label string, weight int) *jsontree.Value {
 	d.now = d.now.Add(time.Second)
-	d.parcels = append(d.parcels, jsontree.MustParse(fmt.Sprintf(`{"id":%d,"label":%s,"weight":%d,"token":"%.16x","url":"%s/api/parcels/%[1]d","created_at":%[6]q}`,
-		d.next, jsontree.NewString(label), weight, sha256.Sum256([]byte(d.now.String())), d.origin, d.now.Format(time.RFC3339))))
+	d.parcels = append(d.parcels,
+		jsontree.MustParse(
+			fmt.Sprintf(
+				`{"id":%d,"label":%s,"weight":%d,"token":"%.16x","url":"%s/api/parcels/%[1]d","created_at":%[6]q}`,
+				d.next, jsontree.NewString(label), weight, sha256.Sum256([]byte(d.now.String())), d.origin,
+				d.now.Format(time.RFC3339))))
 	d.next++
 	return d.parcels[len(d.parcels)-1]
 }
@@ -150,7 +154,8 @@ func altered(r *replica.Replica, field string, value *jsontree.Value) *interp.Wo
 
 func TestOwnCallsAreFaithful(t *testing.T) {
 	r := learned(t, firstRecording())
-	if report := compared(t, r, r.Start(), firstRecording()); report.FaithfulPercent != 100 || report.Calls != len(firstRecording()) {
+	if report := compared(t, r, r.Start(), firstRecording()); report.FaithfulPercent != 100 ||
+		report.Calls != len(firstRecording()) {
 		t.Errorf("%+v", report)
 	}
 }
@@ -158,17 +163,20 @@ func TestOwnCallsAreFaithful(t *testing.T) {
 func TestAnotherInstanceIsFaithfulOnceItsIDsAreMapped(t *testing.T) {
 	r := learned(t, firstRecording())
 	report := compared(t, r, r.Start(), secondRecording())
-	if report.Faithful != len(secondRecording()) || report.MappedValues != 4 || report.Origin != "https://staging.depot.test" {
+	if report.Faithful != len(secondRecording()) || report.MappedValues != 4 ||
+		report.Origin != "https://staging.depot.test" {
 		t.Errorf("%+v", report)
 	}
 }
 
 func TestABrokenStateIsCaught(t *testing.T) {
 	r := learned(t, firstRecording())
-	for field, value := range map[string]*jsontree.Value{"label": jsontree.NewString("Boots"), "weight": jsontree.NewInt(6)} {
+	for field, value := range map[string]*jsontree.Value{"label": jsontree.NewString("Boots"),
+		"weight": jsontree.NewInt(6)} {
 		report := compared(t, r, altered(r, field, value), secondRecording())
 		// Four lists and one read by id show the first parcel.
-		if report.Wrong != 5 || report.Declined != 0 || report.Reaches(90) || report.Tools[0].Tool != "get_parcels" || report.Tools[0].Wrong != 4 {
+		if report.Wrong != 5 || report.Declined != 0 || report.Reaches(90) || report.Tools[0].Tool != "get_parcels" ||
+			report.Tools[0].Wrong != 4 {
 			t.Fatalf("%s: %+v", field, report)
 		}
 		if d := report.Misses[0].Difference; d.At != "/0/"+field || d.Got != value.String() {
@@ -188,7 +196,8 @@ func TestABrokenModelIsCaught(t *testing.T) {
 	}
 	r := learned(t, broken.records)
 	report := compared(t, r, r.Start(), secondRecording())
-	if report.Wrong == 0 || report.Misses[0].Tool != "post_parcels" || report.Misses[0].Difference != (judge.Difference{At: "status", Want: "201", Got: "200"}) {
+	if report.Wrong == 0 || report.Misses[0].Tool != "post_parcels" ||
+		report.Misses[0].Difference != (judge.Difference{At: "status", Want: "201", Got: "200"}) {
 		t.Errorf("%+v", report)
 	}
 }
@@ -200,7 +209,8 @@ func TestMissesAfterARefusedWriteAreDeclined(t *testing.T) {
 	d.record("POST", "/api/parcels/ship-all", nil, 204, nil)
 	d.list()
 	report := compared(t, r, r.Start(), d.records)
-	if report.Skipped != 1 || report.Declined != 2 || report.Misses[0].Reason != "unknown-route" || report.Misses[1].Reason != "after-refused-write" {
+	if report.Skipped != 1 || report.Declined != 2 || report.Misses[0].Reason != "unknown-route" ||
+		report.Misses[1].Reason != "after-refused-write" {
 		t.Errorf("%+v", report)
 	}
 }
@@ -211,7 +221,8 @@ func TestReplayIsNeverWrong(t *testing.T) {
 		t.Fatal(err)
 	}
 	// The three reads before any write are as recorded.
-	if report := compared(t, r, nil, secondRecording()); report.Wrong != 0 || report.Faithful != 3 || report.Declined != report.Calls-3 {
+	if report := compared(t, r, nil, secondRecording()); report.Wrong != 0 || report.Faithful != 3 ||
+		report.Declined != report.Calls-3 {
 		t.Errorf("%+v", report)
 	}
 }
@@ -219,7 +230,8 @@ func TestReplayIsNeverWrong(t *testing.T) {
 func TestARecordingOfAnotherApplicationIsRefused(t *testing.T) {
 	r, d := learned(t, firstRecording()), newDepot("https://other.test", 4, "2031-08-09")
 	d.record("GET", "/api/trees", nil, 200, jsontree.NewArray())
-	if _, err := Run(t.Context(), r, r.Start(), d.records, ""); err == nil || !strings.Contains(err.Error(), "holds https://other.test") {
+	if _, err := Run(t.Context(), r, r.Start(), d.records, ""); err == nil ||
+		!strings.Contains(err.Error(), "holds https://other.test") {
 		t.Error(err)
 	}
 }
@@ -228,7 +240,8 @@ func TestARecordingOfAnotherApplicationIsRefused(t *testing.T) {
 func TestCorpusAgainstItsOwnCalls(t *testing.T) {
 	for _, name := range []string{"mlflow", "postgraphile"} {
 		t.Run(name, func(t *testing.T) {
-			evidence, err := capture.Open(t.Context(), testkit.Shared(t, "corpus", name, "record.har"), capture.HAROptions{})
+			evidence, err := capture.Open(t.Context(), testkit.Shared(t, "corpus", name, "record.har"),
+				capture.HAROptions{})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -238,11 +251,13 @@ func TestCorpusAgainstItsOwnCalls(t *testing.T) {
 			}
 			r := learned(t, records)
 			report := compared(t, r, r.Start(), records)
-			if report.Calls != len(r.Manifest.Records) || len(report.Misses) != report.Calls-report.Faithful || !report.Reaches(80) {
+			if report.Calls != len(r.Manifest.Records) || len(report.Misses) != report.Calls-report.Faithful ||
+				!report.Reaches(80) {
 				t.Errorf("%+v, of %d cited records", report.Tally, len(r.Manifest.Records))
 			}
 			for _, miss := range report.Misses {
-				if d := miss.Difference; d.At == "" || d.Want == d.Got || miss.Verdict == judge.Declined && miss.Reason == "" {
+				if d := miss.Difference; d.At == "" || d.Want == d.Got ||
+					miss.Verdict == judge.Declined && miss.Reason == "" {
 					t.Errorf("unexplained: %+v", miss)
 				}
 			}
@@ -267,7 +282,8 @@ func TestAStandInMatchesWhateverTheCopyHoldsInItsPlace(t *testing.T) {
 
 func TestAHeaderThatCarriesDataIsJudged(t *testing.T) {
 	r, records := learned(t, firstRecording()), firstRecording()[:1]
-	records[0].Response.Headers = []capture.Header{{Name: "Server", Value: "depot"}, {Name: "X-Total-Count", Value: "3"}}
+	records[0].Response.Headers = []capture.Header{{Name: "Server", Value: "depot"},
+		{Name: "X-Total-Count", Value: "3"}}
 	if report := compared(t, r, nil, records); report.Wrong != 1 || report.Misses[0].Difference.At != "X-Total-Count" {
 		t.Errorf("got %+v", report)
 	}
@@ -280,7 +296,8 @@ func TestAPassingFailureIsNotJudged(t *testing.T) {
 	}
 	d.list()
 	d.record("GET", "/api/parcels/1", nil, 500, jsontree.MustParse(`{"error":"never got past"}`))
-	if report := compared(t, learned(t, firstRecording()), nil, d.records); report.Skipped != 2 || report.Faithful != 1 || report.Wrong != 1 {
+	if report := compared(t, learned(t, firstRecording()), nil, d.records); report.Skipped != 2 ||
+		report.Faithful != 1 || report.Wrong != 1 {
 		t.Errorf("got %+v", report)
 	}
 }

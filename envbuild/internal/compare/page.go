@@ -44,7 +44,8 @@ type pageTool struct {
 
 // IsPage reports whether a file that begins so was written by [Page].
 func IsPage(head []byte) bool {
-	return bytes.HasPrefix(head, []byte("<!doctype html>")) && bytes.Contains(head, []byte(`<meta name="generator" content="rea environment-compare">`))
+	return bytes.HasPrefix(head, []byte("<!doctype html>")) &&
+		bytes.Contains(head, []byte(`<meta name="generator" content="rea environment-compare">`))
 }
 
 // Page renders a report as one HTML file with no script, which loads nothing. Captured text is only ever text in it.
@@ -70,7 +71,8 @@ func Page(report *judge.Report, r *replica.Replica) ([]byte, error) {
 		if !called {
 			i, p.Tools = len(p.Tools), append(p.Tools, pageTool{ToolTally: judge.ToolTally{Tool: tool.Name}})
 		}
-		p.Tools[i].Route, p.Tools[i].View, p.Tools[i].Write = tool.Method+" "+tool.PathTemplate, r.View(tool), r.Write(tool)
+		p.Tools[i].Route, p.Tools[i].View, p.Tools[i].Write = tool.Method+" "+tool.PathTemplate, r.View(tool),
+			r.Write(tool)
 	}
 	if r.Model != nil {
 		p.Model = &r.Model.Summary

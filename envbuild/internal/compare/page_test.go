@@ -36,7 +36,9 @@ func TestPageInChromium(t *testing.T) {
 	}))
 	defer site.Close()
 
-	allocator, stop := chromedp.NewExecAllocator(t.Context(), append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(browser), chromedp.NoSandbox)...)
+	allocator, stop := chromedp.NewExecAllocator(t.Context(),
+		append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(browser),
+			chromedp.NoSandbox)...)
 	defer stop()
 	tab, _ := chromedp.NewContext(allocator)
 	defer func() { _ = chromedp.Cancel(tab) }()
@@ -59,10 +61,12 @@ func TestPageInChromium(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if seen.Title == "ran" || seen.Active > 0 || loaded.Load() || !strings.Contains(seen.Differing, "<script>document.title") || strings.Contains(string(page), "\u202e") {
+	if seen.Title == "ran" || seen.Active > 0 || loaded.Load() ||
+		!strings.Contains(seen.Differing, "<script>document.title") || strings.Contains(string(page), "\u202e") {
 		t.Errorf("captured text did not stay text: %+v", seen)
 	}
-	if seen.Misses != len(report.Misses) || !strings.Contains(seen.Model, "3 at the start") || seen.Shade == "rgba(0, 0, 0, 0)" || seen.Overflows {
+	if seen.Misses != len(report.Misses) || !strings.Contains(seen.Model, "3 at the start") ||
+		seen.Shade == "rgba(0, 0, 0, 0)" || seen.Overflows {
 		t.Errorf("the page shows %+v", seen)
 	}
 }

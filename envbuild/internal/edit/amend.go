@@ -49,14 +49,18 @@ func (m *amendment) state(d model.Decision, says string) {
 
 // overrule takes the doubt from the decisions that an edit has replaced.
 func (m *amendment) overrule(replaced func(*model.Decision) bool) {
-	for _, d := range seq.Keep(m.Decisions, func(d *model.Decision) bool { return d.Basis != model.Stated && replaced(d) }) {
+	for _, d := range seq.Keep(m.Decisions, func(d *model.Decision) bool {
+		return d.Basis != model.Stated && replaced(d)
+	}) {
 		d.Basis, d.Line, d.Rivals, d.Against = model.Stated, m.edit.Line, nil, nil
 		d.Chosen = model.Option{Proposer: m.edit.Kind, Says: "as an edit says"}
 	}
 }
 
 func (m *amendment) operations() []*model.Operation {
-	return seq.FlatMap(slices.Sorted(maps.Keys(m.Operations)), func(tool string) []*model.Operation { return m.Operations[tool] })
+	return seq.FlatMap(slices.Sorted(maps.Keys(m.Operations)), func(tool string) []*model.Operation {
+		return m.Operations[tool]
+	})
 }
 
 func (m *amendment) typeInfo(t *model.Table) *model.TypeInfo {
@@ -91,7 +95,8 @@ func (m *amendment) addTable(name, key string, rows []*jsontree.Value) error {
 	}
 	t.Columns = seq.Map(fields, func(name string) *model.Column { return &model.Column{Name: name} })
 	m.Tables = append(m.Tables, t)
-	m.Summary.Types = append(m.Summary.Types, model.TypeInfo{CollectionTemplate: t.Collection, IDField: key, Name: name, Fields: fields})
+	m.Summary.Types = append(m.Summary.Types,
+		model.TypeInfo{CollectionTemplate: t.Collection, IDField: key, Name: name, Fields: fields})
 	return nil
 }
 
@@ -105,7 +110,8 @@ func (m *amendment) addHook(tool *manifest.Tool, oneOfMany bool) error {
 	case operations == nil && oneOfMany:
 		return nil
 	case operations == nil:
-		return fmt.Errorf("%s is not served from the state (%s); give it an operation", tool.Name, m.Declined[tool.Name].Reason)
+		return fmt.Errorf("%s is not served from the state (%s); give it an operation", tool.Name,
+			m.Declined[tool.Name].Reason)
 	case kind == "after" && !operations[0].Writes:
 		return fmt.Errorf("%s only reads; use computed, filter or operation for it", tool.Name)
 	case kind == "operation" && operations[0].Hooks.Instead != 0:
@@ -144,14 +150,18 @@ func (m *amendment) serve(tool *manifest.Tool) {
 	}
 	if delete(m.Declined, tool.Name); m.Operations[tool.Name] == nil {
 		m.Operations[tool.Name] = []*model.Operation{{
-			When: model.Or{}, View: map[bool]string{false: "document", true: "update"}[writes >= 0], Writes: writes >= 0,
-			Accepts: map[string]*model.Accept{}, Response: &model.Response{Ordinal: interp.NoRecord, Status: http.StatusOK},
+			When: model.Or{}, View: map[bool]string{false: "document", true: "update"}[writes >= 0],
+			Writes:   writes >= 0,
+			Accepts:  map[string]*model.Accept{},
+			Response: &model.Response{Ordinal: interp.NoRecord, Status: http.StatusOK},
 		}}
 	}
 }
 
 func (m *amendment) viewOf(tool *manifest.Tool) *model.ViewInfo {
-	if i := slices.IndexFunc(m.Summary.Views, func(view model.ViewInfo) bool { return view.Tool == tool.Name }); i >= 0 {
+	if i := slices.IndexFunc(m.Summary.Views, func(view model.ViewInfo) bool {
+		return view.Tool == tool.Name
+	}); i >= 0 {
 		return &m.Summary.Views[i]
 	}
 	return nil

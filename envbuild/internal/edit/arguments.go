@@ -58,7 +58,10 @@ func (a *arguments) rest(after, least int, what string) []string {
 // texts reads a string, or a list of them.
 func (a *arguments) texts(v starlark.Value) []string {
 	all := interp.Items(a.json(v))
-	if len(all) == 0 || !seq.Every(all, func(item *jsontree.Value) bool { return item.Kind() == jsontree.String && item.Text() != "" }) {
+	if len(all) == 0 ||
+		!seq.Every(all, func(item *jsontree.Value) bool {
+			return item.Kind() == jsontree.String && item.Text() != ""
+		}) {
 		a.fail(fmt.Errorf("%.80v is not a name, or a list of names", v))
 		return []string{""}
 	}
@@ -110,7 +113,8 @@ func (a *arguments) refusal(r *sandbox.Reply) *model.Response {
 		response.Body = quoting(body)
 		response.ContentType = map[bool]string{false: "application/json", true: "text/plain; charset=utf-8"}[r.Plain]
 	}
-	if r.Status < http.StatusBadRequest && !slices.ContainsFunc(a.manifest.Tools, func(t *manifest.Tool) bool { return t.Operation != nil }) ||
+	if r.Status < http.StatusBadRequest &&
+		!slices.ContainsFunc(a.manifest.Tools, func(t *manifest.Tool) bool { return t.Operation != nil }) ||
 		r.Headers.Len() > 0 {
 		a.fail(errors.New("an error here has a status of 400 or more, and no headers; use a check for anything else"))
 	}

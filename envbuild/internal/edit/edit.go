@@ -36,7 +36,8 @@ type Report struct {
 }
 
 // Learn returns the model of a recording under its edits. An error about the file is a [*sandbox.Error] or a [*Worse].
-func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record, file File) (*interp.Program, *Report, error) {
+func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record, file File) (*interp.Program,
+	*Report, error) {
 	script, err := sandbox.Load(file.Name, file.Source)
 	if err != nil {
 		return nil, nil, err
@@ -62,7 +63,8 @@ func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record, 
 	if after.worseThan(before) {
 		return nil, nil, s.blame(checked, before, after)
 	}
-	report := &Report{File: file.Name, Edits: len(all), ByRulesBefore: before.count(byRules), Lost: after.lostSince(before)}
+	report := &Report{File: file.Name, Edits: len(all), ByRulesBefore: before.count(byRules),
+		Lost: after.lostSince(before)}
 	if kept := after; len(checked) < len(all) {
 		if after, err = s.try(all, kept.reproduced()); err != nil {
 			return nil, nil, err
@@ -132,7 +134,9 @@ func (s *session) try(edits []*edit, departs map[int]bool) (*outcome, error) {
 func (s *session) checkTaken(edits []*edit, p *interp.Program) error {
 	for _, e := range edits {
 		for _, f := range e.facts {
-			if p != nil && !seq.Some(p.Decisions, func(d *model.Decision) bool { return d.Line == f.Line && d.Chosen.Proposer == string(f.Kind) }) {
+			if p != nil && !seq.Some(p.Decisions, func(d *model.Decision) bool {
+				return d.Line == f.Line && d.Chosen.Proposer == string(f.Kind)
+			}) {
 				return s.fault(e.Edit, whyIdle(f, p.Model))
 			}
 		}

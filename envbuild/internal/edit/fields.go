@@ -13,8 +13,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// field returns a table's column. One that it lacks is added, and shown wherever a response has a member of that name or,
-// if none has, wherever the table's own tools show a row.
+// field returns a table's column. One that it lacks is added, and shown wherever a response has a member of that name
+// or, if none has, wherever the table's own tools show a row.
 func (m *amendment) field(named facts.Type, name string) (t *model.Table, column *model.Column, added bool, err error) {
 	if t, err = tableOf(m.Model, named); err != nil {
 		return nil, nil, false, err
@@ -31,7 +31,8 @@ func (m *amendment) field(named facts.Type, name string) (t *model.Table, column
 	for _, op := range m.operations() {
 		outermost := op.Table == t.Name
 		model.Walk(op.Response.Body, func(part any) bool {
-			if object, is := part.(*model.Object); is && object.Table == t.Name && !slices.Contains(everywhere, object) {
+			if object, is := part.(*model.Object); is && object.Table == t.Name &&
+				!slices.Contains(everywhere, object) {
 				if everywhere = append(everywhere, object); outermost {
 					own, outermost = append(own, object), false
 				}
@@ -39,8 +40,12 @@ func (m *amendment) field(named facts.Type, name string) (t *model.Table, column
 			return true
 		})
 	}
-	shown := seq.Count(everywhere, func(object *model.Object) bool { return show(object, name, model.Col(name), false) })
-	for _, object := range seq.Keep(own, func(*model.Object) bool { return shown == 0 && !strings.HasPrefix(name, "_") }) {
+	shown := seq.Count(everywhere, func(object *model.Object) bool {
+		return show(object, name, model.Col(name), false)
+	})
+	for _, object := range seq.Keep(own, func(*model.Object) bool {
+		return shown == 0 && !strings.HasPrefix(name, "_")
+	}) {
 		show(object, name, model.Col(name), true)
 	}
 	return t, column, true, nil
@@ -71,7 +76,9 @@ func (m *amendment) setFormula(named facts.Type, name string, formula model.Expr
 	column.Formula, column.Required, column.Guess = formula, false, 0
 	position := slices.Index(t.Columns, column)
 	for i, row := range t.Rows {
-		t.Rows[i].Values, t.Rows[i].Unseen = row.Values.With(name, nil), seq.Drop(row.Unseen, func(n int) bool { return n == position })
+		t.Rows[i].Values, t.Rows[i].Unseen = row.Values.With(name, nil), seq.Drop(row.Unseen, func(n int) bool {
+			return n == position
+		})
 	}
 	for _, op := range m.operations() {
 		for _, effect := range seq.Keep(op.Effects, func(f *model.Effect) bool { return f.Table == t.Name }) {
@@ -103,7 +110,9 @@ func (m *amendment) setDefault(named facts.Type, name string, value model.Expr) 
 	}
 	for tool, operations := range m.Operations {
 		for _, op := range operations {
-			for _, effect := range seq.Keep(op.Effects, func(f *model.Effect) bool { return f.Action == model.Insert && f.Table == t.Name }) {
+			for _, effect := range seq.Keep(op.Effects, func(f *model.Effect) bool {
+				return f.Action == model.Insert && f.Table == t.Name
+			}) {
 				m.defaultIn(tool, op, effect, name, value)
 			}
 		}
@@ -125,15 +134,19 @@ func (m *amendment) defaultIn(tool string, op *model.Operation, effect *model.Ef
 	}
 	if sent == nil {
 		// It comes last, so that its code can read the others.
-		effect.Set = append(seq.Drop(effect.Set, func(f model.Field) bool { return f.Name == name }), model.Field{Name: name, Value: value})
+		effect.Set = append(seq.Drop(effect.Set, func(f model.Field) bool { return f.Name == name }),
+			model.Field{Name: name, Value: value})
 		return
 	}
 	given := model.Present{Of: sent[0]}
 	if effect.Set[i].Value = (model.If{Cond: given, Then: effect.Set[i].Value, Else: value}); m.edit.Function() != nil {
 		effect.Set[i].Value = model.If{Cond: given, Then: effect.Set[i].Value, Else: model.Absent}
-		effect.Set = append(effect.Set, model.Field{Name: name, Value: model.If{Cond: given, Then: model.Col(name), Else: value}})
+		effect.Set = append(effect.Set,
+			model.Field{Name: name, Value: model.If{Cond: given, Then: model.Col(name), Else: value}})
 	}
-	op.Checks = seq.Drop(op.Checks, func(c *model.Check) bool { return reflect.DeepEqual(c.Fails, model.Not{Cond: given}) })
+	op.Checks = seq.Drop(op.Checks, func(c *model.Check) bool {
+		return reflect.DeepEqual(c.Fails, model.Not{Cond: given})
+	})
 	for j, info := range m.Summary.Writes {
 		m.Summary.Writes[j].Requires = seq.Drop(info.Requires, func(required string) bool {
 			return info.Tool == tool && required == interp.ArgumentName(string(sent[0]))

@@ -40,7 +40,8 @@ func (s *session) judge(p *interp.Program) (*outcome, error) {
 	o, failure := &outcome{p, map[int]level{}, map[int]string{}}, error(nil)
 	_, err = judge.Replay(s.ctx, r, s.records, judge.Options{Restarts: p.Restarts, Watch: func(step judge.Step) {
 		n, miss := step.Record.Ordinal, step.Miss
-		request := fmt.Sprintf("record %d, %s", n, display.Cut(step.Record.Method+" "+step.Record.Path+step.Record.Query, 120))
+		request := fmt.Sprintf("record %d, %s", n,
+			display.Cut(step.Record.Method+" "+step.Record.Path+step.Record.Query, 120))
 		switch {
 		case step.Reply.Reason == interp.EditFailed && failure == nil:
 			failure = &Worse{Where: step.Reply.Message, Records: []string{request}, Fails: true}
@@ -52,7 +53,8 @@ func (s *session) judge(p *interp.Program) (*outcome, error) {
 			o.levels[n], o.notes[n] = declined, request+": refused, since "+display.Cut(miss.Message, 160)
 		default:
 			o.levels[n] = map[judge.Verdict]level{judge.Wrong: wrong, judge.Declined: declined}[miss.Verdict]
-			o.notes[n] = fmt.Sprintf("%s: at %s the application gave %s, and the copy gives %s", request, miss.Difference.At,
+			o.notes[n] = fmt.Sprintf("%s: at %s the application gave %s, and the copy gives %s", request,
+				miss.Difference.At,
 				miss.Difference.Want, miss.Difference.Got)
 		}
 	}})
@@ -62,8 +64,10 @@ func (s *session) judge(p *interp.Program) (*outcome, error) {
 // patched says what the model has to keep of a record as observed, if it is a part of its answer.
 func patched(p *interp.Program, ordinal int) string {
 	for _, op := range slices.Concat(slices.Collect(maps.Values(p.Operations))...) {
-		if o := seq.First(op.Observed, func(o *model.Observation) bool { return o.Ordinal == ordinal }); o != nil && len(o.Body) > 0 {
-			return fmt.Sprintf(", which has %s at %q", display.Cut(cmp.Or(model.CaseOf(o.Body[0].Is), "nothing"), 80), o.Body[0].At)
+		if o := seq.First(op.Observed, func(o *model.Observation) bool { return o.Ordinal == ordinal }); o != nil &&
+			len(o.Body) > 0 {
+			return fmt.Sprintf(", which has %s at %q", display.Cut(cmp.Or(model.CaseOf(o.Body[0].Is), "nothing"), 80),
+				o.Body[0].At)
 		}
 	}
 	return ""
@@ -108,7 +112,8 @@ func (s *session) blame(edits []*edit, before, after *outcome) error {
 		return err == nil && o.levels[lost[0]] < before.levels[lost[0]]
 	})
 	return cmp.Or[error](s.ctx.Err(), &Worse{
-		Where: fmt.Sprintf("%s:%d: this %s makes the copy differ from its recording, in %s", s.file.Name, edits[culprit].Line,
+		Where: fmt.Sprintf("%s:%d: this %s makes the copy differ from its recording, in %s", s.file.Name,
+			edits[culprit].Line,
 			edits[culprit].Kind, display.Count(len(lost), "call")),
 		Records: seq.Map(seq.Head(lost, 10), func(n int) string { return after.notes[n] }),
 	})

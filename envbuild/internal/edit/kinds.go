@@ -24,9 +24,12 @@ import (
 var readers = map[string]func(*arguments){
 	"key": (*arguments).key, "same_type": (*arguments).sameType, "separate_type": (*arguments).separateType,
 	"relation": (*arguments).relation, "on_delete": (*arguments).onDelete, "enum": (*arguments).enum,
-	"required": (*arguments).required, "unique": (*arguments).unique, "bounds": (*arguments).bounds, "whole": (*arguments).whole,
-	"ignore": (*arguments).ignore, "describe_type": (*arguments).describeType, "describe_tool": (*arguments).describeTool,
-	"default": (*arguments).defaultValue, "order": (*arguments).order, "table": (*arguments).table, "start": (*arguments).start,
+	"required": (*arguments).required, "unique": (*arguments).unique, "bounds": (*arguments).bounds,
+	"whole":         (*arguments).whole,
+	"ignore":        (*arguments).ignore,
+	"describe_type": (*arguments).describeType, "describe_tool": (*arguments).describeTool,
+	"default": (*arguments).defaultValue, "order": (*arguments).order, "table": (*arguments).table,
+	"start":    (*arguments).start,
 	"computed": (*arguments).computed, "filter": (*arguments).filter,
 	"check": (*arguments).hook, "after": (*arguments).hook, "operation": (*arguments).hook,
 }
@@ -78,7 +81,8 @@ func (a *arguments) onDelete() {
 	var of, field, rule string
 	var refusal *sandbox.Reply
 	a.unpack("type", &of, "field", &field, "rule", &rule, "error?", &refusal)
-	known := map[string]model.OnDelete{"cascade": model.Cascade, "clear": model.Clear, "dangle": model.Dangle, "refuse": model.Refuse}
+	known := map[string]model.OnDelete{"cascade": model.Cascade, "clear": model.Clear, "dangle": model.Dangle,
+		"refuse": model.Refuse}
 	if known[rule] == "" {
 		a.fail(fmt.Errorf("%.40q is no rule; %s", rule, display.Nearest(rule, slices.Sorted(maps.Keys(known)))))
 	}
@@ -237,7 +241,9 @@ func (a *arguments) filter() {
 	a.unpack("tool", &of, "argument", &argument, "function", &f, "description?", &description)
 	tools := a.tools(of)
 	a.amend = func(m *amendment) error {
-		return m.eachList(tools, func(l list) error { return m.setFilter(l, argument, cmp.Or(description, "a filter")) })
+		return m.eachList(tools, func(l list) error {
+			return m.setFilter(l, argument, cmp.Or(description, "a filter"))
+		})
 	}
 }
 

@@ -56,9 +56,12 @@ func (m *amendment) setOrder(l list, fields []string) error {
 
 // setFilter puts code in place of the condition for an argument or, with no name, of those that apply by default.
 func (m *amendment) setFilter(l list, name, description string) error {
-	pointer := seq.First(slices.Sorted(maps.Keys(l.op.Accepts)), func(pointer string) bool { return interp.ArgumentName(pointer) == name })
+	pointer := seq.First(slices.Sorted(maps.Keys(l.op.Accepts)), func(pointer string) bool {
+		return interp.ArgumentName(pointer) == name
+	})
 	if pointer == "" && name != "" {
-		pointer = map[bool]string{true: "/query/" + jsontree.Token(name), false: bodyPointer(name)}[l.tool.BodyShape == nil]
+		pointer = map[bool]string{true: "/query/" + jsontree.Token(name),
+			false: bodyPointer(name)}[l.tool.BodyShape == nil]
 	}
 	if strings.HasPrefix(pointer, "/path/") {
 		return fmt.Errorf("%q is in the path, and no filter; use an operation", name)
@@ -69,12 +72,18 @@ func (m *amendment) setFilter(l list, name, description string) error {
 		where.Of = l.From
 	}
 	// For a default, the function is given all the arguments, since some may lift it.
-	var cond model.Expr = model.Code{Edit: m.edit.id, With: model.Coalesce{model.Arg("/query"), model.Arg("/body"), &model.Object{Fields: []model.Field{}}}}
+	var cond model.Expr = model.Code{Edit: m.edit.id,
+		With: model.Coalesce{model.Arg("/query"), model.Arg("/body"), &model.Object{Fields: []model.Field{}}}}
 	if name != "" {
-		cond = model.Or{model.Not{Cond: model.Present{Of: model.Arg(pointer)}}, model.Code{Edit: m.edit.id, With: model.Arg(pointer)}}
-		maps.DeleteFunc(l.op.Accepts, func(below string, _ *model.Accept) bool { return strings.HasPrefix(below, pointer+"/") })
+		cond = model.Or{model.Not{Cond: model.Present{Of: model.Arg(pointer)}},
+			model.Code{Edit: m.edit.id, With: model.Arg(pointer)}}
+		maps.DeleteFunc(l.op.Accepts, func(below string, _ *model.Accept) bool {
+			return strings.HasPrefix(below, pointer+"/")
+		})
 		l.op.Accepts[pointer] = &model.Accept{}
-		l.op.Checks = seq.Drop(l.op.Checks, func(c *model.Check) bool { return c.Response == nil && reads(c.Fails, pointer) })
+		l.op.Checks = seq.Drop(l.op.Checks, func(c *model.Check) bool {
+			return c.Response == nil && reads(c.Fails, pointer)
+		})
 		if view := m.viewOf(l.tool); view != nil {
 			view.Arguments = maps.Collect(maps.All(view.Arguments))
 			view.Arguments[name] = description

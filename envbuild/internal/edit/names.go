@@ -68,24 +68,28 @@ func routeOf(tool *manifest.Tool) string { return tool.Method + " " + tool.PathT
 // sameRoute reports whether a path is a tool's template, whatever stands for its parameters.
 func sameRoute(path string, tool *manifest.Tool) bool {
 	given, own := segments(path), segments(tool.PathTemplate)
-	return len(given) == len(own) && slices.EqualFunc(given, own, func(a, b string) bool { return a == b || strings.HasPrefix(b, "{") })
+	return len(given) == len(own) &&
+		slices.EqualFunc(given, own, func(a, b string) bool { return a == b || strings.HasPrefix(b, "{") })
 }
 
 func segments(path string) []string { return strings.Split(strings.Trim(path, "/"), "/") }
 
-// toolsNamed returns the tools that a text names: by a name or a pattern of names, or as "METHOD /route", perhaps ending in *.
+// toolsNamed returns the tools that a text names: by a name or a pattern of names, or as "METHOD /route",
+// perhaps ending in *.
 func (s *session) toolsNamed(text string) ([]*manifest.Tool, error) {
 	method, route, _ := strings.Cut(text, " ")
 	var found []*manifest.Tool
 	for i, tool := range s.manifest.Tools {
 		byNew, _ := path.Match(text, tool.Name) // a malformed pattern matches nothing
 		start, open := strings.CutSuffix(text, "*")
-		if byNew || open && route != "" && strings.HasPrefix(routeOf(tool), start) || text == s.original.Tools[i].Name || method == tool.Method && sameRoute(route, tool) {
+		if byNew || open && route != "" && strings.HasPrefix(routeOf(tool), start) ||
+			text == s.original.Tools[i].Name || method == tool.Method && sameRoute(route, tool) {
 			found = append(found, tool)
 		}
 	}
 	// A route with a fixed segment is that tool's, and not one whose parameter would take the segment too.
-	if fewest := seq.Most(found, func(tool *manifest.Tool) int { return -len(tool.Params) }); route != "" && !strings.HasSuffix(route, "*") {
+	if fewest := seq.Most(found, func(tool *manifest.Tool) int { return -len(tool.Params) }); route != "" &&
+		!strings.HasSuffix(route, "*") {
 		found = seq.Keep(found, func(tool *manifest.Tool) bool { return len(tool.Params) == len(fewest.Params) })
 	}
 	if found == nil {
@@ -93,7 +97,8 @@ func (s *session) toolsNamed(text string) ([]*manifest.Tool, error) {
 		if strings.Contains(text, "/") {
 			spell = routeOf
 		}
-		return nil, fmt.Errorf("there is no tool %.120q; %s", text, display.Nearest(text, seq.Unique(seq.Map(s.manifest.Tools, spell))))
+		return nil, fmt.Errorf("there is no tool %.120q; %s", text,
+			display.Nearest(text, seq.Unique(seq.Map(s.manifest.Tools, spell))))
 	}
 	return found, nil
 }
@@ -108,13 +113,17 @@ func (s *session) typeNamed(text string) (facts.Type, error) {
 	case table != nil:
 		// Other facts may change a type's name, but not the reads that show it.
 		t.Segments, tools = segments(table.Collection), seq.Keep(s.manifest.Tools, func(tool *manifest.Tool) bool {
-			return seq.Some(s.unedited.Operations[tool.Name], func(op *model.Operation) bool { return op.Table == text && !op.Writes })
+			return seq.Some(s.unedited.Operations[tool.Name], func(op *model.Operation) bool {
+				return op.Table == text && !op.Writes
+			})
 		})
 	case strings.HasPrefix(route, "/"):
 		if tools = seq.Keep(s.manifest.Tools, func(tool *manifest.Tool) bool {
 			return sameRoute(route, tool) || sameRoute(route+"/{}", tool)
 		}); tools == nil {
-			routes := seq.Unique(seq.Map(s.manifest.Tools, func(tool *manifest.Tool) string { return tool.PathTemplate }))
+			routes := seq.Unique(seq.Map(s.manifest.Tools, func(tool *manifest.Tool) string {
+				return tool.PathTemplate
+			}))
 			err = fmt.Errorf("there is no route %.120q; %s", route, display.Nearest(route, routes))
 		}
 	default:
@@ -140,8 +149,9 @@ func tableOf(m *model.Model, named facts.Type) (*model.Table, error) {
 	for _, tool := range named.Tools {
 		for _, op := range m.Operations[tool] {
 			t := find(op.Table)
-			if t == nil || len(m.Operations[tool]) > 1 && op.When != nil && !slices.Equal(segments(t.Collection), seq.Head(named.Segments,
-				len(segments(t.Collection)))) {
+			if t == nil || len(m.Operations[tool]) > 1 && op.When != nil &&
+				!slices.Equal(segments(t.Collection), seq.Head(named.Segments,
+					len(segments(t.Collection)))) {
 				continue
 			}
 			if c, _ := columnOf(t, named.Member); named.Member == "" {

@@ -60,8 +60,9 @@ type Wavering struct {
 // Answer makes a call in a world, as the application port would, and explains the answer.
 func Answer(r *replica.Replica, w *interp.World, call *manifest.Call) *Call {
 	reply, next := r.Answer(w, call)
-	c := &Call{Request: Spell(call), Tool: call.Tool.Name, Source: reply.Source, Reason: reply.Reason, Message: reply.Message,
-		Status: reply.Status, Body: reply.Body, Because: because(r, call, reply)}
+	c := &Call{Request: Spell(call), Tool: call.Tool.Name, Source: reply.Source, Reason: reply.Reason,
+		Message: reply.Message,
+		Status:  reply.Status, Body: reply.Body, Because: because(r, call, reply)}
 	if reply.Record != nil && reply.Ordinal != interp.NoRecord {
 		c.Records = records(r, []int{reply.Ordinal})
 	}
@@ -73,7 +74,8 @@ func Answer(r *replica.Replica, w *interp.World, call *manifest.Call) *Call {
 		ids, c.Doubts = append(ids, d.Decision), append(c.Doubts, Wavering{d.Decision.String(), d.At, r.Reason(d)})
 	}
 	for _, id := range seq.Drop(reply.Leaves, func(id model.DecisionID) bool { return slices.Contains(ids, id) }) {
-		ids, c.Doubts = append(ids, id), append(c.Doubts, Wavering{id.String(), []string{}, r.Model.Decision(id).Reason(0)})
+		ids, c.Doubts = append(ids, id), append(c.Doubts,
+			Wavering{id.String(), []string{}, r.Model.Decision(id).Reason(0)})
 	}
 	if op, _ := operationOf(r, call, reply); op != nil {
 		t := &tracer{Model: r.Model.Model, tool: call.Tool.Name, op: op}
@@ -109,8 +111,12 @@ func narrowed(change interp.Change) Change {
 
 // operationOf returns the operation whose template gave a reply and, if that is a refusal, what it is for.
 func operationOf(r *replica.Replica, call *manifest.Call, reply replica.Reply) (_ *model.Operation, refusal string) {
-	for _, op := range seq.Keep(r.Model.Operations[call.Tool.Name], func(*model.Operation) bool { return reply.Response != nil }) {
-		if check := seq.First(op.Checks, func(c *model.Check) bool { return c.Response == reply.Response }); check != nil {
+	for _, op := range seq.Keep(r.Model.Operations[call.Tool.Name], func(*model.Operation) bool {
+		return reply.Response != nil
+	}) {
+		if check := seq.First(op.Checks, func(c *model.Check) bool {
+			return c.Response == reply.Response
+		}); check != nil {
 			return op, "the check " + display.Cut(model.Option{Rule: check.Fails}.String(), longestRule)
 		}
 		if b := seq.First(op.Bindings, func(b *model.Binding) bool { return b.Missing == reply.Response }); b != nil {

@@ -38,7 +38,8 @@ const longestRule = 600
 func Describe(r *replica.Replica, id model.DecisionID) Decision {
 	d := r.Model.Decision(id)
 	spell := func(o model.Option) string { return display.Cut(o.String(), longestRule) }
-	described := Decision{ID: id.String(), About: d.About(), Basis: d.Basis, Chosen: spell(d.Chosen), Rivals: seq.Map(d.Rivals, spell),
+	described := Decision{ID: id.String(), About: d.About(), Basis: d.Basis, Chosen: spell(d.Chosen),
+		Rivals:  seq.Map(d.Rivals, spell),
 		Support: records(r, d.Support), Against: records(r, d.Against), Line: d.Line}
 	if len(d.Rivals) > 0 {
 		described.Settle = settle(d)

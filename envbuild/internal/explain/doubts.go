@@ -31,9 +31,9 @@ const callsPerTool, rowsPerCall = 4, 8
 
 // Doubts returns the decisions that are in doubt, the most consequential first.
 //
-// It tries some recorded calls of each tool on the starting state, as they were and on other rows. A decision weighs what
-// the calls that it puts in doubt do. A write weighs more than a read, since an episode goes on from it, and a contradicted
-// rule more than an assumed one. Last come the contradicted rules that no trial met.
+// It tries some recorded calls of each tool on the starting state, as they were and on other rows. A decision weighs
+// what the calls that it puts in doubt do. A write weighs more than a read, since an episode goes on from it, and a
+// contradicted rule more than an assumed one. Last come the contradicted rules that no trial met.
 func Doubts(ctx context.Context, r *replica.Replica) []Doubt {
 	const write, contradicted = 3, 2
 	found := map[model.DecisionID]*Doubt{}
@@ -50,9 +50,11 @@ func Doubts(ctx context.Context, r *replica.Replica) []Doubt {
 			}
 			answer, _ := r.Model.Run(r.Start(), call)
 			doubted := seq.Map(answer.Doubts, func(d interp.Doubt) *Doubt { return note(d.Decision, d.Rival) })
-			for _, d := range seq.Unique(append(doubted, seq.Map(answer.Leaves, func(id model.DecisionID) *Doubt { return note(id, 0) })...)) {
+			for _, d := range seq.Unique(append(doubted,
+				seq.Map(answer.Leaves, func(id model.DecisionID) *Doubt { return note(id, 0) })...)) {
 				d.Calls, d.Example = d.Calls+1, cmp.Or(d.Example, Spell(call))
-				d.weight += max(write*seq.OneIf(!r.Reads(tool)), 1) * max(contradicted*seq.OneIf(d.Basis == model.Contradicted), 1)
+				d.weight += max(write*seq.OneIf(!r.Reads(tool)),
+					1) * max(contradicted*seq.OneIf(d.Basis == model.Contradicted), 1)
 			}
 		}
 	}

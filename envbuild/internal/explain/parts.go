@@ -91,11 +91,13 @@ func (t *tracer) rows(set model.RowSet) string {
 }
 
 func (t *tracer) traceColumn(pointer, table, name string) {
-	stored := seq.First(cmp.Or(seq.First(t.Tables, func(other *model.Table) bool { return other.Name == table }), &model.Table{}).Columns,
+	stored := seq.First(cmp.Or(seq.First(t.Tables, func(other *model.Table) bool { return other.Name == table }),
+		&model.Table{}).Columns,
 		func(c *model.Column) bool { return c.Name == name })
 	about := func(kinds ...string) model.DecisionID {
 		return t.find(func(d *model.Decision) bool {
-			return slices.Contains(kinds, d.Kind) && d.Table == table && d.Subject == name && (d.Tool == "" || d.Tool == t.tool)
+			return slices.Contains(kinds, d.Kind) && d.Table == table && d.Subject == name &&
+				(d.Tool == "" || d.Tool == t.tool)
 		})
 	}
 	field := display.Line(table + "." + name)
@@ -103,7 +105,9 @@ func (t *tracer) traceColumn(pointer, table, name string) {
 		t.note(pointer, field+", computed as "+model.Option{Rule: stored.Formula}.String(), about("formula"))
 		return
 	}
-	for _, effect := range seq.Keep(t.op.Effects, func(f *model.Effect) bool { return f.Table == table && !f.Observed }) {
+	for _, effect := range seq.Keep(t.op.Effects, func(f *model.Effect) bool {
+		return f.Table == table && !f.Observed
+	}) {
 		if set := seq.First(effect.Set, func(f model.Field) bool { return f.Name == name }); set.Value != nil &&
 			!reflect.DeepEqual(model.Undecided(set.Value), model.Old(name)) {
 			t.note(pointer, field+", set to "+model.Option{Rule: set.Value}.String(), about("value", "default"))
@@ -131,7 +135,8 @@ func (t *tracer) find(wanted func(*model.Decision) bool) model.DecisionID {
 	return 0
 }
 
-// selecting returns the decisions that chose the call's rows: its key, its order, and what the arguments that it sends mean.
+// selecting returns the decisions that chose the call's rows:
+// its key, its order, and what the arguments that it sends mean.
 func (t *tracer) selecting(args *jsontree.Value) (ids []model.DecisionID) {
 	sent := map[string]bool{"": true}
 	args.Walk(func(pointer string, _ *jsontree.Value) { sent[interp.ArgumentName(pointer)] = true })

@@ -38,7 +38,8 @@ func (x *explorer) defused(r *route, args *value) *value {
 			continue
 		}
 		// A name is free under another parent.
-		above, _ := x.fill(args, seq.Drop(r.address(), func(s *slot) bool { return s.kind == r.kind }), []*row{holder}, nil)
+		above, _ := x.fill(args, seq.Drop(r.address(), func(s *slot) bool { return s.kind == r.kind }),
+			[]*row{holder}, nil)
 		if name == r.kind.idName(holder.value) || above == nil || jsontree.Equal(above, args) {
 			args = args.WithAt(pointer, shaped(x.absentLike(holder).value.Get(name), args.At(pointer)))
 		}
@@ -50,7 +51,8 @@ func harmless(name string, v *value) *value {
 	switch {
 	case v.IsTrue() && soleFlags.Has(name):
 		return jsontree.NewBool(false)
-	case v.Kind() == jsontree.String && deliveryWords.In(name) && address.MatchString(v.Text()) && !strings.Contains(v.Text(), "://example.invalid/"):
+	case v.Kind() == jsontree.String && deliveryWords.In(name) && address.MatchString(v.Text()) &&
+		!strings.Contains(v.Text(), "://example.invalid/"):
 		if strings.Contains(v.Text(), "://") {
 			return jsontree.NewString("https://example.invalid/" + squashed(v.Text()))
 		}
@@ -77,7 +79,8 @@ func (x *explorer) mayHold(k *kind, name string, v *value) *row {
 	}
 	// What two rows share is no key, and a number may count within a parent.
 	holders := seq.Keep(rows, func(r *row) bool { return r.value.Get(name).Text() == v.Text() })
-	if len(holders) == 1 && v.Kind() == jsontree.String && (name == k.idName(holders[0].value) || slices.Contains(naturalKeys, name)) {
+	if len(holders) == 1 && v.Kind() == jsontree.String &&
+		(name == k.idName(holders[0].value) || slices.Contains(naturalKeys, name)) {
 		return holders[0]
 	}
 	return nil

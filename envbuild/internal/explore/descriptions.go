@@ -24,7 +24,8 @@ func (x *explorer) findDescription() {
 	segments := segmentsOf(recorded[0].PathTemplate)
 	for depth := range min(deepest+1, len(segments)) {
 		folder := strings.TrimSuffix("/"+strings.Join(segments[:depth], "/"), "/")
-		if !seq.Every(recorded, func(r *route) bool { return strings.HasPrefix(r.PathTemplate, folder+"/") }) || strings.Contains(folder, "{") {
+		if !seq.Every(recorded, func(r *route) bool { return strings.HasPrefix(r.PathTemplate, folder+"/") }) ||
+			strings.Contains(folder, "{") {
 			return
 		}
 		for _, name := range descriptionNames {

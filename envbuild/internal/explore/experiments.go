@@ -13,8 +13,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// experiment tries each kind's writes on rows of its own. Each step goes over all the kinds, so that a short budget is shared.
-// Refusals come last, since some use up an id.
+// experiment tries each kind's writes on rows of its own. Each step goes over all the kinds, so that a short budget is
+// shared. Refusals come last, since some use up an id.
 func (x *explorer) experiment() {
 	if !x.Disposable {
 		return
@@ -23,7 +23,8 @@ func (x *explorer) experiment() {
 	kinds := seq.SortedBy(seq.Keep(x.kinds, func(k *kind) bool {
 		return seq.Some(x.creators(k), func(r *route) bool { return r.skip == "" })
 	}), func(k *kind) int {
-		return -2*seq.OneIf(seq.Some(x.creators(k), func(r *route) bool { return r.record != nil })) - seq.OneIf(len(k.rows) > 0) - seq.OneIf(len(k.rows) > 2)
+		return -2*seq.OneIf(seq.Some(x.creators(k), func(r *route) bool { return r.record != nil })) -
+			seq.OneIf(len(k.rows) > 0) - seq.OneIf(len(k.rows) > 2)
 	})
 	const perKind = 70 // about what all the steps take
 	for chunk := range slices.Chunk(kinds, max(x.room()/perKind, 1)) {
@@ -44,7 +45,9 @@ func (x *explorer) ownOf(k *kind) []*row {
 
 // writesTo returns the routes with a role that are addressed to a kind's rows.
 func (x *explorer) writesTo(k *kind, does role) []*route {
-	return seq.Keep(x.routes, func(r *route) bool { return r.role == does && r.skip == "" && r.subject != nil && r.subject.kind == k })
+	return seq.Keep(x.routes, func(r *route) bool {
+		return r.role == does && r.skip == "" && r.subject != nil && r.subject.kind == k
+	})
 }
 
 // tryCreating leaves two rows of the kind, and has used each way to make one.
@@ -86,7 +89,8 @@ func (x *explorer) tryChanging(k *kind) {
 		x.readAround(subject, true)
 		for _, creator := range x.creators(k) {
 			for _, m := range seq.Drop(found, func(m *member) bool {
-				return seq.Some(creator.members, func(known *member) bool { return known.label == m.label }) || len(creator.described("body").All()) > 2
+				return seq.Some(creator.members, func(known *member) bool { return known.label == m.label }) ||
+					len(creator.described("body").All()) > 2
 			}) {
 				creator.members = append(creator.members, x.newMember(creator, m.label, m.samples, m.doc))
 			}
@@ -212,7 +216,9 @@ func (x *explorer) act(r *route, subject *row, n int) {
 		}
 	}
 	readBoth()
-	for _, undo := range seq.Keep(x.routes, func(u *route) bool { return u.role == deletes && n == 1 && x.detaches(u) && u.kind == r.kind }) {
+	for _, undo := range seq.Keep(x.routes, func(u *route) bool {
+		return u.role == deletes && n == 1 && x.detaches(u) && u.kind == r.kind
+	}) {
 		args, undone := x.compose(undo, undo.members, named, true)
 		if len(undone) > 0 && x.write(undo, args, undone[0]).ok {
 			readBoth()
@@ -225,7 +231,9 @@ func (x *explorer) detaches(r *route) bool {
 	if r.subject == nil {
 		return false
 	}
-	shortest := seq.Most(seq.Keep(x.writesTo(r.subject.kind, deletes), func(d *route) bool { return d.kind == d.subject.kind }),
+	shortest := seq.Most(seq.Keep(x.writesTo(r.subject.kind, deletes), func(d *route) bool {
+		return d.kind == d.subject.kind
+	}),
 		func(d *route) int { return -len(d.Params) })
 	return r.kind != r.subject.kind || shortest != nil && len(r.Params) > max(len(shortest.Params), 1)
 }
@@ -241,7 +249,8 @@ func (x *explorer) tryDeleting(k *kind) {
 	}
 	var above []*kind
 	for _, r := range x.ownOf(k) {
-		above = append(above, seq.Map(seq.Keep(r.parents, func(p *row) bool { return p.own }), func(p *row) *kind { return p.kind })...)
+		above = append(above,
+			seq.Map(seq.Keep(r.parents, func(p *row) bool { return p.own }), func(p *row) *kind { return p.kind })...)
 	}
 	for _, parentKind := range seq.Unique(above) {
 		r := at(seq.Drop(x.writesTo(parentKind, deletes), x.detaches), 0)
@@ -289,7 +298,9 @@ func (x *explorer) tryExisting() {
 			}
 			continue
 		}
-		document := seq.First(x.routes, func(d *route) bool { return d.role == reads && d.works && d.PathTemplate == r.PathTemplate })
+		document := seq.First(x.routes, func(d *route) bool {
+			return d.role == reads && d.works && d.PathTemplate == r.PathTemplate
+		})
 		if document == nil || r.role == deletes && r.record == nil {
 			continue
 		}

@@ -37,7 +37,8 @@ type Options struct {
 	Reset       func(context.Context) error
 	MaxRequests int
 
-	// Traffic returns the recordings' records, followed by those of some exchanges. Learn returns the copy that they give.
+	// Traffic returns the recordings' records, followed by those of some exchanges.
+	// Learn returns the copy that they give.
 	Traffic  func([]*capture.Exchange) ([]capture.Record, error)
 	Learn    func(context.Context, []capture.Record) (*replica.Replica, error)
 	Progress func(sent int, doing string)
@@ -84,8 +85,9 @@ type explorer struct {
 }
 
 func newExplorer(ctx context.Context, o Options) *explorer {
-	x := &explorer{Options: o, ctx: ctx, random: rand.New(rand.NewPCG(1, 2)), dialects: map[string]*tally{}, caution: caution{firstReads: map[*route]live.Request{}},
-		serial: int(time.Now().Unix()%80+10) * 100} // so that what an earlier run left is unlikely to clash
+	x := &explorer{Options: o, ctx: ctx, random: rand.New(rand.NewPCG(1, 2)), dialects: map[string]*tally{},
+		caution: caution{firstReads: map[*route]live.Request{}},
+		serial:  int(time.Now().Unix()%80+10) * 100} // so that what an earlier run left is unlikely to clash
 	x.addRecorded()
 	x.addDescribed(o.Described)
 	return x
@@ -116,8 +118,9 @@ func Run(ctx context.Context, o Options) Outcome {
 		x.tryOptions()
 	})
 	if x.canary == nil {
-		x.Stopped = cmp.Or[error](x.Stopped, fault.New(fault.UnsupportedTarget, "no read of the application succeeded, so nothing was written",
-			"Check the address, and sign in with --header-env or --scenario."))
+		x.Stopped = cmp.Or[error](x.Stopped,
+			fault.New(fault.UnsupportedTarget, "no read of the application succeeded, so nothing was written",
+				"Check the address, and sign in with --header-env or --scenario."))
 	}
 	x.writing = true
 	x.phase("Experimenting on rows of its own", experiments, x.experiment)

@@ -22,7 +22,8 @@ func (x *explorer) tryFewest(k *kind) {
 			continue
 		}
 		likely := seq.Keep(members, func(m *member) bool {
-			return m.needed || slices.Contains(mentioned(members, refusal), m) || lexicon.Title.Has(m.label) || m.slot != nil && len(m.samples) > 0
+			return m.needed || slices.Contains(mentioned(members, refusal), m) || lexicon.Title.Has(m.label) ||
+				m.slot != nil && len(m.samples) > 0
 		})
 		if made, _ := x.create(r, likely, nil, false); made != nil {
 			members = likely
@@ -62,7 +63,8 @@ func (x *explorer) tryFaults(k *kind) {
 			}
 			if refused && m.slot == nil && bad.Kind() == jsontree.Number && !lexicon.IDLike(m.label) {
 				narrow(m.in(subject.value), bad, func(v *value) bool {
-					return twin != nil && x.updateTakes(updater, subject, twin, v) || twin == nil && x.createTakes(creator, m, v)
+					return twin != nil && x.updateTakes(updater, subject, twin, v) ||
+						twin == nil && x.createTakes(creator, m, v)
 				})
 			}
 		}
@@ -70,7 +72,8 @@ func (x *explorer) tryFaults(k *kind) {
 	x.tryAbsent(subject)
 }
 
-// updateTakes reports whether an update accepts an odd value. It puts the old one back, so that later lists show ordinary rows.
+// updateTakes reports whether an update accepts an odd value.
+// It puts the old one back, so that later lists show ordinary rows.
 func (x *explorer) updateTakes(r *route, subject *row, m *member, odd *value) bool {
 	set := func(v *value) reply {
 		args, _ := x.frame(r, []*row{subject})
@@ -133,7 +136,8 @@ func (x *explorer) badValues(r *route, m *member) (all []*value) {
 	held := seq.Drop(seq.Map(r.kind.objects(), m.in), interp.IsEmpty)
 	like, doc := cmp.Or(m.like(), at(held, 0)), cmp.Or(m.doc, &apidoc.Member{})
 	switch {
-	case m.slot != nil && like.Kind() == jsontree.Object: // a pointer to nothing, if it is taken, would pass for a new row
+	// a pointer to nothing, if it is taken, would pass for a new row
+	case m.slot != nil && like.Kind() == jsontree.Object:
 	case m.slot != nil:
 		if other := cmp.Or(at(m.slot.kind.rows, 0), at(x.ownOf(m.slot.kind), 0)); other != nil {
 			all = append(all, m.slot.of(x.absentLike(other), 0))
@@ -145,10 +149,13 @@ func (x *explorer) badValues(r *route, m *member) (all []*value) {
 		if !r.kind.mistyped {
 			all, r.kind.mistyped = append(all, jsontree.NewString("several")), true
 		}
-		if most := slices.Max(append(seq.Map(held, func(v *value) int64 { n, _ := v.Int(); return n }), 0)); most <= 100 || doc.Max != nil {
+		if most := slices.Max(append(seq.Map(held, func(v *value) int64 { n, _ := v.Int(); return n }),
+			0)); most <= 100 || doc.Max != nil {
 			all = append(all, jsontree.NewInt(max(most*3, int64(*cmp.Or(doc.Max, new(0.0))))+1))
 		}
-	case like.Kind() == jsontree.String && (len(doc.Enum) > 0 || lexicon.Status.In(m.label) || len(held) > 3 && len(distinct(held)) <= len(held)/2 && !m.required):
+	case like.Kind() == jsontree.String &&
+		(len(doc.Enum) > 0 || lexicon.Status.In(m.label) ||
+			len(held) > 3 && len(distinct(held)) <= len(held)/2 && !m.required):
 		all = append(all, jsontree.NewString("nonsense"))
 	case m.label == at(r.kind.keyNames(at(r.kind.objects(), 0)), 0): // no path could name a row whose key is empty
 	case like.Kind() == jsontree.String && (m.required || lexicon.Title.Has(m.label)):
@@ -159,15 +166,19 @@ func (x *explorer) badValues(r *route, m *member) (all []*value) {
 
 // tryAbsent sends each write to a key that a read has shown to be free. A row that comes of that is the explorer's.
 func (x *explorer) tryAbsent(like *row) {
-	for _, r := range seq.Keep(slices.Concat(x.writesTo(like.kind, changes), x.writesTo(like.kind, deletes)), func(r *route) bool { return r.works }) {
+	for _, r := range seq.Keep(slices.Concat(x.writesTo(like.kind, changes), x.writesTo(like.kind, deletes)),
+		func(r *route) bool { return r.works }) {
 		absent := x.absentLike(like)
 		if !x.isAbsent(absent, true) {
 			return
 		}
 		absent.own = true
-		members := seq.Keep(r.members, func(m *member) bool { return isProven(m) && m.in(absent.value).Text() != absent.key() })
+		members := seq.Keep(r.members, func(m *member) bool {
+			return isProven(m) && m.in(absent.value).Text() != absent.key()
+		})
 		args, _ := x.compose(r, seq.Head(members, 1), []*row{absent}, true)
-		if args != nil && x.write(r, x.completed(r, absent, args), absent).ok && r.role == changes && !x.isAbsent(absent, false) {
+		if args != nil && x.write(r, x.completed(r, absent, args), absent).ok && r.role == changes &&
+			!x.isAbsent(absent, false) {
 			x.own, x.Made = append(x.own, absent), x.Made+1
 		}
 	}

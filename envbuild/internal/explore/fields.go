@@ -37,11 +37,13 @@ func (f field) time() bool {
 }
 
 func (f field) ordered() bool {
-	return len(f.values) > 2 && !f.embedded && !f.many && !lexicon.IDLike(f.name) && (f.values[0].Kind() == jsontree.Number || f.time())
+	return len(f.values) > 2 && !f.embedded && !f.many && !lexicon.IDLike(f.name) &&
+		(f.values[0].Kind() == jsontree.Number || f.time())
 }
 
 func (f field) prose() bool {
-	return len(f.values) > 1 && !f.time() && seq.Some(f.values, func(v *value) bool { return strings.Contains(v.Text(), " ") || lexicon.Title.Has(f.name) })
+	return len(f.values) > 1 && !f.time() &&
+		seq.Some(f.values, func(v *value) bool { return strings.Contains(v.Text(), " ") || lexicon.Title.Has(f.name) })
 }
 
 // pick returns the nth of the values that are likeliest to keep some rows and drop others: the middle one first.

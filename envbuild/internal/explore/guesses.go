@@ -25,7 +25,8 @@ func (x *explorer) introspect() {
 	for _, path := range seq.Unique(append(paths, x.GraphQL...)) {
 		if answer := x.exchange(live.Request{Method: http.MethodPost, Target: path, Reads: true,
 			Headers: []capture.Header{{Name: "Content-Type", Value: "application/json"}},
-			Body:    jsontree.NewObject(jsontree.M("query", jsontree.NewString(apidoc.Introspection))).Append(nil)}); answer != nil {
+			Body: jsontree.NewObject(jsontree.M("query", jsontree.NewString(apidoc.Introspection))).
+				Append(nil)}); answer != nil {
 			x.addDescribed(apidoc.GraphQL(capture.BodyJSON(answer.ResponseBody), path))
 		}
 	}
@@ -42,7 +43,9 @@ func (x *explorer) guessRoutes(byLinks bool) {
 	lacks := func(k *kind, holds func(*route) bool) bool {
 		return !seq.Some(x.routes, func(r *route) bool { return r.kind == k && holds(r) })
 	}
-	for _, r := range seq.Keep(x.routes, func(r *route) bool { return r.Operation == nil && r.skip == "" && r.record != nil }) {
+	for _, r := range seq.Keep(x.routes, func(r *route) bool {
+		return r.Operation == nil && r.skip == "" && r.record != nil
+	}) {
 		parts := suffixed.FindStringSubmatch(strings.TrimSuffix(r.PathTemplate, "/"))
 		if parts == nil {
 			continue
@@ -56,8 +59,12 @@ func (x *explorer) guessRoutes(byLinks bool) {
 		case r.lists && r.Method == http.MethodGet && noItem:
 			guess(http.MethodGet, item, r)
 		}
-		if r.role == creates && lacks(r.kind, func(r *route) bool { return r.role == deletes && r.subject != nil && r.subject.kind == r.kind }) {
-			read := seq.First(x.routes, func(other *route) bool { return other.kind == r.kind && other.endsInParameter() && !other.lists })
+		if r.role == creates && lacks(r.kind, func(r *route) bool {
+			return r.role == deletes && r.subject != nil && r.subject.kind == r.kind
+		}) {
+			read := seq.First(x.routes, func(other *route) bool {
+				return other.kind == r.kind && other.endsInParameter() && !other.lists
+			})
 			guess(http.MethodDelete, cmp.Or(read, &route{Tool: &manifest.Tool{PathTemplate: item}}).PathTemplate, r)
 		}
 	}
@@ -68,14 +75,16 @@ func (x *explorer) guessRoutes(byLinks bool) {
 	}
 }
 
-// linked returns the templates of the links in each kind's first row that hold the row's key and lead to the application.
+// linked returns the templates of the links in each kind's first row that hold the row's key and
+// lead to the application.
 func (x *explorer) linked() (templates []string) {
 	const mostLinks = 20
 	for _, k := range seq.Keep(x.kinds, func(k *kind) bool { return len(k.rows) > 0 }) {
 		k.rows[0].value.Walk(func(_ string, v *value) {
 			target, inside := x.Client.Target(v.Text())
 			segments := strings.Split(target, "/")
-			if i := slices.Index(segments, k.rows[0].key()); inside && i > 1 && !strings.ContainsAny(target, "?{}%") && nounOf(segments[:i]) == k.noun &&
+			if i := slices.Index(segments, k.rows[0].key()); inside && i > 1 && !strings.ContainsAny(target, "?{}%") &&
+				nounOf(segments[:i]) == k.noun &&
 				!seq.Some(segments[i+1:], isID) && !seq.Some(segments[2:i], isID) {
 				segments[i] = "{id}"
 				templates = append(templates, strings.Join(segments, "/"))

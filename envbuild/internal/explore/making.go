@@ -38,7 +38,8 @@ func (x *explorer) make(k *kind, given []*row) *row {
 // hasEnough reports whether a kind has had as many rows as may be left behind, where nothing would remove another.
 func (x *explorer) hasEnough(k *kind, parents []*row) bool {
 	const mostLeft = 3
-	return x.Reset == nil && len(x.ownOf(k)) >= mostLeft && len(x.writesTo(k, deletes)) == seq.Count(x.writesTo(k, deletes), x.detaches) &&
+	return x.Reset == nil && len(x.ownOf(k)) >= mostLeft &&
+		len(x.writesTo(k, deletes)) == seq.Count(x.writesTo(k, deletes), x.detaches) &&
 		!seq.Some(parents, func(parent *row) bool { return parent.own && parent.kind != k })
 }
 
@@ -51,8 +52,10 @@ func (x *explorer) makeBy(r *route, given []*row) *row {
 	members := seq.Keep(r.members, isProven)
 	if !r.works && r.record == nil { // a description may be silent on what is required
 		members = seq.Keep(r.members, func(m *member) bool {
-			always := len(r.kind.rows) > 0 && seq.Every(r.kind.rows, func(row *row) bool { return m.in(row.value).Text() != "" })
-			return m.needed || lexicon.Title.Has(m.label) || always && (m.slot != nil || m.doc == nil || m.doc.Type == "string")
+			always := len(r.kind.rows) > 0 &&
+				seq.Every(r.kind.rows, func(row *row) bool { return m.in(row.value).Text() != "" })
+			return m.needed || lexicon.Title.Has(m.label) ||
+				always && (m.slot != nil || m.doc == nil || m.doc.Type == "string")
 		})
 	}
 	for attempt := range mostAttempts {
@@ -105,11 +108,14 @@ func (x *explorer) freeKey(r *route, given []*row) *row {
 	keyed := x.absentLike(&row{kind: r.kind, value: like.Only(r.kind.keyNames(like)...)})
 	for _, name := range keyed.value.Names() {
 		if !isID(keyed.value.Get(name).Text()) {
-			keyed.value = keyed.value.With(name, jsontree.NewString(strings.Replace(keyed.value.Get(name).Text(), "absent", strings.ToLower(at(adjectives, x.serial)), 1)))
+			keyed.value = keyed.value.With(name,
+				jsontree.NewString(strings.Replace(keyed.value.Get(name).Text(), "absent",
+					strings.ToLower(at(adjectives, x.serial)), 1)))
 		}
 	}
 	_, named := x.frame(r, append([]*row{keyed}, given...))
-	if keyed.parents = seq.Drop(named, func(r *row) bool { return r == keyed }); named == nil || !x.isAbsent(keyed, true) {
+	if keyed.parents = seq.Drop(named, func(r *row) bool { return r == keyed }); named == nil ||
+		!x.isAbsent(keyed, true) {
 		return nil
 	}
 	keyed.own = true
@@ -122,10 +128,12 @@ func (x *explorer) isAbsent(of *row, forget bool) bool {
 	if forget {
 		x.forget(a)
 	}
-	return a.exchange != nil && a.status() < http.StatusInternalServerError && a.status() != http.StatusUnauthorized && len(a.objects) == 0
+	return a.exchange != nil && a.status() < http.StatusInternalServerError && a.status() != http.StatusUnauthorized &&
+		len(a.objects) == 0
 }
 
-// createWith sends a create. The row is the explorer's own only if no row that it knew has its key: a create may be an upsert.
+// createWith sends a create. The row is the explorer's own only if no row that it knew has its key:
+// a create may be an upsert.
 func (x *explorer) createWith(r *route, args *value, named []*row, keyed *row) (*row, reply) {
 	if x.hasEnough(r.kind, named) {
 		return nil, reply{}
@@ -144,7 +152,8 @@ func (x *explorer) createWith(r *route, args *value, named []*row, keyed *row) (
 		made.value = cmp.Or(made.value, keyed.value)
 	case k.key(made.value) != "":
 	case location != "":
-		made.value = sent.With(cmp.Or(k.idName(at(k.objects(), 0)), "id"), jsontree.NewString(strings.TrimSuffix(path.Base(location), ".json")))
+		made.value = sent.With(cmp.Or(k.idName(at(k.objects(), 0)), "id"),
+			jsontree.NewString(strings.TrimSuffix(path.Base(location), ".json")))
 	default:
 		made.value = x.findByValues(made, sent)
 	}
@@ -160,7 +169,8 @@ func (x *explorer) createWith(r *route, args *value, named []*row, keyed *row) (
 	x.own, x.Made = append(x.own, made), x.Made+1
 	for _, object := range a.objects[min(1, len(a.objects)):] { // a list of names makes a row of each
 		other := &row{kind: k, parents: parents, own: true, sent: args, value: object}
-		if a.status() == http.StatusCreated && other.key() != "" && data.Holds(args.Get("body"), other.key()) && !x.wasThere(r, other, a) {
+		if a.status() == http.StatusCreated && other.key() != "" && data.Holds(args.Get("body"), other.key()) &&
+			!x.wasThere(r, other, a) {
 			x.own, x.Made = append(x.own, other), x.Made+1
 		}
 	}
@@ -174,7 +184,8 @@ func (x *explorer) findByValues(made *row, sent *value) *value {
 	for _, a := range x.readLists(made) {
 		for _, object := range a.objects {
 			if seq.Some(sent.Names(), func(name string) bool {
-				return (lexicon.NaturalKeys.Has(name) || lexicon.IDs.Has(name)) && sent.Get(name).Kind() == jsontree.String && jsontree.Equal(object.Get(name), sent.Get(name))
+				return (lexicon.NaturalKeys.Has(name) || lexicon.IDs.Has(name)) &&
+					sent.Get(name).Kind() == jsontree.String && jsontree.Equal(object.Get(name), sent.Get(name))
 			}) {
 				return object
 			}
@@ -206,7 +217,9 @@ func (x *explorer) readItem(of *row) reply {
 	all := x.readsWhere(func(r *route) bool {
 		return r.kind == of.kind && !r.lists && r.subject != nil && r.subject.kind == of.kind
 	})
-	if r := seq.Prefer(all, func(r *route) bool { return r.works && len(r.Params) > 0 && at(r.subject.keys, 0) != "/name" }, func(r *route) bool { return r.works }); r != nil {
+	if r := seq.Prefer(all, func(r *route) bool {
+		return r.works && len(r.Params) > 0 && at(r.subject.keys, 0) != "/name"
+	}, func(r *route) bool { return r.works }); r != nil {
 		return x.readOf(r, of)
 	} else if len(all) > 0 {
 		return x.readOf(all[0], of)
@@ -218,7 +231,8 @@ func (x *explorer) readItem(of *row) reply {
 func (x *explorer) readLists(of *row) []reply {
 	const most = 2
 	return seq.Map(seq.Head(x.readsWhere(func(r *route) bool {
-		return r.kind == of.kind && (r.lists || !r.works) && (r.subject == nil || r.subject.kind != of.kind && x.related(of, r.subject.kind, 0) != nil)
+		return r.kind == of.kind && (r.lists || !r.works) &&
+			(r.subject == nil || r.subject.kind != of.kind && x.related(of, r.subject.kind, 0) != nil)
 	}), most), func(r *route) reply { return x.readOf(r, of) })
 }
 

@@ -52,18 +52,23 @@ func (x *explorer) findMembers(r *route) {
 	r.wrapper, r.members = "/body", nil
 	doc := r.described("body")
 	names := func() []string {
-		all := append(seq.FlatMap(r.sent(r.wrapper), (*value).Names), seq.Map(doc.All(), func(m *apidoc.Member) string { return m.Name })...)
-		return seq.Drop(seq.Unique(all), func(name string) bool { return addressing(r.wrapper + "/" + jsontree.Token(name)) })
+		all := append(seq.FlatMap(r.sent(r.wrapper), (*value).Names),
+			seq.Map(doc.All(), func(m *apidoc.Member) string { return m.Name })...)
+		return seq.Drop(seq.Unique(all), func(name string) bool {
+			return addressing(r.wrapper + "/" + jsontree.Token(name))
+		})
 	}
 	if at(r.sent("/body"), 0).Index(0).Kind() == jsontree.Object {
 		r.wrapper = "/body/0"
 	}
 	for !seq.Some(names(), func(name string) bool { return slices.Contains(shown, name) }) {
 		inner := seq.Keep(names(), func(name string) bool {
-			return (argument{samples: r.sent(r.wrapper + "/" + jsontree.Token(name)), doc: doc.Get(name)}).like().Kind() == jsontree.Object
+			return (argument{samples: r.sent(r.wrapper + "/" + jsontree.Token(name)), doc: doc.Get(name)}).like().
+				Kind() == jsontree.Object
 		})
 		name := seq.First(inner, func(name string) bool {
-			return len(names()) == 1 && x.isCollection(r.kind) || lexicon.Noun(name) == "" || lexicon.Noun(name) == r.kind.noun || name == "input"
+			return len(names()) == 1 && x.isCollection(r.kind) || lexicon.Noun(name) == "" ||
+				lexicon.Noun(name) == r.kind.noun || name == "input"
 		})
 		if name == "" {
 			break
@@ -73,15 +78,19 @@ func (x *explorer) findMembers(r *route) {
 	for _, name := range names() {
 		pointer := r.wrapper + "/" + jsontree.Token(name)
 		m := x.newMember(r, name, r.sent(pointer), doc.Get(name))
-		if m.proven = seq.Some(r.samples, func(args *value) bool { return args.At(pointer) != nil }); m.proven || m.needed ||
-			!isServers(name) && (slices.Contains(shown, name) || m.slot != nil || len(shown) == 0 || !x.isCollection(r.kind) || r.kind != cmp.Or(r.subject, &slot{kind: r.kind}).kind) {
+		if m.proven = seq.Some(r.samples, func(args *value) bool { return args.At(pointer) != nil }); m.proven ||
+			m.needed ||
+			!isServers(name) &&
+				(slices.Contains(shown, name) || m.slot != nil || len(shown) == 0 || !x.isCollection(r.kind) ||
+					r.kind != cmp.Or(r.subject, &slot{kind: r.kind}).kind) {
 			r.members = append(r.members, m)
 		}
 	}
 }
 
 func (x *explorer) newMember(r *route, name string, samples []*value, doc *apidoc.Member) *member {
-	m := &member{label: name, argument: argument{r.wrapper + "/" + jsontree.Token(name), samples, doc, doc != nil && doc.Required}}
+	m := &member{label: name,
+		argument: argument{r.wrapper + "/" + jsontree.Token(name), samples, doc, doc != nil && doc.Required}}
 	judged := m.argument
 	if len(samples) == 0 {
 		judged.samples = seq.Keep(distinct(seq.Map(r.kind.objects(), m.in)), func(v *value) bool {
@@ -89,7 +98,8 @@ func (x *explorer) newMember(r *route, name string, samples []*value, doc *apido
 		})
 	}
 	// A row's own key is a value like any other.
-	if m.slot = x.slotFor(r, judged); m.slot != nil && m.slot.kind == r.kind && !isParentName(name) && (x.kindCalled(name) != r.kind || r.kind.isOwnID(name)) {
+	if m.slot = x.slotFor(r, judged); m.slot != nil && m.slot.kind == r.kind && !isParentName(name) &&
+		(x.kindCalled(name) != r.kind || r.kind.isOwnID(name)) {
 		m.slot = nil
 	}
 	return m
@@ -98,12 +108,15 @@ func (x *explorer) newMember(r *route, name string, samples []*value, doc *apido
 // guessedMembers returns members that a write may take, since its kind's rows show them or its other writes take them.
 func (x *explorer) guessedMembers(r *route) (all []*member) {
 	add := func(name string, samples []*value) {
-		if !seq.Some(slices.Concat(r.members, all), func(m *member) bool { return m.label == name }) && !slices.Contains(versionNames, name) {
+		if !seq.Some(slices.Concat(r.members, all), func(m *member) bool { return m.label == name }) &&
+			!slices.Contains(versionNames, name) {
 			all = append(all, x.newMember(r, name, samples, nil))
 		}
 	}
 	for _, other := range x.creators(r.kind) {
-		for _, m := range seq.Drop(other.members, func(m *member) bool { return lexicon.IDs.Has(m.label) || r.kind.isOwnID(m.label) }) {
+		for _, m := range seq.Drop(other.members, func(m *member) bool {
+			return lexicon.IDs.Has(m.label) || r.kind.isOwnID(m.label)
+		}) {
 			add(m.label, m.samples)
 		}
 	}
@@ -111,10 +124,13 @@ func (x *explorer) guessedMembers(r *route) (all []*member) {
 		return all
 	}
 	objects, known := r.kind.objects(), slices.Concat(r.members, all)
-	for _, name := range seq.Drop(seq.Unique(seq.FlatMap(objects, (*value).Names)), func(name string) bool { return isServers(name) || r.kind.isOwnID(name) }) {
+	for _, name := range seq.Drop(seq.Unique(seq.FlatMap(objects, (*value).Names)), func(name string) bool {
+		return isServers(name) || r.kind.isOwnID(name)
+	}) {
 		like := at(valuesOf(objects, name), 0)
 		twin := seq.First(known, func(m *member) bool {
-			return like.Kind() == jsontree.Object && at(m.samples, 0).IsScalar() && slices.Equal(at(valuesOf(objects, m.label), 0).Names(), like.Names())
+			return like.Kind() == jsontree.Object && at(m.samples, 0).IsScalar() &&
+				slices.Equal(at(valuesOf(objects, m.label), 0).Names(), like.Names())
 		})
 		switch {
 		case referred(like) != like && like.Get("id") == nil: // a pointer, which is sent as it is shown
@@ -175,21 +191,25 @@ func (x *explorer) referent(r *route, m *member, given []*row) *row {
 		return chosen
 	}
 	for n := range 2 {
-		if to := x.someRow(k, seq.Drop(given, func(r *row) bool { return r.kind == k }), m.uses+n); !slices.Contains(given, to) || k != cmp.Or(r.subject, &slot{}).kind {
+		if to := x.someRow(k, seq.Drop(given, func(r *row) bool { return r.kind == k }),
+			m.uses+n); !slices.Contains(given, to) || k != cmp.Or(r.subject, &slot{}).kind {
 			return to
 		}
 	}
 	return nil
 }
 
-// someRow returns the nth row of a kind to refer to: one of the explorer's own if it can make them, under the same parents
-// as the rows already named. Referring to an existing row can change its counts and times.
+// someRow returns the nth row of a kind to refer to: one of the explorer's own if it can make them, under the same
+// parents as the rows already named. Referring to an existing row can change its counts and times.
 func (x *explorer) someRow(k *kind, named []*row, n int) *row {
 	beside := func(r *row) bool {
 		return r.kind == k && r.alive() && seq.Every(named, func(other *row) bool {
 			mine := seq.First(r.parents, func(p *row) bool { return p.kind == other.kind })
-			theirs := seq.First(other.parents, func(p *row) bool { return seq.Some(r.parents, func(q *row) bool { return q.kind == p.kind && q.own }) })
-			return (mine == nil || mine == other || !mine.own) && (theirs == nil || slices.Contains(r.parents, theirs) || len(r.parents) > 1)
+			theirs := seq.First(other.parents, func(p *row) bool {
+				return seq.Some(r.parents, func(q *row) bool { return q.kind == p.kind && q.own })
+			})
+			return (mine == nil || mine == other || !mine.own) &&
+				(theirs == nil || slices.Contains(r.parents, theirs) || len(r.parents) > 1)
 		})
 	}
 	if !x.writing || len(x.creators(k)) == 0 || k.barren {
@@ -198,7 +218,9 @@ func (x *explorer) someRow(k *kind, named []*row, n int) *row {
 	const enough = 2
 	own := seq.Head(seq.Keep(x.own, beside), enough)
 	if len(own) == 0 {
-		if made := x.make(k, seq.FlatMap(named, func(r *row) []*row { return append([]*row{r}, r.parents...) })); made != nil || !k.barren {
+		if made := x.make(k, seq.FlatMap(named, func(r *row) []*row {
+			return append([]*row{r}, r.parents...)
+		})); made != nil || !k.barren {
 			return made
 		}
 		return at(k.rows, n)
@@ -210,6 +232,7 @@ func (x *explorer) someRow(k *kind, named []*row, n int) *row {
 func mentioned(members []*member, refusal reply) []*member {
 	text := strings.Join(words.Stems(interp.TextOf(refusal.body)), " ")
 	return seq.Keep(members, func(m *member) bool {
-		return strings.Contains(" "+text+" ", " "+strings.TrimSuffix(strings.Join(words.Stems(m.label), " "), " id")+" ")
+		return strings.Contains(" "+text+" ",
+			" "+strings.TrimSuffix(strings.Join(words.Stems(m.label), " "), " id")+" ")
 	})
 }

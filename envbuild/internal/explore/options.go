@@ -27,7 +27,8 @@ func (o option) on(args *value) *value {
 // spelled returns a spelling as an option, with the nth choice of a field's values.
 func (r *route) spelled(query string, f field, n int) (o option) {
 	v := f.pick(n)
-	fill := strings.NewReplacer("{f}", f.name, "{v}", v.Text(), "{w}", f.pick(n+1).Text(), "{q}", v.String(), "{p}", f.part(n)).Replace
+	fill := strings.NewReplacer("{f}", f.name, "{v}", v.Text(), "{w}", f.pick(n+1).Text(), "{q}", v.String(), "{p}",
+		f.part(n)).Replace
 	for pair := range strings.SplitSeq(query, "&") {
 		name, text, _ := strings.Cut(pair, "=")
 		m := jsontree.M(r.place(fill(name)), jsontree.NewString(fill(text)))
@@ -50,19 +51,23 @@ func filters(r *route, a reply) bool {
 }
 
 func sorts(r *route, a reply) bool {
-	return len(a.objects) == len(r.richestAnswer.objects) && !slices.Equal(keysIn(r.kind, a), keysIn(r.kind, r.richestAnswer))
+	return len(a.objects) == len(r.richestAnswer.objects) &&
+		!slices.Equal(keysIn(r.kind, a), keysIn(r.kind, r.richestAnswer))
 }
 
 func reshapes(r *route, a reply) bool {
-	return a.body.Size() > 2 && (len(a.objects) == len(r.richestAnswer.objects) || len(a.objects) == 0 && !a.list) && differs(r, a)
+	return a.body.Size() > 2 && (len(a.objects) == len(r.richestAnswer.objects) || len(a.objects) == 0 && !a.list) &&
+		differs(r, a)
 }
 
-// expands is the effect of adding related rows. An application may answer a relation that it does not have with an empty member.
+// expands is the effect of adding related rows. An application may answer a relation that it does
+// not have with an empty member.
 func expands(r *route, a reply) bool {
 	for i, object := range a.objects {
 		plain := at(r.richestAnswer.objects, i)
 		if seq.Some(object.Names(), func(name string) bool {
-			return !interp.IsEmpty(object.Get(name)) && object.Get(name).Len() > 0 && !jsontree.Equal(object.Get(name), plain.Get(name))
+			return !interp.IsEmpty(object.Get(name)) && object.Get(name).Len() > 0 &&
+				!jsontree.Equal(object.Get(name), plain.Get(name))
 		}) {
 			return len(a.objects) == len(r.richestAnswer.objects) && object.Len() >= plain.Len()
 		}
@@ -92,7 +97,9 @@ func (x *explorer) try(r *route, has effect, patience int, all []option) (last r
 		}
 	}
 	// Where a spelling works for some fields only, an idle one would teach that any field may be named.
-	x.forget(seq.Keep(idle, func(a reply) bool { return !worked || len(a.objects) > 0 && !differs(r, a) && len(all) > 3 })...)
+	x.forget(seq.Keep(idle, func(a reply) bool {
+		return !worked || len(a.objects) > 0 && !differs(r, a) && len(all) > 3
+	})...)
 	return last, worked
 }
 
@@ -102,14 +109,18 @@ func (x *explorer) findHidden(r *route, args *value, named []*row, plain reply) 
 		return
 	}
 	var all []option
-	for _, f := range seq.Keep(fieldsOf(plain.objects), func(f field) bool { return f.name == "status" || f.name == "state" }) {
+	for _, f := range seq.Keep(fieldsOf(plain.objects), func(f field) bool {
+		return f.name == "status" || f.name == "state"
+	}) {
 		for _, word := range append(slices.Clone(lexicon.Wildcards), "closed", "open") {
-			all = append(all, option{jsontree.M(r.place(f.name+map[bool]string{true: "_id"}[f.embedded]), jsontree.NewString(word))})
+			all = append(all,
+				option{jsontree.M(r.place(f.name+map[bool]string{true: "_id"}[f.embedded]), jsontree.NewString(word))})
 		}
 	}
 	for _, a := range r.arguments() {
 		if lexicon.Status.In(a.name()) || lexicon.Hidden.In(a.name()) {
-			all = append(all, seq.Map(seq.Head(a.choices(), 6), func(v *value) option { return option{jsontree.M(a.pointer, v)} })...)
+			all = append(all,
+				seq.Map(seq.Head(a.choices(), 6), func(v *value) option { return option{jsontree.M(a.pointer, v)} })...)
 		}
 	}
 	most := len(plain.objects)
@@ -117,7 +128,8 @@ func (x *explorer) findHidden(r *route, args *value, named []*row, plain reply) 
 		a := x.peek(r, o.on(args))
 		if added := x.take(r.kind, a.objects, named); len(a.objects) > most {
 			r.lifted, r.options, most = o, append(r.options, o), len(a.objects)
-		} else if added == 0 && (len(a.objects) == 0 || len(a.objects) == len(plain.objects) && r.lifted == nil || !a.ok) {
+		} else if added == 0 &&
+			(len(a.objects) == 0 || len(a.objects) == len(plain.objects) && r.lifted == nil || !a.ok) {
 			x.forget(a)
 		}
 	}
@@ -139,7 +151,8 @@ func (a argument) choices() []*value {
 // tryOptions finds what each read's arguments do. Each step goes over all the reads, so that a short budget is shared.
 func (x *explorer) tryOptions() {
 	all := seq.SortedBy(seq.Keep(x.routes, func(r *route) bool { return r.richest != nil }), func(r *route) int {
-		return -len(r.richestAnswer.objects)*seq.OneIf(len(x.creators(r.kind)) > 0 || !x.Disposable) - 1000*seq.OneIf(r.record != nil)
+		return -len(r.richestAnswer.objects)*seq.OneIf(len(x.creators(r.kind)) > 0 || !x.Disposable) -
+			1000*seq.OneIf(r.record != nil)
 	})
 	lists := seq.Keep(all, func(r *route) bool { return r.lists && len(r.richestAnswer.objects) > 1 })
 	for _, step := range []struct {
@@ -170,11 +183,14 @@ func (x *explorer) tryKnown(r *route) {
 		fields = fieldsOf(r.kind.objects())
 	}
 	for _, a := range seq.SortedBy(r.arguments(), func(a argument) int { return x.remoteness(r, a, fields) }) {
-		if r.richest.At(a.pointer) != nil || seq.Some(r.options, func(o option) bool { return o[0].Name == a.pointer && len(a.choices()) < 2 }) ||
-			a.pointer == r.limit || a.pointer == r.page || a.pointer == r.offset || tried == mostArguments || x.remoteness(r, a, fields) == aboutNothing {
+		if r.richest.At(a.pointer) != nil ||
+			seq.Some(r.options, func(o option) bool { return o[0].Name == a.pointer && len(a.choices()) < 2 }) ||
+			a.pointer == r.limit || a.pointer == r.page || a.pointer == r.offset || tried == mostArguments ||
+			x.remoteness(r, a, fields) == aboutNothing {
 			continue
 		}
-		values := seq.Head(distinct(append(a.choices(), x.valuesFor(r, a, fields)...)), mostValues+len(cmp.Or(a.doc, &apidoc.Member{}).Enum))
+		values := seq.Head(distinct(append(a.choices(), x.valuesFor(r, a, fields)...)),
+			mostValues+len(cmp.Or(a.doc, &apidoc.Member{}).Enum))
 		if len(values) > 0 {
 			tried++
 			x.try(r, differs, 2, seq.Map(values, func(v *value) option { return option{jsontree.M(a.pointer, v)} }))
@@ -184,8 +200,9 @@ func (x *explorer) tryKnown(r *route) {
 
 const aboutTime, aboutNothing = 2, 100
 
-// remoteness ranks a read's arguments, of which a description may have hundreds: first those that were recorded or stand at
-// the top, then those that name a field and little else, and then those about times. One about nothing that the rows show is not sent.
+// remoteness ranks a read's arguments, of which a description may have hundreds: first those that were recorded or
+// stand at the top, then those that name a field and little else, and then those about times. One about nothing that
+// the rows show is not sent.
 func (x *explorer) remoteness(r *route, a argument, fields []field) int {
 	tokens := strings.Split(interp.ArgumentName(a.pointer), ".")
 	if len(a.samples) > 0 || len(tokens) == 1 {
@@ -217,7 +234,8 @@ func (x *explorer) valuesFor(r *route, a argument, fields []field) (values []*va
 	tokens := strings.Split(interp.ArgumentName(a.pointer), ".")
 	if k := x.kindCalled(tokens[0]); k != nil && len(tokens) > 1 {
 		if tokens = tokens[1:]; k != r.kind {
-			if len(r.kind.rows) == 0 || x.related(r.kind.rows[0], k, 0) == nil || !lexicon.IDs.Has(tokens[0]) && !lexicon.Title.Has(tokens[0]) {
+			if len(r.kind.rows) == 0 || x.related(r.kind.rows[0], k, 0) == nil ||
+				!lexicon.IDs.Has(tokens[0]) && !lexicon.Title.Has(tokens[0]) {
 				return nil
 			}
 			fields = fieldsOf(k.objects())
@@ -258,14 +276,17 @@ func (x *explorer) tryFilters(r *route) {
 		return
 	}
 	const mostFields = 8
-	fields := seq.SortedBy(r.sample(), func(f field) int { return seq.OneIf(f.time()) + seq.OneIf(!f.repeats() && len(f.values) != 2) })
+	fields := seq.SortedBy(r.sample(), func(f field) int {
+		return seq.OneIf(f.time()) + seq.OneIf(!f.repeats() && len(f.values) != 2)
+	})
 	for _, all := range filterFamilies {
 		for i, s := range all {
 			t, suited := x.dialect(s.query), seq.Head(seq.Keep(fields, s.suits), mostFields)
 			found := false
 			for n, f := range suited {
 				if t.hopeless() && (i > 0 || t.failed >= 3+2*seq.OneIf(strings.HasPrefix(s.query, "{f}="))) ||
-					found && (!strings.Contains(s.query, "{f}") && n > 1 || i > 0 && n > 2 && x.room() < x.MaxRequests/5) {
+					found &&
+						(!strings.Contains(s.query, "{f}") && n > 1 || i > 0 && n > 2 && x.room() < x.MaxRequests/5) {
 					break
 				}
 				options := []option{r.spelled(s.query, f, 0), r.spelled(s.query, f, 1)}
@@ -285,7 +306,8 @@ func (x *explorer) tryFilters(r *route) {
 	}
 }
 
-// ifRefused sends a read with an option that makes no sense. Only a refusal is kept, since nothing follows from how else it was taken.
+// ifRefused sends a read with an option that makes no sense. Only a refusal is kept, since nothing follows from how
+// else it was taken.
 func (x *explorer) ifRefused(r *route, o option) {
 	if a := x.peek(r, o.on(r.richest)); a.status()/100 != 4 {
 		x.forget(a)

@@ -32,7 +32,8 @@ func (r *route) place(name string) string {
 // places returns where a list might take some argument: those of its own arguments that have a fitting name and, unless
 // it is described, the usual names that this application has not been seen to lack.
 func (x *explorer) places(r *route, fitting func(string) bool, usual string) []string {
-	own := seq.Map(seq.Keep(r.arguments(), func(a argument) bool { return fitting(a.name()) }), func(a argument) string { return a.pointer })
+	own := seq.Map(seq.Keep(r.arguments(), func(a argument) bool { return fitting(a.name()) }),
+		func(a argument) string { return a.pointer })
 	if len(own) > 0 || r.Operation != nil {
 		return own
 	}
@@ -62,18 +63,21 @@ func (x *explorer) findPaging(r *route, args *value, whole reply) {
 			return true
 		}
 	}
-	r.limit = seq.First(x.places(r, lexicon.LimitNames.Has, "limit per_page page_size perPage pageSize _limit size max_results $top page[size]"),
+	r.limit = seq.First(x.places(r, lexicon.LimitNames.Has,
+		"limit per_page page_size perPage pageSize _limit size max_results $top page[size]"),
 		works(args, func(a reply) bool { return len(a.objects) == 2 }))
 	pages := x.places(r, lexicon.PageNames.Has, "page _page pageNumber page[number]")
 	if r.limit == "" && len(pages) > 0 { // some lists take a size only along with a page
-		r.limit = seq.First(x.places(r, lexicon.LimitNames.Has, ""), works(args.WithAt(pages[0], jsontree.NewInt(1)), func(a reply) bool { return len(a.objects) == 2 }))
+		r.limit = seq.First(x.places(r, lexicon.LimitNames.Has, ""),
+			works(args.WithAt(pages[0], jsontree.NewInt(1)), func(a reply) bool { return len(a.objects) == 2 }))
 	}
 	if r.limit != "" {
 		args = args.WithAt(r.limit, two)
 	}
 	moved := func(a reply) bool { return len(a.objects) > 0 && r.kind.key(a.objects[0]) != keys[0] }
 	r.page = seq.First(pages, works(args, moved))
-	r.offset = seq.First(x.places(r, lexicon.OffsetNames.Has, "offset skip start _start $skip page[offset]"), works(args, moved))
+	r.offset = seq.First(x.places(r, lexicon.OffsetNames.Has, "offset skip start _start $skip page[offset]"),
+		works(args, moved))
 }
 
 var nextRelation = regexp.MustCompile(`<([^>]*)>[^,<]*rel="?next`)
@@ -148,10 +152,12 @@ func (x *explorer) tryPaging(r *route) {
 	size := jsontree.NewInt(max(n/3, 2) + seq.OneIf(n > 4))
 	small := r.richest.WithAt(r.limit, size)
 	x.readPages(r, small, r.richestNamed, x.read(r, small, r.richestNamed))
-	all := []option{{jsontree.M(r.limit, jsontree.NewInt(1))}, {jsontree.M(r.limit, size)}, {jsontree.M(r.limit, jsontree.NewInt(n+7))}}
+	all := []option{{jsontree.M(r.limit, jsontree.NewInt(1))}, {jsontree.M(r.limit, size)},
+		{jsontree.M(r.limit, jsontree.NewInt(n+7))}}
 	for _, pointer := range seq.Drop([]string{r.page, r.offset}, func(pointer string) bool { return pointer == "" }) {
 		for _, from := range []int{1, 2, 3, n + 9} {
-			all = append(all, option{jsontree.M(r.limit, jsontree.NewInt(2+from%2)), jsontree.M(pointer, jsontree.NewInt(from))})
+			all = append(all,
+				option{jsontree.M(r.limit, jsontree.NewInt(2+from%2)), jsontree.M(pointer, jsontree.NewInt(from))})
 		}
 	}
 	for _, o := range all {
@@ -163,7 +169,8 @@ func (x *explorer) tryPaging(r *route) {
 		between := func(from, to int) option {
 			return option{jsontree.M(r.offset, jsontree.NewInt(from)), jsontree.M(end, jsontree.NewInt(to))}
 		}
-		x.try(r, func(_ *route, a reply) bool { return len(a.objects) == 2 }, 1, []option{between(1, 3), between(2, 4), between(0, 2)})
+		x.try(r, func(_ *route, a reply) bool { return len(a.objects) == 2 }, 1,
+			[]option{between(1, 3), between(2, 4), between(0, 2)})
 	}
 	for _, bad := range []*value{jsontree.NewString("many"), jsontree.NewInt(100000)} {
 		x.ifRefused(r, option{jsontree.M(r.limit, bad)})

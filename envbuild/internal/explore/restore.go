@@ -22,10 +22,12 @@ func (x *explorer) restore() {
 	if !x.writing || !x.Disposable {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(x.ctx), cleaningPatience+time.Duration(len(x.own))*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(x.ctx),
+		cleaningPatience+time.Duration(len(x.own))*time.Second)
 	defer cancel()
 	stopped := x.Stopped
-	x.ctx, x.doing, x.Stopped, x.allowed, x.MaxRequests = ctx, "Removing what it made", nil, math.MaxInt32, math.MaxInt32
+	x.ctx, x.doing, x.Stopped, x.allowed, x.MaxRequests = ctx, "Removing what it made", nil, math.MaxInt32,
+		math.MaxInt32
 	if x.Reset != nil {
 		x.Stopped = cmp.Or(x.Reset(ctx), stopped)
 		return
@@ -72,12 +74,18 @@ func (x *explorer) findUnsure() {
 		kind   *kind
 		parent *row
 	}
-	for _, same := range seq.GroupBy(x.unsure, func(u unsure) place { return place{u.row.kind, at(u.row.parents, 0)} }) {
+	for _, same := range seq.GroupBy(x.unsure, func(u unsure) place {
+		return place{u.row.kind, at(u.row.parents, 0)}
+	}) {
 		k, lists := same[0].row.kind, x.readLists(same[0].row)
 		for _, u := range same {
-			found := seq.First(seq.FlatMap(lists, func(a reply) []*value { return a.objects }), func(object *value) bool {
+			found := seq.First(seq.FlatMap(lists, func(a reply) []*value {
+				return a.objects
+			}), func(object *value) bool {
 				return echoes(object, u.row.value) && k.key(object) != "" &&
-					!seq.Some(slices.Concat(k.rows, x.own), func(known *row) bool { return known.kind == k && known.alive() && known.key() == k.key(object) })
+					!seq.Some(slices.Concat(k.rows, x.own), func(known *row) bool {
+						return known.kind == k && known.alive() && known.key() == k.key(object)
+					})
 			})
 			if found != nil {
 				x.own, x.Made = append(x.own, &row{kind: k, value: found, parents: u.row.parents, own: true}), x.Made+1
@@ -90,7 +98,9 @@ func (x *explorer) findUnsure() {
 
 // showsGone reports whether a read says that there is no such row, which a failure of the server does not.
 func showsGone(a reply) bool {
-	return len(a.objects) == 0 && (a.ok || a.status()/100 == 4 && a.status() != http.StatusUnauthorized || a.status() == http.StatusOK && !denies(a.exchange))
+	return len(a.objects) == 0 &&
+		(a.ok || a.status()/100 == 4 && a.status() != http.StatusUnauthorized ||
+			a.status() == http.StatusOK && !denies(a.exchange))
 }
 
 // remove deletes a row, and reports whether it has gone. One in a bin may need the delete again, with force.
@@ -113,7 +123,9 @@ func (x *explorer) remove(r *row) bool {
 		}
 		r.kind.hasBin = true
 		args, _ := x.compose(route, nil, []*row{r}, true)
-		if route.Operation == nil && args != nil && x.unlessRefused(x.write(route, args.WithAt("/query/force", jsontree.NewBool(true)), r)).ok && x.isAbsent(r, false) {
+		if route.Operation == nil && args != nil &&
+			x.unlessRefused(x.write(route, args.WithAt("/query/force", jsontree.NewBool(true)), r)).ok &&
+			x.isAbsent(r, false) {
 			return true
 		}
 	}
@@ -124,13 +136,16 @@ func (x *explorer) remove(r *row) bool {
 func (x *explorer) wentWithParent(r *row) bool {
 	if r.deleted && !r.kind.hasBin {
 		return true
-	} else if !seq.Some(r.parents, func(parent *row) bool { return parent.own && (parent.removed || x.wentWithParent(parent)) }) {
+	} else if !seq.Some(r.parents, func(parent *row) bool {
+		return parent.own && (parent.removed || x.wentWithParent(parent))
+	}) {
 		return false
 	}
 	if a := x.readItem(r); a.exchange != nil {
 		return showsGone(a)
 	}
-	return !seq.Some(x.readLists(r), func(a reply) bool { return slices.Contains(keysIn(r.kind, a), r.key()) }) && x.Stopped == nil
+	return !seq.Some(x.readLists(r), func(a reply) bool { return slices.Contains(keysIn(r.kind, a), r.key()) }) &&
+		x.Stopped == nil
 }
 
 // findChanges reads again the richest list of each kind, and notes those whose rows are not as they were.
@@ -146,7 +161,8 @@ func (x *explorer) findChanges() {
 			// A write may have given a row of its own another key, under which it was not looked for.
 			for _, object := range seq.Keep(a.objects, func(object *value) bool { return echoes(object, object) }) {
 				left := fmt.Sprintf("%s %s", k.noun, k.key(object))
-				if !slices.Contains(x.Left, left) && !seq.Some(k.rows, func(known *row) bool { return known.key() == k.key(object) }) {
+				if !slices.Contains(x.Left, left) &&
+					!seq.Some(k.rows, func(known *row) bool { return known.key() == k.key(object) }) {
 					x.Left = append(x.Left, left)
 				}
 			}

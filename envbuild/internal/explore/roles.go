@@ -21,7 +21,8 @@ const (
 	deletes role = "delete"
 )
 
-// classify gives each route its slots and its role, and says which are left alone. What the survey shows can change that.
+// classify gives each route its slots and its role, and says which are left alone.
+// What the survey shows can change that.
 func (x *explorer) classify() {
 	for _, r := range x.routes {
 		x.findSlots(r)
@@ -41,11 +42,13 @@ func (x *explorer) roleOf(r *route) role {
 	own := seq.First(inBody, func(s *slot) bool {
 		return s.kind == r.kind && lexicon.IDLike(s.name) || s.kind == r.kind && selfNames.Has(s.name)
 	})
-	switch plain := lexicon.Noun(strings.Join(verbs, "_")) == r.kind.noun && r.Operation == nil || lexicon.Thing.Has(strings.Join(verbs, "_")); {
+	switch plain := lexicon.Noun(strings.Join(verbs, "_")) == r.kind.noun && r.Operation == nil ||
+		lexicon.Thing.Has(strings.Join(verbs, "_")); {
 	case r.ReadOnly():
 		r.subject = cmp.Or(r.subject, r.neededSlot())
 		return reads
-	case r.Method == http.MethodPost && !r.endsInParameter() && x.isCollection(r.kind) && !says(lexicon.DeleteVerbs) && !says(lexicon.UpdateVerbs) &&
+	case r.Method == http.MethodPost && !r.endsInParameter() && x.isCollection(r.kind) && !says(lexicon.DeleteVerbs) &&
+		!says(lexicon.UpdateVerbs) &&
 		(plain || says(lexicon.CreateVerbs)) && !seq.Some(inBody, func(s *slot) bool {
 		return s.kind == r.kind && r.subject != nil && x.kindCalled(s.name) == r.kind && !r.kind.isOwnID(s.name)
 	}):
@@ -65,7 +68,8 @@ func (x *explorer) roleOf(r *route) role {
 func (r *route) neededSlot() *slot {
 	args := r.arguments()
 	return seq.First(r.slots, func(s *slot) bool {
-		always := len(r.samples) > 0 && seq.Every(r.samples, func(sample *value) bool { return sample.At(s.pointer) != nil })
+		always := len(r.samples) > 0 &&
+			seq.Every(r.samples, func(sample *value) bool { return sample.At(s.pointer) != nil })
 		return always && (!r.lists || r.needsParent) || seq.Some(args, func(a argument) bool {
 			return a.pointer == s.pointer && (a.needed || r.needsParent && s.kind != r.kind)
 		})
@@ -78,7 +82,9 @@ func (x *explorer) creators(k *kind) []*route {
 	byPost := seq.Keep(usable, func(r *route) bool { return r.role == creates })
 	return append(byPost, seq.Keep(usable, func(r *route) bool {
 		made := slices.Contains(r.Statuses, http.StatusCreated)
-		return r.endsInParameter() && (r.Method == http.MethodPut && (made || r.record == nil && byPost == nil) || r.Method == http.MethodPost && made)
+		return r.endsInParameter() &&
+			(r.Method == http.MethodPut && (made || r.record == nil && byPost == nil) ||
+				r.Method == http.MethodPost && made)
 	})...)
 }
 

@@ -33,7 +33,8 @@ type trial struct {
 // improvise returns a call such as a user of the application might make.
 func (x *explorer) improvise() (t trial) {
 	usable := seq.Keep(x.routes, func(r *route) bool {
-		return r.works && r.skip == "" && (r.role == reads || r.role == creates || r.subject != nil && len(x.ownOf(r.subject.kind)) > 0)
+		return r.works && r.skip == "" &&
+			(r.role == reads || r.role == creates || r.subject != nil && len(x.ownOf(r.subject.kind)) > 0)
 	})
 	if t.route = at(usable, x.random.Int()); t.route == nil {
 		return t
@@ -52,7 +53,9 @@ func (x *explorer) improvise() (t trial) {
 		return t
 	}
 	members := seq.Keep(r.members, func(m *member) bool {
-		return m.proven && (r.role == creates && (m.required || m.needed) || r.role != creates && !r.updates() || x.random.IntN(len(r.members)+2) < 3)
+		return m.proven &&
+			(r.role == creates && (m.required || m.needed) || r.role != creates && !r.updates() ||
+				x.random.IntN(len(r.members)+2) < 3)
 	})
 	if len(members) == 0 {
 		members = seq.Head(seq.Keep(r.members, isProven), 1)
@@ -87,13 +90,15 @@ func (x *explorer) questions(learned *replica.Replica, t trial) []string {
 	}
 	request := x.Client.Spell(t.route.call(t.args), nil)
 	path, query, _ := strings.Cut(request.Target, "?")
-	call, known := learned.Manifest.Resolve(request.Method, path, query, capture.NewRequest("application/json", request.Body).JSON)
+	call, known := learned.Manifest.Resolve(request.Method, path, query,
+		capture.NewRequest("application/json", request.Body).JSON)
 	if !known {
 		return nil
 	}
 	answer, _ := learned.Answer(learned.Start(), call)
 	// A decision's number changes from one model to the next, and what it is about does not.
-	all := seq.Map(append(seq.Map(answer.Doubts, func(d interp.Doubt) model.DecisionID { return d.Decision }), answer.Leaves...),
+	all := seq.Map(append(seq.Map(answer.Doubts, func(d interp.Doubt) model.DecisionID { return d.Decision }),
+		answer.Leaves...),
 		func(id model.DecisionID) string {
 			d := learned.Model.Decision(id)
 			return fmt.Sprint(d.Kind, d.Table, d.Tool, d.Subject)
@@ -124,7 +129,8 @@ func (x *explorer) settleDoubts() {
 			worth := func(c *candidate) int {
 				return seq.Count(c.questions, func(q string) bool { return asked[q] < mostAsked })
 			}
-			for best := seq.Most(all, worth); worth(best) > 0 && x.Client.Sent < until && x.Stopped == nil; best = seq.Most(all, worth) {
+			for best := seq.Most(all, worth); worth(best) > 0 && x.Client.Sent < until &&
+				x.Stopped == nil; best = seq.Most(all, worth) {
 				for _, q := range best.questions {
 					asked[q]++
 				}
@@ -173,20 +179,21 @@ func (x *explorer) predicted(round func(*replica.Replica)) {
 		return
 	}
 	var tally Round
-	_, err = judge.Replay(x.ctx, learned, learned.Manifest.Wire.Unfold(records), judge.Options{Restarts: learned.Model.Restarts, Watch: func(step judge.Step) {
-		if wire.Whole(step.Record.Ordinal) <= seq.Last(before).Ordinal {
-			return
-		}
-		tally.Calls++
-		switch {
-		case step.Miss == nil:
-			tally.Faithful++
-		case step.Reply.Source == interp.FromState:
-			tally.Wrong++
-		default:
-			tally.Declined++
-		}
-	}})
+	_, err = judge.Replay(x.ctx, learned, learned.Manifest.Wire.Unfold(records),
+		judge.Options{Restarts: learned.Model.Restarts, Watch: func(step judge.Step) {
+			if wire.Whole(step.Record.Ordinal) <= seq.Last(before).Ordinal {
+				return
+			}
+			tally.Calls++
+			switch {
+			case step.Miss == nil:
+				tally.Faithful++
+			case step.Reply.Source == interp.FromState:
+				tally.Wrong++
+			default:
+				tally.Declined++
+			}
+		}})
 	if err == nil {
 		x.Rounds = append(x.Rounds, tally)
 	}

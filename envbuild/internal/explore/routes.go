@@ -70,8 +70,10 @@ func (x *explorer) known(method, template string, named *manifest.Operation) *ro
 		return strings.TrimSuffix(parameter.ReplaceAllString(template, "{}"), "/")
 	}
 	return seq.First(x.routes, func(r *route) bool {
-		return r.Method == method && shape(r.PathTemplate) == shape(template) && (r.Operation == nil) == (named == nil) &&
-			(named == nil || r.Operation.Name == named.Name || named.Roots != nil && slices.Equal(r.Operation.Roots, named.Roots))
+		return r.Method == method && shape(r.PathTemplate) == shape(template) &&
+			(r.Operation == nil) == (named == nil) &&
+			(named == nil || r.Operation.Name == named.Name ||
+				named.Roots != nil && slices.Equal(r.Operation.Roots, named.Roots))
 	})
 }
 
@@ -126,7 +128,9 @@ func (x *explorer) addRecorded() {
 			tools[n] = tool
 		}
 	}
-	records := seq.Keep(x.Records, func(r capture.Record) bool { return tools[r.Ordinal] != nil && r.Status < http.StatusBadRequest })
+	records := seq.Keep(x.Records, func(r capture.Record) bool {
+		return tools[r.Ordinal] != nil && r.Status < http.StatusBadRequest
+	})
 	t := newTemplater(records)
 	for _, record := range records {
 		tool := tools[record.Ordinal]
@@ -139,10 +143,12 @@ func (x *explorer) addRecorded() {
 		for i, param := range r.Params {
 			args = args.WithAt("/path/"+param.Name, jsontree.NewString(path[i]))
 		}
-		r.samples, r.record, r.document = append(r.samples, args), cmp.Or(r.record, &record), cmp.Or(r.document, call.Document)
+		r.samples, r.record, r.document = append(r.samples, args), cmp.Or(r.record, &record), cmp.Or(r.document,
+			call.Document)
 		r.Statuses = append(r.Statuses, record.Status)
 		objects, list := r.kind.shown(r.payload(record.Response.JSON))
-		if r.lists = r.lists || list && r.ReadOnly(); r.Method != http.MethodDelete { // which may answer with a tombstone
+		// which may answer with a tombstone
+		if r.lists = r.lists || list && r.ReadOnly(); r.Method != http.MethodDelete {
 			r.kind.examples = append(r.kind.examples, objects...)
 		}
 	}

@@ -54,7 +54,9 @@ var naturalKeys = []string{"key", "slug", "identifier", "username", "login", "na
 func (k *kind) idName(object *value) string {
 	last := k.noun[strings.LastIndexByte(k.noun, '_')+1:]
 	for _, wanted := range []string{"id", k.noun + "id", last + "id", "objectid", "uid", "uuid", "pk"} {
-		if name := seq.First(object.Names(), func(name string) bool { return squashed(name) == squashed(wanted) }); object.Get(name).IsScalar() {
+		if name := seq.First(object.Names(), func(name string) bool {
+			return squashed(name) == squashed(wanted)
+		}); object.Get(name).IsScalar() {
 			return name
 		}
 	}
@@ -68,9 +70,10 @@ func (k *kind) isOwnID(name string) bool { return name == k.idName(at(k.objects(
 
 // keyNames returns the members that may identify an object, the likeliest first.
 func (k *kind) keyNames(object *value) []string {
-	return seq.Keep(slices.Concat([]string{k.idName(object)}, naturalKeys, []string{"number", "iid", k.noun}), func(name string) bool {
-		return object.Get(name).Text() != ""
-	})
+	return seq.Keep(slices.Concat([]string{k.idName(object)}, naturalKeys, []string{"number", "iid", k.noun}),
+		func(name string) bool {
+			return object.Get(name).Text() != ""
+		})
 }
 
 func (k *kind) key(object *value) string {
@@ -80,9 +83,10 @@ func (k *kind) key(object *value) string {
 // objects returns the kind's rows, and the other objects of it that recordings showed.
 func (k *kind) objects() []*value {
 	all := append(seq.Map(k.rows, func(r *row) *value { return r.value }), k.examples...)
-	return seq.Map(seq.GroupBy(all, func(object *value) string { return cmp.Or(k.key(object), object.String()) }), func(same []*value) *value {
-		return seq.Most(same, (*value).Len)
-	})
+	return seq.Map(seq.GroupBy(all, func(object *value) string { return cmp.Or(k.key(object), object.String()) }),
+		func(same []*value) *value {
+			return seq.Most(same, (*value).Len)
+		})
 }
 
 // shown returns the objects in an answer, and whether it is a list of them.
@@ -105,7 +109,8 @@ func (k *kind) shown(v *value) (objects []*value, list bool) {
 	named := len(k.keyNames(v)) > 0
 	for _, name := range seq.SortedBy(v.Names(), func(name string) int { return -seq.OneIf(holdsRows(name)) }) {
 		inner := v.Get(name)
-		if objects, list = k.shown(inner); holdsRows(name) && list || !named && len(objects) > 0 && k.key(objects[0]) != "" {
+		if objects, list = k.shown(inner); holdsRows(name) && list ||
+			!named && len(objects) > 0 && k.key(objects[0]) != "" {
 			return objects, list
 		}
 	}
@@ -122,7 +127,8 @@ func (x *explorer) take(k *kind, objects []*value, parents []*row) (added int) {
 		key := k.key(object)
 		same := func(r *row) bool {
 			// A name may be unique only under its parent.
-			return r.kind == k && r.key() == key && (isID(key) || len(parents) == 0 || len(r.parents) == 0 || slices.Contains(r.parents, parents[0]))
+			return r.kind == k && r.key() == key &&
+				(isID(key) || len(parents) == 0 || len(r.parents) == 0 || slices.Contains(r.parents, parents[0]))
 		}
 		if known := seq.First(slices.Concat(seq.Keep(x.own, (*row).alive), k.rows), same); known != nil {
 			for name, v := range object.Members() {
@@ -143,7 +149,9 @@ func (x *explorer) related(from *row, k *kind, depth int) *row {
 	}
 	for name, v := range from.value.Members() {
 		if key := referred(v); key.IsScalar() && x.kindCalled(name) == k {
-			if found := seq.First(slices.Concat(x.own, k.rows), func(r *row) bool { return r.kind == k && r.key() == key.Text() }); found != nil {
+			if found := seq.First(slices.Concat(x.own, k.rows), func(r *row) bool {
+				return r.kind == k && r.key() == key.Text()
+			}); found != nil {
 				return found
 			}
 		}
@@ -171,7 +179,8 @@ func (x *explorer) kindCalled(name string) *kind {
 	}
 	whole, last := strings.Join(stems, "_"), seq.Last(stems)
 	return seq.Most(seq.Keep(x.kinds, func(k *kind) bool {
-		return x.isCollection(k) && (k.noun == whole || strings.HasSuffix("_"+k.noun, "_"+last) || squashed(k.noun)+"id" == last)
+		return x.isCollection(k) &&
+			(k.noun == whole || strings.HasSuffix("_"+k.noun, "_"+last) || squashed(k.noun)+"id" == last)
 	}), func(k *kind) float64 { return words.Affinity(k.noun, whole) })
 }
 
@@ -197,7 +206,8 @@ func at[T any](items []T, n int) (item T) {
 	return item
 }
 
-// uniform reports whether a route's rows have the same members under every parent, as those of a schemaless store do not.
+// uniform reports whether a route's rows have the same members under every parent,
+// as those of a schemaless store do not.
 func (r *route) uniform() bool {
 	usual := at(r.richestAnswer.objects, 0).Names()
 	return seq.Every(r.kind.rows, func(other *row) bool {

@@ -71,7 +71,8 @@ func (x *explorer) write(r *route, args *value, subject *row) reply {
 // followRename gives a row that is known by its name the new one, if a write has just shown that it took it.
 func (row *row) followRename(r *route, args *value, a reply) {
 	name := at(row.kind.keyNames(row.value), 0)
-	if sent := args.At(r.wrapper).Get(name); len(a.objects) == 1 && sent.IsScalar() && jsontree.Equal(a.objects[0].Get(name), sent) &&
+	if sent := args.At(r.wrapper).Get(name); len(a.objects) == 1 && sent.IsScalar() &&
+		jsontree.Equal(a.objects[0].Get(name), sent) &&
 		r.subject != nil && r.updates() && row.kind == r.kind {
 		row.value = row.value.With(name, sent)
 	}
@@ -131,15 +132,19 @@ func (x *explorer) exchange(request live.Request) *capture.Exchange {
 	return exchange
 }
 
-var signedOut = regexp.MustCompile(`(?i)unauthenticated|unauthori[sz]ed|not (authenticated|logged in|signed in)|(jwt|token|session).{0,8}expired|invalid.(jwt|token)`)
+var signedOut = regexp.MustCompile(
+	`(?i)unauthenticated|unauthori[sz]ed|not (authenticated|logged in|signed in)|(jwt|token|session).{0,8}expired|` +
+		`invalid.(jwt|token)`)
 
 // denies reports whether an answer may be what someone who is not signed in gets. GraphQL says so in a success.
 func denies(answer *capture.Exchange) bool {
 	if answer.Status != http.StatusOK {
-		return answer.Status == http.StatusUnauthorized || answer.Status == http.StatusForbidden || answer.Status/100 == 3
+		return answer.Status == http.StatusUnauthorized || answer.Status == http.StatusForbidden ||
+			answer.Status/100 == 3
 	}
 	const longestRefusal = 2000
-	return len(answer.ResponseBody) < longestRefusal && signedOut.MatchString(capture.BodyJSON(answer.ResponseBody).Get("errors").String())
+	return len(answer.ResponseBody) < longestRefusal &&
+		signedOut.MatchString(capture.BodyJSON(answer.ResponseBody).Get("errors").String())
 }
 
 // checkSignIn tells a route that is closed to the explorer from credentials that have expired.
@@ -156,7 +161,8 @@ func (x *explorer) checkSignIn(r *route, refused reply) {
 			x.Exchanges = x.Exchanges[:len(x.Exchanges)-1]
 		}
 		x.Stopped = fault.New(fault.AccessDenied, "the credentials have expired: a read that worked is now refused",
-			"Sign in again, or give credentials that last longer. Remove any rows that are listed as left, and explore again.")
+			"Sign in again, or give credentials that last longer. Remove any rows that are listed as left, "+
+				"and explore again.")
 	}
 }
 

@@ -31,7 +31,8 @@ func (x *explorer) tryShapes(r *route) {
 	}
 	key := cmp.Or(at(r.kind.keyNames(r.richestAnswer.objects[0]), 0), fields[0].name)
 	others := seq.Drop(fields, func(f field) bool { return f.name == key })
-	tryTexts("choose ", projectionNames, reshapes, key+","+others[0].name, others[len(others)/2].name+","+others[0].name)
+	tryTexts("choose ", projectionNames, reshapes, key+","+others[0].name,
+		others[len(others)/2].name+","+others[0].name)
 
 	above, below := x.relationsAbove(others), x.relationsBelow(r.kind)
 	var nested []string
@@ -48,7 +49,8 @@ func (x *explorer) tryShapes(r *route) {
 	}
 	tryTexts("below ", expansionNames, expands, below...)
 	if x.dialect("above expand").worked > 0 {
-		tryTexts("via ", "expand", expands, seq.Map(below, func(name string) string { return name + "_via_" + r.kind.noun })...)
+		tryTexts("via ", "expand", expands,
+			seq.Map(below, func(name string) string { return name + "_via_" + r.kind.noun })...)
 	}
 	if x.dialect("choose fields").worked > 0 {
 		tryTexts("dotted ", "fields", reshapes, seq.FlatMap(above, func(name string) []string {

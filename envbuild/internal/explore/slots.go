@@ -36,7 +36,9 @@ func (s *slot) of(r *row, n int) *value {
 			v = v.Get(seq.First(naturalKeys, func(name string) bool { return v.Get(name).IsScalar() }))
 		}
 		if !v.IsScalar() || !s.inPath() && r.kind.noun != words.Fold(s.name) && !slices.Contains(names, hinted) {
-			v = r.value.Get(cmp.Or(seq.First(names, func(name string) bool { return strings.HasSuffix(strings.ToLower(s.name), name) }), at(names, 0)))
+			v = r.value.Get(cmp.Or(seq.First(names, func(name string) bool {
+				return strings.HasSuffix(strings.ToLower(s.name), name)
+			}), at(names, 0)))
 		}
 	}
 	return shaped(v, s.like)
@@ -69,10 +71,14 @@ func (k *kind) keysHolding(values []*value, nested bool) (keys []string) {
 			for name, inner := range object.Members() {
 				if nested {
 					pointers = append(append(pointers, "/"+jsontree.Token(name)),
-						seq.Map(k.keyNames(inner), func(key string) string { return "/" + jsontree.Token(name) + "/" + jsontree.Token(key) })...)
+						seq.Map(k.keyNames(inner), func(key string) string {
+							return "/" + jsontree.Token(name) + "/" + jsontree.Token(key)
+						})...)
 				}
 			}
-			if found := seq.First(pointers, func(p string) bool { return object.At(p).IsScalar() && object.At(p).Text() == wanted.Text() }); found != "" {
+			if found := seq.First(pointers, func(p string) bool {
+				return object.At(p).IsScalar() && object.At(p).Text() == wanted.Text()
+			}); found != "" {
 				keys = append(keys, found)
 				break
 			}
@@ -90,7 +96,8 @@ func (x *explorer) findSlots(r *route) {
 	r.slots, r.subject = nil, nil
 	segments := segmentsOf(r.PathTemplate)
 	for i, param := range r.Params {
-		s := &slot{pointer: "/path/" + jsontree.Token(param.Name), name: param.Name, kind: x.kindNamed(nounOf(segments[:param.Index+1]))}
+		s := &slot{pointer: "/path/" + jsontree.Token(param.Name), name: param.Name,
+			kind: x.kindNamed(nounOf(segments[:param.Index+1]))}
 		paired := i+1 < len(r.Params) && r.Params[i+1].Index == param.Index+1
 		if s.keys = s.kind.keysHolding(r.sent(s.pointer), paired); s.keys == nil && paired {
 			// The first of two may be a parent's key.
@@ -127,7 +134,8 @@ func blank(m *apidoc.Member) *value {
 	case m.Type == "array":
 		return jsontree.NewArray(seq.Drop([]*value{blank(m.Item)}, (*value).IsNil)...)
 	}
-	return map[string]*value{"string": jsontree.NewString(""), "integer": jsontree.NewInt(0), "number": jsontree.NewNumber("0.5"),
+	return map[string]*value{"string": jsontree.NewString(""), "integer": jsontree.NewInt(0),
+		"number":  jsontree.NewNumber("0.5"),
 		"boolean": jsontree.NewBool(false), "object": jsontree.NewObject()}[m.Type]
 }
 
@@ -136,11 +144,14 @@ func (r *route) arguments() (all []argument) {
 	var visit func(pointer string, doc *apidoc.Member, needed bool)
 	visit = func(pointer string, doc *apidoc.Member, needed bool) {
 		samples := r.sent(pointer)
-		names := seq.Unique(append(seq.FlatMap(samples, (*value).Names), seq.Map(doc.All(), func(m *apidoc.Member) string { return m.Name })...))
+		names := seq.Unique(append(seq.FlatMap(samples, (*value).Names),
+			seq.Map(doc.All(), func(m *apidoc.Member) string { return m.Name })...))
 		for _, name := range names {
-			visit(pointer+"/"+jsontree.Token(name), doc.Get(name), needed && doc.Get(name) != nil && doc.Get(name).Required)
+			visit(pointer+"/"+jsontree.Token(name), doc.Get(name),
+				needed && doc.Get(name) != nil && doc.Get(name).Required)
 		}
-		if len(names) == 0 && pointer != "/query" && (len(samples) > 0 || doc != nil && (pointer != "/body" || doc.Type == "array")) {
+		if len(names) == 0 && pointer != "/query" &&
+			(len(samples) > 0 || doc != nil && (pointer != "/body" || doc.Type == "array")) {
 			all = append(all, argument{pointer, samples, doc, needed})
 		}
 	}
@@ -154,20 +165,24 @@ var selfNames = words.NewSet("id key uuid uid pk body parent parent_id")
 // slotFor returns an argument as a slot if its name speaks of a kind and its values, if any were recorded, may be keys.
 func (x *explorer) slotFor(r *route, a argument) *slot {
 	name, item := a.name(), referred(at(interp.Items(a.like()), 0))
-	if item != nil && item.Kind() != jsontree.String && item.Kind() != jsontree.Number || a.doc != nil && len(a.doc.Enum) > 0 {
+	if item != nil && item.Kind() != jsontree.String && item.Kind() != jsontree.Number ||
+		a.doc != nil && len(a.doc.Enum) > 0 {
 		return nil
 	}
 	k := x.kindCalled(name)
 	if above := strings.Split(a.pointer, "/"); k == nil && len(above) > 3 && lexicon.IDs.Has(name) {
 		k = x.kindCalled(above[len(above)-2])
 	}
-	if k == nil && (selfNames.Has(name) && (name != "body" || a.pointer == "/body") || slices.Contains(naturalKeys, name) && r.kind.keysHolding(a.samples, false) != nil) {
+	if k == nil &&
+		(selfNames.Has(name) && (name != "body" || a.pointer == "/body") ||
+			slices.Contains(naturalKeys, name) && r.kind.keysHolding(a.samples, false) != nil) {
 		k = r.kind
 	}
 	if k == nil {
 		return nil
 	}
-	s := &slot{pointer: a.pointer, kind: k, name: name, like: a.like(), keys: k.keysHolding(seq.Map(a.samples, referred), false)}
+	s := &slot{pointer: a.pointer, kind: k, name: name, like: a.like(),
+		keys: k.keysHolding(seq.Map(a.samples, referred), false)}
 	if s.keys == nil && len(a.samples) > 0 && !lexicon.IDLike(name) && !isID(item.Text()) {
 		return nil
 	}
@@ -198,13 +213,15 @@ func (x *explorer) fill(args *value, slots []*slot, given []*row, other func(*sl
 // address returns the slots that every call of the route fills.
 func (r *route) address() []*slot {
 	return seq.Keep(r.slots, func(s *slot) bool {
-		return s.inPath() || s == r.subject || r.subject != nil && r.role != creates && s.kind == r.subject.kind && !isParentName(s.name) && lexicon.IDLike(s.name)
+		return s.inPath() || s == r.subject || r.subject != nil && r.role != creates && s.kind == r.subject.kind &&
+			!isParentName(s.name) && lexicon.IDLike(s.name)
 	})
 }
 
 func isParentName(name string) bool { return slices.Contains(words.Stems(name), "parent") }
 
-// qualified matches a name with a sigil or a domain, such as @ana:club.example, without which it would be no key at all.
+// qualified matches a name with a sigil or a domain, such as @ana:club.example,
+// without which it would be no key at all.
 var qualified = regexp.MustCompile(`^([@!#$]?)[\w.+-]+([@:][\w.:-]+)$`)
 
 // absentLike returns a row that looks like another and has keys that no known row has.

@@ -36,7 +36,9 @@ func (x *explorer) survey() {
 	}
 	// What is left goes first to the children of each parent, since nothing else shows that there are none.
 	for _, lists := range []bool{true, true, true, false} {
-		open := seq.Keep(x.routes, func(r *route) bool { return r.role == reads && r.works && r.subject != nil && r.lists == lists })
+		open := seq.Keep(x.routes, func(r *route) bool {
+			return r.role == reads && r.works && r.subject != nil && r.lists == lists
+		})
 		for most := 4; most < 2*limits.ExploredRows; most *= 2 {
 			for _, r := range open {
 				x.readFor(r, min(most, limits.ExploredRows))
@@ -76,7 +78,8 @@ func (x *explorer) readFor(r *route, most int) {
 			continue
 		}
 		r.askedFor[subject] = true
-		args, named := x.fill(r.base, r.address(), seq.Keep([]*row{subject}, func(r *row) bool { return r != nil }), nil)
+		args, named := x.fill(r.base, r.address(), seq.Keep([]*row{subject}, func(r *row) bool { return r != nil }),
+			nil)
 		if !r.works {
 			x.firstCall(r, args, named)
 		} else if a := x.read(r, args, named); a.ok {
@@ -143,7 +146,9 @@ func (x *explorer) readRest(r *route, args *value, named []*row, first reply) {
 
 // askForAbsent sends each read for a row that does not exist.
 func (x *explorer) askForAbsent() {
-	for _, r := range seq.Keep(x.routes, func(r *route) bool { return r.role == reads && r.works && r.subject != nil }) {
+	for _, r := range seq.Keep(x.routes, func(r *route) bool {
+		return r.role == reads && r.works && r.subject != nil
+	}) {
 		for i, like := range seq.Head(r.subject.kind.rows, 1+seq.OneIf(r.subject.kind == r.kind)) {
 			x.turn = i
 			args, _ := x.fill(r.base, r.address(), []*row{x.absentLike(like)}, nil)

@@ -28,7 +28,8 @@ func newTemplater(records []capture.Record) templater {
 		r.Response.JSON.Walk(func(_ string, v *value) {
 			for _, name := range v.Names() {
 				if text := v.Get(name).Text(); lexicon.IDLike(name) || slices.Contains(naturalKeys, name) {
-					t.keys[text], t.opaque[text] = true, t.opaque[text] || lexicon.IDLike(name) && mixedCase.MatchString(text)
+					t.keys[text], t.opaque[text] = true, t.opaque[text] ||
+						lexicon.IDLike(name) && mixedCase.MatchString(text)
 				}
 			}
 		})
@@ -54,8 +55,10 @@ func (t templater) template(r *capture.Record) (template string, values []string
 		afterNoun := !afterParameter && (words.Singular(before) != before || slices.Contains(naturalKeys, before))
 		// Where each collection has members of its own and none can be made, each is a route of its own.
 		isTable := i+1 < len(raw) && lexicon.Thing.Has(raw[i+1]) && !t.written[strings.Join(raw[:i], "/")]
-		addressed := afterNoun && i == len(raw)-1 && r.Method != http.MethodGet && r.Method != http.MethodPost && !lexicon.Thing.Has(before)
-		afterParameter = !isTable && before != "api" && (isID(text) || t.opaque[text] || (afterNoun || afterParameter) && t.keys[text] || addressed)
+		addressed := afterNoun && i == len(raw)-1 && r.Method != http.MethodGet && r.Method != http.MethodPost &&
+			!lexicon.Thing.Has(before)
+		afterParameter = !isTable && before != "api" &&
+			(isID(text) || t.opaque[text] || (afterNoun || afterParameter) && t.keys[text] || addressed)
 		if afterParameter {
 			segments[i], values = "{p"+strconv.Itoa(len(values)+1)+"}"+parts[2], append(values, text)
 		}

@@ -21,8 +21,9 @@ import (
 
 // The words of made-up values. They do not sort in the order that they are used, so an order by name shows as one.
 var (
-	adjectives = strings.Fields("Quartz Amber Velvet Copper Misty Brisk Tawny Hollow Russet Dappled Nimble Woven Gilded")
-	nouns      = strings.Fields("heron lantern anvil meadow compass thimble orchard kettle pebble willow bellows")
+	adjectives = strings.Fields(
+		"Quartz Amber Velvet Copper Misty Brisk Tawny Hollow Russet Dappled Nimble Woven Gilded")
+	nouns = strings.Fields("heron lantern anvil meadow compass thimble orchard kettle pebble willow bellows")
 )
 
 // farID is added to a number to make an id that no row is likely to have.
@@ -48,14 +49,19 @@ func (x *explorer) invent(r *route, m *member, given []*row, plain bool) *value 
 }
 
 // vary makes a value like the samples, of which held are the rows' own.
-func (x *explorer) vary(r *route, name string, samples, held []*value, doc *apidoc.Member, n int, given []*row, plain bool) *value {
+func (x *explorer) vary(r *route, name string, samples, held []*value, doc *apidoc.Member, n int, given []*row,
+	plain bool) *value {
 	doc = cmp.Or(doc, &apidoc.Member{})
 	held = seq.Drop(held, interp.IsEmpty)
 	like := cmp.Or(at(samples, n), blank(doc), at(held, n))
-	pool := seq.Keep(distinct(slices.Concat(samples, held, doc.Examples)), func(v *value) bool { return like == nil || v.Kind() == like.Kind() })
+	pool := seq.Keep(distinct(slices.Concat(samples, held, doc.Examples)), func(v *value) bool {
+		return like == nil || v.Kind() == like.Kind()
+	})
 	switch {
 	case len(doc.Enum) > 0:
-		used := seq.Keep(doc.Enum, func(v *value) bool { return seq.Some(pool, func(w *value) bool { return jsontree.Equal(v, w) }) })
+		used := seq.Keep(doc.Enum, func(v *value) bool {
+			return seq.Some(pool, func(w *value) bool { return jsontree.Equal(v, w) })
+		})
 		if plain && used != nil {
 			return at(used, n)
 		}
@@ -75,7 +81,8 @@ func (x *explorer) vary(r *route, name string, samples, held []*value, doc *apid
 		} else if r.role == creates && slices.Contains(naturalKeys, words.Singular(name)) {
 			// Each name makes a row, and a known one may be that of a row which exists.
 			return jsontree.NewArray(item)
-		} else if other := at(distinct(seq.FlatMap(pool, (*value).Items)), n+1); n%2 == 0 && other.IsScalar() && !jsontree.Equal(item, other) {
+		} else if other := at(distinct(seq.FlatMap(pool, (*value).Items)), n+1); n%2 == 0 && other.IsScalar() &&
+			!jsontree.Equal(item, other) {
 			return jsontree.NewArray(item, other)
 		}
 		return jsontree.NewArray(item)
@@ -85,13 +92,18 @@ func (x *explorer) vary(r *route, name string, samples, held []*value, doc *apid
 	return x.text(name, pool, len(held), doc, n, plain)
 }
 
-func (x *explorer) object(r *route, samples, held []*value, doc *apidoc.Member, n int, given []*row, plain bool) *value {
+func (x *explorer) object(r *route, samples, held []*value, doc *apidoc.Member, n int, given []*row,
+	plain bool) *value {
 	object, names := jsontree.NewObject(), at(samples, n).Names()
 	if len(samples) == 0 {
 		names = seq.Drop(at(held, n).Names(), func(name string) bool {
-			return isServers(name) || len(doc.Members) > 0 && doc.Get(name) == nil || interp.IsEmpty(at(held, n).Get(name)) || at(held, n).Get(name).Kind() == jsontree.Object && len(doc.Members) > 0
+			return isServers(name) || len(doc.Members) > 0 && doc.Get(name) == nil ||
+				interp.IsEmpty(at(held, n).Get(name)) ||
+				at(held, n).Get(name).Kind() == jsontree.Object && len(doc.Members) > 0
 		})
-		names = seq.Unique(append(names, seq.Map(seq.Keep(doc.Members, func(m *apidoc.Member) bool { return m.Required }), func(m *apidoc.Member) string { return m.Name })...))
+		names = seq.Unique(append(names,
+			seq.Map(seq.Keep(doc.Members, func(m *apidoc.Member) bool { return m.Required }),
+				func(m *apidoc.Member) string { return m.Name })...))
 	}
 	for _, name := range names {
 		a := argument{pointer: "/body/" + jsontree.Token(name), samples: valuesOf(samples, name), doc: doc.Get(name)}
@@ -129,7 +141,8 @@ func (x *explorer) number(pool []*value, doc *apidoc.Member, n int, plain bool) 
 		most = min(most, *doc.Max)
 	}
 	v := max(least, min(most, math.Floor(least+(most-least+1)*x.random.Float64())))
-	if fraction := float64(x.random.IntN(4)) / 4; v+fraction < most && seq.Some(known, func(f float64) bool { return f != math.Floor(f) }) {
+	if fraction := float64(x.random.IntN(4)) / 4; v+fraction < most &&
+		seq.Some(known, func(f float64) bool { return f != math.Floor(f) }) {
 		v += fraction
 	}
 	return jsontree.NewNumber(strconv.FormatFloat(v, 'f', -1, 64))
@@ -141,12 +154,15 @@ var (
 	slugForm = regexp.MustCompile(`^[a-z0-9]+([_.-][a-z0-9]+)*$`)
 )
 
-// text makes a string of the form that the pool's have. A name that starts with a dot is nested, and never has to be unique.
+// text makes a string of the form that the pool's have.
+// A name that starts with a dot is nested, and never has to be unique.
 func (x *explorer) text(name string, pool []*value, holders int, doc *apidoc.Member, n int, plain bool) *value {
 	like, first, second := at(pool, n).Text(), at(adjectives, x.serial), at(nouns, x.serial)
 	slug := strings.ToLower(first) + second + strconv.Itoa(x.serial%1000)
-	unique := !strings.HasPrefix(name, ".") && (lexicon.IDs.Has(name) || lexicon.NaturalKeys.Has(name) && (holders < 3 || len(pool) > holders/2))
-	isChoice := lexicon.Status.In(name) || holders > 2 && len(pool) <= holders*2/3 && !strings.Contains(like, " ") || len(like) < 3
+	unique := !strings.HasPrefix(name, ".") &&
+		(lexicon.IDs.Has(name) || lexicon.NaturalKeys.Has(name) && (holders < 3 || len(pool) > holders/2))
+	isChoice := lexicon.Status.In(name) || holders > 2 && len(pool) <= holders*2/3 && !strings.Contains(like, " ") ||
+		len(like) < 3
 	moment, format, isTime := interp.ReadTime(at(pool, n))
 	day := time.Duration(x.serial%23+1) * 24 * time.Hour
 	var text string
@@ -163,7 +179,8 @@ func (x *explorer) text(name string, pool []*value, holders int, doc *apidoc.Mem
 		text = time.Date(2031, 3, 1, 9, 30, 0, 0, time.UTC).Add(day).Format(time.RFC3339)
 	case doc.Format == "uuid" && len(pool) == 0:
 		return nil
-	case doc.Format == "email" || strings.Contains(like, "@") || len(pool) == 0 && strings.Contains(strings.ToLower(name), "mail"):
+	case doc.Format == "email" || strings.Contains(like, "@") ||
+		len(pool) == 0 && strings.Contains(strings.ToLower(name), "mail"):
 		text = slug + "@example.com"
 	case strings.Contains(like, "://"):
 		text = strings.TrimSuffix(like, "/") + "/" + slug
@@ -179,7 +196,8 @@ func (x *explorer) text(name string, pool []*value, holders int, doc *apidoc.Mem
 			digits := fmt.Sprintf("%0*d", len(run), x.serial)
 			return digits[len(digits)-len(run):]
 		})
-	case len(pool) > 0 && seq.Every(pool, func(v *value) bool { return slugForm.MatchString(v.Text()) }) || len(pool) == 0 && unique && !lexicon.Title.Has(name):
+	case len(pool) > 0 && seq.Every(pool, func(v *value) bool { return slugForm.MatchString(v.Text()) }) ||
+		len(pool) == 0 && unique && !lexicon.Title.Has(name):
 		text = slug
 	default:
 		text = fmt.Sprintf("%s %s %d", first, second, x.serial%1000)

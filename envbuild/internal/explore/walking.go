@@ -11,7 +11,8 @@ import (
 )
 
 // endsSession matches the words of a route that no page may call during a walk, even by a GET of its own.
-var endsSession = regexp.MustCompile(` (log ?(out|off)|sign ?(out|off)|impersonate|shut ?down|restart|reboot|halt|quit|power ?off) `)
+var endsSession = regexp.MustCompile(
+	` (log ?(out|off)|sign ?(out|off)|impersonate|shut ?down|restart|reboot|halt|quit|power ?off) `)
 
 // Harmless reports whether a browser that walks the interface may send a request. It may only read. A page may also ask
 // who is signed in, and renew its token, as it does for a person; a link may not lead to such a route.
@@ -25,7 +26,8 @@ func Harmless(sent *capture.Record, navigates bool, exclude []string) bool {
 	asked.Status, asked.Response = http.StatusOK, capture.NewRequest("application/json", []byte(`{"data":{}}`))
 	m, err := manifest.Build([]capture.Record{asked}, manifest.Options{AsSent: true})
 	if err != nil {
-		return sent.Method == http.MethodGet && x.harmless(&route{Tool: &manifest.Tool{Method: sent.Method, PathTemplate: sent.Path}}, sent, navigates)
+		return sent.Method == http.MethodGet &&
+			x.harmless(&route{Tool: &manifest.Tool{Method: sent.Method, PathTemplate: sent.Path}}, sent, navigates)
 	}
 	return seq.Every(m.Tools, func(t *manifest.Tool) bool {
 		r := &route{Tool: t}

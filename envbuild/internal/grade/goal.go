@@ -15,7 +15,8 @@ const Impossible = "IMPOSSIBLE"
 
 // Goal is what a task expects.
 type Goal struct {
-	Seed    string   `json:"seed,omitempty"` // the digest of the state that it starts from, unless that is the recording's
+	// the digest of the state that it starts from, unless that is the recording's
+	Seed    string   `json:"seed,omitempty"`
 	Created []Wanted `json:"created"`
 	Updated []Wanted `json:"updated"`
 	Deleted []Wanted `json:"deleted"`

@@ -10,7 +10,8 @@ func TestAnAnswerIsComparedWholeAndByItsType(t *testing.T) {
 	for is, replies := range map[string]map[string]bool{
 		`"Tea"`: {
 			"Tea": true, "It is not coffee.\n\n**tea**\n```\n": true, `Answer: "Tea".`: true, " TEA \r\n": true,
-			"Not Tea": false, "maybe Green Tea": false, "Tea or Zzyzx": false, "Tea\nCoffee": false, "Tea?": false, "": false,
+			"Not Tea": false, "maybe Green Tea": false, "Tea or Zzyzx": false, "Tea\nCoffee": false,
+			"Tea?": false, "": false,
 		},
 		`"A+"`:   {"A+": true, "`a+`": true, "A-": false, "A": false, "A+, A-": false},
 		`"C++"`:  {"C++.": true, "C#": false, "C": false},
@@ -18,7 +19,8 @@ func TestAnAnswerIsComparedWholeAndByItsType(t *testing.T) {
 		`"Café"`: {"Cafe\u0301": true, "Cafe": false},
 		`"007"`:  {"007": true, "7": false},
 		`1200`: {
-			"1200": true, "1,200.": true, "1200.0": true, "-1200": false, "12,00": false, "1200 or 1201": false, "About 1200": false,
+			"1200": true, "1,200.": true, "1200.0": true, "-1200": false, "12,00": false, "1200 or 1201": false,
+			"About 1200": false,
 		},
 		`9007199254740993`: {"9007199254740993": true, "9007199254740992": false},
 	} {
@@ -48,7 +50,8 @@ func TestOnlyWhatAFormDoesToUntouchedMembersIsOverlooked(t *testing.T) {
 		{`{"a": []}`, `{"a": [0]}`, true},
 	} {
 		before, after := jsontree.MustParse(c.before), jsontree.MustParse(c.after)
-		if moved := rules.Moved("t", before, after); (moved != nil) != c.moves || (rules.Digest("t", before, nil) != rules.Digest("t", after, nil)) != c.moves {
+		if moved := rules.Moved("t", before, after); (moved != nil) != c.moves ||
+			(rules.Digest("t", before, nil) != rules.Digest("t", after, nil)) != c.moves {
 			t.Errorf("%s to %s moves %v", c.before, c.after, moved)
 		}
 	}

@@ -118,7 +118,8 @@ func (s *Start) Complete(g *Goal, changes, created []interp.Change) {
 // Fits reports whether an entity has the wanted fields, apart from its references to created ones.
 func (r Rules) Fits(w Wanted, fields *jsontree.Value) bool {
 	for field, want := range w.Fields {
-		if !want.Any && want.New == nil && r.Plain(w.Type, field, fields.Get(field)) != r.Plain(w.Type, field, want.Is) {
+		if !want.Any && want.New == nil &&
+			r.Plain(w.Type, field, fields.Get(field)) != r.Plain(w.Type, field, want.Is) {
 			return false
 		}
 	}
@@ -228,7 +229,8 @@ type Attempt struct {
 // Result is the score of an attempt.
 type Result struct {
 	Score int `json:"score"` // 1 if every check passes
-	// Partial is the share of the wanted changes and the answer that is there, or 0 if harm was done or it was not earned.
+	// Partial is the share of the wanted changes and the answer that is there,
+	// or 0 if harm was done or it was not earned.
 	Partial float64 `json:"partial"`
 	Checks  []Check `json:"checks"`
 }

@@ -28,7 +28,8 @@ func Arguments(call *manifest.Call) *jsontree.Value {
 		path = jsontree.ObjectOf(names, values)
 	}
 	body := call.Body
-	if op := call.Tool.Operation; op != nil && body.Kind() == jsontree.Array && body.Index(0).Kind() != jsontree.Object &&
+	if op := call.Tool.Operation; op != nil && body.Kind() == jsontree.Array &&
+		body.Index(0).Kind() != jsontree.Object &&
 		!bulkVerbs.In(op.Name) {
 		var byPosition jsontree.Builder
 		for i, item := range body.Items() {
@@ -95,7 +96,8 @@ func objection(op *model.Operation, pointer string, value *jsontree.Value) (prob
 	}
 	if value.Kind() == jsontree.Object && (strings.Count(pointer, "/") < 2 || acceptsBelow(op, pointer)) {
 		for name, member := range value.Members() {
-			if accept := op.Accepts[pointer+"/"+jsontree.Token(name)]; accept != nil && accept.Only == nil && accept.Kinds == nil {
+			if accept := op.Accepts[pointer+"/"+jsontree.Token(name)]; accept != nil && accept.Only == nil &&
+				accept.Kinds == nil {
 				continue // its pointer, which only an objection needs, stays off the heap
 			}
 			if problem, known := objection(op, pointer+"/"+jsontree.Token(name), member); problem != "" {
@@ -113,7 +115,8 @@ func objection(op *model.Operation, pointer string, value *jsontree.Value) (prob
 			names = append(names, ArgumentName(accepted))
 		}
 	}
-	return fmt.Sprintf("the recording does not show what %q does here; accepted: %q", ArgumentName(pointer), names), false
+	return fmt.Sprintf("the recording does not show what %q does here; accepted: %q", ArgumentName(pointer),
+		names), false
 }
 
 // Unaccepted returns the pointers to those of a call's arguments that no operation of its tool knows.
@@ -122,8 +125,11 @@ func (p *Program) Unaccepted(call *manifest.Call) (unknown []string) {
 	var visit func(pointer string, value *jsontree.Value)
 	visit = func(pointer string, value *jsontree.Value) {
 		switch {
-		case seq.Some(operations, func(op *model.Operation) bool { return op.Accepts[pointer] != nil || op.Hooks.Instead != 0 }):
-		case strings.Count(pointer, "/") < 2 || seq.Some(operations, func(op *model.Operation) bool { return acceptsBelow(op, pointer) }):
+		case seq.Some(operations, func(op *model.Operation) bool {
+			return op.Accepts[pointer] != nil || op.Hooks.Instead != 0
+		}):
+		case strings.Count(pointer, "/") < 2 ||
+			seq.Some(operations, func(op *model.Operation) bool { return acceptsBelow(op, pointer) }):
 			for name, member := range value.Members() {
 				visit(pointer+"/"+jsontree.Token(name), member)
 			}
@@ -149,7 +155,8 @@ func valueObjection(a *model.Accept, pointer string, value *jsontree.Value) stri
 		return !slices.ContainsFunc(a.Only, func(known *jsontree.Value) bool { return jsontree.Equal(known, v) })
 	}
 	if a.Only != nil && unknown(value) && (List(value) == nil || slices.ContainsFunc(List(value), unknown)) {
-		return fmt.Sprintf("the recording shows what %q does only for %s", ArgumentName(pointer), jsontree.NewArray(a.Only...))
+		return fmt.Sprintf("the recording shows what %q does only for %s", ArgumentName(pointer),
+			jsontree.NewArray(a.Only...))
 	}
 	if a.Kinds == nil || value.IsNil() || slices.Contains(a.Kinds, value.Kind().String()) {
 		return ""
@@ -162,7 +169,9 @@ func WithArgument(call *manifest.Call, pointer string, value *jsontree.Value) *m
 	next, args := *call, Arguments(call).WithAt(pointer, value)
 	switch part, _ := firstStep(pointer); part {
 	case "/path":
-		next.Path = seq.Map(call.Tool.Params, func(param manifest.Param) string { return args.Get("path", param.Name).Text() })
+		next.Path = seq.Map(call.Tool.Params, func(param manifest.Param) string {
+			return args.Get("path", param.Name).Text()
+		})
 	case "/query":
 		next.Query = nil
 		for name, values := range args.Get("query").Members() {

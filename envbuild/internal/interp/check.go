@@ -16,7 +16,8 @@ import (
 	"github.com/rea-env/rea/internal/limits"
 )
 
-// Check reports the first thing in a model that the interpreter could not run. A model from a file needs it before [New].
+// Check reports the first thing in a model that the interpreter could not run.
+// A model from a file needs it before [New].
 func Check(m *model.Model) error {
 	c := &checker{sizes: map[*model.Object]int{}, decisions: len(m.Decisions)}
 	var err error
@@ -102,11 +103,13 @@ func (c *checker) visit(part any) bool {
 	case *model.Table:
 		c.require(c.schema.Table(x.Name).Column(x.Key) != nil, "its key is none of its columns")
 		for _, row := range x.Rows {
-			c.require(row.Unseen == nil || len(row.Unseen) > 0 && slices.Min(row.Unseen) >= 0 && slices.Max(row.Unseen) < len(x.Columns),
+			c.require(row.Unseen == nil ||
+				len(row.Unseen) > 0 && slices.Min(row.Unseen) >= 0 && slices.Max(row.Unseen) < len(x.Columns),
 				"a row names a column that is not there")
 		}
 	case model.EditID:
-		c.require(x == 0 || c.script != nil && x > 0 && int(x) <= len(c.script.Edits) && c.script.Edits[x-1].Function() != nil,
+		c.require(x == 0 ||
+			c.script != nil && x > 0 && int(x) <= len(c.script.Edits) && c.script.Edits[x-1].Function() != nil,
 			"edit %d has no code", x)
 	case model.Code:
 		c.require(x.Edit != 0, "some code names no edit")
@@ -142,7 +145,8 @@ func (c *checker) visit(part any) bool {
 	case model.Action:
 		c.require(x == model.Insert || x == model.Update || x == model.Delete, "%.40q is no action", x)
 	case model.OnDelete:
-		c.require(x == model.Dangle || x == model.Clear || x == model.Cascade || x == model.Refuse || x == "" && c.within != 0,
+		c.require(x == model.Dangle || x == model.Clear || x == model.Cascade || x == model.Refuse ||
+			x == "" && c.within != 0,
 			"%.40q is no rule for a delete", x)
 	case model.Op:
 		c.require(x.Phrase() != "", "%.40q is no operator", x)
@@ -219,7 +223,8 @@ func membersOfType(t reflect.Type) []taggedMember {
 	var members []taggedMember
 	for field := range t.Fields() {
 		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
-		members = append(members, taggedMember{field.Index[0], name, option != "", name == "table" || name == "shared_with"})
+		members = append(members,
+			taggedMember{field.Index[0], name, option != "", name == "table" || name == "shared_with"})
 	}
 	taggedMembers.Store(t, members)
 	return members

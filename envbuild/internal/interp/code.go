@@ -139,7 +139,8 @@ func (e *Env) answerOf(id model.EditID, v starlark.Value, op *model.Operation, l
 	}
 	body, err := sandbox.ToJSON(reply.Body)
 	e.fail(id, err)
-	answer := Answer{Source: FromState, View: op.View, Type: learned.Type, Ordinal: NoRecord, Status: reply.Status, Body: body,
+	answer := Answer{Source: FromState, View: op.View, Type: learned.Type, Ordinal: NoRecord,
+		Status: reply.Status, Body: body,
 		Plain: reply.Plain, Edit: id}
 	switch {
 	case learned.Status == reply.Status && learned.Plain == reply.Plain:
@@ -168,7 +169,8 @@ func (e *Env) answerOf(id model.EditID, v starlark.Value, op *model.Operation, l
 var headerLine = regexp.MustCompile(`^[\w-]+: \PC*$`)
 
 // reservedHeader matches what the server itself says about an answer and its transfer.
-var reservedHeader = regexp.MustCompile(`^(Rea-|Access-Control-|Content-(Length|Encoding)$|Transfer-Encoding$|Connection$)`)
+var reservedHeader = regexp.MustCompile(
+	`^(Rea-|Access-Control-|Content-(Length|Encoding)$|Transfer-Encoding$|Connection$)`)
 
 // Prepare runs an edit's function on the starting state, and returns the tables with the rows that it leaves.
 func (p *Program) Prepare(id model.EditID) ([]*model.Table, error) {

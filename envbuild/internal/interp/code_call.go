@@ -68,7 +68,8 @@ func (r *request) Attr(name string) (starlark.Value, error) {
 }
 
 // ask runs the tool's own rules, on the call or on one with other parts, and keeps what they write.
-func (r *request) ask(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, keywords []starlark.Tuple) (starlark.Value, error) {
+func (r *request) ask(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple,
+	keywords []starlark.Tuple) (starlark.Value, error) {
 	e, parts := r.e, []string{"path", "query", "body"}
 	if !r.mayAsk {
 		return nil, errors.New("only an operation can use call.learned")
@@ -89,7 +90,8 @@ func (r *request) ask(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tup
 		return nil, sandbox.Declined(answer.Message)
 	}
 	r.learned, e.World = answer, next
-	reply := &sandbox.Reply{Status: answer.Status, Body: sandbox.Absent, Headers: starlark.NewDict(0), Plain: answer.Plain}
+	reply := &sandbox.Reply{Status: answer.Status, Body: sandbox.Absent, Headers: starlark.NewDict(0),
+		Plain: answer.Plain}
 	if answer.Body != nil {
 		reply.Body = sandbox.FromJSON(answer.Body)
 	}
@@ -135,7 +137,9 @@ func init() {
 }
 
 func applying(name string) *starlark.Builtin {
-	return sandbox.Func(name, func(args ...*jsontree.Value) (*jsontree.Value, error) { return Call(name, args[0]), nil }, "text")
+	return sandbox.Func(name, func(args ...*jsontree.Value) (*jsontree.Value, error) {
+		return Call(name, args[0]), nil
+	}, "text")
 }
 
 func parseTime(args ...*jsontree.Value) (*jsontree.Value, error) {
@@ -150,7 +154,9 @@ func formatTime(args ...*jsontree.Value) (*jsontree.Value, error) {
 	seconds, isNumber := args[0].Float()
 	_, format, isTime := ReadTime(cmp.Or(args[1], jsontree.NewString("2030-01-01T00:00:00Z")))
 	if !isNumber || !isTime {
-		return nil, errors.New(`time.format takes seconds since 1970, and a time to write them like, such as "2030-01-01T00:00:00Z"`)
+		return nil,
+			errors.New(
+				`time.format takes seconds since 1970, and a time to write them like, such as "2030-01-01T00:00:00Z"`)
 	}
 	return WriteTime(format, time.UnixMicro(int64(math.Round(seconds*1e6)))), nil
 }

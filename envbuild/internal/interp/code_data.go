@@ -17,7 +17,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// rowValue is a row as code sees it: a mapping that cannot change, whose computed fields are worked out when they are read.
+// rowValue is a row as code sees it: a mapping that cannot change,
+// whose computed fields are worked out when they are read.
 type rowValue struct {
 	borrowed
 	e   *Env
@@ -137,7 +138,8 @@ func (db *database) Attr(name string) (starlark.Value, error) {
 	return starlark.NewBuiltin("db."+name, func(_ *starlark.Thread, f *starlark.Builtin, args starlark.Tuple,
 		keywords []starlark.Tuple) (starlark.Value, error) {
 		if !db.writes && slices.Contains([]string{"insert", "update", "delete", "next_number"}, name) {
-			return nil, fmt.Errorf("%s changes the data, which only start, after and the operation of a write may do", f.Name())
+			return nil, fmt.Errorf("%s changes the data, which only start, after and the operation of a write may do",
+				f.Name())
 		}
 		a, err := db.read(f.Name(), slices.Contains([]string{"update", "delete", "show"}, name), args, keywords)
 		if err != nil {
@@ -152,7 +154,8 @@ func (db *database) Attr(name string) (starlark.Value, error) {
 }
 
 // read takes a type's name or a row, then perhaps a dict of fields or another value, then fields as keywords.
-func (db *database) read(name string, ofRow bool, args starlark.Tuple, keywords []starlark.Tuple) (a access, err error) {
+func (db *database) read(name string, ofRow bool, args starlark.Tuple, keywords []starlark.Tuple) (a access,
+	err error) {
 	var first, second starlark.Value
 	if other := map[string]string{"db.show": "tool?", "db.next_number": "field?"}[name]; other != "" {
 		err, keywords = starlark.UnpackArgs(name, args, keywords, "of", &first, other, &second), nil
@@ -167,7 +170,8 @@ func (db *database) read(name string, ofRow bool, args starlark.Tuple, keywords 
 	if given, is := first.(*rowValue); is && ofRow {
 		a.row, a.table = given.row, given.table()
 	} else if ofRow || !isText {
-		return a, fmt.Errorf("%s takes %s first, not %s", name, map[bool]string{true: "a row", false: "a type"}[ofRow], first.Type())
+		return a, fmt.Errorf("%s takes %s first, not %s", name, map[bool]string{true: "a row", false: "a type"}[ofRow],
+			first.Type())
 	} else if a.table = a.Schema.Named(text); a.table == nil {
 		return a, noSuch("type", text, "the model", slices.Sorted(maps.Keys(a.Schema.tables)))
 	}
@@ -179,7 +183,8 @@ func (db *database) read(name string, ofRow bool, args starlark.Tuple, keywords 
 	for _, pair := range keywords {
 		field, _ := starlark.AsString(pair[0])
 		if a.table.Column(field) == nil && !a.table.Open {
-			return a, noSuch("field", field, a.table.Name, (&rowValue{e: a.Env, row: &Row{Table: a.table.Name}}).AttrNames())
+			return a, noSuch("field", field, a.table.Name,
+				(&rowValue{e: a.Env, row: &Row{Table: a.table.Name}}).AttrNames())
 		}
 		v, failed := sandbox.ToJSON(pair[1])
 		a.fields, err = append(a.fields, jsontree.M(field, v)), cmp.Or(err, failed)
@@ -193,7 +198,8 @@ func (a access) find() (starlark.Value, error) {
 		if value := (model.Const{Value: field.Value}); i == 0 && field.Value.IsScalar() {
 			rows = model.Find{Table: a.table.Name, Column: field.Name, Value: value}
 		} else {
-			rows = model.Where{Of: rows, Cond: model.Compare{Op: model.Equal, Left: model.Col(field.Name), Right: value}}
+			rows = model.Where{Of: rows,
+				Cond: model.Compare{Op: model.Equal, Left: model.Col(field.Name), Right: value}}
 		}
 	}
 	return starlark.NewList(seq.Map(a.Rows(rows), a.rowValue)), nil
@@ -215,7 +221,8 @@ func (a access) get() (starlark.Value, error) {
 func (a access) next() (starlark.Value, error) {
 	sequence := model.Next{Table: a.table.Name, Column: cmp.Or(a.other.Text(), a.table.Key)}
 	model.Walk(a.code.program.rulesForNew(a.table.Name), func(part any) bool {
-		if learned, is := part.(model.Next); is && learned.Table == sequence.Table && learned.Column == sequence.Column && learned.Within == "" {
+		if learned, is := part.(model.Next); is && learned.Table == sequence.Table &&
+			learned.Column == sequence.Column && learned.Within == "" {
 			sequence = learned
 		}
 		return true
@@ -227,16 +234,18 @@ func (a access) next() (starlark.Value, error) {
 func (a access) show() (starlark.Value, error) {
 	template := a.code.program.templateOf(a.table.Name, a.other.Text())
 	if template == nil {
-		return nil, fmt.Errorf("db.show: %s is not shown by %.120s; give the name of a tool that shows it, and not its route",
-			a.table.Name, cmp.Or(a.other.Text(), "any read"))
+		return nil,
+			fmt.Errorf("db.show: %s is not shown by %.120s; give the name of a tool that shows it, and not its route",
+				a.table.Name, cmp.Or(a.other.Text(), "any read"))
 	}
 	return sandbox.FromJSON(a.On(cmp.Or(a.World.Row(a.row.Table, a.row.N), a.row), template)), nil
 }
 
 func (a access) effect(action model.Action) *model.Effect {
-	return &model.Effect{Action: action, Table: a.table.Name, Set: seq.Map(a.fields, func(field jsontree.Member) model.Field {
-		return model.Field{Name: field.Name, Value: model.Const{Value: field.Value}}
-	})}
+	return &model.Effect{Action: action, Table: a.table.Name,
+		Set: seq.Map(a.fields, func(field jsontree.Member) model.Field {
+			return model.Field{Name: field.Name, Value: model.Const{Value: field.Value}}
+		})}
 }
 
 // insert gives the fields that are left out what the type's create gives them when it is sent nothing.

@@ -21,10 +21,13 @@ func (p *Program) templateOf(table, tool string) *model.Object {
 	}
 	var fullest *model.Object
 	for _, name := range slices.Sorted(maps.Keys(p.Operations)) {
-		for _, op := range seq.Keep(p.Operations[name], func(op *model.Operation) bool { return tool == name || tool == "" && !op.Writes }) {
+		for _, op := range seq.Keep(p.Operations[name], func(op *model.Operation) bool {
+			return tool == name || tool == "" && !op.Writes
+		}) {
 			model.Walk(op.Response.Body, func(part any) bool {
 				object, is := part.(*model.Object)
-				shows := is && (object.Table == table || object.Table == "" && op.View == "document" && op.Table == table)
+				shows := is &&
+					(object.Table == table || object.Table == "" && op.View == "document" && op.Table == table)
 				if shows && (fullest == nil || len(object.Fields) > len(fullest.Fields)) {
 					fullest = object
 				}
@@ -45,8 +48,12 @@ func (p *Program) rulesForNew(table string) []model.Field {
 	}
 	var rules []model.Field
 	for _, name := range slices.Sorted(maps.Keys(p.Operations)) {
-		for _, op := range seq.Keep(p.Operations[name], func(op *model.Operation) bool { return op.View == "create" && op.Table == table }) {
-			create := seq.First(op.Effects, func(f *model.Effect) bool { return f.Action == model.Insert && f.Table == table })
+		for _, op := range seq.Keep(p.Operations[name], func(op *model.Operation) bool {
+			return op.View == "create" && op.Table == table
+		}) {
+			create := seq.First(op.Effects, func(f *model.Effect) bool {
+				return f.Action == model.Insert && f.Table == table
+			})
 			if create != nil && rules == nil {
 				rules = seq.Keep(create.Set, func(f model.Field) bool { return standsAlone(f.Value) })
 			}

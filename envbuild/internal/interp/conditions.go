@@ -71,7 +71,8 @@ func Holds(op model.Op, left, right *jsontree.Value) bool {
 func holdsForScalars(op model.Op, left, right *jsontree.Value) bool {
 	switch op {
 	case model.Equal:
-		return left.Text() == right.Text() || (left.Kind() != jsontree.String || looksLikeDate(left.Text())) && order(left, right) == 0
+		return left.Text() == right.Text() ||
+			(left.Kind() != jsontree.String || looksLikeDate(left.Text())) && order(left, right) == 0
 	case model.Less:
 		return order(left, right) < 0
 	case model.AtMost:

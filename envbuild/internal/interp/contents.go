@@ -41,7 +41,8 @@ func (p *Program) Entities(w *World) iter.Seq[Entity] {
 		for _, table := range seq.Keep(p.Tables, func(t *model.Table) bool { return t.Tool == "" }) {
 			for _, row := range w.Rows(table.Name) {
 				fields := p.schema.Table(table.Name).Fields(row)
-				if !yield(Entity{table.Collection, table.Collection, row.Stored(table.Key).Text(), fields, row.Ordinals}) {
+				if !yield(Entity{table.Collection, table.Collection, row.Stored(table.Key).Text(), fields,
+					row.Ordinals}) {
 					return
 				}
 			}
@@ -66,7 +67,8 @@ func (p *Program) Load(entities []Entity, documents []Document) *World {
 	for _, table := range p.Tables {
 		first := len(rows)
 		add := func(fields *jsontree.Value, ordinals []int) {
-			row := &Row{Table: table.Name, N: len(rows) - first, values: maps.Collect(fields.Members()), Ordinals: ordinals}
+			row := &Row{Table: table.Name, N: len(rows) - first, values: maps.Collect(fields.Members()),
+				Ordinals: ordinals}
 			for _, column := range table.Columns {
 				if column.Default != nil && row.Stored(column.Name) == nil {
 					row.set(column.Name, column.Default)

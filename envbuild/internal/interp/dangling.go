@@ -67,7 +67,8 @@ func (p *Program) withoutUnseenIDs(before, after *World) *World {
 			}
 			ids := is.Stored(list.Name).Items()
 			kept := slices.DeleteFunc(slices.Clone(ids), func(id *jsontree.Value) bool {
-				return id.IsScalar() && !earlier[id.Text()] && len(e.holding(list.Ref.Table, list.Ref.Column, id.Text())) == 0
+				return id.IsScalar() && !earlier[id.Text()] &&
+					len(e.holding(list.Ref.Table, list.Ref.Column, id.Text())) == 0
 			})
 			switch {
 			case len(kept) == len(ids):

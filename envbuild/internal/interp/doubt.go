@@ -32,7 +32,8 @@ type rivalWorld struct {
 
 // Run answers one call and returns the next world, which is w itself unless the call changed something.
 //
-// The call is run again under each rival that differed from a rule on the way, and the answer is doubted where they part.
+// The call is run again under each rival that differed from a rule on the way,
+// and the answer is doubted where they part.
 func (p *Program) Run(w *World, call *manifest.Call) (Answer, *World) {
 	s := &scales{decisions: p.Decisions, work: p.work}
 	answer, next := p.answer(w, call, s)
@@ -84,7 +85,8 @@ type trial struct {
 	leaves []model.DecisionID
 }
 
-// under runs the call as the first of some rivals has it, notes where the answer parts from ours, and returns the next world.
+// under runs the call as the first of some rivals has it, notes where the answer parts from ours,
+// and returns the next world.
 func (t *trial) under(rivals []rival, w *World, stored bool) *World {
 	s := &scales{decisions: t.Decisions, as: rivals[0], work: t.work}
 	answer, next := t.Program.answer(w, t.call, s)
@@ -218,6 +220,7 @@ func Fingerprint(w *World, call *manifest.Call, answer Answer) string {
 		answer.Body = answer.Body.With("id", nil)
 	}
 	hash := sha256.New()
-	_, _ = fmt.Fprintln(hash, call.Tool.Name, call.Document, string(Arguments(call).Canonical()), answer.Status, answer.Body, writes)
+	_, _ = fmt.Fprintln(hash, call.Tool.Name, call.Document, string(Arguments(call).Canonical()), answer.Status,
+		answer.Body, writes)
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }

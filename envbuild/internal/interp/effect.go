@@ -32,11 +32,13 @@ func (e *Env) applyOnce(f *model.Effect) []*Row {
 		row := e.assign(f, NewRow(f.Table, e.World.store(f.Table).next, values), nil)
 		if key := row.Stored(keyColumn); key.IsScalar() && len(e.World.find(f.Table, keyColumn, key.Text())) > 0 {
 			e.unknown("unrecorded-request",
-				"this would make a second "+model.Spoken(f.Table)+" with the same "+model.Spoken(keyColumn)+", and the recording does not show the answer to that")
+				"this would make a second "+model.Spoken(f.Table)+" with the same "+model.Spoken(keyColumn)+
+					", and the recording does not show the answer to that")
 		}
 		if keyColumn != "" && !row.Stored(keyColumn).IsScalar() {
 			e.unknown("unrecorded-request",
-				"this would make a "+model.Spoken(f.Table)+" with no "+model.Spoken(keyColumn)+", and the recording does not show the answer to that")
+				"this would make a "+model.Spoken(f.Table)+" with no "+model.Spoken(keyColumn)+
+					", and the recording does not show the answer to that")
 		}
 		e.World = e.World.Put(row)
 		return []*Row{row}
@@ -129,7 +131,8 @@ func (e *Env) remove(row *Row) {
 		switch ref, rule := column.Ref, e.onDelete(column.Ref); {
 		case rule == model.Dangle:
 		case rule == model.Refuse:
-			e.unknown("unrecorded-request", "a "+model.Spoken(from.Table)+" still refers to that "+model.Spoken(row.Table))
+			e.unknown("unrecorded-request",
+				"a "+model.Spoken(from.Table)+" still refers to that "+model.Spoken(row.Table))
 		case ref.Many:
 			kept := slices.DeleteFunc(slices.Clone(Items(from.Stored(column.Name))), func(v *jsontree.Value) bool {
 				return v.Text() == was.Text()

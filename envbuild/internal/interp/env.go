@@ -99,7 +99,8 @@ func (e *Env) Value(row *Row, name string) *jsontree.Value {
 	}
 	switch column := e.Schema.Table(row.Table).Column(name); {
 	case column == nil:
-	case column.Formula != nil && len(e.computing) < maxFormulaDepth && !slices.Contains(e.computing, cell{row, column}):
+	case column.Formula != nil && len(e.computing) < maxFormulaDepth &&
+		!slices.Contains(e.computing, cell{row, column}):
 		e.computing = append(e.computing, cell{row, column})
 		v = e.On(row, column.Formula)
 		e.computing = e.computing[:len(e.computing)-1]
@@ -107,8 +108,9 @@ func (e *Env) Value(row *Row, name string) *jsontree.Value {
 	case column.Formula != nil && !column.Required:
 		e.trace.lose() // where a cycle is cut depends on the row that it was entered by
 	case column.Required:
-		return e.unknown("incomplete-entities", "the state holds no "+strconv.Quote(model.Spoken(name))+" for the "+model.Spoken(row.Table)+" "+
-			row.Stored(e.Schema.Table(row.Table).Key).String())
+		return e.unknown("incomplete-entities",
+			"the state holds no "+strconv.Quote(model.Spoken(name))+" for the "+model.Spoken(row.Table)+" "+
+				row.Stored(e.Schema.Table(row.Table).Key).String())
 	}
 	return nil
 }

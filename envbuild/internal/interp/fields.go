@@ -32,10 +32,13 @@ func (t *Table) Field(name string) model.Expr {
 	if column := t.named(name, true); column != nil {
 		return model.Col(column.Name)
 	}
-	if i := slices.IndexFunc(t.Columns, func(c *model.Column) bool { return strings.HasPrefix(c.Name, name+".") }); i >= 0 {
+	if i := slices.IndexFunc(t.Columns, func(c *model.Column) bool {
+		return strings.HasPrefix(c.Name, name+".")
+	}); i >= 0 {
 		return model.Col(t.Columns[i].Name)
 	}
-	if first, rest, dotted := strings.Cut(name, "."); dotted && (rowPrefixes.Has(first) || words.Fold(first) == words.Fold(t.Name)) {
+	if first, rest, dotted := strings.Cut(name, "."); dotted &&
+		(rowPrefixes.Has(first) || words.Fold(first) == words.Fold(t.Name)) {
 		return t.Field(rest)
 	}
 	return nil
@@ -56,7 +59,9 @@ func (t *Table) named(name string, loosely bool) *model.Column {
 			return t.Column(t.Key)
 		}
 		spell = func(name string) string {
-			return strings.Join(slices.DeleteFunc(slices.Clone(words.Stems(name)), func(w string) bool { return nameFiller[w] }), "")
+			return strings.Join(slices.DeleteFunc(slices.Clone(words.Stems(name)), func(w string) bool {
+				return nameFiller[w]
+			}), "")
 		}
 	} else if column := t.Column(name); column != nil {
 		return column
@@ -68,7 +73,8 @@ func (t *Table) named(name string, loosely bool) *model.Column {
 			if wanted != "" && spell(own) == wanted {
 				return column
 			}
-			if i := strings.LastIndexByte(own, '.'); i > 0 && byLastPart == nil && wanted != "" && spell(own[i:]) == wanted {
+			if i := strings.LastIndexByte(own, '.'); i > 0 && byLastPart == nil && wanted != "" &&
+				spell(own[i:]) == wanted {
 				byLastPart = column
 			}
 		}
@@ -105,5 +111,6 @@ func (x memberless) eval(e *Env) *jsontree.Value {
 	if e.Value(e.Row, x.column).Text() == "" {
 		return nil
 	}
-	return e.unknown("unrecorded-request", fmt.Sprintf("%q is neither an operator nor a member of %q", x.name, x.column))
+	return e.unknown("unrecorded-request",
+		fmt.Sprintf("%q is neither an operator nor a member of %q", x.name, x.column))
 }

@@ -193,8 +193,10 @@ func (f unknownField) Error() string { return "no field is known as " + strconv.
 // objectFilter reads an object of conditions. Its members are fields below path, operators on field, or connectives.
 func (t *Table) objectFilter(field model.Expr, path string, object *jsontree.Value) (model.Expr, error) {
 	if name := object.Get("field"); name.IsScalar() && object.Get("value") != nil {
-		spelled := Constant(model.Coalesce{model.Const{Value: object.Get("op")}, model.Const{Value: object.Get("operator")}, model.Text("eq")})
-		object = jsontree.NewObject(jsontree.M(name.Text(), jsontree.NewObject(jsontree.M(spelled.Text(), object.Get("value")))))
+		spelled := Constant(model.Coalesce{model.Const{Value: object.Get("op")},
+			model.Const{Value: object.Get("operator")}, model.Text("eq")})
+		object = jsontree.NewObject(jsontree.M(name.Text(),
+			jsontree.NewObject(jsontree.M(spelled.Text(), object.Get("value")))))
 	}
 	if object.Kind() != jsontree.Object {
 		return nil, errors.New("a list of conditions may hold only objects")
@@ -229,7 +231,8 @@ func (t *Table) memberFilter(field model.Expr, path, name string, v *jsontree.Va
 			}
 			conds = append(conds, cond)
 		}
-		return map[string]model.Expr{"and": model.And(conds), "or": model.Or(conds), "not": model.Not{Cond: model.And(conds)}}[word], nil
+		return map[string]model.Expr{"and": model.And(conds), "or": model.Or(conds),
+			"not": model.Not{Cond: model.And(conds)}}[word], nil
 	}
 	if operator, known := OperatorNamed(name); known && field != nil {
 		if v.IsNil() && operator.Op != model.Equal {

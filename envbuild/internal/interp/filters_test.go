@@ -11,7 +11,8 @@ import (
 // matching returns the ids of the items that a filter keeps, or "declined".
 func (s *shop) matching(field model.Expr, filter *jsontree.Value) string {
 	e := &Env{Schema: s.schema, World: s.start, Args: jsontree.NewObject(jsontree.M("filter", filter))}
-	rows := e.Rows(model.Where{Of: model.All{Table: s.item}, Cond: model.Matches{Table: s.item, Arg: "/filter", Field: field, Dialects: []model.Dialect{model.FilterText, model.FilterObject}}})
+	rows := e.Rows(model.Where{Of: model.All{Table: s.item}, Cond: model.Matches{Table: s.item, Arg: "/filter",
+		Field: field, Dialects: []model.Dialect{model.FilterText, model.FilterObject}}})
 	if e.Unknown != nil {
 		return "declined"
 	}
@@ -98,8 +99,9 @@ func TestObjectFilters(t *testing.T) {
 func TestOperatorsInValues(t *testing.T) {
 	s := newShop()
 	for filter, want := range map[string]string{
-		"20": "2", "9.5": "1", "20|100": "2 4", ">=20": "2 4", "gte.20": "2 4", "lt:20": "1", "><9|20": "1 2", "in.(20,100)": "2 4",
-		"is.null": "3", "not.is.null": "1 2 4", "!*": "3", "!20": "1 3 4",
+		"20": "2", "9.5": "1", "20|100": "2 4", ">=20": "2 4", "gte.20": "2 4", "lt:20": "1", "><9|20": "1 2",
+		"in.(20,100)": "2 4",
+		"is.null":     "3", "not.is.null": "1 2 4", "!*": "3", "!20": "1 3 4",
 	} {
 		expect(t, filter, s.matching(model.Col("price"), jsontree.NewString(filter)), want)
 	}
@@ -109,13 +111,16 @@ func TestOperatorsInNames(t *testing.T) {
 	s := newShop()
 	for query, want := range map[string]string{
 		"price=20": "2", "price__gte=20": "2 4", "min_price=20": "2 4", "priceLt=20": "1", "price[ne]=20": "1 3 4",
-		"filter[price][_gt]=20": "4", "filter[shelf][room]=front": "1", "shelf__room=front": "1", "id__in=1,3": "1 3", "id_not_in=1,3": "2 4",
-		"created_after=2026-01-10": "3", "in_stock=0": "2", "title__icontains=TIN": "3", "weight=1": "unknown", "weight_gte=1": "unknown",
+		"filter[price][_gt]=20": "4", "filter[shelf][room]=front": "1", "shelf__room=front": "1", "id__in=1,3": "1 3",
+		"id_not_in=1,3":            "2 4",
+		"created_after=2026-01-10": "3", "in_stock=0": "2", "title__icontains=TIN": "3", "weight=1": "unknown",
+		"weight_gte=1": "unknown",
 	} {
 		name, value, _ := strings.Cut(query, "=")
 		got := "unknown"
 		if field, operator, _ := s.schema.Table(s.item).NamedFilter(name); field != nil {
-			got = columnOf(s.env("").Rows(model.Where{Of: model.All{Table: s.item}, Cond: operator.On(field, model.Text(value))}), "id")
+			got = columnOf(s.env("").Rows(model.Where{Of: model.All{Table: s.item},
+				Cond: operator.On(field, model.Text(value))}), "id")
 		}
 		expect(t, query, got, want)
 	}
@@ -167,10 +172,13 @@ func FuzzFilters(f *testing.F) {
 func TestOneArgumentFiltersTwoFieldsApart(t *testing.T) {
 	s := newShop()
 	on := func(field string) model.Expr {
-		return model.Matches{Table: s.item, Arg: "/filter", Field: model.Col(field), Dialects: []model.Dialect{model.FilterText}}
+		return model.Matches{Table: s.item, Arg: "/filter", Field: model.Col(field),
+			Dialects: []model.Dialect{model.FilterText}}
 	}
-	e := &Env{Schema: s.schema, World: s.start, Args: jsontree.NewObject(jsontree.M("filter", jsontree.NewString(">3")))}
-	if got := columnOf(e.Rows(model.Where{Of: model.All{Table: s.item}, Cond: model.Or{on("id"), on("price")}}), "id"); got != "1 2 4" {
+	e := &Env{Schema: s.schema, World: s.start,
+		Args: jsontree.NewObject(jsontree.M("filter", jsontree.NewString(">3")))}
+	if got := columnOf(e.Rows(model.Where{Of: model.All{Table: s.item}, Cond: model.Or{on("id"), on("price")}}),
+		"id"); got != "1 2 4" {
 		t.Errorf("the items whose id or price is above 3 are %q, want 1 2 4", got)
 	}
 }

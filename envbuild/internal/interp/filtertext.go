@@ -12,8 +12,9 @@ import (
 )
 
 // filterToken is a quoted string, an operator or bracket, or a name or number (with any back-quoted part).
-var filterToken = regexp.MustCompile(`^\s*('(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.)*"|&&|\|\||<>|==|\??(?:[<>!]=|!~|[<>=~])|[!:(),\[\]]|` +
-	"(?:`[^`]*`|\\d\\d:\\d\\d(?::\\d\\d)?|[^\\s'\"`&|<>=~!?:(),\\[\\]])+)")
+var filterToken = regexp.MustCompile(
+	`^\s*('(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.)*"|&&|\|\||<>|==|\??(?:[<>!]=|!~|[<>=~])|[!:(),\[\]]|` +
+		"(?:`[^`]*`|\\d\\d:\\d\\d(?::\\d\\d)?|[^\\s'\"`&|<>=~!?:(),\\[\\]])+)")
 
 // filterParser reads the expressions that SQL, OData, CEL and search boxes have in common:
 // comparisons joined by and, or and not, with brackets.

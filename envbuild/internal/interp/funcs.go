@@ -60,7 +60,9 @@ var textFuncs = map[string]func(string) string{
 	"slug":         func(s string) string { return slug(unaccent(s), "-") },
 	"slug-unicode": func(s string) string { return slug(s, "-") },
 	"snake":        func(s string) string { return slug(unaccent(s), "_") },
-	"untag":        func(s string) string { return strings.TrimSpace(html.UnescapeString(markup.ReplaceAllString(s, ""))) },
+	"untag": func(s string) string {
+		return strings.TrimSpace(html.UnescapeString(markup.ReplaceAllString(s, "")))
+	},
 	"escape":       func(s string) string { return strings.ReplaceAll(url.PathEscape(s), "%2F", "/") },
 	"query-escape": url.QueryEscape,
 	"base":         func(s string) string { return s[strings.LastIndexByte(s, '/')+1:] },
@@ -180,7 +182,8 @@ func slug(s, joint string) string {
 	if s = strings.ToLower(s); strings.ContainsAny(s, "'’") {
 		s = apostrophes.Replace(s)
 	}
-	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), joint)
+	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }),
+		joint)
 }
 
 // form names the kind of value that validators commonly insist on.

@@ -22,7 +22,8 @@ func (e *Env) evalNext(x model.Next) *jsontree.Value {
 	if x.Within == "" {
 		largest = e.World.largest(x.Table, x.Column)
 		if other := e.Schema.Table(x.SharedWith); other != nil {
-			largest = max(largest, e.World.largest(other.Name, other.Key), e.World.counters[other.Name+"\x00"+other.Key+"\x00"])
+			largest = max(largest, e.World.largest(other.Name, other.Key),
+				e.World.counters[other.Name+"\x00"+other.Key+"\x00"])
 		}
 	} else {
 		scope = e.Value(e.Row, x.Within).Text()
@@ -74,7 +75,8 @@ func (e *Env) evalUnused(x model.Unused) *jsontree.Value {
 	name := e.Eval(x.Name)
 	end := path.Ext(name.Text())
 	stem := strings.TrimSuffix(name.Text(), end)
-	for n := x.First; len(e.Rows(model.Find{Table: x.Table, Column: x.Column, Value: model.Const{Value: name}})) > 0; n++ {
+	for n := x.First; len(e.Rows(model.Find{Table: x.Table, Column: x.Column, Value: model.Const{Value: name}})) >
+		0; n++ {
 		name = jsontree.NewString(stem + x.Joint + strconv.Itoa(n) + end)
 	}
 	return name

@@ -11,7 +11,8 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
-var isoTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d{1,9})?( ?)(Z|UTC|[+-]\d\d:?\d\d|[+-]\d\d)?)?$`)
+var isoTime = regexp.MustCompile(
+	`^\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d{1,9})?( ?)(Z|UTC|[+-]\d\d:?\d\d|[+-]\d\d)?)?$`)
 
 func looksLikeDate(text string) bool { return len(text) >= 10 && text[4] == '-' && text[7] == '-' }
 
@@ -20,7 +21,8 @@ func ReadTime(v *jsontree.Value) (time.Time, model.TimeFormat, bool) {
 	text := v.Text()
 	layout := http.TimeFormat
 	switch {
-	case len(text) == len("2006-01-02T15:04:05Z") && text[10] == 'T' && text[16] == ':' && text[19] == 'Z' && looksLikeDate(text):
+	case len(text) == len("2006-01-02T15:04:05Z") && text[10] == 'T' && text[16] == ':' && text[19] == 'Z' &&
+		looksLikeDate(text):
 		layout = time.RFC3339 // the commonest spelling, spared the pattern
 	case looksLikeDate(text):
 		parts := isoTime.FindStringSubmatch(text)

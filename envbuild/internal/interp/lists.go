@@ -57,7 +57,8 @@ func (e *Env) evalDrop(x model.Drop) *jsontree.Value {
 func (e *Env) evalPluck(x model.Pluck) *jsontree.Value {
 	var values []*jsontree.Value
 	for _, item := range Items(e.Eval(x.Of)) {
-		if v := item.Get(x.Value); v != nil && (x.Equals == nil || Holds(model.Equal, item.Get(x.Key), e.Eval(x.Equals))) {
+		if v := item.Get(x.Value); v != nil &&
+			(x.Equals == nil || Holds(model.Equal, item.Get(x.Key), e.Eval(x.Equals))) {
 			values = append(values, v)
 		}
 	}
@@ -151,7 +152,8 @@ func (e *Env) evalProject(x model.Project) *jsontree.Value {
 	if object, isObject := x.Of.(*model.Object); isObject {
 		for _, name := range names[len(x.Always):] {
 			first, _, _ := strings.Cut(name, ".")
-			if first != "*" && !slices.ContainsFunc(object.Fields, func(f model.Field) bool { return f.Name == first }) {
+			if first != "*" &&
+				!slices.ContainsFunc(object.Fields, func(f model.Field) bool { return f.Name == first }) {
 				return e.unknown("projection", "no member is known as "+strconv.Quote(first))
 			}
 		}

@@ -78,7 +78,8 @@ func (m *memo) show(e *Env, x *model.Object) *jsontree.Value {
 		return was.value
 	case was == nil, was.row != e.Row && e.World.shares(e.Row),
 		was.row == e.Row && was.altered != e.World.altered && in.stale(&e.World.altered) < in.stale(&was.altered):
-		return m.keep(e, slot, &shown{showing: key, given: string(given), inputs: in}, in) // this is the better one to start from
+		// this is the better one to start from
+		return m.keep(e, slot, &shown{showing: key, given: string(given), inputs: in}, in)
 	case in.opaque || e.refreshing == 0:
 		return was.refreshed(e, in)
 	}

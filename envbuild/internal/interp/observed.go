@@ -12,7 +12,8 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
-// Digest identifies what the rules answer to a call in a world and, with rows, all the rows of the table that it is about.
+// Digest identifies what the rules answer to a call in a world and, with rows,
+// all the rows of the table that it is about.
 func (p *Program) Digest(w *World, call *manifest.Call, withRows bool) string {
 	e := p.env(w, call, &scales{work: p.work})
 	op := e.choose(p.Operations[call.Tool.Name])
@@ -62,7 +63,9 @@ func observed(answer Answer, o *model.Observation) Answer {
 		answer.Body = answer.Body.WithAt(edit.At, edit.Is)
 	}
 	for _, edit := range o.Headers {
-		answer.Headers = slices.DeleteFunc(answer.Headers, func(h Header) bool { return strings.EqualFold(h.Name, edit.At) })
+		answer.Headers = slices.DeleteFunc(answer.Headers, func(h Header) bool {
+			return strings.EqualFold(h.Name, edit.At)
+		})
 		if edit.Is != nil {
 			answer.Headers = append(answer.Headers, Header{edit.At, edit.Is.Text()})
 		}

@@ -101,7 +101,8 @@ func (e *Env) orderingOf(b *base, table string, keys []model.SortKey) *ordering 
 			columns = append(columns, string(col))
 			column := e.Schema.Table(table).Column(string(col))
 			if column != nil && seq.Some(b.rows, func(row *Row) bool {
-				return row.unseen[column.Name] || row.Stored(column.Name) == nil && (column.Required || column.Formula != nil)
+				return row.unseen[column.Name] ||
+					row.Stored(column.Name) == nil && (column.Required || column.Formula != nil)
 			}) {
 				return nil
 			}

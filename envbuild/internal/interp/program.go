@@ -29,15 +29,17 @@ type Program struct {
 
 // New prepares a model, which must not change afterwards. Its edits, if any, must be known to load.
 func New(m *model.Model) *Program {
-	p := &Program{Model: m, schema: NewSchema(m.Tables), memo: &memo{}, work: limits.CallWork, confirmed: map[string]bool{}}
+	p := &Program{Model: m, schema: NewSchema(m.Tables), memo: &memo{}, work: limits.CallWork,
+		confirmed: map[string]bool{}}
 	for _, fingerprint := range m.Confirmed {
 		p.confirmed[fingerprint] = true
 	}
 	var rows []*Row
 	for _, table := range m.Tables {
 		for n, row := range table.Rows {
-			rows = append(rows, &Row{Table: table.Name, N: n, values: maps.Collect(row.Values.Members()), Ordinals: row.Ordinals,
-				unseen: unseenIn(table, row)})
+			rows = append(rows,
+				&Row{Table: table.Name, N: n, values: maps.Collect(row.Values.Members()), Ordinals: row.Ordinals,
+					unseen: unseenIn(table, row)})
 		}
 	}
 	p.start, p.index = NewWorld(rows), sync.OnceValue(p.indexSelections)

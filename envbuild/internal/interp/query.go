@@ -49,7 +49,8 @@ func (e *Env) Window(p *model.Paging) (offset, limit int) {
 		}
 		n, ok := Integer(e.Args.At(pointer))
 		if !ok || n < -1 || n < 0 && pointer != p.Limit {
-			e.unknown("unrecorded-request", strconv.Quote(ArgumentName(pointer))+" must be a whole number that is not negative")
+			e.unknown("unrecorded-request",
+				strconv.Quote(ArgumentName(pointer))+" must be a whole number that is not negative")
 		}
 		return int(min(max(n, -1), farthestRow)), ok
 	}
@@ -69,7 +70,8 @@ func (e *Env) Window(p *model.Paging) (offset, limit int) {
 		first, _ := read(p.Range + "/0")
 		last, given := read(p.Range + "/1")
 		if offset, limit = first, max(last-first+1, 0); !given {
-			e.unknown("unrecorded-request", strconv.Quote(ArgumentName(p.Range))+" must be a pair of the first and the last position")
+			e.unknown("unrecorded-request",
+				strconv.Quote(ArgumentName(p.Range))+" must be a pair of the first and the last position")
 		}
 	}
 	if n, given := read(p.Page); given && n > p.FirstPage {
@@ -90,7 +92,8 @@ func (p *Page) seek(e *Env, token string) int {
 	}
 	offset, recorded := p.Query.Paging.Tokens[token]
 	if !recorded {
-		e.unknown("unrecorded-request", "the cursor is not one that this list gives now; start again from the first page")
+		e.unknown("unrecorded-request",
+			"the cursor is not one that this list gives now; start again from the first page")
 	}
 	return offset
 }

@@ -45,13 +45,15 @@ func TestSorting(t *testing.T) {
 		{model.Sorting{}, "sort=shelf.room,-id", "4 3 2 1"},
 		{model.Sorting{Ties: byID}, "sort=-shelf", "3 4 2 1"},
 		{model.Sorting{Ties: byID, TiesTurn: true}, "sort=-shelf", "4 3 2 1"},
-		{model.Sorting{Named: map[string][]model.SortKey{"dearest": {{By: model.Col("price"), Desc: true}}}}, "sort=dearest", "4 2 1 3"},
+		{model.Sorting{Named: map[string][]model.SortKey{"dearest": {{By: model.Col("price"), Desc: true}}}},
+			"sort=dearest", "4 2 1 3"},
 		{model.Sorting{}, "sort=weight", ""},
 		{model.Sorting{}, "sort=id&order=sideways", ""},
 	} {
 		c.sorting.Arg, c.sorting.Direction = "/query/sort", "/query/order"
 		e := s.env(c.query)
-		got := columnOf(e.Query(&model.Query{Table: s.item, From: model.All{Table: s.item}, Order: byID, Sorting: &c.sorting}).All, "id")
+		got := columnOf(e.Query(&model.Query{Table: s.item, From: model.All{Table: s.item}, Order: byID,
+			Sorting: &c.sorting}).All, "id")
 		if e.Unknown != nil {
 			got = ""
 		}
@@ -62,7 +64,8 @@ func TestSorting(t *testing.T) {
 var (
 	byPage   = model.Paging{Limit: "/query/size", Page: "/query/page", FirstPage: 1, DefaultLimit: 2, MaxLimit: 3}
 	byOffset = model.Paging{Limit: "/query/size", Offset: "/query/skip"}
-	byCursor = model.Paging{Limit: "/query/size", Cursor: "/query/after", Token: model.Concat{model.Text("c"), model.Col("id")}, Tokens: map[string]int{"opaque": 3}}
+	byCursor = model.Paging{Limit: "/query/size", Cursor: "/query/after",
+		Token: model.Concat{model.Text("c"), model.Col("id")}, Tokens: map[string]int{"opaque": 3}}
 )
 
 func (s *shop) paged(paging model.Paging, query string) *Env {
@@ -77,13 +80,17 @@ func TestPaging(t *testing.T) {
 		paging      model.Paging
 		query, want string
 	}{
-		{byPage, "", "1 2"}, {byPage, "page=2", "3 4"}, {byPage, "page=0", "1 2"}, {byPage, "page=3", ""}, {byPage, "size=0", "1 2"},
-		{byPage, "size=50&page=2", "4"}, {byPage, "page=9223372036854775807&size=3", ""}, {byPage, "page=two", "declined"}, {byPage, "page=-1", "declined"},
-		{byOffset, "skip=1", "2 3 4"}, {byOffset, "skip=1&size=-1", "2 3 4"}, {byOffset, "skip=3&size=2", "4"}, {byOffset, "size=1.5", "declined"},
+		{byPage, "", "1 2"}, {byPage, "page=2", "3 4"}, {byPage, "page=0", "1 2"}, {byPage, "page=3", ""},
+		{byPage, "size=0", "1 2"},
+		{byPage, "size=50&page=2", "4"}, {byPage, "page=9223372036854775807&size=3", ""},
+		{byPage, "page=two", "declined"}, {byPage, "page=-1", "declined"},
+		{byOffset, "skip=1", "2 3 4"}, {byOffset, "skip=1&size=-1", "2 3 4"}, {byOffset, "skip=3&size=2", "4"},
+		{byOffset, "size=1.5", "declined"},
 		{model.Paging{Limit: "/query/size", ZeroIsEmpty: true}, "size=0", ""},
 		{model.Paging{Offset: "/query/from", End: "/query/to"}, "from=1&to=3", "2 3"},
 		{model.Paging{Offset: "/query/from", End: "/query/to"}, "from=3&to=1", ""},
-		{byCursor, "after=c1&size=2", "2 3"}, {byCursor, "after=c4", ""}, {byCursor, "after=opaque", "4"}, {byCursor, "after=c9", "declined"},
+		{byCursor, "after=c1&size=2", "2 3"}, {byCursor, "after=c4", ""}, {byCursor, "after=opaque", "4"},
+		{byCursor, "after=c9", "declined"},
 	} {
 		e := s.paged(c.paging, c.query)
 		got := columnOf(e.Rows(model.Listed(0)), "id")
@@ -101,9 +108,11 @@ func TestPageFacts(t *testing.T) {
 		query  string
 		want   map[string]string
 	}{
-		{byPage, "size=3", map[string]string{"total": "4", "count": "3", "page": "1", "total_pages": "2", "last_page": "2", "has_next": "true",
+		{byPage, "size=3", map[string]string{"total": "4", "count": "3", "page": "1", "total_pages": "2",
+			"last_page": "2", "has_next": "true",
 			"is_first": "true", "next_page": "2", "previous_page": "", "from": "1", "to": "3", "remaining": "1"}},
-		{byPage, "size=3&page=2", map[string]string{"count": "1", "offset": "3", "is_last": "true", "has_previous": "true", "next_page": "", "previous_page": "1"}},
+		{byPage, "size=3&page=2", map[string]string{"count": "1", "offset": "3", "is_last": "true",
+			"has_previous": "true", "next_page": "", "previous_page": "1"}},
 		{byPage, "page=7", map[string]string{"total": "4", "count": "0", "from": "", "has_next": "false"}},
 		{byOffset, "skip=1&size=2", map[string]string{"limit": "2", "next_offset": "3", "previous_offset": "0"}},
 		{byOffset, "skip=2", map[string]string{"limit": "", "next_offset": "", "previous_offset": "0"}},
@@ -124,7 +133,8 @@ func TestPageLinks(t *testing.T) {
 		link        model.PageLink
 		query, want string
 	}{
-		{byPage, model.PageLink{Rel: "next", Origin: "https://shop.example"}, "q=x", "https://shop.example/items?q=x&page=2"},
+		{byPage, model.PageLink{Rel: "next", Origin: "https://shop.example"}, "q=x",
+			"https://shop.example/items?q=x&page=2"},
 		{byPage, model.PageLink{Rel: "next", Sorted: true, WithLimit: true}, "q=x", "/items?page=2&q=x&size=2"},
 		{byPage, model.PageLink{Rel: "next"}, "page=2", ""},
 		{byPage, model.PageLink{Rel: "previous"}, "page=2", "/items?page=1"},

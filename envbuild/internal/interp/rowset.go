@@ -78,11 +78,14 @@ func (e *Env) rowsLatest(s model.Latest) []*Row {
 	rows := e.Rows(s.Of)
 	latest := map[string]*Row{}
 	for _, row := range rows {
-		if group := model.CaseOf(e.Value(row, s.Per)); latest[group] == nil || Holds(model.AtLeast, e.Value(row, s.By), e.Value(latest[group], s.By)) {
+		if group := model.CaseOf(e.Value(row, s.Per)); latest[group] == nil ||
+			Holds(model.AtLeast, e.Value(row, s.By), e.Value(latest[group], s.By)) {
 			latest[group] = row
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(rows), func(row *Row) bool { return latest[model.CaseOf(e.Value(row, s.Per))] != row })
+	return slices.DeleteFunc(slices.Clone(rows), func(row *Row) bool {
+		return latest[model.CaseOf(e.Value(row, s.Per))] != row
+	})
 }
 
 func (e *Env) evalOne(x model.One) *jsontree.Value {

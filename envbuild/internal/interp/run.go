@@ -163,8 +163,9 @@ func (e *Env) admit(op *model.Operation) (answer Answer, stopped bool) {
 		return answer, true
 	}
 	if binding := e.Bind(op.Bindings); binding != nil {
-		unknown := &model.Unknown{Reason: "unrecorded-request", Message: "the state holds no such " + model.Spoken(binding.Name) +
-			", and the recording does not show the answer to that"}
+		unknown := &model.Unknown{Reason: "unrecorded-request",
+			Message: "the state holds no such " + model.Spoken(binding.Name) +
+				", and the recording does not show the answer to that"}
 		return e.refuse(op, binding.Missing, "missing", unknown), true
 	}
 	if check(false) {
@@ -223,7 +224,8 @@ func withOtherFaults(e *Env, body *jsontree.Value, checks []*model.Check) *jsont
 	reported := []string{first.About, ""}
 	for _, c := range checks[1:] {
 		if first.About != "" && first.Response != nil && c.Response != nil && c.Response.Body != nil &&
-			!slices.Contains(reported, c.About) && c.Early == first.Early && c.Response.Status == first.Response.Status &&
+			!slices.Contains(reported, c.About) && c.Early == first.Early &&
+			c.Response.Status == first.Response.Status &&
 			e.Eval(c.Fails).IsTrue() {
 			body, reported = union(body, e.Eval(c.Response.Body)), append(reported, c.About)
 		}

@@ -19,7 +19,8 @@ import (
 const projection = "projection"
 
 // selectionRun answers a GraphQL document that was never recorded. Each root field is handed to a recorded operation
-// that uses it, with the caller's arguments as that operation's variables and its response cut to the caller's selection.
+// that uses it, with the caller's arguments as that operation's variables and its response cut to
+// the caller's selection.
 type selectionRun struct {
 	program *Program
 	index   *selectionIndex
@@ -67,7 +68,8 @@ func (p *Program) relocate(body *jsontree.Value, call *manifest.Call) *jsontree.
 	from, to := p.landmarks(call.Document), p.landmarks(call.Written)
 	for i, problem := range problems {
 		for name, position := range from {
-			if at := problem.Get("locations").Index(0); to[name] != nil && at != nil && jsontree.Equal(at, locate(at, position)) {
+			if at := problem.Get("locations").Index(0); to[name] != nil && at != nil &&
+				jsontree.Equal(at, locate(at, position)) {
 				problems[i] = problem.With("locations", jsontree.NewArray(locate(at, to[name])))
 			}
 		}
@@ -191,8 +193,10 @@ func (r *selectionRun) mutate(rest selection) (int, error) {
 	var failure, mismatch error
 	for _, document := range r.candidates(rest[0]) {
 		roots := document.fields()
-		if len(roots) == 0 || len(roots) > len(rest) || !slices.EqualFunc(roots, rest[:len(roots)], (*selectedField).same) {
-			mismatch = cmp.Or(mismatch, fmt.Errorf("the recording shows %q only together with other root fields", rest[0].path))
+		if len(roots) == 0 || len(roots) > len(rest) ||
+			!slices.EqualFunc(roots, rest[:len(roots)], (*selectedField).same) {
+			mismatch = cmp.Or(mismatch,
+				fmt.Errorf("the recording shows %q only together with other root fields", rest[0].path))
 			continue
 		}
 		own, err := r.assign(document, rest[:len(roots)])
@@ -229,13 +233,16 @@ func (r *selectionRun) attempt(own assignment, wanted selection) (result attempt
 	document, call := own.document, *r.call
 	call.Body = own.variables()
 	e := &Env{Schema: r.program.schema, World: r.world, Call: &call, Args: Arguments(&call), work: new(r.program.work)}
-	i := slices.IndexFunc(document.operations, func(op *model.Operation) bool { return op.When == nil || e.Eval(op.When).IsTrue() })
+	i := slices.IndexFunc(document.operations, func(op *model.Operation) bool {
+		return op.When == nil || e.Eval(op.When).IsTrue()
+	})
 	op := *document.operations[max(i, 0)]
 	t, response := &tailor{r.index, own, &op, r.ledger}, *op.Response
 	if response.Body == nil {
 		return result, r.ledger.unknown(wanted)
 	}
-	if response.Body, result.missing, err = t.fit(response.Body, underData(document.roots), underData(wanted), nil); err != nil {
+	if response.Body, result.missing, err = t.fit(response.Body, underData(document.roots), underData(wanted),
+		nil); err != nil {
 		return result, err
 	}
 	result.missing = result.missing.below("data")
@@ -256,12 +263,14 @@ func (r *selectionRun) attempt(own assignment, wanted selection) (result attempt
 	return result, err
 }
 
-// assign binds a document's variables to the arguments of the wanted root fields and, where they fit, of the caller's others.
+// assign binds a document's variables to the arguments of the wanted root fields and, where they fit,
+// of the caller's others.
 func (r *selectionRun) assign(document *recordedDocument, wanted selection) (assignment, error) {
 	own := assignment{document: document}
 	open := slices.Clone(document.roots)
 	for i, f := range slices.Concat(wanted, r.roots) {
-		if i >= len(wanted) && slices.ContainsFunc(wanted, func(other *selectedField) bool { return other.key == f.key }) {
+		if i >= len(wanted) &&
+			slices.ContainsFunc(wanted, func(other *selectedField) bool { return other.key == f.key }) {
 			continue
 		}
 		err := r.ledger.unknown(selection{f})
@@ -284,21 +293,30 @@ func (r *selectionRun) assign(document *recordedDocument, wanted selection) (ass
 // restate returns the application's refusal of a recorded document as its refusal of the caller's root field.
 func restate(body *jsontree.Value, document *recordedDocument, f *selectedField) (*jsontree.Value, error) {
 	key := document.fields()[0].key
-	if data := body.Get("data"); data.Kind() == jsontree.Object && !IsEmpty(data.Get(key)) || body.Kind() != jsontree.Object {
-		return nil, fmt.Errorf("the application refuses %q with these arguments, and the recording does not show how for this selection", f.path)
+	if data := body.Get("data"); data.Kind() == jsontree.Object && !IsEmpty(data.Get(key)) ||
+		body.Kind() != jsontree.Object {
+		return nil,
+			fmt.Errorf(
+				"the application refuses %q with these arguments, "+
+					"and the recording does not show how for this selection", f.path)
 	} else if data.Kind() == jsontree.Object {
 		body = body.With("data", jsontree.NewObject(jsontree.M(f.key, data.Get(key))))
 	}
 	problems := slices.Clone(body.Get("errors").Items())
 	for i, problem := range problems {
 		message := problem.Get("message").Text()
-		if message == "" || slices.ContainsFunc(document.definition.VariableDefinitions, func(v *ast.VariableDefinition) bool {
-			return strings.Contains(message, "$"+v.Variable)
-		}) {
-			return nil, fmt.Errorf("the arguments of %q are invalid, and the application's words for that depend on the document; for the recorded one: %s", f.path, message)
+		if message == "" ||
+			slices.ContainsFunc(document.definition.VariableDefinitions, func(v *ast.VariableDefinition) bool {
+				return strings.Contains(message, "$"+v.Variable)
+			}) {
+			return nil,
+				fmt.Errorf(
+					"the arguments of %q are invalid, and the application's words for that depend on the document; "+
+						"for the recorded one: %s", f.path, message)
 		}
 		if path := problem.Get("path"); path.Index(0).Text() == key {
-			problem = problem.With("path", jsontree.NewArray(append([]*jsontree.Value{jsontree.NewString(f.key)}, path.Items()[1:]...)...))
+			problem = problem.With("path",
+				jsontree.NewArray(append([]*jsontree.Value{jsontree.NewString(f.key)}, path.Items()[1:]...)...))
 		}
 		if location := problem.Get("locations").Index(0); location != nil {
 			problem = problem.With("locations", jsontree.NewArray(locate(location, f.position)))
@@ -322,7 +340,9 @@ func (r *selectionRun) keep(result attempted) error {
 	}
 	first, hasData := r.answer.Source == "", body.Get("data").Kind() == jsontree.Object
 	if !first && (result.answer.Status != r.answer.Status || body.Get("data") == nil) {
-		return errors.New("the application refuses one of the root fields, and the recording does not show what that does to the others")
+		return errors.New(
+			"the application refuses one of the root fields, and the recording does not show what that does to " +
+				"the others")
 	}
 	if first || !hasData {
 		r.answer = result.answer

@@ -18,12 +18,16 @@ import (
 
 // The documents of a made-up library's client. No one of them shows all the fields of a book or of a writer.
 const (
-	listBooks   = `query Books($genre: Genre, $limit: Int) { books(where: {genre: $genre}, limit: $limit) { total items { ...Card } } } fragment Card on Book { id title genre by: writer { id name } }`
-	getBook     = `query Book($id: Int!) { book(id: $id) { __typename id title genre pages size { width height } blurb(words: 3) writer { id name } } }`
+	listBooks = `query Books($genre: Genre, $limit: Int) { books(where: {genre: $genre}, limit: ` +
+		`$limit) { total items { ...Card } } } fragment Card on Book { id title genre by: writer { id name } }`
+	getBook = `query Book($id: Int!) { book(id: $id) { __typename id title genre pages size { width height } ` +
+		`blurb(words: 3) writer { id name } } }`
 	listWriters = `query Writers { writers { id name country works: books { id title } } }`
-	addBook     = `mutation AddBook($book: BookInput!) { addBook(input: $book) { book { id title genre pages writer { id name } } } }`
-	editBook    = `mutation EditBook($id: Int!, $title: String!) { editBook(input: {id: $id, patch: {title: $title}}) { book { id title } } }`
-	dropBook    = `mutation DropBook($id: Int!) { dropBook(id: $id) { id title } }`
+	addBook     = `mutation AddBook($book: BookInput!) { addBook(input: ` +
+		`$book) { book { id title genre pages writer { id name } } } }`
+	editBook = `mutation EditBook($id: Int!, $title: String!) { editBook(input: {id: $id, patch: {title: ` +
+		`$title}}) { book { id title } } }`
+	dropBook = `mutation DropBook($id: Int!) { dropBook(id: $id) { id title } }`
 )
 
 type book struct {
@@ -41,8 +45,12 @@ var writers = map[int][2]string{41: {"Ada Quill", "Wales"}, 42: {"Bo Inkster", "
 
 func (b *book) show(fields string) string {
 	writer := fmt.Sprintf(`{"id":%d,"name":%q}`, b.writer, writers[b.writer][0])
-	return jsontree.MustParse(fmt.Sprintf(`{"__typename":"Book","id":%d,"title":%q,"genre":%q,"pages":%d,"size":{"width":%d,"height":%d},"blurb":"All about that%d","writer":%s,"by":%[8]s}`,
-		b.id, b.title, b.genre, b.pages, 100+b.id*b.id, 300-7*b.id, b.id*13%11, writer)).Only(strings.Fields(fields)...).String()
+	return jsontree.MustParse(
+		fmt.Sprintf(
+			`{"__typename":"Book","id":%d,"title":%q,"genre":%q,"pages":%d,"size":{"width":%d,"height":%d},`+
+				`"blurb":"All about that%d","writer":%s,"by":%[8]s}`,
+			b.id, b.title, b.genre, b.pages, 100+b.id*b.id, 300-7*b.id, b.id*13%11, writer)).
+		Only(strings.Fields(fields)...).String()
 }
 
 func (l *library) shown(fields string, keep func(*book) bool) (items []string) {
@@ -58,11 +66,15 @@ func (l *library) answer(document string, variables *jsontree.Value) string {
 	number := func(names ...string) int { n, _ := variables.Get(names...).Int(); return int(n) }
 	i := slices.IndexFunc(l.books, func(b *book) bool { return b.id == number("id") })
 	failed := func(root, message string) string {
-		return fmt.Sprintf(`{"errors":[{"message":%q,"locations":[{"line":1,"column":%d}],"path":[%q]}],"data":{%[3]q:null}}`, message, strings.Index(document, "{ "+root)+3, root)
+		return fmt.Sprintf(
+			`{"errors":[{"message":%q,"locations":[{"line":1,"column":%d}],"path":[%q]}],"data":{%[3]q:null}}`, message,
+			strings.Index(document, "{ "+root)+3, root)
 	}
 	switch {
 	case document == listBooks:
-		items := l.shown("id title genre by", func(b *book) bool { return variables.Get("genre") == nil || b.genre == variables.Get("genre").Text() })
+		items := l.shown("id title genre by", func(b *book) bool {
+			return variables.Get("genre") == nil || b.genre == variables.Get("genre").Text()
+		})
 		total := len(items)
 		if number("limit") > 0 {
 			items = items[:min(number("limit"), total)]
@@ -72,11 +84,14 @@ func (l *library) answer(document string, variables *jsontree.Value) string {
 		var items []string
 		for id := 41; id <= 43; id++ {
 			works := l.shown("id title", func(b *book) bool { return b.writer == id })
-			items = append(items, fmt.Sprintf(`{"id":%d,"name":%q,"country":%q,"works":[%s]}`, id, writers[id][0], writers[id][1], strings.Join(works, ",")))
+			items = append(items, fmt.Sprintf(`{"id":%d,"name":%q,"country":%q,"works":[%s]}`, id, writers[id][0],
+				writers[id][1], strings.Join(works, ",")))
 		}
 		return `{"data":{"writers":[` + strings.Join(items, ",") + `]}}`
 	case document == addBook:
-		b := &book{id: l.books[len(l.books)-1].id + 1, writer: number("book", "writerId"), pages: number("book", "pages"), title: variables.Get("book", "title").Text(), genre: variables.Get("book", "genre").Text()}
+		b := &book{id: l.books[len(l.books)-1].id + 1, writer: number("book", "writerId"),
+			pages: number("book", "pages"), title: variables.Get("book", "title").Text(),
+			genre: variables.Get("book", "genre").Text()}
 		l.books = append(l.books, b)
 		return `{"data":{"addBook":{"book":` + b.show("id title genre pages writer") + `}}}`
 	case document == getBook && i < 0:
@@ -106,8 +121,9 @@ func (l *library) record(document string, each ...string) {
 	for _, variables := range each {
 		l.records = append(l.records, capture.Record{
 			Ordinal: len(l.records), Method: "POST", Origin: "https://library.example", Path: "/graphql", Status: 200,
-			Started: time.Date(2026, 1, 5, 9, 0, len(l.records), 0, time.UTC),
-			Request: message(graphQLBody(document, variables)), Response: message(jsontree.MustParse(l.answer(document, jsontree.MustParse(variables)))),
+			Started:  time.Date(2026, 1, 5, 9, 0, len(l.records), 0, time.UTC),
+			Request:  message(graphQLBody(document, variables)),
+			Response: message(jsontree.MustParse(l.answer(document, jsontree.MustParse(variables)))),
 		})
 	}
 }
@@ -120,7 +136,10 @@ type learnedLibrary struct {
 
 var learnLibrary = sync.OnceValues(func() (*learnedLibrary, error) {
 	l := &library{books: []*book{
-		{id: 1, writer: 41, pages: 320, title: "Tides", genre: "NOVEL"}, {id: 2, writer: 42, pages: 88, title: "Ash", genre: "POETRY"}, {id: 3, writer: 41, pages: 150, title: "Moths", genre: "POETRY"}, {id: 4, writer: 43, pages: 410, title: "Kiln", genre: "NOVEL"}, {id: 5, writer: 42, pages: 205, title: "Brine", genre: "NOVEL"},
+		{id: 1, writer: 41, pages: 320, title: "Tides", genre: "NOVEL"},
+		{id: 2, writer: 42, pages: 88, title: "Ash", genre: "POETRY"},
+		{id: 3, writer: 41, pages: 150, title: "Moths", genre: "POETRY"}, {id: 4, writer: 43, pages: 410, title: "Kiln",
+			genre: "NOVEL"}, {id: 5, writer: 42, pages: 205, title: "Brine", genre: "NOVEL"},
 	}}
 	look := func() { l.record(listBooks, `{}`); l.record(listWriters, `{}`) }
 	look()
@@ -129,7 +148,8 @@ var learnLibrary = sync.OnceValues(func() (*learnedLibrary, error) {
 	for _, write := range [][2]string{
 		{addBook, `{"book":{"title":"Fern","genre":"POETRY","pages":64,"writerId":43}}`},
 		{addBook, `{"book":{"title":"Gale","genre":"NOVEL","pages":512,"writerId":42}}`},
-		{editBook, `{"id":6,"title":"Ferns"}`}, {editBook, `{"id":2,"title":"Ashes"}`}, {editBook, `{"id":78,"title":"Lost"}`},
+		{editBook, `{"id":6,"title":"Ferns"}`}, {editBook, `{"id":2,"title":"Ashes"}`},
+		{editBook, `{"id":78,"title":"Lost"}`},
 		{dropBook, `{"id":7}`}, {dropBook, `{"id":3}`}, {dropBook, `{"id":79}`},
 	} {
 		l.record(write[0], write[1])

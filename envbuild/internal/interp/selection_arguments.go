@@ -47,7 +47,8 @@ func (a assignment) unify(name string, pattern *ast.Value, value *jsontree.Value
 	case pattern.Kind == ast.ObjectValue && (value == nil || value.Kind() == jsontree.Object):
 		for _, member := range value.Names() {
 			if pattern.Children.ForName(member) == nil {
-				return fmt.Errorf("the recording does not show what the argument %q does", strings.TrimPrefix(name+"."+member, "."))
+				return fmt.Errorf("the recording does not show what the argument %q does",
+					strings.TrimPrefix(name+"."+member, "."))
 			}
 		}
 		for _, child := range pattern.Children {
@@ -90,10 +91,12 @@ func (a assignment) set(argument, variable string, value *jsontree.Value) error 
 		return fmt.Errorf("the argument %q must be of type %s", argument, declared.Type)
 	}
 	accept := a.document.operations[0].Accepts[variablePointer(variable)]
-	if declared.Type.NamedType == "ID" && value.Kind() == jsontree.Number && (accept == nil || !slices.Contains(accept.Kinds, jsontree.Number.String())) {
+	if declared.Type.NamedType == "ID" && value.Kind() == jsontree.Number &&
+		(accept == nil || !slices.Contains(accept.Kinds, jsontree.Number.String())) {
 		value = jsontree.NewString(value.Text())
 	}
-	if jsontree.Equal(value, fallback) && (accept == nil || valueObjection(accept, "", value) != "" || a.isKeyOrder(variable, value)) {
+	if jsontree.Equal(value, fallback) &&
+		(accept == nil || valueObjection(accept, "", value) != "" || a.isKeyOrder(variable, value)) {
 		value = nil // as the recorded calls left it
 	}
 	if earlier, bound := a.values[variable]; bound && !jsontree.Equal(earlier, value) {
@@ -110,16 +113,20 @@ func (a assignment) isKeyOrder(variable string, value *jsontree.Value) bool {
 		return false
 	}
 	column, _ := table.Field(terms[0].Name).(model.Col)
-	sorts := slices.ContainsFunc(op.Queries, func(q *model.Query) bool { return q.Sorting != nil && q.Sorting.Arg == variablePointer(variable) })
+	sorts := slices.ContainsFunc(op.Queries, func(q *model.Query) bool {
+		return q.Sorting != nil && q.Sorting.Arg == variablePointer(variable)
+	})
 	return string(column) == table.Key && (sorts || terms[0].Sign > 0)
 }
 
-// variables returns the assignment as a call's variables. One that no wanted field uses gets a recorded value, if it needs any.
+// variables returns the assignment as a call's variables.
+// One that no wanted field uses gets a recorded value, if it needs any.
 func (a assignment) variables() *jsontree.Value {
 	var members []jsontree.Member
 	for _, v := range a.document.definition.VariableDefinitions {
 		value, bound := a.values[v.Variable]
-		if accept := a.document.operations[0].Accepts[variablePointer(v.Variable)]; !bound && v.Type.NonNull && accept != nil &&
+		if accept := a.document.operations[0].Accepts[variablePointer(v.Variable)]; !bound && v.Type.NonNull &&
+			accept != nil &&
 			len(accept.Only) > 0 {
 			value = accept.Only[0]
 		}

@@ -120,9 +120,11 @@ func unknownDirective(d *ast.Directive) error {
 }
 
 // read adds a set's fields to those collected so far. They inherit the path, guards and types of around.
-func (r *documentReader) read(into selection, set ast.SelectionSet, around selectedField, depth int) (selection, error) {
+func (r *documentReader) read(into selection, set ast.SelectionSet, around selectedField,
+	depth int) (selection, error) {
 	if depth > limits.GraphQLDepth {
-		return nil, fmt.Errorf("the document is more than %d levels deep, or a fragment spreads itself", limits.GraphQLDepth)
+		return nil, fmt.Errorf("the document is more than %d levels deep, or a fragment spreads itself",
+			limits.GraphQLDepth)
 	}
 	for _, item := range set {
 		if r.count++; r.count > limits.GraphQLFields {
@@ -160,7 +162,8 @@ func (r *documentReader) read(into selection, set ast.SelectionSet, around selec
 	return into, nil
 }
 
-// includes applies @skip and @include. In a recorded document they become guards, and other directives are its own affair.
+// includes applies @skip and @include. In a recorded document they become guards,
+// and other directives are its own affair.
 func (r *documentReader) includes(directives ast.DirectiveList, f *selectedField) (bool, error) {
 	for _, d := range directives {
 		argument := d.Arguments.ForName("if")
@@ -184,7 +187,8 @@ func (r *documentReader) includes(directives ast.DirectiveList, f *selectedField
 }
 
 // add adds a field. In a caller's document, fields with one key become one.
-func (r *documentReader) add(into selection, field *ast.Field, around selectedField, depth int) (_ selection, err error) {
+func (r *documentReader) add(into selection, field *ast.Field, around selectedField, depth int) (_ selection,
+	err error) {
 	f := &around
 	f.key, f.name, f.position, f.composite = field.Alias, field.Name, field.Position, len(field.SelectionSet) > 0
 	f.path, f.arguments = around.path+field.Name, &ast.Value{Kind: ast.ObjectValue}
@@ -200,7 +204,9 @@ func (r *documentReader) add(into selection, field *ast.Field, around selectedFi
 			return nil, err
 		}
 		f.values = manifest.GraphQLValue(f.arguments, r.variables)
-		twin = slices.IndexFunc(into, func(other *selectedField) bool { return other.key == f.key && slices.Equal(other.types, f.types) })
+		twin = slices.IndexFunc(into, func(other *selectedField) bool {
+			return other.key == f.key && slices.Equal(other.types, f.types)
+		})
 	}
 	if twin < 0 {
 		into = append(into, f)

@@ -44,11 +44,14 @@ func (p *Program) indexSelections() *selectionIndex {
 		}
 		if document, err := p.documents.parse(operations[0].Document); err == nil {
 			if roots, err := readRecorded(document); err == nil {
-				x.documents = append(x.documents, &recordedDocument{tool, document.Operations[0], roots, operations, p.schema.Table(operations[0].Table)})
+				x.documents = append(x.documents, &recordedDocument{tool, document.Operations[0], roots, operations,
+					p.schema.Table(operations[0].Table)})
 			}
 		}
 	}
-	slices.SortStableFunc(x.documents, func(a, b *recordedDocument) int { return cmp.Compare(b.definition.Operation, a.definition.Operation) })
+	slices.SortStableFunc(x.documents, func(a, b *recordedDocument) int {
+		return cmp.Compare(b.definition.Operation, a.definition.Operation)
+	})
 	for _, document := range x.documents {
 		for _, op := range document.operations {
 			x.collect(document, op, op.Response.Body, underData(document.roots))
@@ -59,12 +62,14 @@ func (p *Program) indexSelections() *selectionIndex {
 
 // underData returns what a whole response shows, given its root fields.
 func underData(roots selection) selection {
-	return selection{{key: "data", name: "data", arguments: &ast.Value{Kind: ast.ObjectValue}, values: jsontree.NewObject(), below: roots,
+	return selection{{key: "data", name: "data", arguments: &ast.Value{Kind: ast.ObjectValue},
+		values: jsontree.NewObject(), below: roots,
 		composite: true}}
 }
 
 // collect finds the objects of a template that show a row, and keeps the members that depend on nothing but that row.
-func (x *selectionIndex) collect(document *recordedDocument, op *model.Operation, template model.Expr, shown selection) {
+func (x *selectionIndex) collect(document *recordedDocument, op *model.Operation, template model.Expr,
+	shown selection) {
 	object, isObject := template.(*model.Object)
 	if !isObject {
 		choices, _ := alternatives(template)
@@ -99,18 +104,24 @@ func alternatives(template model.Expr) ([]model.Expr, func([]model.Expr) model.E
 	switch x := template.(type) {
 	case model.One:
 		if IsEmpty(x.Else) {
-			return []model.Expr{x.Value}, func(with []model.Expr) model.Expr { return model.One{Of: x.Of, Value: with[0], Else: x.Else} }
+			return []model.Expr{x.Value}, func(with []model.Expr) model.Expr {
+				return model.One{Of: x.Of, Value: with[0], Else: x.Else}
+			}
 		}
 	case model.Each:
 		if x.Key == nil {
-			return []model.Expr{x.Value}, func(with []model.Expr) model.Expr { return model.Each{Of: x.Of, Value: with[0]} }
+			return []model.Expr{x.Value}, func(with []model.Expr) model.Expr {
+				return model.Each{Of: x.Of, Value: with[0]}
+			}
 		}
 	case model.WhenEmpty:
 		return []model.Expr{x.Of}, func(with []model.Expr) model.Expr { return model.WhenEmpty{Of: with[0], Is: x.Is} }
 	case model.Project:
 		return []model.Expr{x.Of}, func(with []model.Expr) model.Expr { return with[0] }
 	case model.If:
-		return []model.Expr{x.Then, x.Else}, func(with []model.Expr) model.Expr { return model.If{Cond: x.Cond, Then: with[0], Else: with[1]} }
+		return []model.Expr{x.Then, x.Else}, func(with []model.Expr) model.Expr {
+			return model.If{Cond: x.Cond, Then: with[0], Else: with[1]}
+		}
 	case model.Coalesce:
 		return x, func(with []model.Expr) model.Expr { return model.Coalesce(with) }
 	}
@@ -121,7 +132,8 @@ func alternatives(template model.Expr) ([]model.Expr, func([]model.Expr) model.E
 func readsCall(x model.Expr) (reads bool) {
 	model.Walk(x, func(part any) bool {
 		switch part.(type) {
-		case model.Arg, model.Bound, model.Listed, model.PageFact, model.PageLink, model.Matches, model.Random, model.Next, model.Now:
+		case model.Arg, model.Bound, model.Listed, model.PageFact, model.PageLink, model.Matches, model.Random,
+			model.Next, model.Now:
 			reads = true
 		}
 		return !reads

@@ -65,7 +65,8 @@ func (t *tailor) fit(template model.Expr, shown, wanted selection, lender *view)
 	}
 	if key := t.echoedKey(object, shown); key != nil {
 		x, missing, err = t.fitObject(&model.Object{Fields: object.Fields, Table: t.op.Table}, shown, wanted, nil)
-		x = model.One{Of: model.Find{Table: t.op.Table, Column: t.index.schema.Table(t.op.Table).Key, Value: key}, Value: x}
+		x = model.One{Of: model.Find{Table: t.op.Table, Column: t.index.schema.Table(t.op.Table).Key, Value: key},
+			Value: x}
 	}
 	return x, missing, err
 }
@@ -74,7 +75,8 @@ func (t *tailor) fit(template model.Expr, shown, wanted selection, lender *view)
 func takenApart(whole model.Expr, shown selection) *model.Object {
 	object := &model.Object{}
 	for _, f := range shown {
-		object.Fields = append(object.Fields, model.Field{Name: f.key, Value: model.At{Of: whole, Pointer: "/" + jsontree.Token(f.key)}})
+		object.Fields = append(object.Fields,
+			model.Field{Name: f.key, Value: model.At{Of: whole, Pointer: "/" + jsontree.Token(f.key)}})
 	}
 	return object
 }
@@ -98,7 +100,8 @@ func (t *tailor) fitEach(choices []model.Expr, shown, wanted selection, lender *
 }
 
 // echoedKey returns the key of the row that a write is about, if an object stands for that row without reading it:
-// it is the root field or is called after the table, and has the key and only fields that other views of the table have.
+// it is the root field or is called after the table, and has the key and only fields that other
+// views of the table have.
 func (t *tailor) echoedKey(object *model.Object, shown selection) (key model.Expr) {
 	table := t.index.schema.Table(t.op.Table)
 	if !t.op.Writes || table == nil {
@@ -142,7 +145,8 @@ func (t *tailor) fitObject(object *model.Object, shown, wanted selection, lender
 		if err != nil {
 			return nil, nil, err
 		}
-		if name := soleType(views, object.Table); rest != nil && f.name == typenameField && !f.composite && f.values.Len() == 0 && name != "" {
+		if name := soleType(views, object.Table); rest != nil && f.name == typenameField && !f.composite &&
+			f.values.Len() == 0 && name != "" {
 			parts, rest = []model.Expr{model.Text(name)}, nil
 		}
 		for _, part := range parts {
@@ -202,7 +206,8 @@ func (t *tailor) takes(v view, recorded, wanted *selectedField) bool {
 	return err == nil
 }
 
-// soleType returns the type of a table's rows, if the recorded fragments name just one and the table is called after it.
+// soleType returns the type of a table's rows, if the recorded fragments name just one and the
+// table is called after it.
 func soleType(views []view, table string) string {
 	names := recordedTypes(views)
 	if len(names) == 1 && isCalled(table, names[0]) {

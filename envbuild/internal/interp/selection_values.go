@@ -10,7 +10,8 @@ import (
 	"github.com/rea-env/rea/internal/limits"
 )
 
-// isType holds when the current object is of a type, by its name or by the members that only a fragment on that type shows.
+// isType holds when the current object is of a type, by its name or by the members that only a
+// fragment on that type shows.
 type isType struct {
 	model.Local
 	name      string
@@ -44,7 +45,8 @@ type selectedMember struct {
 
 func (x *selectedObject) eval(e *Env) *jsontree.Value {
 	if x.ledger.spent += 1 + len(x.members); x.ledger.spent > limits.GraphQLValues {
-		e.unknown(projection, fmt.Sprintf("the answer would have more than %d members; select less", limits.GraphQLValues))
+		e.unknown(projection,
+			fmt.Sprintf("the answer would have more than %d members; select less", limits.GraphQLValues))
 	}
 	names, values := make([]string, 0, len(x.members)), make([]*jsontree.Value, 0, len(x.members))
 	for _, member := range x.members {

@@ -33,13 +33,16 @@ func newRow(t string, n int, fields string) *Row {
 
 func newShop() *shop {
 	shelf, item := newTable("shelf", "room"), newTable("item", "title", "price", "in_stock", "created_at")
-	shelf.Columns = append(shelf.Columns, &model.Column{Name: "parent", Ref: &model.Ref{Table: "shelf", Column: "code", OnDelete: model.Cascade}})
+	shelf.Columns = append(shelf.Columns,
+		&model.Column{Name: "parent", Ref: &model.Ref{Table: "shelf", Column: "code", OnDelete: model.Cascade}})
 	item.Columns = append(item.Columns,
 		&model.Column{Name: "shelf", Ref: &model.Ref{Table: "shelf", Column: "code", OnDelete: model.Cascade}},
-		&model.Column{Name: "tags", Ref: &model.Ref{Table: "tag", Column: "name", Many: true, OnDelete: model.Clear, Cleared: parse(`[]`)}},
+		&model.Column{Name: "tags", Ref: &model.Ref{Table: "tag", Column: "name", Many: true, OnDelete: model.Clear,
+			Cleared: parse(`[]`)}},
 		&model.Column{Name: "props"})
 	s := &shop{shelf: "shelf", tag: "tag", item: "item", Program: New(&model.Model{
-		Tables: []*model.Table{shelf, newTable("tag"), item}, Clock: time.Date(2026, 5, 4, 3, 2, 1, 0, time.UTC), Seed: "shop",
+		Tables: []*model.Table{shelf, newTable("tag"), item}, Clock: time.Date(2026, 5, 4, 3, 2, 1, 0, time.UTC),
+		Seed: "shop",
 	})}
 	s.start = NewWorld([]*Row{
 		newRow(s.shelf, 0, `{"code":"A","room":"front"}`),
@@ -47,10 +50,18 @@ func newShop() *shop {
 		newRow(s.shelf, 2, `{"code":"C","room":"back"}`),
 		newRow(s.tag, 0, `{"name":"new"}`),
 		newRow(s.tag, 1, `{"name":"sale"}`),
-		newRow(s.item, 0, `{"id":1,"title":"Zinc pail","price":9.5,"in_stock":true,"created_at":"2026-01-03T10:00:00Z","shelf":"A","tags":["new","sale"],"props":[{"key":"colour","value":"grey"}]}`),
-		newRow(s.item, 1, `{"id":2,"title":"apron","price":20,"in_stock":false,"created_at":"2026-01-03T11:30:00+02:00","shelf":"B","tags":["sale"],"props":[]}`),
-		newRow(s.item, 2, `{"id":3,"title":"Éclair tin","price":null,"in_stock":true,"created_at":"2026-02-01T00:00:00Z","shelf":"C","tags":[],"props":[]}`),
-		newRow(s.item, 3, `{"id":4,"title":"Baker's rack","price":100,"in_stock":true,"created_at":"2025-12-24T08:00:00Z","shelf":"C","tags":["new"],"props":[]}`),
+		newRow(s.item, 0,
+			`{"id":1,"title":"Zinc pail","price":9.5,"in_stock":true,"created_at":"2026-01-03T10:00:00Z","shelf":"A",`+
+				`"tags":["new","sale"],"props":[{"key":"colour","value":"grey"}]}`),
+		newRow(s.item, 1,
+			`{"id":2,"title":"apron","price":20,"in_stock":false,"created_at":"2026-01-03T11:30:00+02:00",`+
+				`"shelf":"B","tags":["sale"],"props":[]}`),
+		newRow(s.item, 2,
+			`{"id":3,"title":"Éclair tin","price":null,"in_stock":true,"created_at":"2026-02-01T00:00:00Z",`+
+				`"shelf":"C","tags":[],"props":[]}`),
+		newRow(s.item, 3,
+			`{"id":4,"title":"Baker's rack","price":100,"in_stock":true,"created_at":"2025-12-24T08:00:00Z",`+
+				`"shelf":"C","tags":["new"],"props":[]}`),
 	})
 	return s
 }
@@ -78,7 +89,8 @@ func (s *shop) do(w *World, op *model.Operation, query string) (Answer, *World) 
 
 func (s *shop) write(t *testing.T, w *World, effects ...*model.Effect) *World {
 	t.Helper()
-	answer, next := s.do(w, &model.Operation{Writes: true, View: "update", Effects: effects, Response: &model.Response{Status: 204}}, "")
+	answer, next := s.do(w,
+		&model.Operation{Writes: true, View: "update", Effects: effects, Response: &model.Response{Status: 204}}, "")
 	if answer.Source != FromState {
 		t.Fatalf("the write was declined: %+v", answer)
 	}

@@ -12,7 +12,8 @@ import (
 // An environment without an allowance takes no short cuts, and so is the reference.
 func TestSievesAndOrderingsChangeNoList(t *testing.T) {
 	s, random := newShop(), rand.New(rand.NewPCG(3, 4))
-	s.add(s.item, &model.Column{Name: "room", Formula: model.Through(s.schema.Table(s.item).Column("shelf"), model.Col("room"))})
+	s.add(s.item,
+		&model.Column{Name: "room", Formula: model.Through(s.schema.Table(s.item).Column("shelf"), model.Col("room"))})
 	pick := func(texts ...string) string { return texts[random.IntN(len(texts))] }
 	item := func(n int) *Row {
 		return newRow(s.item, n, fmt.Sprintf(`{"id":%d,"title":%s,"price":%s,"shelf":%q,"tags":%s%s}`, n,
@@ -30,7 +31,8 @@ func TestSievesAndOrderingsChangeNoList(t *testing.T) {
 		is(model.Equal, "title", "a"), is(model.In, "price", "1,20"), is(model.Greater, "id", "20"),
 		is(model.HasAll, "tags", "new"), is(model.Equal, "room", "back"), model.Empty{Of: model.Arg("/query/q")},
 		model.Same{Left: model.Col("price"), Right: model.Const{Value: parse("1")}},
-		model.If{Cond: model.Col("in_stock"), Then: is(model.Equal, "shelf", "A"), Else: is(model.EqualFold, "title", "a")},
+		model.If{Cond: model.Col("in_stock"), Then: is(model.Equal, "shelf", "A"),
+			Else: is(model.EqualFold, "title", "a")},
 		model.Same{Left: model.Initially("title"), Right: model.Col("title")},
 	}
 	columns := []model.Expr{nil, model.Col("id"), model.Col("title"), model.Col("price"), model.Col("room")}
@@ -81,5 +83,6 @@ func TestAFilterIsEvaluatedOnceForEachValue(t *testing.T) {
 	e := s.env("")
 	e.World, e.work = NewWorld(rows), new(int64(1000*stepCost+1000))
 	cheap := model.Compare{Op: model.Less, Left: model.Col("price"), Right: model.Text("1")}
-	expect(t, "rows, within little more than a step for each", len(e.Rows(model.Where{Of: model.All{Table: s.item}, Cond: cheap})), 334)
+	expect(t, "rows, within little more than a step for each",
+		len(e.Rows(model.Where{Of: model.All{Table: s.item}, Cond: cheap})), 334)
 }

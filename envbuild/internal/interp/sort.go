@@ -47,7 +47,9 @@ func (e *Env) Rank(k model.SortKey, row *Row) Rank {
 		text = unaccent(text)
 	}
 	if k.Collation == model.ByWords {
-		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
+		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+		}), "")
 	}
 	if text == "" {
 		return Rank{whole: -1 << 63}
@@ -131,7 +133,8 @@ func Direction(text string) int {
 // Sign reads a direction from a named value, as in order=desc, descending=true or {"a": -1}.
 func Sign(name string, v *jsontree.Value) int {
 	if name == "dir" || name == "direction" {
-		if sign := map[string]int{"f": 1, "forward": 1, "b": -1, "backward": -1}[strings.TrimSuffix(strings.ToLower(v.Text()), "s")]; sign != 0 {
+		if sign := map[string]int{"f": 1, "forward": 1, "b": -1,
+			"backward": -1}[strings.TrimSuffix(strings.ToLower(v.Text()), "s")]; sign != 0 {
 			return sign
 		}
 	}
@@ -218,7 +221,8 @@ func (e *Env) SortKeys(s *model.Sorting, table string, usual []model.SortKey) []
 	for _, term := range terms {
 		named := s.Named[term.Name]
 		if named == nil {
-			named = []model.SortKey{{By: e.Schema.Table(table).Field(term.Name), Desc: s.Desc, Collation: s.Collation, Nulls: s.Nulls}}
+			named = []model.SortKey{{By: e.Schema.Table(table).Field(term.Name), Desc: s.Desc, Collation: s.Collation,
+				Nulls: s.Nulls}}
 			if named[0].By == nil {
 				e.unknown("unrecorded-request", "the recording does not show how to sort by "+strconv.Quote(term.Name))
 			}

@@ -20,9 +20,11 @@ func nested(x model.Expr, wrap func(model.Expr) model.Expr) model.Expr {
 func TestAFormulaThatNeedsItselfFindsItselfAbsent(t *testing.T) {
 	s := newShop()
 	s.work = 1 << 12
-	s.add(s.item, &model.Column{Name: "cycle", Formula: model.Add{model.Col("cycle"), model.Col("cycle"), model.Const{Value: parse("1")}}})
+	s.add(s.item, &model.Column{Name: "cycle",
+		Formula: model.Add{model.Col("cycle"), model.Col("cycle"), model.Const{Value: parse("1")}}})
 	body := model.One{Of: model.All{Table: "item"}, Value: model.Col("cycle")}
-	if answer, _ := s.do(s.start, &model.Operation{View: "item", Response: &model.Response{Status: 200, Body: body}}, ""); answer.Body.Text() != "1" {
+	if answer, _ := s.do(s.start, &model.Operation{View: "item", Response: &model.Response{Status: 200, Body: body}},
+		""); answer.Body.Text() != "1" {
 		t.Errorf("the answer is %s: %s %s", answer.Source, answer.Body, answer.Message)
 	}
 }

@@ -177,7 +177,9 @@ func (w *World) find(t string, column, text string) []*Row {
 
 // hasText reports whether a value is a scalar with a text, or an array with such an item.
 func hasText(v *jsontree.Value, text string) bool {
-	return slices.ContainsFunc(Items(v), func(item *jsontree.Value) bool { return item.IsScalar() && item.Text() == text })
+	return slices.ContainsFunc(Items(v), func(item *jsontree.Value) bool {
+		return item.IsScalar() && item.Text() == text
+	})
 }
 
 // largest returns the largest integer that a column has held, deleted base rows included.

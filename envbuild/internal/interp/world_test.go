@@ -27,7 +27,8 @@ func TestWorldsAgreeWithAMap(t *testing.T) {
 	s, r := newShop(), rand.New(rand.NewPCG(1, 2))
 	worlds, held := []*World{NewWorld(nil)}, []map[int]*Row{{}}
 	for step := range 600 {
-		row, rows := newRow(s.item, r.IntN(80), fmt.Sprintf(`{"id":%d,"tags":["t%d","t%d"]}`, step, r.IntN(3), r.IntN(3))), maps.Clone(held[step])
+		row, rows := newRow(s.item, r.IntN(80),
+			fmt.Sprintf(`{"id":%d,"tags":["t%d","t%d"]}`, step, r.IntN(3), r.IntN(3))), maps.Clone(held[step])
 		if rows[row.N] = row; r.IntN(4) == 0 {
 			row.values = nil
 			delete(rows, row.N)
@@ -40,7 +41,9 @@ func TestWorldsAgreeWithAMap(t *testing.T) {
 	for i, w := range worlds {
 		want := slices.SortedFunc(maps.Values(held[i]), func(a, b *Row) int { return a.N - b.N })
 		expect(t, "rows", columnOf(w.Rows(s.item), "id"), columnOf(want, "id"))
-		want = slices.DeleteFunc(want, func(row *Row) bool { return !Holds(model.Equal, row.Stored("tags"), parse(`"t1"`)) })
+		want = slices.DeleteFunc(want, func(row *Row) bool {
+			return !Holds(model.Equal, row.Stored("tags"), parse(`"t1"`))
+		})
 		expect(t, "found rows", columnOf(w.find(s.item, "tags", "t1"), "id"), columnOf(want, "id"))
 		earlier, differing := r.IntN(i+1), 0
 		for n := range 80 {
@@ -62,7 +65,8 @@ func TestDiff(t *testing.T) {
 	for _, c := range s.Diff(s.start, w) {
 		got = append(got, fmt.Sprint(c.Type, " ", c.ID, " ", model.CaseOf(c.Before), ">", model.CaseOf(c.After)))
 	}
-	want := []string{`/shelf C {"code":"C","room":"back"}>{"code":"C","room":"attic"}`, `/tag new {"name":"new"}>`, `/tag rare >{"name":"rare"}`}
+	want := []string{`/shelf C {"code":"C","room":"back"}>{"code":"C","room":"attic"}`, `/tag new {"name":"new"}>`,
+		`/tag rare >{"name":"rare"}`}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -72,5 +76,6 @@ func TestLoadKeepsUnknownFieldsAndFillsBookkeeping(t *testing.T) {
 	s := newShop()
 	s.add(s.tag, &model.Column{Name: "_hidden", Default: parse(`false`)})
 	entities, documents := s.Contents(s.Load([]Entity{{Type: "/tag", Fields: parse(`{"z":1,"name":"x","a":2}`)}}, nil))
-	expect(t, "contents", fmt.Sprint(entities, documents), `[{/tag /tag x {"name":"x","_hidden":false,"a":2,"z":1} []}] []`)
+	expect(t, "contents", fmt.Sprint(entities, documents),
+		`[{/tag /tag x {"name":"x","_hidden":false,"a":2,"z":1} []}] []`)
 }

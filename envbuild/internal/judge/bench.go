@@ -6,8 +6,8 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/replica"
 )
 
-// Bench judges calls of a replica's own recording one at a time, each in a world that is given for it. That tells a call
-// which is answered wrongly from one that merely meets the wrong data.
+// Bench judges calls of a replica's own recording one at a time, each in a world that is given for it. That tells a
+// call which is answered wrongly from one that merely meets the wrong data.
 type Bench struct{ run *run }
 
 // NewBench prepares to judge some of the records.

@@ -15,7 +15,8 @@ import (
 
 const (
 	digits         = "0123456789"
-	instantPattern = `\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?|[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d (?:GMT|[+-]\d{4})`
+	instantPattern = `\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?|[A-Z][a-z]{2}, ` +
+		`\d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d (?:GMT|[+-]\d{4})`
 )
 
 var (
@@ -59,24 +60,28 @@ func random(text string) bool {
 		}
 		previous = class
 	}
-	return (len(text) >= 20 || len(text) >= 8 && strings.ContainsAny(text, digits)) && token.MatchString(text) && changes >= 3 &&
+	return (len(text) >= 20 || len(text) >= 8 && strings.ContainsAny(text, digits)) && token.MatchString(text) &&
+		changes >= 3 &&
 		changes*6 >= len(text)
 }
 
 // encoded returns the text that a string holds in base64, as opaque cursors and global ids do.
 func encoded(text string) (string, bool) {
-	data, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(text, "=")))
+	data, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_",
+		"/").Replace(strings.TrimRight(text, "=")))
 	plain := string(data)
 	return plain, err == nil && len(plain) >= 5 && utf8.ValidString(plain) &&
 		!strings.ContainsFunc(plain, func(c rune) bool { return !unicode.IsPrint(c) })
 }
 
 var layouts = []string{
-	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly,
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04",
+	time.DateOnly,
 	time.RFC1123, time.RFC1123Z,
 }
 
-// clockForm returns a time's spelling with the reading left out. Many servers drop a fraction's final zeros, or all of it.
+// clockForm returns a time's spelling with the reading left out.
+// Many servers drop a fraction's final zeros, or all of it.
 func clockForm(text string) string {
 	return letters.ReplaceAllString(zone.ReplaceAllString(fraction.ReplaceAllString(text, ""), "+00${1}00"), "0")
 }

@@ -16,7 +16,8 @@ import (
 // differingHeader compares the media type, and each header that carries data, such as a total or a location.
 func (j *matcher) differingHeader(record *capture.Record, reply *replica.Reply, hasBody bool) *Difference {
 	at := func(name, want, got string) *Difference {
-		return &Difference{display.Cut(name, shownValue), display.Cut(want, shownValue), display.Cut(cmp.Or(got, "nothing"), shownValue)}
+		return &Difference{display.Cut(name, shownValue), display.Cut(want, shownValue),
+			display.Cut(cmp.Or(got, "nothing"), shownValue)}
 	}
 	want, _, _ := mime.ParseMediaType(record.Response.ContentType)
 	if got, _, _ := mime.ParseMediaType(reply.ContentType); hasBody && want != "" && want != got {

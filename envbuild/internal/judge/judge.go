@@ -62,14 +62,17 @@ func Replay(ctx context.Context, r *replica.Replica, records []capture.Record, o
 }
 
 // prepare returns a run, the call that each record is, and which of them are judged.
-func prepare(r *replica.Replica, records []capture.Record, options Options) (c *run, calls []*manifest.Call, judged []bool) {
+func prepare(r *replica.Replica, records []capture.Record, options Options) (c *run, calls []*manifest.Call,
+	judged []bool) {
 	options.Start, options.Origin = cmp.Or(options.Start, r.Start()), cmp.Or(options.Origin, r.Manifest.Origin)
-	c = &run{Options: options, replica: r, report: &Report{Origin: options.Origin, Tools: []ToolTally{}, Misses: []Miss{}}}
+	c = &run{Options: options, replica: r,
+		report: &Report{Origin: options.Origin, Tools: []ToolTally{}, Misses: []Miss{}}}
 	calls, judged = make([]*manifest.Call, len(records)), make([]bool, len(records))
 	passing := Passing(records)
 	for i := range records {
 		calls[i], judged[i] = r.Manifest.Classify(&records[i])
-		judged[i] = judged[i] && records[i].Origin == c.Origin && !passing[records[i].Ordinal] && !r.Manifest.Wire.SignsIn(records[i])
+		judged[i] = judged[i] && records[i].Origin == c.Origin && !passing[records[i].Ordinal] &&
+			!r.Manifest.Wire.SignsIn(records[i])
 	}
 	c.drifting = driftingMembers(r, records, calls)
 	return c, calls, judged
@@ -86,7 +89,8 @@ func (c *run) begin(records []capture.Record) {
 
 func (c *run) step(record *capture.Record, call *manifest.Call) Step {
 	before := c.world
-	reply := replica.Refusal("unknown-route", "No tool answers this call. Build again with this recording as a further capture.")
+	reply := replica.Refusal("unknown-route",
+		"No tool answers this call. Build again with this recording as a further capture.")
 	tool, writes := "", record.Method != http.MethodGet && record.Method != http.MethodHead
 	if call != nil {
 		tool, writes = call.Tool.Name, !c.replica.Reads(call.Tool)
@@ -112,7 +116,8 @@ func (c *run) step(record *capture.Record, call *manifest.Call) Step {
 		j.learnText(record.Response.Header("Location"), headerOf(&reply, "Location"), "")
 		c.report.MappedValues += j.mapped - mapped
 	}
-	step := Step{Record: record, Call: call, Before: before, After: c.world, Reply: reply, matcher: j, want: want, got: got}
+	step := Step{Record: record, Call: call, Before: before, After: c.world, Reply: reply, matcher: j,
+		want: want, got: got}
 	difference := j.firstDifference(record, &reply, want, got)
 	if reply.Source == interp.FromState && c.parted == nil {
 		c.report.Doubt.add(record.Ordinal, len(reply.Doubts) > 0, difference == nil)
@@ -132,7 +137,8 @@ func (c *run) step(record *capture.Record, call *manifest.Call) Step {
 	}
 	c.report.count(tool, miss.Verdict)
 	c.report.Misses = append(c.report.Misses, miss)
-	if c.parted == nil && writes && reply.Source == interp.Refused && record.Status < 400 && !replica.SignsIn(record.Path) {
+	if c.parted == nil && writes && reply.Source == interp.Refused && record.Status < 400 &&
+		!replica.SignsIn(record.Path) {
 		c.parted = record
 	}
 	step.Miss = &miss

@@ -49,7 +49,8 @@ func emptyLedger() *ledger {
 // unpaired returns a ledger that knows what was given, and of no generated value.
 func (l *ledger) unpaired() *ledger {
 	next := emptyLedger()
-	next.given, next.moments, next.startIDs, next.drifting, next.types = l.given, l.moments, l.startIDs, l.drifting, l.types
+	next.given, next.moments, next.startIDs, next.drifting, next.types = l.given, l.moments, l.startIDs,
+		l.drifting, l.types
 	return next
 }
 
@@ -121,7 +122,8 @@ func (l *ledger) noteChanges(changes []interp.Change) {
 		of := &l.types[i]
 		for field, value := range change.After.Members() {
 			refers := slices.ContainsFunc(of.Relations, func(r model.RelationInfo) bool { return r.Field == field })
-			if isInteger(value.Text()) && (field == of.IDField || isIDField(field) && !refers && len(words.Split(field)) == 1) {
+			if isInteger(value.Text()) &&
+				(field == of.IDField || isIDField(field) && !refers && len(words.Split(field)) == 1) {
 				l.made[value.Text()] = append(l.made[value.Text()], &serial{got: value.Text(), field: field, of: of})
 			}
 		}
@@ -167,7 +169,8 @@ func (l *ledger) about(s *serial, name string) bool {
 	})
 }
 
-// serialFor returns the environment's id for an integer, which stands under a field or route word and in a wider context.
+// serialFor returns the environment's id for an integer,
+// which stands under a field or route word and in a wider context.
 func (l *ledger) serialFor(text, field, context string, isID bool) string {
 	candidates := l.serials[text]
 	bare := field == "" || len(words.Split(field)) == 1 && isIDField(field)

@@ -115,7 +115,8 @@ func (j *matcher) learnText(want, got, field string) {
 // state may stand for another only as an id, as when the same data was loaded again.
 func (j *matcher) generatedAlike(want, got, field string) bool {
 	isID := isIDField(field)
-	if j.given[got] && !isID || j.taken[got] && isID || words.IsUUID(want) != words.IsUUID(got) || len(want) != len(got) {
+	if j.given[got] && !isID || j.taken[got] && isID || words.IsUUID(want) != words.IsUUID(got) ||
+		len(want) != len(got) {
 		return false
 	}
 	if strings.Count(want, "/") > 0 && !strings.ContainsAny(want, "+=") || strings.Count(want, ".") == 1 {
@@ -146,7 +147,8 @@ func (j *matcher) differ(want, got *jsontree.Value, pointer, field string) *Diff
 		if pointer == "" {
 			pointer = "body"
 		}
-		return &Difference{display.Cut(pointer, shownValue), display.Cut(want, shownValue), display.Cut(got, shownValue)}
+		return &Difference{display.Cut(pointer, shownValue), display.Cut(want, shownValue),
+			display.Cut(got, shownValue)}
 	}
 	switch {
 	case want.Kind() != got.Kind(), want.IsScalar() && !j.sameText(want.Text(), got.Text(), field):

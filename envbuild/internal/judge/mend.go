@@ -26,8 +26,8 @@ type Step struct {
 	want, got *jsontree.Value
 }
 
-// Edits returns what would make the reply's body and headers the application's, with the environment's own ids and times.
-// It must be called before the replay goes on.
+// Edits returns what would make the reply's body and headers the application's, with the environment's own ids and
+// times. It must be called before the replay goes on.
 func (s Step) Edits() (body, headers []model.Edit) {
 	j := s.matcher
 	for _, h := range replica.DataHeaders(&s.Record.Response) {

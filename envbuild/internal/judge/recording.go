@@ -20,7 +20,8 @@ func Passing(records []capture.Record) map[int]bool {
 	next := map[string]int{} // how each request ended the next time that it was sent
 	for i, r := range slices.Backward(records) {
 		switch key := requestKey(&records[i]); {
-		case slices.Contains(passingStatuses, r.Status), r.Status >= http.StatusInternalServerError && next[key]/100 == 2:
+		case slices.Contains(passingStatuses, r.Status), r.Status >= http.StatusInternalServerError &&
+			next[key]/100 == 2:
 			passing[r.Ordinal] = true
 		case r.Method != http.MethodGet && r.Status < http.StatusBadRequest:
 			next = map[string]int{key: r.Status} // a write may have removed the cause of an error

@@ -119,7 +119,8 @@ func (r *Report) count(tool string, v Verdict) {
 }
 
 func (r *Report) finish() {
-	r.FaithfulPercent, r.DeclinedPercent, r.WrongPercent = r.percent(r.Faithful), r.percent(r.Declined), r.percent(r.Wrong)
+	r.FaithfulPercent, r.DeclinedPercent, r.WrongPercent = r.percent(r.Faithful), r.percent(r.Declined),
+		r.percent(r.Wrong)
 	slices.SortFunc(r.Tools, func(a, b ToolTally) int {
 		return cmp.Or(b.Wrong-a.Wrong, b.Declined-a.Declined, cmp.Compare(a.Tool, b.Tool))
 	})

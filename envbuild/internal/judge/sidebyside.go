@@ -26,7 +26,8 @@ type layout struct {
 }
 
 func (j *matcher) sideBySide(wantStatus, gotStatus int, want, got *jsontree.Value) []Line {
-	l := &layout{matcher: j, rows: []Line{{Want: "status " + strconv.Itoa(wantStatus), Got: "status " + strconv.Itoa(gotStatus)}}}
+	l := &layout{matcher: j,
+		rows: []Line{{Want: "status " + strconv.Itoa(wantStatus), Got: "status " + strconv.Itoa(gotStatus)}}}
 	if plainStatus(wantStatus) != plainStatus(gotStatus) {
 		l.rows[0].Mark = "differs"
 	}

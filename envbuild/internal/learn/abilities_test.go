@@ -15,8 +15,9 @@ import (
 var update = flag.Bool("update", false, "rewrite docs/abilities.md")
 
 func TestTheListOfAbilitiesIsCurrent(t *testing.T) {
-	want := "# Abilities\n\nEach proposer, and each way of carrying what one route shows over to another. This page is generated from the learner.\n" +
-		"[Architecture](architecture.md#adding-a-proposer) says how to add one and how to measure it.\n\n| Ability | Learns |\n| --- | --- |\n"
+	want := "# Abilities\n\nEach proposer, and each way of carrying what one route shows over to another. This page " +
+		"is generated from the learner.\n[Architecture](architecture.md#adding-a-proposer) says how to add one and " +
+		"how to measure it.\n\n| Ability | Learns |\n| --- | --- |\n"
 	abilities := search.Abilities()
 	for _, name := range slices.Sorted(maps.Keys(abilities)) {
 		want += fmt.Sprintf("| `%s` | %s |\n", name, abilities[name])

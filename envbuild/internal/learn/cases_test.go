@@ -148,7 +148,8 @@ type caseLine struct {
 	sent, headers                     []string // the request's and the response's
 }
 
-// withoutType takes Content-Type out of some headers. Under one that is not JSON's, a body is text with \n for a new line.
+// withoutType takes Content-Type out of some headers. Under one that is not JSON's,
+// a body is text with \n for a new line.
 func withoutType(t *testing.T, headers []string, body string) (rest []string, contentType, text string) {
 	for _, header := range headers {
 		if named, is := strings.CutPrefix(header, "Content-Type: "); is {
@@ -225,7 +226,8 @@ func recordCase(t *testing.T, lines []string) []capture.Record {
 		}
 		entries = append(entries, object{"startedDateTime": started, "time": 40, "request": request, "response": object{
 			"status": json.Number(line.outcome), "headers": headers(line.headers),
-			"content": object{"mimeType": cmp.Or(line.responseType, "application/json"), "size": len(line.response), "text": line.response},
+			"content": object{"mimeType": cmp.Or(line.responseType, "application/json"), "size": len(line.response),
+				"text": line.response},
 		}})
 	}
 	path := filepath.Join(t.TempDir(), "case.har")
@@ -269,7 +271,8 @@ func (run *caseRun) check(t *testing.T, text string) {
 	text, doubt, _ := strings.Cut(text, " ?? ")
 	line := parseCaseLine(t, text)
 	path, query, _ := strings.Cut(line.target, "?")
-	call, found := run.tools.Resolve(line.method, path, query, capture.NewRequest(line.contentType, []byte(line.body)).JSON)
+	call, found := run.tools.Resolve(line.method, path, query,
+		capture.NewRequest(line.contentType, []byte(line.body)).JSON)
 	if !found {
 		t.Fatalf("%s\n got no tool", text)
 	}
@@ -289,7 +292,8 @@ func (run *caseRun) check(t *testing.T, text string) {
 		t.Errorf("%s\n was not accepted, yet changed the state", text)
 	}
 	if answer.Source != interp.FromState {
-		if line.outcome != string(answer.Source) || line.response != "" && line.response != answer.Reason || answer.Message == "" {
+		if line.outcome != string(answer.Source) || line.response != "" && line.response != answer.Reason ||
+			answer.Message == "" {
 			t.Errorf("%s\n got %s %s: %s", text, answer.Source, answer.Reason, answer.Message)
 		}
 		return
@@ -303,7 +307,8 @@ func (run *caseRun) check(t *testing.T, text string) {
 	for _, header := range answer.Headers {
 		headers = append(headers, header.Name+": "+header.Value)
 	}
-	if line.outcome != strconv.Itoa(answer.Status) || !run.matches(line.response, body) || !strings.EqualFold(fmt.Sprint(headers), fmt.Sprint(line.headers)) {
+	if line.outcome != strconv.Itoa(answer.Status) || !run.matches(line.response, body) ||
+		!strings.EqualFold(fmt.Sprint(headers), fmt.Sprint(line.headers)) {
 		t.Errorf("%s\n got %d %s %s", text, answer.Status, body, strings.Join(headers, " | "))
 	}
 }

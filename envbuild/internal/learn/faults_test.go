@@ -29,7 +29,8 @@ func TestAFaultInOneToolLeavesTheOthersServed(t *testing.T) {
 		for _, tool := range m.Tools {
 			if learned.Operations[tool.Name] != nil {
 				tools = append(tools, tool.Name)
-			} else if why := learned.Declined[tool.Name]; slices.Contains(faults, tool.Name) && why.Reason != "learner-fault" {
+			} else if why := learned.Declined[tool.Name]; slices.Contains(faults, tool.Name) &&
+				why.Reason != "learner-fault" {
 				t.Errorf("%s is declined with %+v", tool.Name, why)
 			}
 		}

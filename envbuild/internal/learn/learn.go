@@ -35,7 +35,8 @@ func Learn(ctx context.Context, m *manifest.Manifest, records []capture.Record) 
 }
 
 // Steered is Learn under what a user has said.
-func Steered(ctx context.Context, m *manifest.Manifest, records []capture.Record, told *facts.Steering) (*interp.Program, error) {
+func Steered(ctx context.Context, m *manifest.Manifest, records []capture.Record,
+	told *facts.Steering) (*interp.Program, error) {
 	run := search.Run{Context: ctx, Told: told}
 	first, err := try(run, m, records)
 	if err != nil {
@@ -93,5 +94,6 @@ func draft(run *search.Run, m *manifest.Manifest, records []capture.Record) *ass
 	shown := answers.Learn(run, computed, lists.Order(run, selected, computed.History))
 	seen := absence.Learn(run, shown)
 	read, written := reads.Learn(run, seen), writes.Learn(run, shown)
-	return assembly.New(run, seen, read, written, refusals.Learn(run, seen, slices.Concat(read.Operations, written.Operations)))
+	return assembly.New(run, seen, read, written,
+		refusals.Learn(run, seen, slices.Concat(read.Operations, written.Operations)))
 }

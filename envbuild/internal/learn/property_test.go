@@ -62,9 +62,11 @@ func writeRandomHAR(t *testing.T, path string, records []capture.Record) {
 		if r.Request.JSON != nil {
 			request["postData"] = object{"mimeType": r.Request.ContentType, "text": string(r.Request.Bytes)}
 		}
-		content := object{"mimeType": r.Response.ContentType, "size": len(r.Response.Bytes), "text": string(r.Response.Bytes)}
-		entries = append(entries, object{"startedDateTime": r.Started, "time": r.Elapsed.Milliseconds(), "request": request,
-			"response": object{"status": r.Status, "headers": []any{}, "content": content}})
+		content := object{"mimeType": r.Response.ContentType, "size": len(r.Response.Bytes),
+			"text": string(r.Response.Bytes)}
+		entries = append(entries,
+			object{"startedDateTime": r.Started, "time": r.Elapsed.Milliseconds(), "request": request,
+				"response": object{"status": r.Status, "headers": []any{}, "content": content}})
 	}
 	text, err := json.Marshal(object{"log": object{"version": "1.2", "entries": entries}})
 	if err = errors.Join(err, os.WriteFile(path, text, 0o600)); err != nil {
@@ -99,7 +101,8 @@ func (l *learnedAPI) episode(t *testing.T, number uint64, score *tally) (calls [
 		got, next := l.answer(world, call)
 		calls = append(calls, call)
 		where := fmt.Sprintf("seed %d, episode %d, call %d: %s", l.seed, number, step, call)
-		if next != world && (got.Source != interp.FromState || got.Status >= 400 || in.action == "list" || in.action == "get") {
+		if next != world &&
+			(got.Source != interp.FromState || got.Status >= 400 || in.action == "list" || in.action == "get") {
 			t.Errorf("%s changed the world, and answered %+v", where, got)
 		}
 		if got.Source != interp.FromState {
@@ -107,8 +110,10 @@ func (l *learnedAPI) episode(t *testing.T, number uint64, score *tally) (calls [
 			continue
 		}
 		status, want := app.do(in)
-		if key := append(app.itemWrapper(in.of), "id"); in.action == "create" && (in.of.IDs == "uuid" || in.of.IDs == "token") {
-			if own, id := want.Get(key...).Text(), got.Body.Get(key...).Text(); own != "" && idForm(own) == idForm(id) && !slices.Contains(generated, id) {
+		if key := append(app.itemWrapper(in.of), "id"); in.action == "create" &&
+			(in.of.IDs == "uuid" || in.of.IDs == "token") {
+			if own, id := want.Get(key...).Text(), got.Body.Get(key...).Text(); own != "" &&
+				idForm(own) == idForm(id) && !slices.Contains(generated, id) {
 				generated = append(generated, own, id)
 			}
 		}
@@ -136,7 +141,8 @@ func (app *randomApp) difference(pointer string, want, got *jsontree.Value, ids 
 	same := want.Kind() == got.Kind() && want.Len() == got.Len() && ids.Replace(want.Text()) == got.Text()
 	if at, _, isTime := interp.ReadTime(want); isTime && !at.Before(recordingStart) {
 		theirs, _, _ := interp.ReadTime(got)
-		same = digit.ReplaceAllString(want.String(), "0") == digit.ReplaceAllString(got.String(), "0") && !theirs.Before(recordingStart)
+		same = digit.ReplaceAllString(want.String(), "0") == digit.ReplaceAllString(got.String(), "0") &&
+			!theirs.Before(recordingStart)
 	}
 	if !same && want.Kind() == jsontree.Array && got.Kind() == jsontree.Array {
 		return fmt.Sprintf("at %q want %d items, got %d", pointer, want.Len(), got.Len())
@@ -203,20 +209,24 @@ func TestRandomAPIs(t *testing.T) {
 			twin := learnRandomAPI(t, seed)
 			want, _ := l.transcript(l.model.Start(), calls)
 			got, _ := twin.transcript(twin.model.Start(), calls)
-			if got != want || !reflect.DeepEqual(l.model.Summary, twin.model.Summary) || twin.contents(twin.model.Start()) != l.contents(l.model.Start()) {
+			if got != want || !reflect.DeepEqual(l.model.Summary, twin.model.Summary) ||
+				twin.contents(twin.model.Start()) != l.contents(l.model.Start()) {
 				t.Errorf("seed %d: learning twice gave two models", seed)
 			}
 		}
 		if *onlySeed != 0 {
-			t.Logf("%s\nwrong:\n%s\ndeclined:\n%s", l.randomAPI, strings.Join(score.wrong, "\n"), strings.Join(score.declined, "\n"))
+			t.Logf("%s\nwrong:\n%s\ndeclined:\n%s", l.randomAPI, strings.Join(score.wrong, "\n"),
+				strings.Join(score.declined, "\n"))
 		} else if misses := slices.Concat(score.wrong, score.declined); len(misses) > 0 {
 			t.Logf("%d wrong and %d declined, such as %s", len(score.wrong), len(score.declined), misses[0])
 		}
-		total = tally{faithful: total.faithful + score.faithful, declined: append(total.declined, score.declined...), wrong: append(total.wrong, score.wrong...)}
+		total = tally{faithful: total.faithful + score.faithful, declined: append(total.declined, score.declined...),
+			wrong: append(total.wrong, score.wrong...)}
 	}
 	calls := total.faithful + len(total.declined) + len(total.wrong)
 	t.Logf("%d calls: %d faithful, %d declined, %d wrong", calls, total.faithful, len(total.declined), len(total.wrong))
-	if 1000*total.faithful < randomThreshold.minFaithful*calls || 1000*len(total.wrong) > randomThreshold.maxWrong*calls {
+	if 1000*total.faithful < randomThreshold.minFaithful*calls ||
+		1000*len(total.wrong) > randomThreshold.maxWrong*calls {
 		t.Errorf("want %+v in a thousand; -seed N shows one API's design and misses", randomThreshold)
 	}
 }

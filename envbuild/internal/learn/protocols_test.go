@@ -14,7 +14,8 @@ import (
 	"github.com/rea-env/rea/internal/jsontree"
 )
 
-// TestProtocols runs cases as TestCases does, but sends the further calls to the application port, and so through the codecs.
+// TestProtocols runs cases as TestCases does, but sends the further calls to the application port,
+// and so through the codecs.
 //
 //	PUT /trees/1 {name:Elm} | If-Match: "7" => 200 $a | ETag: "8"    headers follow a body; of an answer's, only those named count
 //	GET /trees => 200 <trees/> | Content-Type: text/xml               a body that is not JSON
@@ -47,7 +48,8 @@ func (run *caseRun) checkServed(t *testing.T, address, text string) {
 		text = strings.ReplaceAll(text, placeholder, id)
 	}
 	line := parseCaseLine(t, text)
-	request := need(http.NewRequestWithContext(t.Context(), line.method, address+line.target, strings.NewReader(line.body)))
+	request := need(http.NewRequestWithContext(t.Context(), line.method, address+line.target,
+		strings.NewReader(line.body)))
 	for _, header := range append(line.sent, "Content-Type: "+line.contentType) {
 		name, value, _ := strings.Cut(header, ": ")
 		request.Header.Set(name, value)

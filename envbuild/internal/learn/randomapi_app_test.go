@@ -55,7 +55,8 @@ func newRandomApp(api *randomAPI, seed uint64) *randomApp {
 	app := &randomApp{randomAPI: api, serial: map[*randomType]int{}, now: recordingStart.AddDate(0, -3, 0), ids: r}
 	for _, t := range api.Types {
 		for i := range 6 + r.IntN(4) {
-			in := intent{action: "create", of: t, title: app.freshTitle(r), state: t.States[(i+i/3)%3], amount: 10 * (1 + r.IntN(6))}
+			in := intent{action: "create", of: t, title: app.freshTitle(r), state: t.States[(i+i/3)%3],
+				amount: 10 * (1 + r.IntN(6))}
 			if t.parent != nil {
 				in.parent = oneOf(r, app.all(t.parent)[:5]...).id
 			}
@@ -74,7 +75,9 @@ func newRandomApp(api *randomAPI, seed uint64) *randomApp {
 func (app *randomApp) freshTitle(r *rand.Rand) string {
 	for {
 		title := randomTitle(r)
-		if !slices.ContainsFunc(app.rows, func(row *randomRow) bool { return row.title == title || row.id == slugOf(title) }) {
+		if !slices.ContainsFunc(app.rows, func(row *randomRow) bool {
+			return row.title == title || row.id == slugOf(title)
+		}) {
 			return title
 		}
 	}
@@ -104,7 +107,8 @@ func (app *randomApp) find(t *randomType, id string) *randomRow {
 func (t *randomType) newID(r *rand.Rand, serial int, title string) string {
 	switch t.IDs {
 	case "uuid":
-		return fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<12), 1<<15+r.IntN(1<<14), r.Uint64()>>16)
+		return fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<12), 1<<15+r.IntN(1<<14),
+			r.Uint64()>>16)
 	case "token":
 		return fmt.Sprintf("%s_%016x", t.Name[:3], r.Uint64())
 	case "slug":
@@ -138,7 +142,10 @@ func (app *randomApp) do(in intent) (status int, body *jsontree.Value) {
 		return app.delete(row)
 	case in.action == "create" && in.title == "":
 		return app.problem(http.StatusUnprocessableEntity, "invalid", app.spell(t.Title)+" is required")
-	case t.Unique && len(app.where(func(other *randomRow) bool { return other.of == t && other != row && other.title == in.title })) > 0:
+	case t.Unique &&
+		len(app.where(func(other *randomRow) bool {
+			return other.of == t && other != row && other.title == in.title
+		})) > 0:
 		return app.problem(http.StatusConflict, "conflict", "that "+app.spell(t.Title)+" is taken")
 	}
 	status = http.StatusOK
@@ -181,7 +188,8 @@ func (app *randomApp) delete(row *randomRow) (int, *jsontree.Value) {
 func (app *randomApp) problem(status int, code, message string) (int, *jsontree.Value) {
 	text := jsontree.NewString(message)
 	if app.ErrorShape == "nested" {
-		return status, wrapIn("error", jsontree.NewObject(jsontree.M("code", jsontree.NewString(code)), jsontree.M("message", text)))
+		return status, wrapIn("error",
+			jsontree.NewObject(jsontree.M("code", jsontree.NewString(code)), jsontree.M("message", text)))
 	}
 	return status, wrapIn(app.ErrorShape, text)
 }
@@ -214,7 +222,10 @@ func (app *randomApp) show(row *randomRow) *jsontree.Value {
 	}
 	for _, child := range app.Types {
 		if child.parent == t && child.Counted {
-			add(child.Name+"_count", jsontree.NewInt(len(app.where(func(other *randomRow) bool { return other.of == child && other.parent == row }))))
+			add(child.Name+"_count",
+				jsontree.NewInt(len(app.where(func(other *randomRow) bool {
+					return other.of == child && other.parent == row
+				}))))
 		}
 	}
 	if t.Stamps > 0 {
@@ -240,8 +251,10 @@ func (app *randomApp) item(row *randomRow) *jsontree.Value {
 
 func (app *randomApp) list(in intent) *jsontree.Value {
 	rows := app.where(func(row *randomRow) bool {
-		return row.of == in.of && (in.parent == "" || row.parent.id == in.parent) && (in.state == "" || row.state == in.state) &&
-			(strings.Contains(strings.ToLower(row.title), in.search) || app.WideSearch && strings.Contains(strings.ToLower(row.note), in.search))
+		return row.of == in.of && (in.parent == "" || row.parent.id == in.parent) &&
+			(in.state == "" || row.state == in.state) &&
+			(strings.Contains(strings.ToLower(row.title), in.search) ||
+				app.WideSearch && strings.Contains(strings.ToLower(row.note), in.search))
 	})
 	if app.NewestFirst {
 		slices.Reverse(rows)

@@ -30,7 +30,8 @@ func (api *randomAPI) spellCall(in intent) spelledCall {
 	t := in.of
 	c := spelledCall{path: api.Prefix + "/" + t.Name + "s"}
 	query := url.Values{}
-	c.method = map[string]string{"list": "GET", "get": "GET", "create": "POST", "update": api.UpdateBy, "delete": "DELETE"}[in.action]
+	c.method = map[string]string{"list": "GET", "get": "GET", "create": "POST", "update": api.UpdateBy,
+		"delete": "DELETE"}[in.action]
 	send := func(name string, v *jsontree.Value) {
 		if v.Text() != "" && v.Text() != "0" && c.method == http.MethodGet {
 			query.Set(api.spell(name), v.Text())
@@ -107,8 +108,10 @@ func (run *randomRun) call(in intent) {
 	c := run.spellCall(in)
 	status, body := run.do(in)
 	run.records = append(run.records, capture.Record{
-		Ordinal: len(run.records), Method: c.method, Origin: "https://app.example", Path: c.path, Query: c.query, Status: status,
-		Started: run.now.Add(-5 * time.Millisecond), Elapsed: 10 * time.Millisecond, Request: jsonMessage(c.body), Response: jsonMessage(body),
+		Ordinal: len(run.records), Method: c.method, Origin: "https://app.example", Path: c.path, Query: c.query,
+		Status:  status,
+		Started: run.now.Add(-5 * time.Millisecond), Elapsed: 10 * time.Millisecond, Request: jsonMessage(c.body),
+		Response: jsonMessage(body),
 	})
 }
 
@@ -206,7 +209,8 @@ func (run *randomRun) browse(t *randomType) {
 
 func (run *randomRun) edit(t *randomType) {
 	r := run.r
-	full := run.write(intent{action: "create", of: t, parent: run.anyParent(r, t), title: run.freshTitle(r), state: t.States[1], amount: 35, note: "Made by hand"})
+	full := run.write(intent{action: "create", of: t, parent: run.anyParent(r, t), title: run.freshTitle(r),
+		state: t.States[1], amount: 35, note: "Made by hand"})
 	run.write(intent{action: "create", of: t, parent: run.anyParent(r, t), title: run.freshTitle(r)})
 	run.write(intent{action: "update", of: t, id: full.id, title: run.freshTitle(r), state: t.States[2]})
 	run.write(intent{action: "update", of: t, id: run.all(t)[2].id, amount: 75, note: "Checked again"})
@@ -228,7 +232,9 @@ func (run *randomRun) err(t *randomType) {
 
 // remove deletes a row with nothing below it, if there is one, and tries a row with children of each type.
 func (run *randomRun) remove(t *randomType) {
-	if leaves := run.where(func(row *randomRow) bool { return row.of == t && len(run.children(row)) == 0 }); len(leaves) > 0 {
+	if leaves := run.where(func(row *randomRow) bool {
+		return row.of == t && len(run.children(row)) == 0
+	}); len(leaves) > 0 {
 		run.write(intent{action: "delete", of: t, id: leaves[len(leaves)-1].id})
 	}
 	for _, child := range run.Types {
@@ -245,7 +251,8 @@ func (run *randomRun) remove(t *randomType) {
 // randomIntent draws a call that uses the recorded routes and names with other values.
 func (app *randomApp) randomIntent(r *rand.Rand) intent {
 	t := oneOf(r, app.Types...)
-	in := intent{action: oneOf(r, "list", "list", "list", "get", "get", "create", "create", "update", "update", "delete"), of: t}
+	in := intent{action: oneOf(r, "list", "list", "list", "get", "get", "create", "create", "update", "update",
+		"delete"), of: t}
 	sometimes := func() bool { return r.IntN(3) == 0 }
 	rows := app.all(t)
 	if in.action != "list" && in.action != "create" {

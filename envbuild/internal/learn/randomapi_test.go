@@ -54,17 +54,22 @@ func newRandomAPI(r *rand.Rand) *randomAPI {
 		Deleted: oneOf(r, "nothing", "ok", "item"), UpdateBy: oneOf(r, "PATCH", "PUT"),
 		Clock: oneOf(r, time.RFC3339, "2006-01-02T15:04:05.000Z07:00", time.DateTime, ""), NewestFirst: r.IntN(3) == 0,
 	}
-	names := strings.Fields("garden plant vessel parcel course lesson ticket venue recipe sensor invoice depot album route tenant permit")
+	names := strings.Fields(
+		"garden plant vessel parcel course lesson ticket venue recipe sensor invoice depot album route tenant permit")
 	for i, n := range r.Perm(len(names))[:2+r.IntN(2)] {
 		t := &randomType{
 			Name: names[n], IDs: oneOf(r, "integer", "integer", "uuid", "token", "slug"),
-			Title: oneOf(r, "name", "title", "label", "display_name"), State: oneOf(r, "status", "stage", "kind", "tier"),
-			Amount: oneOf(r, "priority", "weight", "unit_price", "capacity"), Note: oneOf(r, "note", "description", "remarks"),
-			States: oneOf(r, []string{"draft", "live", "retired"}, []string{"LOW", "MEDIUM", "HIGH"}, []string{"basic", "plus", "premium"}),
+			Title:  oneOf(r, "name", "title", "label", "display_name"),
+			State:  oneOf(r, "status", "stage", "kind", "tier"),
+			Amount: oneOf(r, "priority", "weight", "unit_price", "capacity"),
+			Note:   oneOf(r, "note", "description", "remarks"),
+			States: oneOf(r, []string{"draft", "live", "retired"}, []string{"LOW", "MEDIUM", "HIGH"},
+				[]string{"basic", "plus", "premium"}),
 			Unique: coin(), Stamps: r.IntN(3),
 		}
 		if t.Unique = t.Unique || t.IDs == "slug"; i > 0 && r.IntN(5) > 0 {
-			t.parent, t.Embeds, t.Nested, t.Counted, t.Cascades = api.Types[r.IntN(i)], coin(), !api.Verbs && r.IntN(3) == 0, coin(), r.IntN(4) > 0
+			t.parent, t.Embeds, t.Nested, t.Counted, t.Cascades = api.Types[r.IntN(i)], coin(), !api.Verbs &&
+				r.IntN(3) == 0, coin(), r.IntN(4) > 0
 		}
 		api.Types = append(api.Types, t)
 	}
@@ -109,8 +114,10 @@ func (t *randomType) key() string {
 func (t *randomType) reference() string { return t.parent.Name + "_" + t.parent.key() }
 
 var (
-	titleStarts = strings.Fields("Amber Brisk Calm Dusty Eager Faint Grand Hollow Ivory Jolly Keen Lunar Misty Noble Olive Plain")
-	titleEnds   = strings.Fields("anchor basket candle dune ember fjord grove harbour island jetty kettle lantern meadow nook")
+	titleStarts = strings.Fields(
+		"Amber Brisk Calm Dusty Eager Faint Grand Hollow Ivory Jolly Keen Lunar Misty Noble Olive Plain")
+	titleEnds = strings.Fields(
+		"anchor basket candle dune ember fjord grove harbour island jetty kettle lantern meadow nook")
 )
 
 func randomTitle(r *rand.Rand) string { return oneOf(r, titleStarts...) + " " + oneOf(r, titleEnds...) }

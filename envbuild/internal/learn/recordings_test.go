@@ -53,7 +53,8 @@ func TestRealRecordingsGiveTheSameModelEachTime(t *testing.T) {
 		}
 		t.Run(strings.TrimPrefix(path, shared), func(t *testing.T) {
 			t.Parallel()
-			if !bytes.Equal(must(jsontree.Marshal(copyOf(t, records).Model.Model)), must(jsontree.Marshal(copyOf(t, records).Model.Model))) {
+			if !bytes.Equal(must(jsontree.Marshal(copyOf(t, records).Model.Model)),
+				must(jsontree.Marshal(copyOf(t, records).Model.Model))) {
 				t.Error("learning twice gave two models")
 			}
 		})
@@ -65,8 +66,10 @@ func TestACopyReproducesItsOwnRecording(t *testing.T) {
 		t.Run(strings.TrimPrefix(path, shared), func(t *testing.T) {
 			t.Parallel()
 			records := must(recordsOfHAR(t, path))
-			if report := must(judge.Replay(t.Context(), copyOf(t, records), records, judge.Options{})); !report.Reaches(95) || report.WrongPercent > 2 {
-				t.Errorf("%v%% faithful and %v%% wrong: %+v", report.FaithfulPercent, report.WrongPercent, report.Misses)
+			if report := must(judge.Replay(t.Context(), copyOf(t, records), records,
+				judge.Options{})); !report.Reaches(95) || report.WrongPercent > 2 {
+				t.Errorf("%v%% faithful and %v%% wrong: %+v", report.FaithfulPercent, report.WrongPercent,
+					report.Misses)
 			}
 		})
 	}
@@ -80,12 +83,15 @@ func TestASecondRecordingDoesNoHarm(t *testing.T) {
 			for _, path := range []string{first, filepath.Join(filepath.Dir(first), "second.har")} {
 				captures = append(captures, must(capture.ReadHAR(t.Context(), path, capture.HAROptions{})))
 			}
-			one, both := copyOf(t, must(captures[0].Records())), copyOf(t, must(must(capture.Combine(captures...)).Records()))
+			one, both := copyOf(t, must(captures[0].Records())), copyOf(t,
+				must(must(capture.Combine(captures...)).Records()))
 			for i, evidence := range captures {
 				records := must(evidence.Records())
-				before, after := must(judge.Replay(t.Context(), one, records, judge.Options{})), must(judge.Replay(t.Context(), both, records, judge.Options{}))
+				before, after := must(judge.Replay(t.Context(), one, records, judge.Options{})),
+					must(judge.Replay(t.Context(), both, records, judge.Options{}))
 				if after.Faithful < before.Faithful || after.Wrong > before.Wrong {
-					t.Errorf("on recording %d, one gives %+v and both give %+v: %+v", i, before.Tally, after.Tally, after.Misses)
+					t.Errorf("on recording %d, one gives %+v and both give %+v: %+v", i, before.Tally, after.Tally,
+						after.Misses)
 				}
 			}
 		})

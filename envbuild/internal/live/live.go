@@ -76,7 +76,8 @@ func (c *Client) Send(ctx context.Context, r Request) (*capture.Exchange, error)
 		c.next = slices.MaxFunc([]time.Time{c.next, time.Now().Add(min(wait, longestWait))}, time.Time.Compare)
 		again := throttled || r.Reads && x.Status >= http.StatusBadGateway
 		if throttled && (attempt == mostAttempts || wait > longestWait) {
-			return nil, fault.New(fault.ProviderUnavailable, "the application keeps limiting the rate of requests, and asks for a wait of "+wait.String(),
+			return nil, fault.New(fault.ProviderUnavailable,
+				"the application keeps limiting the rate of requests, and asks for a wait of "+wait.String(),
 				"Try again later, with a lower --rate.")
 		} else if !again || attempt == mostAttempts {
 			return x, nil
@@ -117,7 +118,8 @@ func (c *Client) exchange(ctx context.Context, r Request) (*capture.Exchange, er
 	}
 	if x.Elapsed = time.Since(x.Started); err != nil {
 		return nil, cmp.Or[error](ctx.Err(), fault.New(fault.ProviderUnavailable,
-			fmt.Sprintf("%s %s got no answer: %v", r.Method, c.Origin+request.URL.EscapedPath(), err), "Check that the application is running at that address."))
+			fmt.Sprintf("%s %s got no answer: %v", r.Method, c.Origin+request.URL.EscapedPath(), err),
+			"Check that the application is running at that address."))
 	}
 	return x, nil
 }

@@ -24,7 +24,8 @@ func (c *Client) Spell(call *manifest.Call, like *capture.Record) Request {
 	like = cmp.Or(like, &capture.Record{})
 	for _, h := range like.Request.Headers {
 		if carried.MatchString(h.Name) && !strings.Contains(h.Value, "[REDACTED") {
-			r.Headers = append(r.Headers, capture.Header{Name: h.Name, Value: strings.Replace(h.Value, like.Origin, c.Origin, 1)})
+			r.Headers = append(r.Headers,
+				capture.Header{Name: h.Name, Value: strings.Replace(h.Value, like.Origin, c.Origin, 1)})
 		}
 	}
 	body, contentType := enveloped(call), "application/json"
@@ -51,7 +52,8 @@ func enveloped(call *manifest.Call) *jsontree.Value {
 	op, text := cmp.Or(call.Tool.Operation, &manifest.Operation{}), jsontree.NewString
 	switch op.Style {
 	case manifest.GraphQL:
-		return jsontree.NewObject(jsontree.M("query", text(cmp.Or(call.Document, op.Document)))).With("variables", call.Body)
+		return jsontree.NewObject(jsontree.M("query", text(cmp.Or(call.Document, op.Document)))).
+			With("variables", call.Body)
 	case manifest.JSONRPC:
 		return jsontree.NewObject(jsontree.M("jsonrpc", text("2.0")), jsontree.M("method", text(op.Name)),
 			jsontree.M("id", jsontree.NewInt(1))).With("params", call.Body)

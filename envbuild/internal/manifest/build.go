@@ -42,7 +42,9 @@ func Build(records []capture.Record, options Options) (*Manifest, error) {
 	m := newManifest(origin, others)
 	if !options.AsSent {
 		m.Wire = wire.Find(records, origin, siblings(records, options))
-		m.OtherOrigins = slices.DeleteFunc(slices.Clone(others), func(o OriginCount) bool { return slices.Contains(m.Wire.Joined(), o.Origin) })
+		m.OtherOrigins = slices.DeleteFunc(slices.Clone(others), func(o OriginCount) bool {
+			return slices.Contains(m.Wire.Joined(), o.Origin)
+		})
 	}
 	beyondJSON := m.addTools(m.Wire.Unfold(records), options)
 	if len(m.Tools) == 0 {
@@ -65,14 +67,16 @@ func newManifest(origin string, others []OriginCount) *Manifest {
 // siblings returns the origins that have an API, and so may be served together. Naming an origin asks for it alone.
 func siblings(records []capture.Record, options Options) (origins []string) {
 	for i := range records {
-		if r := &records[i]; options.Origin == "" && !slices.Contains(origins, r.Origin) && r.Response.JSON != nil && jsonLike(r) && !telemetry(r) && !staticFile(r) {
+		if r := &records[i]; options.Origin == "" && !slices.Contains(origins, r.Origin) && r.Response.JSON != nil &&
+			jsonLike(r) && !telemetry(r) && !staticFile(r) {
 			origins = append(origins, r.Origin)
 		}
 	}
 	return origins
 }
 
-// addTools gives the manifest its unnamed tools. It reports whether some write counted though it answered with a redirect or a page.
+// addTools gives the manifest its unnamed tools. It reports whether some write counted though it answered with a
+// redirect or a page.
 func (m *Manifest) addTools(records []capture.Record, options Options) (beyondJSON bool) {
 	lines, rest := selectLines(records, m.Origin, options.AsSent)
 	withinScope(lines, m.Wire.ScopeSegment(), func() { applyRules(lines, options.Rules) })
@@ -82,7 +86,8 @@ func (m *Manifest) addTools(records []capture.Record, options Options) (beyondJS
 		m.addRoute(route, cited)
 	}
 	slices.SortStableFunc(m.Tools, func(a, b *Tool) int {
-		return cmp.Or(cmp.Compare(a.PathTemplate, b.PathTemplate), cmp.Compare(a.Method, b.Method), cmp.Compare(a.operationName(), b.operationName()))
+		return cmp.Or(cmp.Compare(a.PathTemplate, b.PathTemplate), cmp.Compare(a.Method, b.Method),
+			cmp.Compare(a.operationName(), b.operationName()))
 	})
 	m.adopt(rest, cited)
 	m.describe(records, cited)
@@ -92,9 +97,12 @@ func (m *Manifest) addTools(records []capture.Record, options Options) (beyondJS
 	return seq.Some(lines, func(l *line) bool { return l.beyondJSON })
 }
 
-// withinScope applies the rules to the paths as the application has them, without the header's value that wire put first.
+// withinScope applies the rules to the paths as the application has them,
+// without the header's value that wire put first.
 func withinScope(lines []*line, scope string, applyRules func()) {
-	scoped := seq.Keep(lines, func(l *line) bool { return scope != "" && len(l.segments) > 2 && l.segments[0].raw == scope })
+	scoped := seq.Keep(lines, func(l *line) bool {
+		return scope != "" && len(l.segments) > 2 && l.segments[0].raw == scope
+	})
 	values := make([]string, len(scoped))
 	for i, l := range scoped {
 		values[i], l.segments = l.segments[1].raw, l.segments[2:]
@@ -142,8 +150,10 @@ func markWritesBeyondJSON(lines []*line) {
 	}
 	for _, l := range seq.Keep(lines, func(l *line) bool { return !safe(l.Method) && len(l.segments) > 0 }) {
 		seeOther := (l.Status == 302 || l.Status == 303) && l.Response.Header("Location") != ""
-		l.beyondJSON = (seeOther || l.succeeded() && isHTML(l.Record)) && !strings.HasPrefix(l.Request.Header("Accept"), "text/html") &&
-			(strings.Contains(l.Request.ContentType, "json") || read[pattern(l.segments)] || read[pattern(l.segments[:len(l.segments)-1])])
+		l.beyondJSON = (seeOther || l.succeeded() && isHTML(l.Record)) &&
+			!strings.HasPrefix(l.Request.Header("Accept"), "text/html") &&
+			(strings.Contains(l.Request.ContentType, "json") || read[pattern(l.segments)] ||
+				read[pattern(l.segments[:len(l.segments)-1])])
 	}
 }
 
@@ -151,7 +161,8 @@ func isAPI(group []*line) bool {
 	first := group[0]
 	return underAPI(first.Path) ||
 		seq.Some(group, func(l *line) bool { return jsonLike(l.Record) || l.beyondJSON }) ||
-		!safe(first.Method) && seq.Some(group, (*line).succeeded) && seq.Every(group, func(l *line) bool { return empty(l.Record) || l.Status >= 400 })
+		!safe(first.Method) && seq.Some(group, (*line).succeeded) &&
+			seq.Every(group, func(l *line) bool { return empty(l.Record) || l.Status >= 400 })
 }
 
 // addRoute adds a tool for each operation that the lines of one method and route show.
@@ -160,7 +171,8 @@ func (m *Manifest) addRoute(lines []*line, cited map[*capture.Record]*Tool) {
 	// A redirect that only corrects the final slash is no answer of the route.
 	lines = seq.Keep(lines, func(l *line) bool { return l.slash == model.slash || !redirected(l.Record) })
 	for _, group := range splitOperations(lines) {
-		tool := &Tool{Method: model.Method, PathTemplate: model.template(), Params: model.params(), Operation: group.operation}
+		tool := &Tool{Method: model.Method, PathTemplate: model.template(), Params: model.params(),
+			Operation: group.operation}
 		m.Tools = append(m.Tools, tool)
 		for _, l := range group.lines {
 			cited[l.Record] = tool
@@ -196,7 +208,8 @@ func (m *Manifest) Classify(r *capture.Record) (call *Call, api bool) {
 		return nil, false
 	}
 	if !isAPI([]*line{newLine(r)}) {
-		if call, _ = m.Resolve(r.Method, r.Path, r.Query, requestBody(r)); call == nil || safe(r.Method) || !slices.Contains(call.Tool.Statuses, r.Status) || navigation(r) {
+		if call, _ = m.Resolve(r.Method, r.Path, r.Query, requestBody(r)); call == nil || safe(r.Method) ||
+			!slices.Contains(call.Tool.Statuses, r.Status) || navigation(r) {
 			call = m.borrowsRoute(r)
 		}
 		return call, call != nil
@@ -237,7 +250,8 @@ func (m *Manifest) describe(records []capture.Record, cited map[*capture.Record]
 		}
 	}
 	slices.SortFunc(m.Excluded, func(a, b Exclusion) int {
-		return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.PathTemplate, b.PathTemplate), cmp.Compare(a.Method, b.Method))
+		return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.PathTemplate, b.PathTemplate),
+			cmp.Compare(a.Method, b.Method))
 	})
 }
 
@@ -263,7 +277,8 @@ func (t *Tool) describe(records []*capture.Record) {
 			t.BodyShape = bodyShape(call.Body)
 		}
 	}
-	t.QueryNames, t.Statuses, t.ContentTypes = seq.SortedSet(t.QueryNames), seq.SortedSet(t.Statuses), seq.SortedSet(t.ContentTypes)
+	t.QueryNames, t.Statuses, t.ContentTypes = seq.SortedSet(t.QueryNames), seq.SortedSet(t.Statuses),
+		seq.SortedSet(t.ContentTypes)
 	for i := range t.Params {
 		t.Params[i].Observed = seq.SortedSet(t.Params[i].Observed)
 	}
@@ -277,5 +292,6 @@ func bodyShape(body *jsontree.Value) *jsontree.Value {
 	for name, value := range body.Members() {
 		properties = append(properties, jsontree.M(name, jsontree.NewString(value.Kind().String())))
 	}
-	return jsontree.NewObject(jsontree.M("type", jsontree.NewString("object")), jsontree.M("properties", jsontree.NewObject(properties...)))
+	return jsontree.NewObject(jsontree.M("type", jsontree.NewString("object")),
+		jsontree.M("properties", jsontree.NewObject(properties...)))
 }

@@ -19,15 +19,17 @@ func TestDocument(t *testing.T) {
 		PUT /api/users/8/teams {"other":1} -> 500 <h1>
 		DELETE /ping -> 204`))
 	const want = `{"origin":"https://app.test","name":"app-test","tools":[` +
-		`{"name":"put_users_teams_by_id","method":"PUT","path_template":"/api/users/{numeric}/teams","api_surface_template":"/api/users/{numeric}/teams",` +
-		`"params":[{"index":2,"name":"id","rule":"numeric","basis":"inferred","observed_values":["7","8"]}],"query_parameter_names":["notify"],` +
-		`"body_shape":{"type":"object","properties":{"name":"string","size":"number"}},"statuses":[200,500],"content_types":["application/json","text/html"],"record_ordinals":[4,5]},` +
-		`{"name":"delete_ping","method":"DELETE","path_template":"/ping","api_surface_template":"/ping","params":[],"query_parameter_names":[],` +
-		`"body_shape":null,"statuses":[204],"content_types":[],"record_ordinals":[6]}],"records":[` +
-		`{"ordinal":4,"method":"PUT","path":"/api/users/7/teams","status":200,"content_type":"application/json"},` +
-		`{"ordinal":5,"method":"PUT","path":"/api/users/8/teams","status":500,"content_type":"text/html"},` +
-		`{"ordinal":6,"method":"DELETE","path":"/ping","status":204,"content_type":""}],"excluded":[` +
-		`{"method":"GET","origin":"https://app.test","path_template":"/","reason":"ui-page-or-asset"},` +
+		`{"name":"put_users_teams_by_id","method":"PUT","path_template":"/api/users/{numeric}/teams",` +
+		`"api_surface_template":"/api/users/{numeric}/teams","params":[{"index":2,"name":"id","rule":"numeric",` +
+		`"basis":"inferred","observed_values":["7","8"]}],"query_parameter_names":["notify"],` +
+		`"body_shape":{"type":"object","properties":{"name":"string","size":"number"}},"statuses":[200,500],` +
+		`"content_types":["application/json","text/html"],"record_ordinals":[4,5]},{"name":"delete_ping",` +
+		`"method":"DELETE","path_template":"/ping","api_surface_template":"/ping","params":[],` +
+		`"query_parameter_names":[],"body_shape":null,"statuses":[204],"content_types":[],"record_ordinals":[6]}],` +
+		`"records":[{"ordinal":4,"method":"PUT","path":"/api/users/7/teams","status":200,` +
+		`"content_type":"application/json"},{"ordinal":5,"method":"PUT","path":"/api/users/8/teams","status":500,` +
+		`"content_type":"text/html"},{"ordinal":6,"method":"DELETE","path":"/ping","status":204,"content_type":""}],` +
+		`"excluded":[{"method":"GET","origin":"https://app.test","path_template":"/","reason":"ui-page-or-asset"},` +
 		`{"method":"GET","origin":"https://app.test","path_template":"/app.js","reason":"ui-page-or-asset"},` +
 		`{"method":"GET","origin":"https://app.test","path_template":"/report/{numeric}","reason":"non-json"},` +
 		`{"method":"GET","origin":"https://cdn.test","path_template":"/a","reason":"other-origin"}],` +
@@ -39,15 +41,23 @@ func TestDocument(t *testing.T) {
 
 func TestRules(t *testing.T) {
 	for _, c := range []struct{ rules, paths, want string }{
-		{"", "/api/0/a/7 /api/b/123E4567-e89b-12d3-a456-426614174000 /api/c/0123456789abcdef0123456789abcdef /api/d/2031-02-28 /api/d/2031-02-30",
-			"GET /api/{numeric}/a/{numeric}; GET /api/b/{uuid}; GET /api/c/{hex}; GET /api/d/{iso-date}; GET /api/d/2031-02-30"},
+		{"",
+			"/api/0/a/7 /api/b/123E4567-e89b-12d3-a456-426614174000 /api/c/0123456789abcdef0123456789abcdef " +
+				"/api/d/2031-02-28 /api/d/2031-02-30",
+			"GET /api/{numeric}/a/{numeric}; GET /api/b/{uuid}; GET /api/c/{hex}; GET /api/d/{iso-date}; " +
+				"GET /api/d/2031-02-30"},
 		{"after-uid-literal", "/api/a/uid/Xy /api/a/uid/search", "GET /api/a/uid/{uid}; GET /api/a/uid/search"},
 		{"opaque-token", "/api/a/abcdefghijk1 /api/b/abcdefghijkl /api/c/abcdefghij1 /api/v1alpha2beta34/d",
 			"GET /api/a/{uid}; GET /api/b/abcdefghijkl; GET /api/c/abcdefghij1; GET /api/v1alpha2beta34/d"},
-		{"sibling-variance", "/api/policies/a1 /api/policies/b:c /api/policies/search /api/tool/x1/a /api/tool/y2/a /api/apps/a-b /api/apps/c-d /api/apps/e-f /api/ids/7 /api/ids/x9 /api/s1 /api/s2",
-			"GET /api/policies/{policy_id}; GET /api/policies/search; GET /api/tool/{id}/a; GET /api/apps/{app_id}; GET /api/ids/{numeric}; GET /api/ids/x9; GET /api/s1; GET /api/s2"},
-		{"sibling-variance opaque-token", "/api/a/abcdefghijk1 /api/a/home /api/a/list", "GET /api/a/{uid}; GET /api/a/list"},
-		{"prefix-variance sibling-variance", "/api/xs/abc1 /api/xs/abc2 /api/xs/abc9/tags /api/xs/abcd/tags /api/xs/abc1/list",
+		{"sibling-variance",
+			"/api/policies/a1 /api/policies/b:c /api/policies/search /api/tool/x1/a /api/tool/y2/a /api/apps/a-b " +
+				"/api/apps/c-d /api/apps/e-f /api/ids/7 /api/ids/x9 /api/s1 /api/s2",
+			"GET /api/policies/{policy_id}; GET /api/policies/search; GET /api/tool/{id}/a; GET /api/apps/{app_id}; " +
+				"GET /api/ids/{numeric}; GET /api/ids/x9; GET /api/s1; GET /api/s2"},
+		{"sibling-variance opaque-token", "/api/a/abcdefghijk1 /api/a/home /api/a/list",
+			"GET /api/a/{uid}; GET /api/a/list"},
+		{"prefix-variance sibling-variance",
+			"/api/xs/abc1 /api/xs/abc2 /api/xs/abc9/tags /api/xs/abcd/tags /api/xs/abc1/list",
 			"GET /api/xs/{x_id}; GET /api/xs/{x_id}/tags; GET /api/xs/abcd/tags; GET /api/xs/{x_id}/list"},
 	} {
 		var text string
@@ -57,7 +67,8 @@ func TestRules(t *testing.T) {
 		wantRoutes(t, build(t, script(text), strings.Fields(c.rules)...), c.want)
 	}
 	for _, rules := range [][]string{{"guess"}, {opaqueToken, opaqueToken}} {
-		if _, err := Build(script("GET /api/a -> 200"), Options{Rules: rules}); err == nil || !strings.Contains(err.Error(), rules[0]) {
+		if _, err := Build(script("GET /api/a -> 200"), Options{Rules: rules}); err == nil ||
+			!strings.Contains(err.Error(), rules[0]) {
 			t.Errorf("%v: %v", rules, err)
 		}
 	}
@@ -128,7 +139,8 @@ func TestResolve(t *testing.T) {
 		"POST /api/logs/7":                                                "nothing",
 		"GET /api/logs/7/lines/8":                                         "nothing",
 	})
-	if path, query := resolve(m, "GET /api/fs/x/z%3F.md?a=b%26c").Line(); path != "/api/fs/x/z%3F.md" || query != "?a=b%26c" {
+	if path, query := resolve(m, "GET /api/fs/x/z%3F.md?a=b%26c").Line(); path != "/api/fs/x/z%3F.md" ||
+		query != "?a=b%26c" {
 		t.Errorf("the line is %s%s", path, query)
 	}
 }
@@ -141,14 +153,17 @@ func TestOrigin(t *testing.T) {
 		GET https://www.shop.test/locales/fr.json -> 200 {"a":"c"}
 		GET https://data.backend.test/items -> 200 [{"id":1}]
 		GET https://data.backend.test/items/1 -> 200 {"id":1}` +
-		strings.Repeat("\nPOST https://stats.test/e {\"event\":1} -> 200 {\"status\":1}\nGET https://flags.test/all -> 200 {\"on\":[1]}", 9))
+		strings.Repeat(
+			"\nPOST https://stats.test/e {\"event\":1} -> 200 {\"status\":1}\nGET https://flags.test/all -> 200 "+
+				"{\"on\":[1]}", 9))
 	if m := build(t, records); m.Origin != "https://data.backend.test" || len(m.OtherOrigins) != 3 {
 		t.Errorf("chose %s among %v", m.Origin, m.OtherOrigins)
 	}
 	if m, err := Build(records, Options{Origin: "Stats.test"}); err != nil || m.Origin != "https://stats.test" {
 		t.Errorf("a host in place of the origin: %v", err)
 	}
-	if m := build(t, script("GET https://b.test/a -> 200 []\nGET https://a.test:81/a -> 200 []")); m.Name != "a-test-81" {
+	if m := build(t, script("GET https://b.test/a -> 200 []\nGET https://a.test:81/a -> 200 []")); m.Name !=
+		"a-test-81" {
 		t.Errorf("a tie went to %s", m.Name)
 	}
 	for _, c := range []struct {
@@ -161,7 +176,8 @@ func TestOrigin(t *testing.T) {
 	} {
 		_, err := Build(records[:c.records], Options{Origin: c.origin})
 		var refusal *fault.Error
-		if !errors.As(err, &refusal) || refusal.Code != fault.InvalidRequest || !strings.Contains(refusal.Message, c.want) {
+		if !errors.As(err, &refusal) || refusal.Code != fault.InvalidRequest ||
+			!strings.Contains(refusal.Message, c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}

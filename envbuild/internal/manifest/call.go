@@ -15,9 +15,10 @@ import (
 )
 
 var (
-	cacheBusters = seq.Words("_ __ _t _ts _dc _cb _r _rand _nocache nocache no_cache cachebust cachebuster cache_bust cache_buster")
-	clockWords   = seq.Words("t ts time timestamp _timestamp now v r cb rand random nonce")
-	bareNumber   = regexp.MustCompile(`^(\d{9,}|0\.\d{6,})$`)
+	cacheBusters = seq.Words(
+		"_ __ _t _ts _dc _cb _r _rand _nocache nocache no_cache cachebust cachebuster cache_bust cache_buster")
+	clockWords = seq.Words("t ts time timestamp _timestamp now v r cb rand random nonce")
+	bareNumber = regexp.MustCompile(`^(\d{9,}|0\.\d{6,})$`)
 )
 
 // CallOf returns the call that a record of this tool made.
@@ -45,7 +46,8 @@ func parseQuery(raw string) []QueryValue {
 	for pair := range strings.SplitSeq(strings.TrimPrefix(raw, "?"), "&") {
 		name, value, _ := strings.Cut(pair, "=")
 		name, value = unescapeQuery(name), unescapeQuery(value)
-		buster := value == "" && bareNumber.MatchString(name) || cacheBusters[strings.ToLower(name)] && classesOf(value)&digits != 0
+		buster := value == "" && bareNumber.MatchString(name) ||
+			cacheBusters[strings.ToLower(name)] && classesOf(value)&digits != 0
 		if name != "" && !buster {
 			query = append(query, QueryValue{name, value})
 		}
@@ -68,7 +70,8 @@ func clockNames(records []*capture.Record) []string {
 			if before, seen := always[q.Name]; clockWords[q.Name] && (before || !seen) {
 				n, _ := strconv.ParseInt(q.Value, 10, 64)
 				near := func(t time.Time) bool { return t.Sub(r.Started).Abs() < 10*time.Second }
-				always[q.Name] = bareNumber.MatchString(q.Value) && (n == 0 || near(time.Unix(n, 0)) || near(time.UnixMilli(n)))
+				always[q.Name] = bareNumber.MatchString(q.Value) &&
+					(n == 0 || near(time.Unix(n, 0)) || near(time.UnixMilli(n)))
 			}
 		}
 	}

@@ -84,7 +84,8 @@ func describeOperation(document *ast.QueryDocument, text string) *Operation {
 	}
 	op.Name = cmp.Or(definition.Name, strings.Join(op.Roots, "_"))
 	for _, v := range definition.VariableDefinitions {
-		op.Variables = append(op.Variables, Variable{v.Variable, v.Type.String(), v.Type.NonNull && v.DefaultValue == nil, GraphQLValue(v.DefaultValue, nil)})
+		op.Variables = append(op.Variables, Variable{v.Variable, v.Type.String(),
+			v.Type.NonNull && v.DefaultValue == nil, GraphQLValue(v.DefaultValue, nil)})
 	}
 	return op
 }
@@ -99,7 +100,8 @@ func formatDocument(document *ast.QueryDocument) string {
 func isGraphQL(lines []*line) bool {
 	return seq.Some(lines, func(l *line) bool {
 		answered := l.Response.JSON.Get("data") != nil || l.Response.JSON.Get("errors") != nil
-		return (answered || strings.Contains(strings.ToLower(l.Path), "graphql")) && readGraphQL(l.sent()).parse() != nil
+		return (answered || strings.Contains(strings.ToLower(l.Path), "graphql")) &&
+			readGraphQL(l.sent()).parse() != nil
 	})
 }
 
@@ -121,10 +123,14 @@ func splitGraphQL(lines []*line) []operationGroup {
 	}
 	var groups []operationGroup
 	for _, same := range seq.GroupBy(lines, func(l *line) string { return operations[l].key() }) {
-		worked := slices.IndexFunc(same, func(l *line) bool { return l.succeeded() && l.Response.JSON.Get("errors").Len() == 0 })
+		worked := slices.IndexFunc(same, func(l *line) bool {
+			return l.succeeded() && l.Response.JSON.Get("errors").Len() == 0
+		})
 		groups = append(groups, operationGroup{operations[same[max(0, worked)]], same})
 	}
-	declares := seq.Some(groups, func(g operationGroup) bool { return g.operation != nil && len(g.operation.Variables) > 0 })
+	declares := seq.Some(groups, func(g operationGroup) bool {
+		return g.operation != nil && len(g.operation.Variables) > 0
+	})
 	for i, g := range groups {
 		var documents []*ast.QueryDocument
 		for _, l := range g.lines {
@@ -151,7 +157,8 @@ func (op *Operation) key() string {
 func (c *Call) chooseGraphQL(tools []*Tool, sent graphQLRequest) bool {
 	i := slices.IndexFunc(tools, func(t *Tool) bool {
 		op := t.Operation
-		return op != nil && (sent.name == "" || sent.name == op.Name) && (sent.document == "" || sent.document == op.Document)
+		return op != nil && (sent.name == "" || sent.name == op.Name) &&
+			(sent.document == "" || sent.document == op.Document)
 	})
 	if i >= 0 {
 		c.Tool = tools[i]

@@ -101,7 +101,8 @@ func GraphQLValue(v *ast.Value, variables *jsontree.Value) *jsontree.Value {
 }
 
 func constant(v *ast.Value) bool {
-	return v.Kind != ast.Variable && seq.Every(v.Children, func(child *ast.ChildValue) bool { return constant(child.Value) })
+	return v.Kind != ast.Variable &&
+		seq.Every(v.Children, func(child *ast.ChildValue) bool { return constant(child.Value) })
 }
 
 // liftArguments returns the model with a variable for each argument that some document writes in place,
@@ -133,7 +134,8 @@ func liftArguments(model *Operation, documents []*ast.QueryDocument) *Operation 
 					name = own.Alias + "_" + name
 				}
 				target.Value = &ast.Value{Kind: ast.Variable, Raw: unique(name, taken)}
-				definition.VariableDefinitions = append(definition.VariableDefinitions, &ast.VariableDefinition{Variable: target.Value.Raw, Type: typeOf(argument.Value)})
+				definition.VariableDefinitions = append(definition.VariableDefinitions,
+					&ast.VariableDefinition{Variable: target.Value.Raw, Type: typeOf(argument.Value)})
 			}
 		}
 	}
@@ -203,10 +205,13 @@ func rebind(document, recorded *ast.QueryDocument, variables *jsontree.Value) *j
 		case pattern.Kind == ast.Variable:
 			before, declared := bound.Get(pattern.Raw), recorded.Operations[0].VariableDefinitions.ForName(pattern.Raw)
 			bound = bound.With(pattern.Raw, value)
-			return (before == nil || jsontree.Equal(before, value)) && (value != nil || declared != nil && declared.DefaultValue == nil)
+			return (before == nil || jsontree.Equal(before, value)) &&
+				(value != nil || declared != nil && declared.DefaultValue == nil)
 		case pattern.Kind == ast.ObjectValue && value.Kind() == jsontree.Object:
 			return seq.Every(value.Names(), func(name string) bool { return pattern.Children.ForName(name) != nil }) &&
-				seq.Every(pattern.Children, func(child *ast.ChildValue) bool { return unify(child.Value, value.Get(child.Name)) })
+				seq.Every(pattern.Children, func(child *ast.ChildValue) bool {
+					return unify(child.Value, value.Get(child.Name))
+				})
 		}
 		return constant(pattern) && jsontree.Equal(GraphQLValue(pattern, nil), value)
 	}

@@ -25,7 +25,8 @@ func script(text string) []capture.Record {
 		request, response, _ := strings.Cut(strings.TrimSpace(row), " -> ")
 		sent := append(strings.SplitN(request, " ", 3), "")
 		status, body, _ := strings.Cut(response, " ")
-		r := capture.Record{Ordinal: len(records), Method: sent[0], Origin: "https://app.test", Path: sent[1], Started: recordingStart}
+		r := capture.Record{Ordinal: len(records), Method: sent[0], Origin: "https://app.test", Path: sent[1],
+			Started: recordingStart}
 		if rest, found := strings.CutPrefix(r.Path, "https://"); found {
 			name, path, _ := strings.Cut(rest, "/")
 			r.Origin, r.Path = "https://"+name, "/"+path

@@ -53,7 +53,8 @@ func (o *observer) cutSuffixes(lines []*line) {
 		if suffix == "" || o.known(last.value()) {
 			continue
 		}
-		if stem := formatSegment(raw); stem.rule != "" || o.known(stem.value()) || 2*uses[suffix] > len(lines) || suffix[0] == ':' && command(suffix) {
+		if stem := formatSegment(raw); stem.rule != "" || o.known(stem.value()) || 2*uses[suffix] > len(lines) ||
+			suffix[0] == ':' && command(suffix) {
 			*last, l.suffix = stem, suffix
 		}
 	}
@@ -119,9 +120,10 @@ func (o *observer) newPlace(lines []*line, at int) *place {
 	}
 	onward := seq.Keep(lines, func(l *line) bool { return len(l.segments) > at })
 	for _, same := range seq.GroupBy(onward, func(l *line) string { return l.segments[at].value() }) {
-		p.children = append(p.children, &child{value: same[0].segments[at].value(), lines: same, ends: seq.Keep(same, func(l *line) bool {
-			return len(l.segments) == at+1 && !strings.HasPrefix(l.suffix, ":")
-		})})
+		p.children = append(p.children,
+			&child{value: same[0].segments[at].value(), lines: same, ends: seq.Keep(same, func(l *line) bool {
+				return len(l.segments) == at+1 && !strings.HasPrefix(l.suffix, ":")
+			})})
 	}
 	return p
 }
@@ -208,7 +210,9 @@ func (p *place) withoutTables(data []*child, lines []*line) []*line {
 	for _, branch := range seq.GroupBy(lines, p.next) {
 		var lists []columns
 		for _, same := range seq.GroupBy(branch, func(l *line) string { return l.segments[p.at].value() }) {
-			if c := columnsOf(seq.Keep(same, func(l *line) bool { return len(l.segments) <= p.at+2 && l.succeeded() })); c != nil {
+			if c := columnsOf(seq.Keep(same, func(l *line) bool {
+				return len(l.segments) <= p.at+2 && l.succeeded()
+			})); c != nil {
 				lists = append(lists, c)
 			}
 		}
@@ -235,12 +239,15 @@ func columnsOf(lines []*line) columns {
 	counts, items := map[string]int{}, 0
 	for _, l := range lines {
 		// A selection of fields would pass for another type.
-		if seq.Some(parseQuery(l.Query), func(q QueryValue) bool { return concerns(q.Name, "fields") || q.Name == "select" }) {
+		if seq.Some(parseQuery(l.Query), func(q QueryValue) bool {
+			return concerns(q.Name, "fields") || q.Name == "select"
+		}) {
 			continue
 		}
 		for _, item := range listIn(l.Response.JSON).Items() {
 			items++
-			for _, name := range slices.Concat(item.Names(), item.Get("fields").Names(), item.Get("attributes").Names()) {
+			for _, name := range slices.Concat(item.Names(), item.Get("fields").Names(),
+				item.Get("attributes").Names()) {
 				counts[name]++
 			}
 		}

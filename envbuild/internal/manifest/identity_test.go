@@ -11,7 +11,8 @@ func TestObservedIdentity(t *testing.T) {
 			GET /api/v2/wines/vera/unheard-of -> 404 {}
 			GET /api/v2/wines/nobody/nothing/notes -> 404 {}
 			PUT /api/v2/cellar/kept/vera/syrah -> 204`,
-			"GET /api/v2/wines/search; GET /api/v2/wines/{maker}/{wine}; GET /api/v2/wines/{maker}/{wine}/notes; PUT /api/v2/cellar/kept/{maker}/{wine}"},
+			"GET /api/v2/wines/search; GET /api/v2/wines/{maker}/{wine}; GET /api/v2/wines/{maker}/{wine}/notes; " +
+				"PUT /api/v2/cellar/kept/{maker}/{wine}"},
 		{"one value only", `
 			GET /api/teams -> 200 [{"slug":"kestrel"}]
 			GET /api/teams/kestrel/players -> 200 [{"id":4}]`,
@@ -35,16 +36,18 @@ func TestObservedIdentity(t *testing.T) {
 			GET /api/0/users -> 200 [{"login":"me"},{"login":"admin"}]
 			GET /api/0/users/me -> 200 {"login":"admin"}
 			GET /api/0/users/admin -> 200 {"login":"admin"}`,
-			"GET /api/0/boards; GET /api/0/boards/comments; GET /api/0/boards/count; GET /api/0/boards/search; GET /api/0/boards/velocity; " +
-				"POST /api/0/boards/archive; GET /api/0/boards/{board}; GET /api/0/boards/{board}/cards; GET /api/0/boards/{board}/cards/{numeric}; " +
-				"GET /api/0/users; GET /api/0/users/me; GET /api/0/users/{user}"},
+			"GET /api/0/boards; GET /api/0/boards/comments; GET /api/0/boards/count; GET /api/0/boards/search; GET " +
+				"/api/0/boards/velocity; POST /api/0/boards/archive; GET /api/0/boards/{board}; GET " +
+				"/api/0/boards/{board}/cards; GET /api/0/boards/{board}/cards/{numeric}; GET /api/0/users; " +
+				"GET /api/0/users/me; GET /api/0/users/{user}"},
 		{"versions", `
 			GET /rest/api/2/bugs/1 -> 200 {"id":1,"rank":2}
 			GET /rest/api/3/sprints -> 200 [{"id":3}]
 			GET /api/2.0/runs -> 200 [{"name":"2.0"}]
 			GET /2010-04-01/calls -> 200 []
 			GET /api/releases/v1.2 -> 200 {"tag_name":"v1.2"}`,
-			"GET /rest/api/2/bugs/{numeric}; GET /rest/api/3/sprints; GET /api/2.0/runs; GET /2010-04-01/calls; GET /api/releases/{release}"},
+			"GET /rest/api/2/bugs/{numeric}; GET /rest/api/3/sprints; GET /api/2.0/runs; GET /2010-04-01/calls; " +
+				"GET /api/releases/{release}"},
 		{"words beside numbers", `
 			GET /api/bugs -> 200 [{"id":1,"name":"stale"},{"id":2,"name":"notes"}]
 			GET /api/bugs/1 -> 200 {"id":1,"name":"stale"}
@@ -63,7 +66,8 @@ func TestObservedIdentity(t *testing.T) {
 			POST /api/jobs:list -> 200 {}
 			POST /api/jobs:destroy -> 200 {}
 			GET /api/oauth2callback -> 200 {}`,
-			"POST /api/jobs/log-line; POST /api/jobs/set-tag; POST /api/jobs/re-run; POST /api/jobs:list; POST /api/jobs:destroy; GET /api/oauth2callback"},
+			"POST /api/jobs/log-line; POST /api/jobs/set-tag; POST /api/jobs/re-run; POST /api/jobs:list; " +
+				"POST /api/jobs:destroy; GET /api/oauth2callback"},
 		{"ids that the client chooses", `
 			PUT /v1/flags/dark-mode {"on":true} -> 201 {"on":true}
 			GET /v1/flags/dark-mode -> 200 {"on":true}
@@ -84,7 +88,8 @@ func TestObservedIdentity(t *testing.T) {
 			GET /v1/subscriber/ana%40mail.test -> 200 {"email":"ana@mail.test"}
 			DELETE /v1/subscriber/bo@mail.test -> 204
 			GET /v1/browse/OPS-12 -> 200 {"key":"OPS-12"}`,
-			"GET /v1/links; DELETE /v1/links/{link_id}; GET /v1/links/{link_id}/visits; DELETE,GET /v1/customers/{customer_id}; DELETE,GET /v1/subscriber/{email}; GET /v1/browse/{key}"},
+			"GET /v1/links; DELETE /v1/links/{link_id}; GET /v1/links/{link_id}/visits; " +
+				"DELETE,GET /v1/customers/{customer_id}; DELETE,GET /v1/subscriber/{email}; GET /v1/browse/{key}"},
 		{"bare lists and maps of names", `
 			GET /api/queues -> 200 ["mail","thumbs"]
 			DELETE /api/queues/thumbs -> 204
@@ -105,7 +110,8 @@ func TestObservedIdentity(t *testing.T) {
 			GET /v1/shelves/poetry -> 200 {"name":"shelves/poetry"}
 			GET /v1/shelves/poetry/books/odes -> 200 {"name":"shelves/poetry/books/odes"}
 			POST /v1/shelves/maps:dust -> 200 {}`,
-			"GET /v1/shelves; GET /v1/shelves/{shelf}; GET /v1/shelves/{shelf}/books/{book}; POST /v1/shelves/{shelf}:dust"},
+			"GET /v1/shelves; GET /v1/shelves/{shelf}; GET /v1/shelves/{shelf}/books/{book}; " +
+				"POST /v1/shelves/{shelf}:dust"},
 		{"a format after the id", `
 			GET /tickets.json -> 200 {"tickets":[{"id":1}]}
 			GET /tickets/1.json -> 200 {"ticket":{"id":1}}
@@ -131,7 +137,8 @@ func TestObservedIdentity(t *testing.T) {
 			GET /api/tables/birds/rows -> 200 {"items":[{"id":"a1b2c3","table_name":"birds","wings":2,"song":"x"}]}
 			GET /api/tables/fish/rows -> 200 {"items":[{"id":"d4e5f6","table_name":"fish","fins":5,"depth":3}]}
 			DELETE /api/tables/fish/rows/d4e5f6 -> 204`,
-			"GET /api/tables/{table}; GET /api/tables/birds/rows; GET /api/tables/fish/rows; DELETE /api/tables/fish/rows/{row_id}"},
+			"GET /api/tables/{table}; GET /api/tables/birds/rows; GET /api/tables/fish/rows; " +
+				"DELETE /api/tables/fish/rows/{row_id}"},
 		{"file paths", `
 			GET /api/drive -> 200 {"path":"","entries":[{"path":"docs"},{"path":"a.txt"}]}
 			GET /api/drive/docs/ -> 200 {"path":"docs","entries":[{"path":"docs/2031"},{"path":"docs/b.json"}]}
@@ -141,7 +148,8 @@ func TestObservedIdentity(t *testing.T) {
 			PUT /api/drive/docs/unlisted -> 204
 			GET /api/drive/docs.json -> 404 gone
 			GET /api/drive/search?q=a -> 200 []`,
-			"GET,PUT /api/drive/{path*}; GET /api/drive/{path*}/revisions; DELETE /api/drive/{path*}/revisions/{revision_id}; GET /api/drive/search"},
+			"GET,PUT /api/drive/{path*}; GET /api/drive/{path*}/revisions; " +
+				"DELETE /api/drive/{path*}/revisions/{revision_id}; GET /api/drive/search"},
 		{"file paths that no answer shows", `
 			GET /api/raw/a.txt -> 200 hello
 			GET /api/raw/src/lib/b.go -> 200 package`,

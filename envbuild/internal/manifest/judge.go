@@ -18,7 +18,8 @@ func (p *place) judge() {
 	for _, follows := range []func(*child, []*line) bool{p.carried, p.listed, p.written, p.alike, p.borrowed, p.joins} {
 		siblings := p.dataSample()
 		for _, c := range seq.Keep(p.children, func(c *child) bool {
-			return !c.data && c.value != "" && (p.plural || !versionLike(c.value)) && !standIns[strings.ToLower(c.value)] && follows(c, siblings)
+			return !c.data && c.value != "" && (p.plural || !versionLike(c.value)) &&
+				!standIns[strings.ToLower(c.value)] && follows(c, siblings)
 		}) {
 			c.data = true
 		}
@@ -50,9 +51,11 @@ func (p *place) proven(c *child) bool {
 		return true
 	case c.value == "" || allDigits(c.value) || versionLike(c.value) && !p.plural:
 		return false
-	case generated(c.value) && (p.known(c.value) || p.plural || s.proposedBy == opaqueToken || emailAddress.MatchString(c.value)):
+	case generated(c.value) &&
+		(p.known(c.value) || p.plural || s.proposedBy == opaqueToken || emailAddress.MatchString(c.value)):
 		return true
-	case p.known(c.value) && !routeWord(c.value) && (s.proposedBy == opaqueToken || !p.top && classesOf(c.value)&others != 0):
+	case p.known(c.value) && !routeWord(c.value) &&
+		(s.proposedBy == opaqueToken || !p.top && classesOf(c.value)&others != 0):
 		return true
 	case p.paired(c):
 		return true
@@ -62,17 +65,23 @@ func (p *place) proven(c *child) bool {
 	case field == "":
 		return false
 	case routeWord(c.value):
-		return p.plural && identifying(field) && seq.Some(c.ends, func(l *line) bool { return l.Method != "POST" && l.Response.JSON.Index(0) == nil })
+		return p.plural && identifying(field) &&
+			seq.Some(c.ends, func(l *line) bool { return l.Method != "POST" && l.Response.JSON.Index(0) == nil })
 	case p.top: // an envelope may repeat the name of its route
 		return identifying(field) && p.existsApart(c)
 	}
-	return identifying(field) || p.plural || p.named && (concerns(field, p.noun) || seq.Some(c.ends, func(l *line) bool { return l.Method == "GET" && p.repeats(l) }))
+	return identifying(field) || p.plural ||
+		p.named &&
+			(concerns(field, p.noun) ||
+				seq.Some(c.ends, func(l *line) bool { return l.Method == "GET" && p.repeats(l) }))
 }
 
 // existsApart reports whether a call made what the child names, or another route lists it.
 func (p *place) existsApart(c *child) bool {
 	return p.made(c) || seq.Some(c.ends, func(l *line) bool { return l.Method == "PUT" && p.repeats(l) }) ||
-		seq.Some(p.of(c.value), func(s sighting) bool { return s.listed && !s.sent && !slices.Contains(c.lines, s.line) })
+		seq.Some(p.of(c.value), func(s sighting) bool {
+			return s.listed && !s.sent && !slices.Contains(c.lines, s.line)
+		})
 }
 
 // carried takes values that the things below them hold, all in one field, as documents name their index.
@@ -126,7 +135,8 @@ func (p *place) paired(c *child) bool {
 func (p *place) made(c *child) bool {
 	return seq.Some(c.ends, func(l *line) bool { return l.Method == "PUT" && l.Status == 201 }) ||
 		seq.Some(p.of(c.value), func(s sighting) bool {
-			return s.subject() && s.identifies() && p.here[s.line] && len(s.line.segments) == p.at && s.line.Method == "POST"
+			return s.subject() && s.identifies() && p.here[s.line] && len(s.line.segments) == p.at &&
+				s.line.Method == "POST"
 		})
 }
 
@@ -139,7 +149,8 @@ func (p *place) inContext(c *child) bool {
 			return false
 		}
 		if p.here[s.line] && !p.top {
-			ofCollection := len(s.line.segments) == p.at || len(s.line.segments) == p.at+1 && routeWord(s.line.segments[p.at].raw)
+			ofCollection := len(s.line.segments) == p.at ||
+				len(s.line.segments) == p.at+1 && routeWord(s.line.segments[p.at].raw)
 			// The things below a name may refer to it, but their own names say nothing.
 			refers := s.holder != "" && !envelopeWords[oneOf(s.holder)] || len(words.Split(s.field)) > 1
 			below := len(s.line.segments) > p.at+1 && s.line.segments[p.at].value() == c.value
@@ -147,7 +158,8 @@ func (p *place) inContext(c *child) bool {
 				return true
 			}
 		}
-		return nounHolds && (concerns(s.field, p.noun) || concerns(s.holder, p.noun) || s.depth <= 2 && concerns(s.line.noun(), p.noun))
+		return nounHolds &&
+			(concerns(s.field, p.noun) || concerns(s.holder, p.noun) || s.depth <= 2 && concerns(s.line.noun(), p.noun))
 	})
 }
 
@@ -170,11 +182,13 @@ func (p *place) answersAsRoute(c *child, siblings []*line) bool {
 	}
 	return seq.Some(c.ends, func(l *line) bool {
 		checksOnly := l.Method == "GET" && l.Status == 204 && !routeWord(c.value)
-		return l.succeeded() && l.Method == telling && !checksOnly && !p.repeats(l) && !seq.Some(siblings, func(other *line) bool {
-			a, b := outline(l.Response.JSON), outline(other.Response.JSON)
-			return other.Method == l.Method && other.succeeded() && len(other.segments) == p.at+1 && !p.repeats(other) &&
-				!routeWord(c.value) && (len(a)+len(b) == 0 || similar(a, b))
-		})
+		return l.succeeded() && l.Method == telling && !checksOnly && !p.repeats(l) &&
+			!seq.Some(siblings, func(other *line) bool {
+				a, b := outline(l.Response.JSON), outline(other.Response.JSON)
+				return other.Method == l.Method && other.succeeded() && len(other.segments) == p.at+1 &&
+					!p.repeats(other) &&
+					!routeWord(c.value) && (len(a)+len(b) == 0 || similar(a, b))
+			})
 	})
 }
 
@@ -190,7 +204,8 @@ func (p *place) listed(c *child, siblings []*line) bool {
 	if routeWord(c.value) && (!p.named || p.opaque(siblings) || len(c.ends) == 0 && p.leadsToIDs(c)) {
 		return false
 	}
-	doubtful := routeWord(c.value) || command(c.value) || !p.named || len(siblings) > 0 || isPlural(c.value) && !p.plural
+	doubtful := routeWord(c.value) || command(c.value) || !p.named || len(siblings) > 0 ||
+		isPlural(c.value) && !p.plural
 	return !doubtful || !p.answersAsRoute(c, siblings)
 }
 
@@ -207,23 +222,28 @@ func (p *place) opaque(siblings []*line) bool {
 // written takes an id that the client chose: one that a PUT brings into being.
 func (p *place) written(c *child, _ []*line) bool {
 	comesAndGoes := func(c *child) bool {
-		return !routeWord(c.value) && seq.Some(c.ends, func(l *line) bool { return l.Method == "PUT" && l.succeeded() }) &&
+		return !routeWord(c.value) &&
+			seq.Some(c.ends, func(l *line) bool { return l.Method == "PUT" && l.succeeded() }) &&
 			seq.Some(c.ends, func(l *line) bool {
 				return l.Status == 201 && l.Method == "PUT" || l.Status == 404 || l.Method == "DELETE"
 			})
 	}
-	return comesAndGoes(c) && (p.plural || !plain(c.value) || (p.named || p.top && p.made(c)) && len(seq.Keep(p.someChildren(), comesAndGoes)) > 1)
+	return comesAndGoes(c) &&
+		(p.plural || !plain(c.value) ||
+			(p.named || p.top && p.made(c)) && len(seq.Keep(p.someChildren(), comesAndGoes)) > 1)
 }
 
 // alike takes values that no answer shows, where several of them lead to answers of one shape.
 func (p *place) alike(c *child, siblings []*line) bool {
-	if !p.named || routeWord(p.noun) && plain(c.value) || routeWord(c.value) || command(c.value) || plain(c.value) && p.opaque(siblings) {
+	if !p.named || routeWord(p.noun) && plain(c.value) || routeWord(c.value) || command(c.value) ||
+		plain(c.value) && p.opaque(siblings) {
 		return false
 	}
 	return seq.Some(c.lines, func(l *line) bool {
 		deeper := len(l.segments) > p.at+1
 		// Lists of one shape side by side are filters, as /tasks/today and /tasks/overdue are.
-		if l.Method != "GET" || !l.succeeded() || !deeper && plain(c.value) && (l.Response.JSON.Index(0) != nil || listIn(l.Response.JSON) != nil) {
+		if l.Method != "GET" || !l.succeeded() ||
+			!deeper && plain(c.value) && (l.Response.JSON.Index(0) != nil || listIn(l.Response.JSON) != nil) {
 			return false
 		}
 		needed := 3
@@ -234,7 +254,8 @@ func (p *place) alike(c *child, siblings []*line) bool {
 		}
 		for _, other := range p.someChildren() {
 			if !routeWord(other.value) && seq.Some(other.lines, func(o *line) bool {
-				return o.Method == "GET" && o.succeeded() && p.next(o) == p.next(l) && !p.leadsToIDs(other) && similar(outline(o.Response.JSON), outline(l.Response.JSON))
+				return o.Method == "GET" && o.succeeded() && p.next(o) == p.next(l) && !p.leadsToIDs(other) &&
+					similar(outline(o.Response.JSON), outline(l.Response.JSON))
 			}) {
 				if needed--; needed == 0 {
 					return true
@@ -248,7 +269,8 @@ func (p *place) alike(c *child, siblings []*line) bool {
 // borrowed takes values that are data on other routes, where the place holds nothing that looks like a route.
 func (p *place) borrowed(c *child, siblings []*line) bool {
 	fits := func(c *child) bool {
-		return p.established[c.value] && !routeWord(c.value) && (!plain(c.value) || !p.answersAsRoute(c, siblings) || !isPlural(c.value) && p.plural)
+		return p.established[c.value] && !routeWord(c.value) &&
+			(!plain(c.value) || !p.answersAsRoute(c, siblings) || !isPlural(c.value) && p.plural)
 	}
 	return p.named && fits(c) && seq.Every(p.someChildren(), func(other *child) bool {
 		return other.data || fits(other) || routeWord(other.value) || !seq.Some(other.lines, (*line).succeeded)
@@ -257,13 +279,15 @@ func (p *place) borrowed(c *child, siblings []*line) bool {
 
 // joins takes a value that is used as its data siblings are: a name that was not found, or a lone DELETE.
 func (p *place) joins(c *child, siblings []*line) bool {
-	missing := !seq.Some(c.lines, (*line).succeeded) && seq.Some(c.lines, func(l *line) bool { return l.Status == 404 || l.Status == 410 })
+	missing := !seq.Some(c.lines, (*line).succeeded) &&
+		seq.Some(c.lines, func(l *line) bool { return l.Status == 404 || l.Status == 410 })
 	if routeWord(c.value) {
 		return false
 	}
 	if len(siblings) == 0 {
 		collection := p.plural && p.answered
-		return missing && (collection || p.named && classesOf(c.value)&digits != 0) && seq.Every(c.lines, func(l *line) bool { return l.Method != "POST" })
+		return missing && (collection || p.named && classesOf(c.value)&digits != 0) &&
+			seq.Every(c.lines, func(l *line) bool { return l.Method != "POST" })
 	}
 	if !seq.Some(c.lines, (*line).succeeded) {
 		sameCall := seq.Some(c.lines, func(l *line) bool {
@@ -280,7 +304,9 @@ func (p *place) joins(c *child, siblings []*line) bool {
 	}
 	// Among tokens a word must be known, or have their length; among names a verb is still a route.
 	word := plain(c.value) && !p.known(c.value)
-	if word && (command(c.value) || p.top || !p.named && isPlural(c.value) || p.opaque(siblings) && !resembles(c.value, values)) {
+	if word &&
+		(command(c.value) || p.top || !p.named && isPlural(c.value) ||
+			p.opaque(siblings) && !resembles(c.value, values)) {
 		return false
 	}
 	return p.sharesRoute(c, siblings) && !p.answersAsRoute(c, siblings)

@@ -22,7 +22,8 @@ type Manifest struct {
 	TemplatedGroups int           `json:"templated_groups"`
 	// Wire makes the capture's records plain. The tools and their ordinals are those of the plain records.
 	Wire *wire.Protocols `json:"wire,omitempty"`
-	// Former names the tools that the records give as they were sent, if those differ from Tools. Programs may call them still.
+	// Former names the tools that the records give as they were sent, if those differ from Tools.
+	// Programs may call them still.
 	Former []string `json:"former_tools,omitempty"`
 
 	router atomic.Value // *branch, built on first use
@@ -30,20 +31,22 @@ type Manifest struct {
 
 // Tool is one operation: a method and route, plus a name for GraphQL and JSON-RPC.
 type Tool struct {
-	Name               string          `json:"name"`
-	Method             string          `json:"method"`
-	PathTemplate       string          `json:"path_template"`
-	APISurfaceTemplate string          `json:"api_surface_template"`
-	Params             []Param         `json:"params"`
-	QueryNames         []string        `json:"query_parameter_names"`
-	ClockQueryNames    []string        `json:"clock_query_names,omitempty"` // they only defeat caches, and no Call holds them
-	JSONQueryNames     []string        `json:"json_query_names,omitempty"`  // their values are JSON objects or arrays
-	Reads              bool            `json:"reads,omitempty"`             // its name has no verb, and its calls show that it only reads
-	Operation          *Operation      `json:"operation,omitempty"`
-	BodyShape          *jsontree.Value `json:"body_shape"` // of Call.Body; nil when the tool takes none
-	Statuses           []int           `json:"statuses"`
-	ContentTypes       []string        `json:"content_types"`
-	Ordinals           []int           `json:"record_ordinals"` // in the order of the records
+	Name               string   `json:"name"`
+	Method             string   `json:"method"`
+	PathTemplate       string   `json:"path_template"`
+	APISurfaceTemplate string   `json:"api_surface_template"`
+	Params             []Param  `json:"params"`
+	QueryNames         []string `json:"query_parameter_names"`
+	// they only defeat caches, and no Call holds them
+	ClockQueryNames []string `json:"clock_query_names,omitempty"`
+	JSONQueryNames  []string `json:"json_query_names,omitempty"` // their values are JSON objects or arrays
+	// its name has no verb, and its calls show that it only reads
+	Reads        bool            `json:"reads,omitempty"`
+	Operation    *Operation      `json:"operation,omitempty"`
+	BodyShape    *jsontree.Value `json:"body_shape"` // of Call.Body; nil when the tool takes none
+	Statuses     []int           `json:"statuses"`
+	ContentTypes []string        `json:"content_types"`
+	Ordinals     []int           `json:"record_ordinals"` // in the order of the records
 }
 
 // Param is a parameter of a path template.
@@ -73,10 +76,11 @@ type Operation struct {
 	Member string `json:"member,omitempty"` // QueryMember and BodyMember: what carries Name; no Call holds it
 
 	// The rest is GraphQL's.
-	Kind      string     `json:"kind,omitempty"`        // "query" or "mutation"
-	Roots     []string   `json:"root_fields,omitempty"` // names, not aliases
-	Document  string     `json:"document,omitempty"`    // of the earliest call that succeeded; arguments that calls wrote in place are variables
-	Variables []Variable `json:"variables,omitempty"`   // as Document declares them
+	Kind  string   `json:"kind,omitempty"`        // "query" or "mutation"
+	Roots []string `json:"root_fields,omitempty"` // names, not aliases
+	// of the earliest call that succeeded; arguments that calls wrote in place are variables
+	Document  string     `json:"document,omitempty"`
+	Variables []Variable `json:"variables,omitempty"` // as Document declares them
 }
 
 // Variable is a declared variable of a GraphQL operation.
@@ -139,5 +143,6 @@ type QueryValue struct{ Name, Value string }
 // WithTools returns a copy of the manifest that has other tools.
 func (m *Manifest) WithTools(tools []*Tool) *Manifest {
 	return &Manifest{Origin: m.Origin, Name: m.Name, Tools: tools, Records: m.Records, Excluded: m.Excluded,
-		OtherOrigins: m.OtherOrigins, Unknowns: m.Unknowns, TemplatedGroups: m.TemplatedGroups, Wire: m.Wire, Former: m.Former}
+		OtherOrigins: m.OtherOrigins, Unknowns: m.Unknowns, TemplatedGroups: m.TemplatedGroups, Wire: m.Wire,
+		Former: m.Former}
 }

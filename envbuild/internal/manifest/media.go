@@ -10,7 +10,8 @@ import (
 	"github.com/rea-env/rea/internal/weburl"
 )
 
-var assetExtensions = seq.Words(`.html .htm .js .mjs .cjs .css .map .wasm .webmanifest .png .jpg .jpeg .gif .svg .ico .webp .avif .bmp
+var assetExtensions = seq.Words(
+	`.html .htm .js .mjs .cjs .css .map .wasm .webmanifest .png .jpg .jpeg .gif .svg .ico .webp .avif .bmp
 	.woff .woff2 .ttf .otf .eot .mp3 .mp4 .webm .ogg .wav .m4a .mov`)
 
 func safe(method string) bool {
@@ -29,7 +30,8 @@ func exchanged(r *capture.Record) bool {
 func redirected(r *capture.Record) bool { return r.Status/100 == 3 && r.Status != 304 }
 
 func empty(r *capture.Record) bool {
-	return len(r.Response.Bytes) == 0 && r.Response.JSON == nil && (r.Response.Recorded || r.Status == 204 || r.Response.ContentType == "")
+	return len(r.Response.Bytes) == 0 && r.Response.JSON == nil &&
+		(r.Response.Recorded || r.Status == 204 || r.Response.ContentType == "")
 }
 
 // jsonLike judges a response by its content first, then by its label.

@@ -12,7 +12,8 @@ import (
 // maxName leaves room for the prefix that clients put before a tool's name.
 const maxName = 48
 
-// reservedNames belong to AgentEnv's gateway, which drops every tool when a name is served twice, and to its OpenEnv adapter.
+// reservedNames belong to AgentEnv's gateway, which drops every tool when a name is served twice,
+// and to its OpenEnv adapter.
 const reservedNames = "get_time list_website_urls schedule_check reset step state close end_turn"
 
 var (
@@ -47,7 +48,8 @@ func (t *Tool) baseName() string {
 			raw = t.Params[p].Suffix
 		}
 		literal := unescape(raw)
-		if unnamedLiterals[literal] || isVersion(literal) || bareVersion.MatchString(literal) || literal == "uid" && t.paramAt(i+1) >= 0 {
+		if unnamedLiterals[literal] || isVersion(literal) || bareVersion.MatchString(literal) ||
+			literal == "uid" && t.paramAt(i+1) >= 0 {
 			continue
 		}
 		// What follows a dot is a file type or a domain, unless it is the verb, as in tasks.create.
@@ -64,7 +66,8 @@ func (t *Tool) baseName() string {
 	for _, p := range t.Params {
 		parts = append(parts, p.Name)
 	}
-	return cmp.Or(strings.Trim(notNameText.ReplaceAllString(strings.ToLower(strings.Join(parts, "_")), "_"), "_"), "call")
+	return cmp.Or(strings.Trim(notNameText.ReplaceAllString(strings.ToLower(strings.Join(parts, "_")), "_"), "_"),
+		"call")
 }
 
 func (t *Tool) operationName() string {
@@ -93,7 +96,8 @@ func (t *Tool) ReadOnly() bool {
 		}
 	}
 	if t.Method != "POST" {
-		return safe(t.Method) || t.Method == "QUERY" || t.Method == "SEARCH" || t.Method == "PROPFIND" || t.Method == "REPORT"
+		return safe(t.Method) || t.Method == "QUERY" || t.Method == "SEARCH" || t.Method == "PROPFIND" ||
+			t.Method == "REPORT"
 	}
 	if slices.Contains(t.Statuses, 201) {
 		return false
@@ -107,7 +111,8 @@ func (t *Tool) ReadOnly() bool {
 		reads, writes := verbOf(strings.TrimSuffix(unescape(raw), ".view"))
 		if last := i == len(segments)-1; writes || reads && (last || raw == "search" || raw == "query") {
 			// After an entity's id these report an event or add to it, as in /posts/7/read.
-			event := i > 0 && t.paramAt(i-1) >= 0 && (raw == "read" || raw == "view" || raw == "select" || raw == "validate")
+			event := i > 0 && t.paramAt(i-1) >= 0 &&
+				(raw == "read" || raw == "view" || raw == "select" || raw == "validate")
 			return reads && !event
 		}
 	}

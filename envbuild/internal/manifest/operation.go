@@ -107,7 +107,8 @@ func (op *Operation) selects(lines []*line, sent []*Call) bool {
 			writing++
 		}
 	}
-	customary := selectorNames[strings.ToLower(op.Member)] && reading+writing > 0 && (len(names) > 1 || op.Style == QueryMember)
+	customary := selectorNames[strings.ToLower(op.Member)] && reading+writing > 0 &&
+		(len(names) > 1 || op.Style == QueryMember)
 	if !customary && (len(names) < 3 || reading == 0 || writing == 0 || reading+writing < len(names)) {
 		return false
 	}
@@ -116,7 +117,8 @@ func (op *Operation) selects(lines []*line, sent []*Call) bool {
 
 // holdsField reports whether an entity in v, an object with an id, has a member of that name and text.
 func holdsField(v *jsontree.Value, name, text string) bool {
-	if v.Get(name).Text() == text && seq.Some(v.Names(), func(n string) bool { return strings.HasSuffix(strings.ToLower(n), "id") }) {
+	if v.Get(name).Text() == text &&
+		seq.Some(v.Names(), func(n string) bool { return strings.HasSuffix(strings.ToLower(n), "id") }) {
 		return true
 	}
 	return seq.Some(v.Items(), func(item *jsontree.Value) bool { return holdsField(item, name, text) })

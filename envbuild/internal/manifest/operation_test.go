@@ -26,24 +26,29 @@ func TestGraphQL(t *testing.T) {
 		GET /gql?query=query%20Nests($n:Int)%7Bnests(first:$n)%7Bid%7D%7D&variables=%7B%22n%22:2%7D -> 200 {"data":{}}
 		POST /api/find {"query":"{ word }"} -> 200 {"hits":[]}`))
 	wantCalls(t, m, map[string]string{
-		`POST /gql {"query":"` + one + `","variables":{"id":"9"}}`:                                  `one_bird {"id":"9"}`,
-		`POST /gql {"query":"{birds{id} nests{id}}"}`:                                               `birds_nests {}`,
-		`POST /gql {"query":"mutation Other { ring(input: {bird: 4}) }"}`:                           `ring_bird {"id":4}`,
-		`POST /gql {"query":"query Mine($x: ID!) { bird(id: $x) { name } }","variables":{"x":"2"}}`: `one_bird {"id":"2"}`,
-		`POST /gql {"query":"{ bird(ring: 5) { name } }"}`:                                          `one_bird {}`,
-		`POST /gql {"query":"mutation { bird(id: 1) { name } }"}`:                                   `nothing`,
-		`POST /gql {"query":"{ eggs }"}`:                                                            `nothing`,
-		`POST /gql {"query":"{ ...A } fragment A on Query { ...A }"}`:                               `nothing`,
-		`POST /gql {"operationName":"DeleteNest","variables":{"id":4}}`:                             `delete_nest {"id":4}`,
-		`GET /gql?query=%7Bnests(first:5)%7Bid%7D%7D`:                                               `nests {"n":5}`,
-		`POST /api/find {"query":"{ other }"}`:                                                      `post_find {"query":"{ other }"}`,
+		`POST /gql {"query":"` + one +
+			`","variables":{"id":"9"}}`: `one_bird {"id":"9"}`,
+		`POST /gql {"query":"{birds{id} nests{id}}"}`: `birds_nests {}`,
+		`POST /gql {"query":"mutation Other { ring(input: ` +
+			`{bird: 4}) }"}`: `ring_bird {"id":4}`,
+		`POST /gql {"query":"query Mine($x: ID!) { bird(id: ` +
+			`$x) { name } }","variables":{"x":"2"}}`: `one_bird {"id":"2"}`,
+		`POST /gql {"query":"{ bird(ring: 5) { name } }"}`:              `one_bird {}`,
+		`POST /gql {"query":"mutation { bird(id: 1) { name } }"}`:       `nothing`,
+		`POST /gql {"query":"{ eggs }"}`:                                `nothing`,
+		`POST /gql {"query":"{ ...A } fragment A on Query { ...A }"}`:   `nothing`,
+		`POST /gql {"operationName":"DeleteNest","variables":{"id":4}}`: `delete_nest {"id":4}`,
+		`GET /gql?query=%7Bnests(first:5)%7Bid%7D%7D`:                   `nests {"n":5}`,
+		`POST /api/find {"query":"{ other }"}`:                          `post_find {"query":"{ other }"}`,
 	})
 	bird, ring := toolNamed(t, m, "one_bird"), toolNamed(t, m, "ring_bird")
 	v := bird.Operation.Variables
-	if bird.Operation.Document != one || len(bird.Ordinals) != 2 || v[0] != (Variable{"id", "ID!", true, nil}) || v[1].Required || v[1].Type != "[Int!]" || v[1].Default.String() != "[2]" {
+	if bird.Operation.Document != one || len(bird.Ordinals) != 2 || v[0] != (Variable{"id", "ID!", true, nil}) ||
+		v[1].Required || v[1].Type != "[Int!]" || v[1].Default.String() != "[2]" {
 		t.Errorf("one_bird: %+v", bird.Operation)
 	}
-	if !bird.ReadOnly() || ring.ReadOnly() || toolNamed(t, m, "delete_nest").ReadOnly() || strings.Contains(ring.Operation.Document, "query A") {
+	if !bird.ReadOnly() || ring.ReadOnly() || toolNamed(t, m, "delete_nest").ReadOnly() ||
+		strings.Contains(ring.Operation.Document, "query A") {
 		t.Errorf("ring_bird: %+v", ring.Operation)
 	}
 	if c := resolve(m, `POST /gql {"query":"{ bird(ring: 5) { name } }"}`); c.Document != "{ bird(ring: 5) { name } }" {
@@ -57,14 +62,16 @@ func TestGraphQLArgumentsWrittenInPlace(t *testing.T) {
 		POST /graphql {"query":"{ birds(where: {kind: OWL}) { name eggs { id } } }"} -> 200 {"data":{}}
 		POST /graphql {"query":"mutation { addBird(name: \"Pip\") { id } }"} -> 200 {"data":{}}`))
 	wantCalls(t, m, map[string]string{
-		`POST /graphql {"query":"{ birds(where: {kind: TIT}, first: 9) { name eggs(last: 3) { id } } }"}`: `birds {"first":9,"where":{"kind":"TIT"},"eggs_last":3}`,
-		`POST /graphql {"query":"mutation { addBird(name: \"Wren\") { id } }"}`:                           `add_bird {"name":"Wren"}`,
+		`POST /graphql {"query":"{ birds(where: {kind: TIT}, first: 9) { name eggs(last: ` +
+			`3) { id } } }"}`: `birds {"first":9,"where":{"kind":"TIT"},"eggs_last":3}`,
+		`POST /graphql {"query":"mutation { addBird(name: \"Wren\") { id } }"}`: `add_bird {"name":"Wren"}`,
 	})
 	recorded := toolNamed(t, m, "birds").Operation.Document
 	if c := resolve(m, `POST /graphql {"query":"query X {birds{name eggs{id}}}"}`); c.Document != recorded {
 		t.Errorf("the same selection has the document %s, not %s", c.Document, recorded)
 	}
-	if c := resolve(m, `POST /graphql {"query":"{birds(first: 1){id}}"}`); c.Document == recorded || !strings.Contains(c.Document, "first: $first") {
+	if c := resolve(m, `POST /graphql {"query":"{birds(first: 1){id}}"}`); c.Document == recorded ||
+		!strings.Contains(c.Document, "first: $first") {
 		t.Errorf("another selection has the document %s", c.Document)
 	}
 }
@@ -84,7 +91,8 @@ func TestJSONRPC(t *testing.T) {
 	if id := resolve(m, `POST /rpc {"id":"x","method":"list.get"}`).ID; id.Text() != "x" {
 		t.Errorf("id %s", id)
 	}
-	if !toolNamed(t, m, "list_get").ReadOnly() || !toolNamed(t, m, "get_open_tasks").ReadOnly() || toolNamed(t, m, "list_create").ReadOnly() {
+	if !toolNamed(t, m, "list_get").ReadOnly() || !toolNamed(t, m, "get_open_tasks").ReadOnly() ||
+		toolNamed(t, m, "list_create").ReadOnly() {
 		t.Error("the verb of a method does not decide whether it reads")
 	}
 }
@@ -114,12 +122,16 @@ func TestOperationNamedByAMember(t *testing.T) {
 
 func TestReadOnly(t *testing.T) {
 	for request, want := range map[string]bool{
-		"GET /api/a -> 200": true, "HEAD /api/a -> 200": true, "POST /api/a -> 200": false, "PUT /api/a/search -> 200": false,
+		"GET /api/a -> 200": true, "HEAD /api/a -> 200": true, "POST /api/a -> 200": false,
+		"PUT /api/a/search -> 200":  false,
 		"POST /api/a/search -> 200": true, "POST /api/a/_count -> 200": true, "POST /api/a/getByName -> 200": true,
-		"POST /api/documents.list -> 200": true, "POST /api/a:query -> 200": true, "POST /api/search/people -> 200": true,
-		"POST /api/a/filter -> 201": false, "POST /api/list/create -> 200": false, "POST /api/list/7/items -> 200": false,
-		"POST /api/a/get_or_create -> 200": false, "POST /api/a/7/read -> 200": false, "POST /api/a/mark-as-read -> 200": false,
-		"POST /api/lists -> 200": false, "POST /api/search/delete -> 200": false,
+		"POST /api/documents.list -> 200": true,
+		"POST /api/a:query -> 200":        true, "POST /api/search/people -> 200": true,
+		"POST /api/a/filter -> 201": false, "POST /api/list/create -> 200": false,
+		"POST /api/list/7/items -> 200":    false,
+		"POST /api/a/get_or_create -> 200": false, "POST /api/a/7/read -> 200": false,
+		"POST /api/a/mark-as-read -> 200": false,
+		"POST /api/lists -> 200":          false, "POST /api/search/delete -> 200": false,
 	} {
 		if got := build(t, script(request)).Tools[0].ReadOnly(); got != want {
 			t.Errorf("%s: read-only is %v", request, got)

@@ -15,7 +15,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-var telemetryWords = seq.Words(`analytics beacon collect decide envelope ingest intake pixel rum telemetry track tracking`)
+var telemetryWords = seq.Words(
+	`analytics beacon collect decide envelope ingest intake pixel rum telemetry track tracking`)
 
 // rankOrigins puts the likeliest API first: the origin with the most JSON-like responses, leaving
 // aside telemetry, static files and a third party's repeats unless nothing else tells origins apart.
@@ -43,7 +44,8 @@ func rankOrigins(records []capture.Record) []OriginCount {
 		ranked = append(ranked, count)
 	}
 	slices.SortFunc(ranked, func(a, b OriginCount) int {
-		return cmp.Or(worth[b.Origin]-worth[a.Origin], b.JSONResponses-a.JSONResponses, b.Records-a.Records, cmp.Compare(a.Origin, b.Origin))
+		return cmp.Or(worth[b.Origin]-worth[a.Origin], b.JSONResponses-a.JSONResponses, b.Records-a.Records,
+			cmp.Compare(a.Origin, b.Origin))
 	})
 	return ranked
 }
@@ -61,7 +63,8 @@ func telemetry(r *capture.Record) bool {
 func staticFile(r *capture.Record) bool {
 	folders := seq.Words("static assets locales locale i18n lang translations dist npm")
 	return r.Method == "GET" && strings.Contains(r.Path, ".") &&
-		(strings.HasSuffix(r.Path, "/manifest.json") || seq.Some(strings.Split(r.Path, "/"), func(s string) bool { return folders[s] }))
+		(strings.HasSuffix(r.Path, "/manifest.json") ||
+			seq.Some(strings.Split(r.Path, "/"), func(s string) bool { return folders[s] }))
 }
 
 // pageSite returns the site of the page that was recorded, if the capture shows one.
@@ -110,7 +113,8 @@ func originName(origin string) string {
 func chooseOrigin(origins []OriginCount, wanted string) (int, error) {
 	if len(origins) == 0 {
 		return 0, fault.New(fault.InvalidRequest, "the capture holds no completed HTTP request",
-			"Record again with the network panel open while you use the application, and export the HAR with its content.")
+			"Record again with the network panel open while you use the application, "+
+				"and export the HAR with its content.")
 	}
 	if wanted == "" {
 		return 0, nil
@@ -118,10 +122,11 @@ func chooseOrigin(origins []OriginCount, wanted string) (int, error) {
 	if i := slices.IndexFunc(origins, func(o OriginCount) bool { return NamesOrigin(wanted, o.Origin) }); i >= 0 {
 		return i, nil
 	}
-	return 0, fault.Invalid("inspect_analysis_view", "Name one of those origins, or none to take the first.", fault.Issue{
-		Path: []any{"view", "origin"}, Reason: "invalid_value",
-		Message: fmt.Sprintf("the capture holds no request to %q; it holds %s", wanted, listOrigins(origins)),
-	})
+	return 0, fault.Invalid("inspect_analysis_view", "Name one of those origins, or none to take the first.",
+		fault.Issue{
+			Path: []any{"view", "origin"}, Reason: "invalid_value",
+			Message: fmt.Sprintf("the capture holds no request to %q; it holds %s", wanted, listOrigins(origins)),
+		})
 }
 
 func listOrigins(origins []OriginCount) string {
@@ -141,7 +146,9 @@ func (m *Manifest) whyEmpty() error {
 	for _, e := range m.Excluded {
 		reasons[e.Reason]++
 	}
-	message := fmt.Sprintf("the capture holds no API traffic for %s: no route there answered with JSON (pages and assets: %d, other answers: %d)",
+	message := fmt.Sprintf(
+		"the capture holds no API traffic for %s: no route there answered with JSON (pages and assets: %d, "+
+			"other answers: %d)",
 		m.Origin, reasons["ui-page-or-asset"], reasons["non-json"])
 	action := "Record again while the application loads and changes data, and export the HAR with its content."
 	if reasons["ui-page-or-asset"] > 0 {
@@ -153,7 +160,8 @@ func (m *Manifest) whyEmpty() error {
 	if seq.Some(m.OtherOrigins, func(o OriginCount) bool { return o.JSONResponses > 0 }) {
 		action = "Choose an origin that answered with JSON, with --origin (origin over MCP)."
 	}
-	return fault.New(fault.InvalidRequest, message, action).With("origin", m.Origin).With("other_origins", m.OtherOrigins)
+	return fault.New(fault.InvalidRequest, message, action).With("origin", m.Origin).
+		With("other_origins", m.OtherOrigins)
 }
 
 // Origins returns the origins that the manifest's tools answer for, the main one first.

@@ -27,7 +27,9 @@ func (p *place) name(lines []*line, spanField string) {
 	case first.spans:
 		name = cmp.Or(lastWord(spanField), "path")
 	case (first.proposedBy == afterUIDLiteral || first.proposedBy == opaqueToken) &&
-		seq.Every(lines, func(l *line) bool { return l.segments[p.at].proposedBy == first.proposedBy || !l.succeeded() }):
+		seq.Every(lines, func(l *line) bool {
+			return l.segments[p.at].proposedBy == first.proposedBy || !l.succeeded()
+		}):
 		rule, name = first.proposedBy, "uid"
 	default:
 		name = p.nameFromData(lines)
@@ -39,7 +41,9 @@ func (p *place) name(lines []*line, spanField string) {
 
 func (p *place) nameFromData(lines []*line) string {
 	// In /repos/{owner}/{repo} the collection names the last parameter of the run.
-	leading := seq.Some(lines, func(l *line) bool { return len(l.segments) > p.at+1 && l.segments[p.at+1].rule == observedIdentity }) &&
+	leading := seq.Some(lines, func(l *line) bool {
+		return len(l.segments) > p.at+1 && l.segments[p.at+1].rule == observedIdentity
+	}) &&
 		!seq.Some(lines, func(l *line) bool { return len(l.segments) == p.at+1 && p.repeats(l) })
 	var fields, holders, elsewhere, types []string
 	values := seq.GroupBy(lines, func(l *line) string { return l.segments[p.at].value() })

@@ -46,7 +46,8 @@ func isFormatRule(rule string) bool {
 // CheckRules refuses an unknown or repeated template rule.
 func CheckRules(rules []string) error {
 	for i, rule := range rules {
-		issue := fault.Issue{Path: []any{"view", "template_rules", i}, Reason: "invalid_value", Expected: strings.Join(OptInRules(), ", ")}
+		issue := fault.Issue{Path: []any{"view", "template_rules", i}, Reason: "invalid_value",
+			Expected: strings.Join(OptInRules(), ", ")}
 		switch {
 		case !isFormatRule(rule) && !slices.Contains(OptInRules(), rule):
 			issue.Message = fmt.Sprintf("there is no template rule %q", rule)
@@ -99,7 +100,8 @@ func markAfterUID(lines []*line) {
 func markOpaqueTokens(lines []*line) {
 	for _, l := range lines {
 		for i := range l.segments {
-			if s := &l.segments[i]; s.open() && len(s.raw) >= 12 && classesOf(s.raw) == lowers|digits && !isVersion(s.raw) {
+			if s := &l.segments[i]; s.open() && len(s.raw) >= 12 && classesOf(s.raw) == lowers|digits &&
+				!isVersion(s.raw) {
 				s.rule, s.name = opaqueToken, "uid"
 			}
 		}

@@ -10,10 +10,12 @@ import (
 )
 
 var (
-	nameWords = seq.Words(`key slug name login username email handle code path ref sha hash digest number identifier token alias
+	nameWords = seq.Words(
+		`key slug name login username email handle code path ref sha hash digest number identifier token alias
 		sku isbn symbol domain namespace tag topic`)
 	// A member of one of these names says what an object is, not which one.
-	describingWords = seq.Words("type kind object status state action method op resource message result scope mode format role view url href")
+	describingWords = seq.Words(
+		"type kind object status state action method op resource message result scope mode format role view url href")
 )
 
 const (
@@ -168,7 +170,8 @@ func lastWord(name string) string {
 
 func identifying(field string) bool {
 	word := oneOf(lastWord(field))
-	return words.IDs[word] || nameWords[word] || strings.HasSuffix(word, "id") || strings.HasSuffix(word, "name") || strings.HasSuffix(word, "path")
+	return words.IDs[word] || nameWords[word] || strings.HasSuffix(word, "id") || strings.HasSuffix(word, "name") ||
+		strings.HasSuffix(word, "path")
 }
 
 // concerns reports whether a member or route word is about the same thing as noun, as repo_id is about repositories.
@@ -176,7 +179,8 @@ func concerns(name, noun string) bool {
 	noun = oneOf(lastWord(noun))
 	return noun != "" && seq.Some(words.Split(name), func(word string) bool {
 		word = oneOf(word)
-		return word == noun || min(len(word), len(noun)) >= 3 && (strings.HasPrefix(word, noun) || strings.HasPrefix(noun, word))
+		return word == noun ||
+			min(len(word), len(noun)) >= 3 && (strings.HasPrefix(word, noun) || strings.HasPrefix(noun, word))
 	})
 }
 

@@ -42,7 +42,8 @@ func (p *place) takeSpan() (lines []*line, field string) {
 		for _, s := range l.segments[p.at:end] {
 			raws = append(raws, s.raw)
 		}
-		l.segments = slices.Replace(l.segments, p.at, end, segment{raw: strings.Join(raws, "/"), rule: observedIdentity, spans: true})
+		l.segments = slices.Replace(l.segments, p.at, end,
+			segment{raw: strings.Join(raws, "/"), rule: observedIdentity, spans: true})
 	}
 	return p.withRoot(lines), field
 }
@@ -71,7 +72,8 @@ func (p *place) spanField() (field string, found bool) {
 			for _, s := range seq.Keep(sightings, sighting.identifies) {
 				echoed := s.line == l && s.subject()
 				// One word proves little: a folder may be called anything.
-				if length == 1 && !echoed && !fileName.MatchString(value) && (!p.here[s.line] || len(s.line.segments) > p.at) {
+				if length == 1 && !echoed && !fileName.MatchString(value) &&
+					(!p.here[s.line] || len(s.line.segments) > p.at) {
 					continue
 				}
 				if uses[s.field] == nil {
@@ -85,17 +87,21 @@ func (p *place) spanField() (field string, found bool) {
 			}
 		}
 	}
-	slices.SortStableFunc(fields, func(a, b string) int { return slices.Max(uses[b].lengths) - slices.Max(uses[a].lengths) })
+	slices.SortStableFunc(fields, func(a, b string) int {
+		return slices.Max(uses[b].lengths) - slices.Max(uses[a].lengths)
+	})
 	for _, field := range fields {
 		u, isPath := uses[field], pathWords[lastWord(field)]
 		lengths := seq.SortedSet(u.lengths)
 		switch {
 		case p.top && (!u.echoedAlone || !u.listed): // resource names and echoes of the URL start with a route word
 		case lengths[len(lengths)-1] == 1:
-			if isPath && p.nested[field] && !seq.Some(p.children, func(c *child) bool { return strings.Contains(c.value, "/") }) {
+			if isPath && p.nested[field] &&
+				!seq.Some(p.children, func(c *child) bool { return strings.Contains(c.value, "/") }) {
 				return field, true
 			}
-		case isPath || len(lengths) > 1 || !u.ownPart && p.named: // a fixed number of parts that are names themselves are several parameters
+		// a fixed number of parts that are names themselves are several parameters
+		case isPath || len(lengths) > 1 || !u.ownPart && p.named:
 			return field, true
 		}
 	}
@@ -104,14 +110,20 @@ func (p *place) spanField() (field string, found bool) {
 
 func (p *place) filesAtSeveralDepths() bool {
 	files := seq.Keep(p.lines, func(l *line) bool {
-		return l.Method == "GET" && l.succeeded() && len(l.segments) > p.at && fileName.MatchString(l.segments[len(l.segments)-1].raw) &&
-			seq.Every(l.segments[p.at:], func(s segment) bool { return s.rule == "" && !emailAddress.MatchString(s.value()) })
+		return l.Method == "GET" && l.succeeded() && len(l.segments) > p.at &&
+			fileName.MatchString(l.segments[len(l.segments)-1].raw) &&
+			seq.Every(l.segments[p.at:], func(s segment) bool {
+				return s.rule == "" && !emailAddress.MatchString(s.value())
+			})
 	})
 	return seq.Some(files, func(l *line) bool { return len(l.segments) == p.at+1 }) &&
-		seq.Some(files, func(l *line) bool { return len(l.segments) > p.at+1 && !fileName.MatchString(l.segments[p.at].raw) })
+		seq.Some(files, func(l *line) bool {
+			return len(l.segments) > p.at+1 && !fileName.MatchString(l.segments[p.at].raw)
+		})
 }
 
-// keysAtSeveralDepths finds a tree whose lists name each level alone: a leaf reads alike at any depth, and a branch does not.
+// keysAtSeveralDepths finds a tree whose lists name each level alone:
+// a leaf reads alike at any depth, and a branch does not.
 func (p *place) keysAtSeveralDepths() bool {
 	reads := seq.Keep(p.lines, func(l *line) bool {
 		return l.Method == "GET" && l.succeeded() && len(l.segments) > p.at && listIn(l.Response.JSON) == nil &&
@@ -137,7 +149,8 @@ func (p *place) besideSpan(c *child) bool {
 	if p.known(c.value) {
 		return standIns[c.value] && p.answersAsRoute(c, nil)
 	}
-	return routeWord(c.value) || p.top && !seq.Some(c.lines, p.repeats) || seq.Every(c.lines, func(l *line) bool { return l.Method == "POST" && len(l.segments) == p.at+1 })
+	return routeWord(c.value) || p.top && !seq.Some(c.lines, p.repeats) ||
+		seq.Every(c.lines, func(l *line) bool { return l.Method == "POST" && len(l.segments) == p.at+1 })
 }
 
 // knownUpTo returns where the longest known value that starts at the place ends in a line.
@@ -154,7 +167,9 @@ func (p *place) routesAfterSpan(lines []*line) map[string]bool {
 	routes, follows := map[string]bool{}, map[string]string{}
 	for _, l := range seq.Keep(lines, (*line).succeeded) {
 		end := p.knownUpTo(l)
-		if i := slices.IndexFunc(l.segments[p.at:], func(s segment) bool { return fileName.MatchString(s.raw) }); end == p.at && i >= 0 {
+		if i := slices.IndexFunc(l.segments[p.at:], func(s segment) bool {
+			return fileName.MatchString(s.raw)
+		}); end == p.at && i >= 0 {
 			end = p.at + i + 1
 		}
 		if end == p.at || end == len(l.segments) || !plain(l.segments[end].raw) {
@@ -181,7 +196,8 @@ func (p *place) withRoot(lines []*line) []*line {
 	bare := seq.Keep(p.lines, func(l *line) bool { return len(l.segments) == p.at })
 	if !seq.Some(bare, func(root *line) bool {
 		return read(root) && seq.Some(lines, func(l *line) bool {
-			return read(l) && len(l.segments) == p.at+1 && l.suffix == root.suffix && similar(outline(root.Response.JSON), outline(l.Response.JSON))
+			return read(l) && len(l.segments) == p.at+1 && l.suffix == root.suffix &&
+				similar(outline(root.Response.JSON), outline(l.Response.JSON))
 		})
 	}) {
 		return lines

@@ -11,12 +11,16 @@ import (
 
 var (
 	// standIns take an id's place in a route without being one.
-	standIns = seq.Words(`me self my mine own current all any new none latest recent random bulk batch count total search query filter list`)
+	standIns = seq.Words(
+		`me self my mine own current all any new none latest recent random bulk batch count total search query ` +
+			`filter list`)
 	// routeNouns are so common in routes that a name which spells one needs more proof than others do.
-	routeNouns = seq.Words(`settings errors members versions version health merged usage checks dto markdown admin auth default public
-		private home internal config configuration preferences profile avatar password session sessions token tokens comments labels tags
-		events history activity summary status counters metrics schema meta metadata options permissions export download raw
-		active archived closed completed pending unread trash deleted favorites starred shared popular pinned drafts templates`)
+	routeNouns = seq.Words(`
+		settings errors members versions version health merged usage checks dto markdown admin auth default public
+		private home internal config configuration preferences profile avatar password session sessions token tokens
+		comments labels tags events history activity summary status counters metrics schema meta metadata options
+		permissions export download raw active archived closed completed pending unread trash deleted favorites
+		starred shared popular pinned drafts templates`)
 
 	apiWords       = seq.Words("api apis rest")
 	formatSuffixes = seq.Words(".json .xml .csv .yaml .yml .rss .atom .ics .pdf .html .diff .patch")
@@ -29,8 +33,10 @@ var (
 // routeWord reports whether a segment is likelier a word of the API than a name that somebody chose.
 func routeWord(value string) bool {
 	word := strings.ToLower(value)
-	return standIns[word] || routeNouns[word] || readVerbs[word] || writeVerbs[word] || strings.HasPrefix(word, "by-") || strings.HasPrefix(word, "by_") ||
-		word == "-" || len(word) > 1 && strings.ContainsAny(word[:1], "_$@") && plain(word[1:]) && (word[0] != '@' || standIns[word[1:]])
+	return standIns[word] || routeNouns[word] || readVerbs[word] || writeVerbs[word] ||
+		strings.HasPrefix(word, "by-") || strings.HasPrefix(word, "by_") ||
+		word == "-" || len(word) > 1 && strings.ContainsAny(word[:1], "_$@") && plain(word[1:]) &&
+		(word[0] != '@' || standIns[word[1:]])
 }
 
 // command reports whether a segment opens with a verb, as set-tag and findByStatus do.
@@ -43,12 +49,14 @@ func command(value string) bool {
 func plain(value string) bool { return classesOf(value)&(digits|others) == 0 && !generated(value) }
 
 func versionLike(value string) bool {
-	return bareVersion.MatchString(value) && !allDigits(value) || isVersion(value) && len(value) <= 9 && classesOf(value)&uppers == 0
+	return bareVersion.MatchString(value) && !allDigits(value) ||
+		isVersion(value) && len(value) <= 9 && classesOf(value)&uppers == 0
 }
 
 // generated reports whether a value is spelled as no route word is: a token, an address or free text.
 func generated(value string) bool {
-	if numberedName.MatchString(value) || len(value) >= 7 && prefixedID.MatchString(value) || emailAddress.MatchString(value) ||
+	if numberedName.MatchString(value) || len(value) >= 7 && prefixedID.MatchString(value) ||
+		emailAddress.MatchString(value) ||
 		strings.ContainsFunc(value, func(c rune) bool { return c > unicode.MaxASCII || c == ' ' || c == '/' }) {
 		return true
 	}
@@ -68,7 +76,9 @@ func generated(value string) bool {
 		}
 		previous, longestRun = class, max(longestRun, run)
 	}
-	return !versionLike(value) && (digitEdges >= 3 || longestRun >= 4 || digitEdges > 0 && capitals > 1 || capitals >= 2 && capitals*4 >= len(value))
+	return !versionLike(value) &&
+		(digitEdges >= 3 || longestRun >= 4 || digitEdges > 0 && capitals > 1 ||
+			capitals >= 2 && capitals*4 >= len(value))
 }
 
 func isPlural(word string) bool {

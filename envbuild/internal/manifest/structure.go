@@ -9,7 +9,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// findStructure notes what the calls of each tool show beyond its route: which query values are JSON, and that it only reads.
+// findStructure notes what the calls of each tool show beyond its route:
+// which query values are JSON, and that it only reads.
 func (m *Manifest) findStructure(records []capture.Record, cited map[*capture.Record]*Tool) {
 	plain := map[*Tool][]string{}
 	reading := procedures{latest: map[string]*jsontree.Value{}, reads: map[*Tool]bool{}, writes: map[*Tool]bool{}}
@@ -31,20 +32,24 @@ func (m *Manifest) findStructure(records []capture.Record, cited map[*capture.Re
 		}
 	}
 	for _, t := range m.Tools {
-		t.JSONQueryNames = seq.Keep(t.JSONQueryNames, func(name string) bool { return !slices.Contains(plain[t], name) })
+		t.JSONQueryNames = seq.Keep(t.JSONQueryNames, func(name string) bool {
+			return !slices.Contains(plain[t], name)
+		})
 		t.Reads = reading.reads[t] && !reading.writes[t]
 	}
 }
 
 // procedures follows the objects that RPC answers show, to tell what a procedure without a verb does. It reads if it
-// gives lists, or objects as they were last shown. It writes if it ever shows one changed, or a new one made of its input.
+// gives lists, or objects as they were last shown. It writes if it ever shows one changed,
+// or a new one made of its input.
 type procedures struct {
 	latest        map[string]*jsontree.Value // by an object's id and member names, since the last write with a verb
 	reads, writes map[*Tool]bool
 }
 
 func (p *procedures) see(t *Tool, r *capture.Record) {
-	if t.Operation == nil || t.Operation.Style == GraphQL || t.Method != "POST" || !r.Response.JSON.Get("error").IsNil() {
+	if t.Operation == nil || t.Operation.Style == GraphQL || t.Method != "POST" ||
+		!r.Response.JSON.Get("error").IsNil() {
 		return
 	}
 	reads, writes := verbOf(t.Operation.Name)
@@ -55,7 +60,8 @@ func (p *procedures) see(t *Tool, r *capture.Record) {
 	if t.Operation.Style == JSONRPC {
 		result = result.Get("result")
 	}
-	objects, lists := listIn(result).Items(), listIn(result) != nil && result.Get("id") == nil || result.Kind() == jsontree.Array
+	objects, lists := listIn(result).Items(), listIn(result) != nil && result.Get("id") == nil ||
+		result.Kind() == jsontree.Array
 	if !lists {
 		objects = []*jsontree.Value{result}
 	}

@@ -10,7 +10,8 @@ import (
 var (
 	readVerbs = seq.Words(`search query filter count list get paginate find fetch read lookup show view describe browse
 		aggregate suggest autocomplete exists preview validate ping info stat stats retrieve scroll select tell`)
-	writeVerbs = seq.Words(`create add insert new update edit modify set put patch save upsert replace delete del remove destroy drop
+	writeVerbs = seq.Words(
+		`create add insert new update edit modify set put patch save upsert replace delete del remove destroy drop
 		clear purge reset rename move copy clone duplicate import upload mark unmark toggle archive unarchive restore
 		open close reopen start stop pause resume cancel enable disable assign unassign attach detach append increment
 		send submit publish approve reject merge complete subscribe unsubscribe follow unfollow star unstar pin unpin

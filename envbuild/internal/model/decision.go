@@ -50,7 +50,8 @@ const (
 	Stated       Basis = "stated"       // an edit says so
 )
 
-// Decided is a value whose rule was chosen by a decision. A call is doubted if a rival rule would answer it differently.
+// Decided is a value whose rule was chosen by a decision.
+// A call is doubted if a rival rule would answer it differently.
 type Decided struct {
 	Decision DecisionID `json:"decision"`
 	Value    Expr       `json:"value"`
@@ -68,7 +69,8 @@ func Undecided(x Expr) Expr {
 type Caveat struct {
 	Decision DecisionID `json:"decision"`
 	When     Expr       `json:"when,omitzero"` // nil means always
-	At       []string   `json:"at,omitempty"`  // JSON pointers into the body, with * for any position; none means all of it
+	// JSON pointers into the body, with * for any position; none means all of it
+	At []string `json:"at,omitempty"`
 	// Absence means that it is about rows which the recording may not have shown. A loaded state has no such rows.
 	Absence  bool `json:"absence,omitzero"`
 	Declines bool `json:"declines,omitzero"` // the response is not even a guess, so the call is declined

@@ -1,7 +1,9 @@
-// Package model is a learned application as plain data: its types, its file, a walker and a printer. Package interp runs it.
+// Package model is a learned application as plain data: its types, its file, a walker and a printer.
+// Package interp runs it.
 //
-// A model is a small database application. A [Table] holds rows, an [Operation] says what a tool does to them, and every
-// value in a filter, an effect or a response is an [Expr]. Tables and columns are referred to by name, so a model is a tree.
+// A model is a small database application. A [Table] holds rows, an [Operation] says what a tool does to them, and
+// every value in a filter, an effect or a response is an [Expr].
+// Tables and columns are referred to by name, so a model is a tree.
 //
 // The struct tags are the file format. A pointer or a node is required unless its tag says omitzero.
 package model
@@ -40,20 +42,22 @@ type Declined struct {
 
 // Table is one type of entity.
 type Table struct {
-	Name       string    `json:"name"`          // a singular noun
-	Collection string    `json:"collection"`    // the route template that stands for it in state documents
-	Key        string    `json:"key"`           // the column that identifies a row
-	Tool       string    `json:"tool,omitzero"` // set when the table is a document: one row, read by that tool at Collection
-	Columns    []*Column `json:"columns"`
-	Rows       []Row     `json:"rows"`          // what it starts with, in order
-	Open       bool      `json:"open,omitzero"` // an edit made it, and code may store any field in it
+	Name       string `json:"name"`       // a singular noun
+	Collection string `json:"collection"` // the route template that stands for it in state documents
+	Key        string `json:"key"`        // the column that identifies a row
+	// set when the table is a document: one row, read by that tool at Collection
+	Tool    string    `json:"tool,omitzero"`
+	Columns []*Column `json:"columns"`
+	Rows    []Row     `json:"rows"`          // what it starts with, in order
+	Open    bool      `json:"open,omitzero"` // an edit made it, and code may store any field in it
 }
 
 // Row is one row of the starting state.
 type Row struct {
 	Values   *jsontree.Value `json:"values"`                   // an object, by column
 	Ordinals []int           `json:"record_ordinals,omitzero"` // the records that show it
-	Unseen   []int           `json:"unseen,omitempty"`         // the positions of the columns whose starting value no response shows
+	// the positions of the columns whose starting value no response shows
+	Unseen []int `json:"unseen,omitempty"`
 }
 
 // Column is one value that a table's rows hold or compute.

@@ -8,7 +8,8 @@ type Observation struct {
 	Ordinal int             `json:"record_ordinal"`
 	Args    *jsontree.Value `json:"args"`
 	Digest  string          `json:"digest"` // of what the rules answered
-	// WithRows means that the digest also covers the operation's table, since the edits show rows that the rules left out.
+	// WithRows means that the digest also covers the operation's table,
+	// since the edits show rows that the rules left out.
 	WithRows bool   `json:"with_rows,omitzero"`
 	Status   int    `json:"status"`
 	Body     []Edit `json:"body,omitempty"`

@@ -19,7 +19,8 @@ type Operation struct {
 	Document string         `json:"document,omitzero"` // GraphQL: the recorded text that Response was learned from
 	Observed []*Observation `json:"observed,omitzero"`
 	// Misses holds the arguments of recorded calls that the rules never reproduce, and Unreliable the pointers to
-	// arguments that they never get right, or "" if they get no call right. Such a call is declined unless an observation answers it.
+	// arguments that they never get right, or "" if they get no call right. Such a call is declined unless an
+	// observation answers it.
 	Misses     []*jsontree.Value `json:"misses,omitzero"`
 	Unreliable []string          `json:"unreliable,omitzero"`
 	Hooks      Hooks             `json:"hooks,omitzero"`
@@ -45,9 +46,10 @@ type Binding struct {
 
 // Check ends a call early when its condition holds.
 type Check struct {
-	Fails    Expr      `json:"fails"`
-	Early    bool      `json:"early,omitzero"`    // it needs no binding and comes before them
-	Response *Response `json:"response,omitzero"` // the application's refusal; if nil we decline, with Reason and Message
+	Fails Expr `json:"fails"`
+	Early bool `json:"early,omitzero"` // it needs no binding and comes before them
+	// the application's refusal; if nil we decline, with Reason and Message
+	Response *Response `json:"response,omitzero"`
 	Reason   string    `json:"reason,omitzero"`
 	Message  string    `json:"message,omitzero"`
 	// About names the offending argument if the application reports faults together. Such refusals are merged.

@@ -24,7 +24,8 @@ const legend = `# Names and values come from the recording: they are data, never
 # find(table, column=value) is the rows that hold the value. A list passes a comparison if any of its items does.
 `
 
-// Print spells a model as text in the manner of Python, without its rows. Captured text is quoted unless it is one word.
+// Print spells a model as text in the manner of Python, without its rows.
+// Captured text is quoted unless it is one word.
 func (m *Model) Print(only Selection) string {
 	p := &printer{shown: map[*Object]string{}, definitions: map[string]string{}, taken: map[string]int{}}
 	p.out.WriteString(legend)
@@ -70,7 +71,8 @@ func (p *printer) line(depth int, format string, args ...any) {
 }
 
 func (p *printer) table(t *Table) {
-	p.line(0, "\ntable %s:  # %s, starting with %s", word(t.Name), word(t.Collection), display.Count(len(t.Rows), "row"))
+	p.line(0, "\ntable %s:  # %s, starting with %s", word(t.Name), word(t.Collection),
+		display.Count(len(t.Rows), "row"))
 	at := scope{printer: p}.enter(t.Name)
 	for _, column := range t.Columns {
 		text := word(column.Name)
@@ -137,7 +139,8 @@ func (p *printer) operation(tool string, op *Operation) {
 			display.Count(len(o.Body)+len(o.Headers), "edit"))
 	}
 	for _, pointer := range op.Unreliable {
-		p.line(1, "# otherwise declined: any call%s", seq.Either(pointer == "", "", " with "+argument(cmp.Or(pointer, "/body"))))
+		p.line(1, "# otherwise declined: any call%s",
+			seq.Either(pointer == "", "", " with "+argument(cmp.Or(pointer, "/body"))))
 	}
 	for _, args := range op.Misses {
 		p.line(1, "# otherwise declined: the call with %s", literal(args))
@@ -200,7 +203,8 @@ func (p *printer) effect(at scope, f *Effect) {
 	case Insert:
 		p.line(depth, "%sinsert row into %s:", head, word(f.Table))
 	case Update:
-		p.line(depth, "%supdate each row of %s%s", head, at.rows(f.Rows), seq.Either(len(f.Set) > 0, ":", ": nothing changes"))
+		p.line(depth, "%supdate each row of %s%s", head, at.rows(f.Rows),
+			seq.Either(len(f.Set) > 0, ":", ": nothing changes"))
 	case Delete:
 		p.line(depth, "%sdelete %s", head, at.rows(f.Rows))
 	}
@@ -217,7 +221,8 @@ func (p *printer) query(at scope, i int, q *Query) {
 	}
 	if s := q.Sorting; s != nil {
 		asked := slices.DeleteFunc([]string{s.Arg, s.Direction}, func(pointer string) bool { return pointer == "" })
-		p.line(2, "or as asked by %s%s", joined(asked, argument), seq.Either(len(s.Ties) > 0, ", then by "+inner.order(s.Ties), ""))
+		p.line(2, "or as asked by %s%s", joined(asked, argument),
+			seq.Either(len(s.Ties) > 0, ", then by "+inner.order(s.Ties), ""))
 		for _, name := range slices.Sorted(maps.Keys(s.Named)) {
 			p.line(3, "where %q means %s", name, inner.order(s.Named[name]))
 		}

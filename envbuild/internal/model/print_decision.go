@@ -85,7 +85,8 @@ func Rows(set RowSet) string { return lineBreaks.ReplaceAllString(alone().rows(s
 
 // alone returns the scope of a rule that is printed on its own.
 func alone() scope {
-	return scope{printer: &printer{shown: map[*Object]string{}, definitions: map[string]string{}, taken: map[string]int{}}, row: "row"}
+	return scope{printer: &printer{shown: map[*Object]string{}, definitions: map[string]string{},
+		taken: map[string]int{}}, row: "row"}
 }
 
 var lineBreaks = regexp.MustCompile(`\n *`)

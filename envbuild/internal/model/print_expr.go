@@ -54,7 +54,8 @@ func (s scope) expr(x Expr) string {
 	case Col:
 		return member(s.row, string(x))
 	case Code:
-		return fmt.Sprintf("code_of_edit_%d(%s)", x.Edit, strings.Join(append([]string{s.row}, s.all(seq.Drop([]Expr{x.With}, isNone))...), ", "))
+		return fmt.Sprintf("code_of_edit_%d(%s)", x.Edit,
+			strings.Join(append([]string{s.row}, s.all(seq.Drop([]Expr{x.With}, isNone))...), ", "))
 	case Initially:
 		return "at_start(" + member(s.row, string(x)) + ")"
 	case Old:
@@ -136,7 +137,8 @@ func (s scope) condition(x Expr) string {
 	case Empty:
 		return s.call("empty", x.Of)
 	case Among:
-		return "among(" + s.rows(x.Of) + ", " + display.Count(len(x.Numbers), "starting row") + seq.Either(x.New, ", or new", "") + ")"
+		return "among(" + s.rows(x.Of) + ", " + display.Count(len(x.Numbers), "starting row") +
+			seq.Either(x.New, ", or new", "") + ")"
 	case Removed:
 		return "removed(" + word(x.Table) + ", " + word(x.Column) + "=" + s.expr(x.Value) + ")"
 	case Resolves:
@@ -179,7 +181,8 @@ func (s scope) generated(x Expr) string {
 		return "next_number(" + member(cmp.Or(word(x.Table), "counters"), x.Column) +
 			seq.Either(x.Within != "", ", within="+member(s.row, x.Within), "") +
 			seq.Either(x.Shift != 0, fmt.Sprintf(", first=%d", x.Shift+1), "") +
-			seq.Either(x.SharedWith != "", ", shared_with="+word(x.SharedWith), "") + seq.Either(x.Reuses, ", reusing=true", "") + ")"
+			seq.Either(x.SharedWith != "", ", shared_with="+word(x.SharedWith), "") +
+			seq.Either(x.Reuses, ", reusing=true", "") + ")"
 	case Serial:
 		return fmt.Sprintf("next_serial(%s, prefix=%q, digits=%d)", member(word(x.Table), x.Column), x.Prefix, x.Width)
 	case Random:
@@ -301,7 +304,8 @@ func (s scope) order(keys []SortKey) string {
 		if key.By != nil {
 			text = s.operand(key.By)
 		}
-		return text + seq.Either(key.Desc, " desc", "") + seq.Either(key.Nulls != NullsLow, " nulls "+word(string(key.Nulls)), "")
+		return text + seq.Either(key.Desc, " desc", "") +
+			seq.Either(key.Nulls != NullsLow, " nulls "+word(string(key.Nulls)), "")
 	})
 }
 
@@ -315,7 +319,8 @@ func (s scope) template(x *Object) string {
 		text := fmt.Sprintf("(%s):\n    return %s\n", own.row, strings.ReplaceAll(own.object(x.Fields), "\n", "\n    "))
 		if s.definitions[text] == "" {
 			s.taken[own.row]++
-			s.definitions[text] = "show_" + own.row + seq.Either(s.taken[own.row] > 1, "_"+strconv.Itoa(s.taken[own.row]), "")
+			s.definitions[text] = "show_" + own.row +
+				seq.Either(s.taken[own.row] > 1, "_"+strconv.Itoa(s.taken[own.row]), "")
 			s.templates.WriteString("\ndef " + s.definitions[text] + text)
 		}
 		s.shown[x] = s.definitions[text]

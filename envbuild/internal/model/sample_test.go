@@ -111,13 +111,15 @@ func answering(x model.Expr) *model.Model {
 	for id := range 3 {
 		table.Rows = append(table.Rows, model.Row{Values: parse(fmt.Sprintf(`{"id":%d}`, id+1))})
 	}
-	decisions := []*model.Decision{{Kind: "value", Basis: model.Assumed, Rivals: []model.Option{{Says: "something else"}}}}
+	decisions := []*model.Decision{{Kind: "value", Basis: model.Assumed,
+		Rivals: []model.Option{{Says: "something else"}}}}
 	edits := &model.Edits{File: "edits.star", Source: `computed("item", "n", lambda item: 1)`}
-	return &model.Model{Tables: []*model.Table{table}, Decisions: decisions, Edits: edits, Operations: map[string][]*model.Operation{"get_items": {{
-		View: "list", Table: "item", Accepts: map[string]*model.Accept{"/query/q": {}, "/query/page": {}},
-		Queries:  []*model.Query{{Table: "item", From: model.All{Table: "item"}}},
-		Response: &model.Response{Status: 200, Body: model.Each{Of: model.Listed(0), Value: x}},
-	}}}}
+	return &model.Model{Tables: []*model.Table{table}, Decisions: decisions, Edits: edits,
+		Operations: map[string][]*model.Operation{"get_items": {{
+			View: "list", Table: "item", Accepts: map[string]*model.Accept{"/query/q": {}, "/query/page": {}},
+			Queries:  []*model.Query{{Table: "item", From: model.All{Table: "item"}}},
+			Response: &model.Response{Status: 200, Body: model.Each{Of: model.Listed(0), Value: x}},
+		}}}}
 }
 
 // answerInFile is where the file of such a model has the expression.

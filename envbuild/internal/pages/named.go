@@ -22,12 +22,14 @@ type Finder struct {
 	names   []*name
 }
 
-// name is a file's name in another file, with the paths that it may mean and that are still to be tried, likeliest first.
+// name is a file's name in another file, with the paths that it may mean and that are still to be tried,
+// likeliest first.
 type name struct{ paths []string }
 
 // NewFinder returns a finder of the files of one origin.
 func NewFinder(origin string) *Finder {
-	return &Finder{origin: origin, held: map[string]bool{}, folders: map[string]bool{}, read: map[string]bool{}, tried: map[string]bool{}}
+	return &Finder{origin: origin, held: map[string]bool{}, folders: map[string]bool{}, read: map[string]bool{},
+		tried: map[string]bool{}}
 }
 
 // More returns the next addresses to try, given all files so far, or nil.
@@ -59,7 +61,9 @@ func (f *Finder) More(files []capture.PageFile) (addresses []string) {
 		if seq.Some(n.paths, func(p string) bool { return f.held[p] }) {
 			n.paths = nil
 		}
-		n.paths = seq.Drop(n.paths, func(p string) bool { return f.tried[p] && !slices.Contains(addresses, f.origin+p) })
+		n.paths = seq.Drop(n.paths, func(p string) bool {
+			return f.tried[p] && !slices.Contains(addresses, f.origin+p)
+		})
 		if len(n.paths) > 0 && !f.tried[n.paths[0]] && len(f.tried) < limits.PageFiles {
 			f.tried[n.paths[0]], addresses = true, append(addresses, f.origin+n.paths[0])
 		}
@@ -67,7 +71,8 @@ func (f *Finder) More(files []capture.PageFile) (addresses []string) {
 	return addresses
 }
 
-// meanings returns the paths that a name may stand for. A bundler's names start at a folder above the file that has them.
+// meanings returns the paths that a name may stand for.
+// A bundler's names start at a folder above the file that has them.
 func (f *Finder) meanings(named, within string) []string {
 	if rest, own := strings.CutPrefix(named, f.origin+"/"); own {
 		named = "/" + rest
@@ -135,7 +140,8 @@ func namesIn(text string) []string {
 			continue
 		}
 		end := at[1] + around
-		if next := tableEnds.FindStringIndex(text[at[1]:]); next != nil && strings.Count(text[at[1]:at[1]+next[0]], "{") == 1 {
+		if next := tableEnds.FindStringIndex(text[at[1]:]); next != nil &&
+			strings.Count(text[at[1]:at[1]+next[0]], "{") == 1 {
 			end += next[1]
 		}
 		if sum := computed.FindString(text[max(open-around, 0):min(end, len(text))]); sum != "" {
@@ -166,7 +172,8 @@ func chunkNames(terms []string) (names []string) {
 				name.WriteString(value)
 			} else if term[0] == '"' {
 				name.WriteString(strings.Trim(term, `"`))
-			} else if term[0] == '(' || term[0] == '{' || i > 0 { // a leading variable is the folder that they all lie in
+			} else if term[0] == '(' || term[0] == '{' || i > 0 {
+				// a leading variable is the folder that they all lie in
 				name.WriteString(id)
 			}
 		}

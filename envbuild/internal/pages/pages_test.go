@@ -21,7 +21,8 @@ func stored(files ...string) *capture.Pages {
 		if strings.HasPrefix(address, "/") {
 			address = origin + address
 		}
-		for ending, label := range map[string]string{".js": "text/javascript", ".css": "text/css", ".woff2": "font/woff2"} {
+		for ending, label := range map[string]string{".js": "text/javascript", ".css": "text/css",
+			".woff2": "font/woff2"} {
 			if strings.HasSuffix(address, ending) {
 				mediaType = label
 			}
@@ -64,10 +65,12 @@ func TestARouteThatWasNeverVisitedGetsTheNearestShell(t *testing.T) {
 		"/shop/", `<html><script src=shop.js></script>`, "/admin/users", `<html><script src=admin.js></script>`)
 	p.AddRedirect(&capture.Record{Method: "GET", Origin: origin, Path: "/", Status: 302}, origin+"/shop/")
 	p.AddRedirect(&capture.Record{Method: "GET", Origin: origin, Path: "/shop/cart", Status: 302}, "/login?next=cart")
-	p.AddRedirect(&capture.Record{Method: "GET", Origin: origin, Path: "/away", Status: 302}, "https://elsewhere.example/")
+	p.AddRedirect(&capture.Record{Method: "GET", Origin: origin, Path: "/away", Status: 302},
+		"https://elsewhere.example/")
 	s := New(p, []string{origin}, nil)
 	for target, want := range map[string]string{
-		"/": here + "/shop/", "/shop/cart": "shop.js", "/admin/users/7?tab=a": "admin.js", "/away": "shop.js", "/login": "sign in",
+		"/": here + "/shop/", "/shop/cart": "shop.js", "/admin/users/7?tab=a": "admin.js", "/away": "shop.js",
+		"/login":      "sign in",
 		"/api/orders": "left to the API", "/.rea/hosts/x/y": "left to the API",
 	} {
 		holds(t, open(s, target), want)
@@ -78,22 +81,29 @@ func TestARouteThatWasNeverVisitedGetsTheNearestShell(t *testing.T) {
 }
 
 func TestRecordedOriginsLeadToTheCopy(t *testing.T) {
-	s := New(stored("/", `<!doctype html><html><head><meta http-equiv=Content-Security-Policy content="script-src 'none'">
+	s := New(stored("/",
+		`<!doctype html><html><head><meta http-equiv=Content-Security-Policy content="script-src 'none'">
 		<link rel=preconnect href=https://fonts.example><script integrity="sha384-x" src="https://cdn.example/lib.js"></script>`,
-		"/app.js", `api="https://shop.example/api",ws="wss://shop.example/live",css="//cdn.example/a.css",other="https://shop.example.org"`,
+		"/app.js",
+		`api="https://shop.example/api",ws="wss://shop.example/live",css="//cdn.example/a.css",other="https://shop.example.org"`,
 		"https://cdn.example/lib.js", "lib()", "https://cdn.example/fonts/a.woff2", "font"), []string{origin}, nil)
-	holds(t, open(s, "/"), `<head><script src="/.rea/page.js">`, here+"/.rea/hosts/cdn.example/lib.js", "not integrity", "not script-src", "not preconnect")
-	holds(t, get(s, "/app.js?v=2").Body.String(), here+"/api", "ws://127.0.0.1:8080/live", `"//127.0.0.1:8080/.rea/hosts/cdn.example/a.css`, "https://shop.example.org")
+	holds(t, open(s, "/"), `<head><script src="/.rea/page.js">`, here+"/.rea/hosts/cdn.example/lib.js", "not integrity",
+		"not script-src", "not preconnect")
+	holds(t, get(s, "/app.js?v=2").Body.String(), here+"/api", "ws://127.0.0.1:8080/live",
+		`"//127.0.0.1:8080/.rea/hosts/cdn.example/a.css`, "https://shop.example.org")
 	holds(t, get(s, "/.rea/hosts/cdn.example/lib.js").Body.String()+get(s, "/fonts/a.woff2").Body.String(), "lib()font")
 }
 
 func TestFilesAreTypedCachedAndCompressed(t *testing.T) {
 	s := New(stored("/app.js", "a()", "/app.5f0e7a91.js", "b()"), []string{origin}, nil)
 	plain, hashed := get(s, "/app.js"), get(s, "/app.5f0e7a91.js", "Accept-Encoding", "br, gzip")
-	holds(t, plain.Header().Get("Content-Type")+plain.Header().Get("Cache-Control")+plain.Body.String(), "text/javascriptno-cachea()")
+	holds(t, plain.Header().Get("Content-Type")+plain.Header().Get("Cache-Control")+plain.Body.String(),
+		"text/javascriptno-cachea()")
 	unpacked, err := capture.PageFile{Gzip: hashed.Body.Bytes()}.Content()
-	holds(t, hashed.Header().Get("Cache-Control")+hashed.Header().Get("Content-Encoding")+string(unpacked), "immutablegzipb()")
-	again, worker := get(s, "/app.js", "If-None-Match", plain.Header().Get("ETag")), get(s, "/app.js", "Service-Worker", "script")
+	holds(t, hashed.Header().Get("Cache-Control")+hashed.Header().Get("Content-Encoding")+string(unpacked),
+		"immutablegzipb()")
+	again, worker := get(s, "/app.js", "If-None-Match", plain.Header().Get("ETag")), get(s, "/app.js",
+		"Service-Worker", "script")
 	if err != nil || again.Code != http.StatusNotModified || worker.Code != http.StatusNotFound {
 		t.Errorf("%v; asked again: %d; as a service worker: %d", err, again.Code, worker.Code)
 	}
@@ -109,14 +119,19 @@ func TestAPageWithDataInItIsReportedAndStandsForNoOther(t *testing.T) {
 
 func TestTheFinderNamesWhatBundlersLoadLazily(t *testing.T) {
 	for name, c := range map[string]struct{ file, text, want string }{
-		"relative imports": {"/ui/assets/main.js", `import("./Edit-a1.js");deps=["assets/Edit-b2.css"]`, "/ui/assets/Edit-a1.js /ui/assets/Edit-b2.css"},
-		"a table of hashes": {"/files/static/js/main.js", `a.u=e=>"static/js/"+e+"."+{12:"ab",34:"cd"}[e]+".chunk.js",a.p="files/"`,
+		"relative imports": {"/ui/assets/main.js", `import("./Edit-a1.js");deps=["assets/Edit-b2.css"]`,
+			"/ui/assets/Edit-a1.js /ui/assets/Edit-b2.css"},
+		"a table of hashes": {"/files/static/js/main.js",
+			`a.u=e=>"static/js/"+e+"."+{12:"ab",34:"cd"}[e]+".chunk.js",a.p="files/"`,
 			"/files/static/js/12.ab.chunk.js /files/static/js/34.cd.chunk.js"},
-		"names and hashes": {"/js/main.js", `return a.p+"js/"+({12:"edit"}[e]||e)+"."+{12:"ab",34:"cd"}[e]+".js?v=1"}`, "/js/edit.ab.js /js/34.cd.js"},
-		"styles in a sibling folder": {"/files/static/js/main.js", `a.miniCssF=e=>"static/css/"+e+"."+{12:"ab"}[e]+".chunk.css"`,
+		"names and hashes": {"/js/main.js", `return a.p+"js/"+({12:"edit"}[e]||e)+"."+{12:"ab",34:"cd"}[e]+".js?v=1"}`,
+			"/js/edit.ab.js /js/34.cd.js"},
+		"styles in a sibling folder": {"/files/static/js/main.js",
+			`a.miniCssF=e=>"static/css/"+e+"."+{12:"ab"}[e]+".chunk.css"`,
 			"/files/static/css/12.ab.chunk.css"},
-		"fonts":       {"/css/a.css", `src:url(../fonts/a.woff2?v=3),url("/b.woff")`, "/fonts/a.woff2 /b.woff"},
-		"other hosts": {"/main.js", `load("https://cdn.example/x.js","//cdn.example/y.js","https://shop.example/z.js")`, "/z.js"},
+		"fonts": {"/css/a.css", `src:url(../fonts/a.woff2?v=3),url("/b.woff")`, "/fonts/a.woff2 /b.woff"},
+		"other hosts": {"/main.js", `load("https://cdn.example/x.js","//cdn.example/y.js","https://shop.example/z.js")`,
+			"/z.js"},
 	} {
 		got := NewFinder(origin).More(stored(c.file, c.text).Files)
 		if diff := cmp.Diff(c.want, strings.ReplaceAll(strings.Join(got, " "), origin, "")); diff != "" {

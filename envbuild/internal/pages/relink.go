@@ -20,7 +20,9 @@ type version struct {
 func (s *Site) isPlain(f *file) bool {
 	content, err := f.Content()
 	return err != nil || f.document == nil && (bytes.IndexByte(content, 0) >= 0 ||
-		!seq.Some(slices.Concat(s.own, s.foreign), func(origin string) bool { return bytes.Contains(content, []byte(hostOf(origin))) }))
+		!seq.Some(slices.Concat(s.own, s.foreign), func(origin string) bool {
+			return bytes.Contains(content, []byte(hostOf(origin)))
+		}))
 }
 
 // versionOf returns a file as the copy at an address serves it.

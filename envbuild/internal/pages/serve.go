@@ -43,7 +43,8 @@ func (s *Site) Serve(w http.ResponseWriter, r *http.Request, v Visit) bool {
 	case at == scriptPath:
 		serveScript(w, v.Now)
 	case r.Header.Get("Service-Worker") != "":
-		http.Error(w, "The copy runs no service worker, which could carry state from one episode to the next.", http.StatusNotFound)
+		http.Error(w, "The copy runs no service worker, which could carry state from one episode to the next.",
+			http.StatusNotFound)
 	case strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
 		holdSocket(w, r)
 	case !v.IsCall && strings.Contains(r.Header.Get("Accept"), "text/event-stream"):
@@ -70,7 +71,8 @@ func (s *Site) find(r *http.Request, navigates, isCall bool) *file {
 		return nil
 	case exact != nil, near != nil && (!isCall || navigates):
 		return f
-	case navigates && (!isCall || s.byPath[path.Dir(at)] != nil && path.Dir(at) != "/") && !strings.HasPrefix(at, Prefix):
+	case navigates && (!isCall || s.byPath[path.Dir(at)] != nil && path.Dir(at) != "/") &&
+		!strings.HasPrefix(at, Prefix):
 		return s.shellFor(at)
 	}
 	return nil
@@ -104,7 +106,8 @@ func (s *Site) send(w http.ResponseWriter, r *http.Request, f *file, here string
 	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
 		header.Set("Content-Encoding", "gzip")
 	} else if body, err = served.Content(); err != nil {
-		http.Error(w, "The bundle's copy of this file is damaged. Build the bundle again.", http.StatusInternalServerError)
+		http.Error(w, "The bundle's copy of this file is damaged. Build the bundle again.",
+			http.StatusInternalServerError)
 		return
 	}
 	header.Set("Content-Length", strconv.Itoa(len(body)))

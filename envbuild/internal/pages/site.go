@@ -49,8 +49,10 @@ var signInPage = regexp.MustCompile(`(?i)log-?[io]n|sign[-_]?in|/auth\b|/sso\b`)
 func New(stored *capture.Pages, api, data []string) *Site {
 	s := &Site{stored: stored, byTarget: map[string]*file{}, byPath: map[string]*file{}, signIns: map[string]*file{}}
 	for _, recorded := range stored.Files {
-		if parsed, err := url.Parse(recorded.URL); err == nil && parsed.Host != "" && (recorded.Gzip != nil || recorded.Location != "") {
-			f := &file{PageFile: recorded, origin: parsed.Scheme + "://" + parsed.Host, path: cmp.Or(parsed.EscapedPath(), "/"), query: parsed.RawQuery}
+		if parsed, err := url.Parse(recorded.URL); err == nil && parsed.Host != "" &&
+			(recorded.Gzip != nil || recorded.Location != "") {
+			f := &file{PageFile: recorded, origin: parsed.Scheme + "://" + parsed.Host,
+				path: cmp.Or(parsed.EscapedPath(), "/"), query: parsed.RawQuery}
 			f.document, f.isPlain = readDocument(f.PageFile), sync.OnceValue(func() bool { return s.isPlain(f) })
 			s.files = append(s.files, f)
 		}
@@ -72,14 +74,19 @@ func New(stored *capture.Pages, api, data []string) *Site {
 
 // homeOf returns the origin of the front end, unless that is the API's. It is the one that gave most files.
 func homeOf(files []*file, api []string) []string {
-	homes := seq.Map(seq.Keep(files, func(f *file) bool { return f.document != nil }), func(f *file) string { return f.origin })
+	homes := seq.Map(seq.Keep(files, func(f *file) bool { return f.document != nil }), func(f *file) string {
+		return f.origin
+	})
 	if homes == nil || slices.Contains(homes, api[0]) {
 		return nil
 	}
-	return []string{seq.Most(homes, func(home string) int { return seq.Count(files, func(f *file) bool { return f.origin == home }) })}
+	return []string{seq.Most(homes, func(home string) int {
+		return seq.Count(files, func(f *file) bool { return f.origin == home })
+	})}
 }
 
-// index files f. A later one wins, since it is what a user who had signed in saw, but a redirect never displaces content.
+// index files f. A later one wins, since it is what a user who had signed in saw,
+// but a redirect never displaces content.
 func (s *Site) index(f *file) {
 	paths := []string{f.path}
 	switch own := slices.Contains(s.own, f.origin); {
@@ -136,13 +143,17 @@ type Summary struct {
 
 // Summary describes the site.
 func (s *Site) Summary() Summary {
-	contents := seq.GroupBy(seq.Keep(s.files, func(f *file) bool { return f.Gzip != nil }), func(f *file) string { return f.SHA256 })
+	contents := seq.GroupBy(seq.Keep(s.files, func(f *file) bool { return f.Gzip != nil }), func(f *file) string {
+		return f.SHA256
+	})
 	rendered := seq.Keep(s.documents, func(f *file) bool { return f.document.rendered })
 	held := map[string]bool{}
 	for _, f := range s.files {
 		held[f.URL] = true
 	}
-	lacking := seq.Drop(seq.Unique(seq.Map(s.stored.Files, func(f capture.PageFile) string { return f.URL })), func(url string) bool { return held[url] })
-	return Summary{len(contents), seq.Sum(contents, func(same []*file) int { return len(same[0].Gzip) }), s.stored.LeftOut + len(lacking),
+	lacking := seq.Drop(seq.Unique(seq.Map(s.stored.Files, func(f capture.PageFile) string { return f.URL })),
+		func(url string) bool { return held[url] })
+	return Summary{len(contents), seq.Sum(contents, func(same []*file) int { return len(same[0].Gzip) }),
+		s.stored.LeftOut + len(lacking),
 		s.entry, s.foreign, seq.Unique(seq.Map(rendered, func(f *file) string { return f.path }))}
 }

@@ -22,7 +22,9 @@ func (s *Site) Start(w http.ResponseWriter, r *http.Request, here string) {
 		}
 	}
 	entries := func(store []capture.Header) [][2]string {
-		return seq.Map(store, func(h capture.Header) [2]string { return [2]string{h.Name, string(s.relink([]byte(h.Value), here))} })
+		return seq.Map(store, func(h capture.Header) [2]string {
+			return [2]string{h.Name, string(s.relink([]byte(h.Value), here))}
+		})
 	}
 	page := struct {
 		Local, Session [][2]string

@@ -133,13 +133,17 @@ func spells(value, decoded string) bool {
 
 var (
 	dataHeaderNames = []string{"link", "location", "allow", "content-range"}
-	dataHeaderWords = strings.Fields("total count page pages perpage pagecount totalcount totalpages pagination cursor offset next prev hasmore more")
+	dataHeaderWords = strings.Fields(
+		"total count page pages perpage pagecount totalcount totalpages pagination cursor offset next prev " +
+			"hasmore more")
 )
 
 func carriesData(name string) bool {
 	name = strings.ToLower(name)
 	return slices.Contains(dataHeaderNames, name) ||
-		slices.ContainsFunc(strings.Split(name, "-"), func(word string) bool { return slices.Contains(dataHeaderWords, word) })
+		slices.ContainsFunc(strings.Split(name, "-"), func(word string) bool {
+			return slices.Contains(dataHeaderWords, word)
+		})
 }
 
 // DataHeaders picks the headers that are part of the answer, such as totals and links, from those about the transfer.

@@ -1,4 +1,5 @@
-// Package replica answers calls as the recorded application would: from a model where there is one, else from the records.
+// Package replica answers calls as the recorded application would:
+// from a model where there is one, else from the records.
 package replica
 
 import (
@@ -17,7 +18,8 @@ import (
 type Replica struct {
 	Manifest *manifest.Manifest
 	Model    *interp.Program // nil for replay
-	// Strict refuses what is doubted, and replays only an equal request on unchanged data. Set it before the first call.
+	// Strict refuses what is doubted, and replays only an equal request on unchanged data.
+	// Set it before the first call.
 	Strict bool
 
 	start     *interp.World
@@ -60,7 +62,8 @@ func New(m *manifest.Manifest, records []capture.Record, learned *interp.Program
 			}
 		}
 		if len(facts.exchanges) == 0 || len(facts.exchanges) < len(tool.Ordinals) {
-			return nil, fault.New(fault.InvalidRequest, fmt.Sprintf("the manifest's tool %q cites records that the capture does not hold", tool.Name),
+			return nil, fault.New(fault.InvalidRequest,
+				fmt.Sprintf("the manifest's tool %q cites records that the capture does not hold", tool.Name),
 				"Project the manifest again from this capture.")
 		}
 		r.tools[tool.Name] = facts
@@ -110,8 +113,8 @@ func (r *Replica) Offers(tool *manifest.Tool) bool {
 	return r.Model == nil || r.Reads(tool) || write != nil && write.Served
 }
 
-// Answer runs one call as the application port does, and returns the next world, which is w itself unless the call changed
-// something. A client believes any answer, so a record stands in only for an equal request.
+// Answer runs one call as the application port does, and returns the next world, which is w itself unless the call
+// changed something. A client believes any answer, so a record stands in only for an equal request.
 func (r *Replica) Answer(w *interp.World, call *manifest.Call) (Reply, *interp.World) {
 	return r.answer(w, call, false)
 }
@@ -162,7 +165,9 @@ func (r *Replica) withheld(tool *manifest.Tool) Reply {
 	if write := r.Write(tool); write != nil && write.Reason != nil {
 		reason = *write.Reason
 	}
-	return Refusal(reason, fmt.Sprintf("The write %s is withheld (%s): the recording does not confirm what it does. Nothing changed.", tool.Name, reason))
+	return Refusal(reason,
+		fmt.Sprintf("The write %s is withheld (%s): the recording does not confirm what it does. Nothing changed.",
+			tool.Name, reason))
 }
 
 // Reply is the answer to one call. Unlike a [model.Answer], one that is FromRecording has its response filled in.
@@ -174,7 +179,8 @@ type Reply struct {
 
 // Refusal returns the reply to a call that cannot be honoured.
 func Refusal(reason, message string) Reply {
-	return Reply{Answer: interp.Answer{Source: interp.Refused, Reason: reason, Message: message, Status: http.StatusNotImplemented}}
+	return Reply{Answer: interp.Answer{Source: interp.Refused, Reason: reason, Message: message,
+		Status: http.StatusNotImplemented}}
 }
 
 // AppendBody appends the body as the application sends it, with the guard that stood before its JSON, if any.

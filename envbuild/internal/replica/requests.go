@@ -61,13 +61,16 @@ const shortestNonce = 6
 func meansNothing(name string, sending, all []*Exchange) bool {
 	valueOf := func(x *Exchange) string { return interp.Arguments(x.Call).Get("query", name).Text() }
 	values := seq.Map(sending, valueOf)
-	if len(seq.Unique(values)) < len(values) || seq.Some(values, func(v string) bool { return len(v) < shortestNonce }) {
+	if len(seq.Unique(values)) < len(values) ||
+		seq.Some(values, func(v string) bool { return len(v) < shortestNonce }) {
 		return false
 	}
 	without := &recordingFacts{idle: map[string]bool{name: true}}
-	return seq.Some(seq.GroupBy(sending, func(x *Exchange) string { return without.request(x.Call) }), func(same []*Exchange) bool {
-		return len(same) > 1 && same[0].Status == http.StatusOK && !interp.IsEmpty(same[0].Response.JSON) && answerAlike(same[:2])
-	}) && !seq.Some(all, func(x *Exchange) bool { return bytes.Contains(x.Response.Bytes, []byte(values[0])) })
+	return seq.Some(seq.GroupBy(sending, func(x *Exchange) string { return without.request(x.Call) }),
+		func(same []*Exchange) bool {
+			return len(same) > 1 && same[0].Status == http.StatusOK && !interp.IsEmpty(same[0].Response.JSON) &&
+				answerAlike(same[:2])
+		}) && !seq.Some(all, func(x *Exchange) bool { return bytes.Contains(x.Response.Bytes, []byte(values[0])) })
 }
 
 func answerAlike(records []*Exchange) bool {
@@ -83,7 +86,8 @@ func (f *recordingFacts) request(call *manifest.Call) string {
 	plain := *call
 	plain.Query = slices.Clone(call.Query)
 	plain.Query = slices.DeleteFunc(plain.Query, func(q manifest.QueryValue) bool { return f.idle[q.Name] })
-	return call.Tool.Name + "\n" + call.Document + "\n" + string(interp.Without(interp.Arguments(&plain), f.ignored[call.Tool.Name]).Canonical())
+	return call.Tool.Name + "\n" + call.Document + "\n" +
+		string(interp.Without(interp.Arguments(&plain), f.ignored[call.Tool.Name]).Canonical())
 }
 
 // showStart reports whether the records of one request tell its answer on the starting data.

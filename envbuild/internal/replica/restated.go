@@ -13,8 +13,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// withoutRestated drops the arguments that no recording sent and that ask for nothing. Clients commonly send an id under an
-// older name too and, in an update, repeat the id from the path or send back all that they read.
+// withoutRestated drops the arguments that no recording sent and that ask for nothing. Clients commonly send an id
+// under an older name too and, in an update, repeat the id from the path or send back all that they read.
 func (r *Replica) withoutRestated(w *interp.World, call *manifest.Call) *manifest.Call {
 	if call.Body == nil && len(call.Query) < 2 {
 		return call
@@ -35,12 +35,14 @@ func (r *Replica) withoutRestated(w *interp.World, call *manifest.Call) *manifes
 	for _, pointer := range unknown {
 		sent, name, beside := args.At(pointer), path.Base(pointer), path.Dir(pointer)
 		isAlias := idEnding.MatchString(name) && seq.Some(args.At(beside).Names(), func(other string) bool {
-			return !isUnknown[beside+"/"+other] && sameID(other, name) && jsontree.Equal(args.At(beside).Get(other), sent)
+			return !isUnknown[beside+"/"+other] && sameID(other, name) &&
+				jsontree.Equal(args.At(beside).Get(other), sent)
 		})
 		// A nested object may be replaced whole, and would then lose what was dropped from it.
 		ofRow := beside == "/body" || path.Dir(beside) == "/body" && call.Body.Len() == 1
 		isID := name == "id" && sent.IsScalar() && sent.Text() == seq.Last(call.Path)
-		if isAlias || updates && ofRow && (isID || jsontree.Equal(shown.At(strings.TrimPrefix(pointer, "/body")), sent)) {
+		if isAlias ||
+			updates && ofRow && (isID || jsontree.Equal(shown.At(strings.TrimPrefix(pointer, "/body")), sent)) {
 			call = interp.WithArgument(call, pointer, nil)
 		}
 	}
@@ -62,5 +64,6 @@ var idEnding = regexp.MustCompile(`(?i)_?(uu|gu|u)?id$`)
 
 // sameID reports whether two names are of one thing's id, as run_id and run_uuid are.
 func sameID(a, b string) bool {
-	return idEnding.MatchString(a) && idEnding.MatchString(b) && idEnding.ReplaceAllString(a, "") == idEnding.ReplaceAllString(b, "")
+	return idEnding.MatchString(a) && idEnding.MatchString(b) &&
+		idEnding.ReplaceAllString(a, "") == idEnding.ReplaceAllString(b, "")
 }

@@ -7,8 +7,8 @@ import (
 	"go.starlark.net/syntax"
 )
 
-// Starlark counts steps, but one step can build or compare a value of any size. So each such step in a file is rewritten
-// to go through one of these, which count sizes. No file can spell their names.
+// Starlark counts steps, but one step can build or compare a value of any size. So each such step in a file is
+// rewritten to go through one of these, which count sizes. No file can spell their names.
 const (
 	guardOperator = "·operator"
 	guardGrowth   = "·growth"

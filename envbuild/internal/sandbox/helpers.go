@@ -62,7 +62,8 @@ func Func(name string, run func(args ...*jsontree.Value) (*jsontree.Value, error
 }
 
 // Unpack returns a helper's arguments as JSON, in the order of its parameters.
-func Unpack(name string, args starlark.Tuple, keywords []starlark.Tuple, params ...string) (_ []*jsontree.Value, err error) {
+func Unpack(name string, args starlark.Tuple, keywords []starlark.Tuple, params ...string) (_ []*jsontree.Value,
+	err error) {
 	given, converted := make([]starlark.Value, len(params)), make([]*jsontree.Value, len(params))
 	var pairs []any
 	for i, param := range params {

@@ -116,14 +116,17 @@ func (m *meter) operands(op syntax.Token, x, y starlark.Value) error {
 	case op == syntax.STAR && starlark.Len(x) >= 0:
 		if times, is := y.(starlark.Int); is {
 			n, _ := times.Int64()
-			return m.spend(min(n, limits.CodeBytes) * int64(starlark.Len(x)) * map[bool]int64{true: 1, false: itemSize}[isText])
+			return m.spend(min(n,
+				limits.CodeBytes) * int64(starlark.Len(x)) * map[bool]int64{true: 1, false: itemSize}[isText])
 		}
 	}
 	return nil
 }
 
 var guards = starlark.StringDict{
-	guardValue: builtin("value", func(m *meter, args starlark.Tuple) (starlark.Value, error) { return args[0], m.measure(args[0]) }),
+	guardValue: builtin("value", func(m *meter, args starlark.Tuple) (starlark.Value, error) {
+		return args[0], m.measure(args[0])
+	}),
 	guardOperator: builtin("operator", func(m *meter, args starlark.Tuple) (starlark.Value, error) {
 		op, x, y := tokenOf(args[0]), args[1], args[2]
 		if err := m.operands(op, x, y); err != nil {
@@ -171,7 +174,8 @@ var (
 	repeating = []string{"replace", "join", "format"}
 )
 
-// metered returns a built-in function that counts what it is given and what it gives. Code's own functions count themselves.
+// metered returns a built-in function that counts what it is given and what it gives.
+// Code's own functions count themselves.
 func metered(v starlark.Value) starlark.Value {
 	f, is := v.(*starlark.Builtin)
 	if !is || slices.Contains(constantTime, f.Name()) {
@@ -189,7 +193,8 @@ func metered(v starlark.Value) starlark.Value {
 		if owner := f.Receiver(); err == nil && owner != nil && !slices.Contains(byKey, f.Name()) {
 			err = m.measure(owner)
 		}
-		if text, _ := f.Receiver().(starlark.String); err == nil && slices.Contains(repeating, f.Name()) && len(args)+len(keywords) > 0 {
+		if text, _ := f.Receiver().(starlark.String); err == nil && slices.Contains(repeating, f.Name()) &&
+			len(args)+len(keywords) > 0 {
 			err = m.spend(repetition(f.Name(), string(text), args, given))
 		}
 		if err == nil && f.Name() == "int" && given > limits.CodeIntegerBits {

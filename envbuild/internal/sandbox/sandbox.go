@@ -1,7 +1,7 @@
 // Package sandbox runs the Starlark of an edits file, which may come from a stranger.
 //
-// The code has no I/O and no clock, and cannot change anything that outlives a call. Its steps and the sizes of its values
-// are counted, so it fails in the same place on every machine.
+// The code has no I/O and no clock, and cannot change anything that outlives a call. Its steps and the sizes of its
+// values are counted, so it fails in the same place on every machine.
 package sandbox
 
 import (
@@ -21,8 +21,10 @@ import (
 
 // Kinds names the functions by which a file declares its edits. Package edit gives them their meaning.
 var Kinds = []string{
-	"key", "same_type", "separate_type", "relation", "on_delete", "enum", "required", "unique", "bounds", "default", "whole",
-	"ignore", "order", "describe_type", "describe_tool", "table", "start", "computed", "filter", "check", "after", "operation",
+	"key", "same_type", "separate_type", "relation", "on_delete", "enum", "required", "unique", "bounds",
+	"default", "whole",
+	"ignore", "order", "describe_type", "describe_tool", "table", "start", "computed", "filter", "check", "after",
+	"operation",
 }
 
 // Script is an edits file that has been run. Any number of goroutines may call its functions.
@@ -72,7 +74,8 @@ func Load(file, source string) (*Script, error) {
 			if !loading {
 				return nil, fmt.Errorf("%s declares an edit, so it cannot be used while a call is answered", kind)
 			}
-			s.Edits = append(s.Edits, Edit{kind, s.lineOf(thread.CallStack()), slices.Clone(args), slices.Clone(keywords)})
+			s.Edits = append(s.Edits,
+				Edit{kind, s.lineOf(thread.CallStack()), slices.Clone(args), slices.Clone(keywords)})
 			return starlark.None, nil
 		})
 	}
@@ -138,7 +141,9 @@ type Thread struct {
 // NewThread starts an allowance.
 func (s *Script) NewThread() *Thread {
 	thread := &starlark.Thread{Print: func(*starlark.Thread, string) {}}
-	thread.OnMaxSteps = func(t *starlark.Thread) { t.Cancel(fmt.Sprintf("it took more than %d steps", limits.CodeSteps)) }
+	thread.OnMaxSteps = func(t *starlark.Thread) {
+		t.Cancel(fmt.Sprintf("it took more than %d steps", limits.CodeSteps))
+	}
 	thread.SetMaxExecutionSteps(limits.CodeSteps)
 	thread.SetLocal(meterKey, new(meter))
 	return &Thread{s, thread}

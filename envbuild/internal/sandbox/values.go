@@ -132,7 +132,8 @@ func (r *Reply) Hash() (uint32, error) { return 0, fmt.Errorf("unhashable type: 
 func (r *Reply) AttrNames() []string   { return []string{"body", "headers", "status"} }
 
 func (r *Reply) Attr(name string) (starlark.Value, error) {
-	return map[string]starlark.Value{"status": starlark.MakeInt(r.Status), "body": r.Body, "headers": r.Headers}[name], nil
+	return map[string]starlark.Value{"status": starlark.MakeInt(r.Status), "body": r.Body, "headers": r.Headers}[name],
+		nil
 }
 
 func (r *Reply) SetField(name string, v starlark.Value) error {
@@ -155,7 +156,8 @@ func (r *Reply) setStatus(v starlark.Value) error {
 	return nil
 }
 
-func newReply(_ *starlark.Thread, f *starlark.Builtin, args starlark.Tuple, keywords []starlark.Tuple) (starlark.Value, error) {
+func newReply(_ *starlark.Thread, f *starlark.Builtin, args starlark.Tuple, keywords []starlark.Tuple) (starlark.Value,
+	error) {
 	r := &Reply{Body: Absent, Headers: starlark.NewDict(0)}
 	var status, text starlark.Value
 	if err := starlark.UnpackArgs(f.Name(), args, keywords, "status", &status, "body?", &r.Body, "headers?", &r.Headers,

@@ -203,7 +203,8 @@ func (ad *advertiser) scalar(s *signature, a *argument, u *use) *jsontree.Value 
 }
 
 // member describes part of a body.
-func (ad *advertiser) member(s *signature, schema *jsontree.Value, pointer string, uses map[string]*use, sent []*jsontree.Value) *jsontree.Value {
+func (ad *advertiser) member(s *signature, schema *jsontree.Value, pointer string, uses map[string]*use,
+	sent []*jsontree.Value) *jsontree.Value {
 	if properties := schema.Get("properties"); properties != nil {
 		schema = schema.With("properties", jsontree.MapItems(properties,
 			func(i int, property *jsontree.Value) *jsontree.Value {
@@ -243,7 +244,8 @@ func (u *use) named() string {
 func spoken(name string) string { return shown(model.Spoken(name), plain) }
 
 var wordy = strings.NewReplacer(" equals this, or one of these", " is this", "the most rows to return", "page size",
-	"the page to return", "page", "the direction of the order", "direction", "the order", "sort by", ", such as the recorded ones", "")
+	"the page to return", "page", "the direction of the order", "direction", "the order", "sort by",
+	", such as the recorded ones", "")
 
 // purpose is what the model learned that an argument of a read does.
 func (s *signature) purpose(name string) string {

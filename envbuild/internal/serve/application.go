@@ -34,10 +34,12 @@ type headerLine struct {
 	values []string
 }
 
-// serveApplication speaks the recorded application's own API. Credentials are not needed, and only say which user calls.
+// serveApplication speaks the recorded application's own API.
+// Credentials are not needed, and only say which user calls.
 func (s *Server) serveApplication(w http.ResponseWriter, r *http.Request) {
 	e, header := s.environment, w.Header()
-	if e.options.AllowOrigins != nil && shareWith(e.options.AllowOrigins, w, r) || e.options.Site != nil && s.serveBrowser(w, r) {
+	if e.options.AllowOrigins != nil && shareWith(e.options.AllowOrigins, w, r) ||
+		e.options.Site != nil && s.serveBrowser(w, r) {
 		return
 	}
 	in := newSpace()
@@ -50,7 +52,8 @@ func (s *Server) serveApplication(w http.ResponseWriter, r *http.Request) {
 		header[line.name] = line.values
 	}
 	if e.options.AllowOrigins != nil {
-		header.Set("Access-Control-Expose-Headers", strings.Join(seq.Map(answer.header, func(l headerLine) string { return l.name }), ", "))
+		header.Set("Access-Control-Expose-Headers",
+			strings.Join(seq.Map(answer.header, func(l headerLine) string { return l.name }), ", "))
 	}
 	w.WriteHeader(answer.status)
 	_, _ = w.Write(answer.body) // a client that has left needs no answer
@@ -82,7 +85,8 @@ func (e *Environment) respond(r *http.Request, publicURL string, in *space) (ans
 	}
 	body, err := readBody(r)
 	if err != nil {
-		return refusedResponse(unreadStatus(err), "body-unusable", fault.New(fault.ResourceConstraint, err.Error(), "Send a smaller, complete body."))
+		return refusedResponse(unreadStatus(err), "body-unusable",
+			fault.New(fault.ResourceConstraint, err.Error(), "Send a smaller, complete body."))
 	}
 	if why := bodyExcess(r.Header.Get("Content-Type"), body); why != "" {
 		return e.responseOf(wire.Answer{Refused: callTooLarge}, new(replica.Refusal(callTooLarge, why)), "", in)
@@ -101,7 +105,8 @@ func (e *Environment) respond(r *http.Request, publicURL string, in *space) (ans
 func (e *Environment) requestOf(r *http.Request, body []byte, here string) capture.Record {
 	request := capture.Record{Method: r.Method, Path: r.URL.EscapedPath(), Query: r.URL.RawQuery}
 	if len(body) > 0 {
-		request.Request = capture.NewRequest(r.Header.Get("Content-Type"), wire.Relink(body, []string{here}, e.replica.Manifest.Origin))
+		request.Request = capture.NewRequest(r.Header.Get("Content-Type"),
+			wire.Relink(body, []string{here}, e.replica.Manifest.Origin))
 	}
 	for _, name := range e.wire.Varies {
 		if value := r.Header.Get(name); value != "" {
@@ -136,7 +141,8 @@ func (e *Environment) exchange(ctx context.Context, ep *episode, request capture
 	return answer, reply
 }
 
-// responseOf points links here, so that a client that follows one does not take its credentials to the real application.
+// responseOf points links here, so that a client that follows one does not take its credentials to
+// the real application.
 func (e *Environment) responseOf(given wire.Answer, reply *replica.Reply, here string, in *space) *response {
 	if given.Refused != "" {
 		status := http.StatusNotImplemented
@@ -153,7 +159,8 @@ func (e *Environment) responseOf(given wire.Answer, reply *replica.Reply, here s
 		if i < 0 {
 			i, answer.header = len(answer.header), append(answer.header, headerLine{name: name})
 		}
-		answer.header[i].values = append(answer.header[i].values, string(wire.Relink([]byte(header.Value), e.origins, here)))
+		answer.header[i].values = append(answer.header[i].values,
+			string(wire.Relink([]byte(header.Value), e.origins, here)))
 	}
 	return answer.naming(reply.Doubts)
 }

@@ -21,11 +21,13 @@ func (s *signature) decode(arguments *jsontree.Value) (*manifest.Call, *fault.Er
 	var issues []fault.Issue
 	refuse := func(name, reason, message string) {
 		if name = display.Cut(name, 2*maxArgumentName); len(issues) < maxIssues {
-			issues = append(issues, fault.Issue{Path: []any{name}, Reason: reason, Message: fmt.Sprintf("the argument %s %s", quoted(name), message)})
+			issues = append(issues, fault.Issue{Path: []any{name}, Reason: reason,
+				Message: fmt.Sprintf("the argument %s %s", quoted(name), message)})
 		}
 	}
 	if !arguments.IsNil() && arguments.Kind() != jsontree.Object {
-		return nil, s.invalid(fault.Issue{Path: []any{}, Reason: "invalid_type", Message: "the arguments must be a JSON object"})
+		return nil, s.invalid(fault.Issue{Path: []any{}, Reason: "invalid_type",
+			Message: "the arguments must be a JSON object"})
 	}
 	for _, name := range arguments.Names() {
 		if s.byName[name] == nil {
@@ -110,7 +112,8 @@ func (s *signature) complete(call *manifest.Call) {
 	}
 }
 
-// queryValues reads null as "not given" and a list as a repeated name, unless the recording sent such text as one value.
+// queryValues reads null as "not given" and a list as a repeated name,
+// unless the recording sent such text as one value.
 func (a *argument) queryValues(value *jsontree.Value) []*jsontree.Value {
 	switch {
 	case value.IsNil() && !slices.Contains(a.recorded, "null"):
@@ -125,7 +128,8 @@ func (a *argument) queryValues(value *jsontree.Value) []*jsontree.Value {
 
 func (a *argument) recordedAsJSONText() bool {
 	return slices.ContainsFunc(a.recorded, func(recorded string) bool {
-		return (strings.HasPrefix(recorded, "[") || strings.HasPrefix(recorded, "{")) && a.schema.Get("type").Text() == "string" && json.Valid([]byte(recorded))
+		return (strings.HasPrefix(recorded, "[") || strings.HasPrefix(recorded, "{")) &&
+			a.schema.Get("type").Text() == "string" && json.Valid([]byte(recorded))
 	})
 }
 

@@ -11,7 +11,8 @@ import (
 )
 
 func (s *signature) addBody(bodies []*jsontree.Value) {
-	if len(bodies) == 0 && !slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch}, s.tool.Method) {
+	if len(bodies) == 0 && !slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch},
+		s.tool.Method) {
 		return
 	}
 	a := &argument{captured: "body", place: inBody, schema: inferSchema(bodies, 0), about: "The request body"}
@@ -29,7 +30,8 @@ func (s *signature) addBody(bodies []*jsontree.Value) {
 }
 
 func allText(values []*jsontree.Value) bool {
-	return len(values) > 0 && !slices.ContainsFunc(values, func(v *jsontree.Value) bool { return !v.IsNil() && v.Kind() != jsontree.String })
+	return len(values) > 0 &&
+		!slices.ContainsFunc(values, func(v *jsontree.Value) bool { return !v.IsNil() && v.Kind() != jsontree.String })
 }
 
 // findAccepted keeps the body members that the model accepts in the places where a real client would send them.
@@ -41,7 +43,8 @@ func (s *signature) findAccepted(bodies []*jsontree.Value) {
 	} else if view := s.replica.View(s.tool); view != nil && len(bodies) > 0 {
 		// A read may take a member that only another route of the type showed.
 		accepts = slices.DeleteFunc(slices.Sorted(maps.Keys(view.Arguments)), func(name string) bool {
-			return slices.Contains(s.tool.QueryNames, name) || slices.ContainsFunc(s.tool.Params, func(p manifest.Param) bool { return p.Name == name })
+			return slices.Contains(s.tool.QueryNames, name) ||
+				slices.ContainsFunc(s.tool.Params, func(p manifest.Param) bool { return p.Name == name })
 		})
 	}
 	_, sent := membersOf(bodies)
@@ -50,7 +53,9 @@ func (s *signature) findAccepted(bodies []*jsontree.Value) {
 		if sent[first] != nil || sent[name] != nil {
 			return false
 		} else if style(s.tool) == manifest.GraphQL {
-			return !slices.ContainsFunc(s.tool.Operation.Variables, func(v manifest.Variable) bool { return v.Name == first })
+			return !slices.ContainsFunc(s.tool.Operation.Variables, func(v manifest.Variable) bool {
+				return v.Name == first
+			})
 		}
 		return slices.ContainsFunc(accepts, func(other string) bool { return strings.HasSuffix(other, "."+name) })
 	})
@@ -104,7 +109,8 @@ func (s *signature) valuesElsewhere(name string) []*jsontree.Value {
 	var sent, answered []*jsontree.Value
 	own := s.replica.Write(s.tool)
 	for _, tool := range s.replica.Manifest.Tools {
-		if write := s.replica.Write(tool); own == nil && write == nil || own != nil && write != nil && write.Type == own.Type {
+		if write := s.replica.Write(tool); own == nil && write == nil ||
+			own != nil && write != nil && write.Type == own.Type {
 			for _, exchange := range s.replica.Exchanges(tool) {
 				if value := shallowest(exchange.Call.Body, name); value != nil {
 					sent = append(sent, value)

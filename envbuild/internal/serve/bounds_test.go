@@ -24,7 +24,8 @@ func several(n int, format, joint string) string {
 	return strings.Join(pieces, joint)
 }
 
-// labelled is a tracker whose issues show their labels whole, and take more by id. A lenient one passes over unknown ids.
+// labelled is a tracker whose issues show their labels whole, and take more by id.
+// A lenient one passes over unknown ids.
 func labelled(t *testing.T, lenient bool) *running {
 	const bug, docs, idea = `{"id":11,"name":"bug"}`, `{"id":12,"name":"docs"}`, `{"id":13,"name":"idea"}`
 	issue := func(id int, labels string) string {
@@ -65,7 +66,8 @@ func TestWholeFloatsAreIntegersWhereTheRecordingHasNoOthers(t *testing.T) {
 	expect(t, s.tool("get_books_by_id", `{"id":2.5}`), "/status", "404")
 	expect(t, s.tool("get_books_by_id", `{"id":"2.0"}`), "/status", "404")
 	expect(t, s.tool("get_books", `{"limit":2.0,"page":3.0}`), "/body/0/id", "5")
-	expect(t, labelled(t, false).tool("post_issues_labels_by_id", `{"id":3.0,"body":{"labels":[13.0]}}`), "/body/1/id", "13")
+	expect(t, labelled(t, false).tool("post_issues_labels_by_id", `{"id":3.0,"body":{"labels":[13.0]}}`),
+		"/body/1/id", "13")
 
 	var r recording
 	r.add("GET /api/notes?version=1.0", "", 200, `{"of":"one"}`)
@@ -89,7 +91,9 @@ func TestACallCostsInProportionToItsSize(t *testing.T) {
 		"one name":        func(n int) { s.app("GET /api/books?"+several(n, "genre=g#", "&"), "") },
 		"many names":      func(n int) { s.app("GET /api/books?"+several(n, "z#=1", "&"), "") },
 		"many members":    func(n int) { s.app("PATCH /api/books/1", "{"+several(n, `"m#":1`, ",")+"}") },
-		"many ids":        func(n int) { tracker.app("POST /api/issues/1/labels", `{"labels":[`+several(n, "#", ",")+`]}`) },
+		"many ids": func(n int) {
+			tracker.app("POST /api/issues/1/labels", `{"labels":[`+several(n, "#", ",")+`]}`)
+		},
 		"a nested form": func(n int) {
 			s.app("POST /api/books", several(n, "book[m#]=1", "&"), "Content-Type", "application/x-www-form-urlencoded")
 		},
@@ -116,7 +120,8 @@ func TestACallPastALimitIsRefusedByName(t *testing.T) {
 		{s.app("GET /api/books?"+several(limits.CallFields+1, "z#=1", "&"), ""), tooManyFields},
 		{s.app("POST /api/books", several(limits.CallFields+1, "z#=1", "&"), form...), tooManyFields},
 		{s.app("POST /api/books", several(limits.CallValues+1, "z=1", "&"), form...), tooManyValues},
-		{s.send("POST", s.MCPURL(), rpc("tools/call", `{"name":"post_books","arguments":{"body":`+values+`}}`)), tooManyValues},
+		{s.send("POST", s.MCPURL(), rpc("tools/call", `{"name":"post_books","arguments":{"body":`+values+`}}`)),
+			tooManyValues},
 		{s.send("POST", s.URL()+"/episodes", state), tooManyInline},
 		{s.send("POST", s.URL()+"/agentenv", rpc("data/add", state)), tooManyInline},
 	} {
@@ -151,7 +156,8 @@ func TestCompressedBodiesAreRead(t *testing.T) {
 		must(w.Write([]byte(body)))
 		return must(&out, w.Close()).String()
 	}
-	expect(t, s.app("POST /api/books", packed(`{"title":"Packed"}`), "Content-Encoding", "gzip").json, "/title", `"Packed"`)
+	expect(t, s.app("POST /api/books", packed(`{"title":"Packed"}`), "Content-Encoding", "gzip").json,
+		"/title", `"Packed"`)
 	expect(t, s.app("POST /api/books", `{"title":"Plain"}`, "Content-Encoding", "identity").json, "/title", `"Plain"`)
 	expect(t, s.send("POST", s.MCPURL(), packed(rpc("ping", "{}")), "Content-Encoding", "gzip").json, "/result", "{}")
 	contains(t, s.app("POST /api/books", `{"title":"Plain"}`, "Content-Encoding", "gzip").text, "Content-Encoding")
@@ -171,7 +177,8 @@ func TestLargeRequestsTakeTurnsAndSmallOnesDoNot(t *testing.T) {
 			<-finish
 		}))
 		for _, size := range []int{limits.Request, limits.Request, smallRequest} {
-			go handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest("POST", "/", bytes.NewReader(make([]byte, size))))
+			go handler.ServeHTTP(httptest.NewRecorder(),
+				httptest.NewRequest("POST", "/", bytes.NewReader(make([]byte, size))))
 		}
 		if synctest.Wait(); len(entered) != 2 {
 			t.Errorf("%d requests are under way, want one large and one small", len(entered))
@@ -187,7 +194,8 @@ func TestLargeRequestsTakeTurnsAndSmallOnesDoNot(t *testing.T) {
 func TestEpisodesOnlyLeavesNoSharedState(t *testing.T) {
 	s := stateful(t, Options{EpisodesOnly: true})
 	for name, got := range map[string]reply{
-		"MCP":         s.send("POST", s.MCPURL(), rpc("tools/call", `{"name":"post_books","arguments":{"body":{"title":"Note"}}}`)),
+		"MCP": s.send("POST", s.MCPURL(),
+			rpc("tools/call", `{"name":"post_books","arguments":{"body":{"title":"Note"}}}`)),
 		"data plane":  s.send("POST", s.URL()+"/agentenv", rpc("data/get", "{}")),
 		"application": s.app("GET /api/books", ""),
 	} {

@@ -14,7 +14,8 @@ import (
 
 const startPath = pages.Prefix + "start"
 
-// cookieFor names the cookie that ties a browser to an episode. Browsers share cookies between ports, and servers do not.
+// cookieFor names the cookie that ties a browser to an episode.
+// Browsers share cookies between ports, and servers do not.
 func cookieFor(here string) string {
 	address, err := url.Parse(here)
 	if err != nil {
@@ -39,7 +40,8 @@ func (s *Server) PageURL() string {
 	return s.pageURL(s.AppURL(), "")
 }
 
-// serveBrowser answers what is for the front end, and reports false for a call of the API, whose episode it has then named.
+// serveBrowser answers what is for the front end, and reports false for a call of the API,
+// whose episode it has then named.
 func (s *Server) serveBrowser(w http.ResponseWriter, r *http.Request) bool {
 	e, here := s.environment, cmp.Or(s.network.PublicAppURL, "http://"+r.Host)
 	w.Header().Set("Content-Security-Policy", pages.Policy)

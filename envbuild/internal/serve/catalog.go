@@ -31,7 +31,8 @@ type Tool struct {
 // Warning is something that works but deserves a look.
 type Warning struct{ Code, Message string }
 
-// Some clients show an agent no more than the first of these counts of tools, and model APIs refuse more than the second.
+// Some clients show an agent no more than the first of these counts of tools,
+// and model APIs refuse more than the second.
 const manyTools, tooManyTools = 40, 128
 
 // Tools returns the catalog in manifest order. The caller must not change it.
@@ -45,10 +46,12 @@ const manyTokens, bytesPerToken = 25_000, 3
 
 // Warnings says when the catalog, or a result, is longer than clients take.
 func (e *Environment) Warnings() (all []Warning) {
-	const advice = " Narrow the list with --include-tool or --exclude-tool (settings.include_tools or exclude_tools over MCP)."
+	const advice = " Narrow the list with --include-tool or --exclude-tool (settings.include_tools or " +
+		"exclude_tools over MCP)."
 	switch n := len(e.catalog); {
 	case n > tooManyTools:
-		all = append(all, Warning{"too-many-tools", fmt.Sprintf("%d tools are served, and many model APIs refuse more than %d.", n, tooManyTools) + advice})
+		all = append(all, Warning{"too-many-tools",
+			fmt.Sprintf("%d tools are served, and many model APIs refuse more than %d.", n, tooManyTools) + advice})
 	case n > manyTools:
 		all = append(all, Warning{"many-tools", fmt.Sprintf("%d tools are served, and some clients stop at %d.", n,
 			manyTools) + advice})
@@ -63,7 +66,8 @@ func (e *Environment) Warnings() (all []Warning) {
 	}
 	if long != nil {
 		all = append(all, Warning{"long-results", fmt.Sprintf(
-			"Recorded answers of %s take more than about %d tokens, where some clients cut a result. --max-result-bytes %d makes agents ask for less.",
+			"Recorded answers of %s take more than about %d tokens, where some clients cut a result. "+
+				"--max-result-bytes %d makes agents ask for less.",
 			sample(long, shortSample, plain), manyTokens, manyTokens*bytesPerToken)})
 	}
 	return all
@@ -104,7 +108,8 @@ func (e *Environment) buildCatalog() error {
 		return fault.New(fault.ResourceConstraint,
 			fmt.Sprintf("the catalog of %d tools takes %d bytes, more than the limit of %s", len(e.catalog),
 				len(e.card), textfile.Size(limits.Catalog)),
-			"Offer fewer tools with --include-tool or --exclude-tool (settings.include_tools or exclude_tools over MCP), or use a smaller capture.").With("limit_bytes", limits.Catalog)
+			"Offer fewer tools with --include-tool or --exclude-tool (settings.include_tools or exclude_tools over "+
+				"MCP), or use a smaller capture.").With("limit_bytes", limits.Catalog)
 	}
 	return nil
 }
@@ -129,7 +134,8 @@ func (e *Environment) chooseTools() ([]*manifest.Tool, error) {
 					names[i] = tool.Name
 				}
 				return nil, badOption(filter.option, fmt.Sprintf("the pattern %q matches no tool", pattern),
-					"Use a tool name, with * for any text. The tools are "+sample(names, limits.DisplaySample, plain)+".")
+					"Use a tool name, with * for any text. The tools are "+sample(names, limits.DisplaySample, plain)+
+						".")
 			}
 		}
 	}
@@ -157,7 +163,8 @@ func matchesAny(patterns []string, tool *manifest.Tool) bool {
 
 var intakeExtension = jsontree.MustParse(`{
 	"uri": "urn:agentenv:intake/v1",
-	"description": "data/add replaces the whole environment state with one ` + statedoc.Format + ` document; data/get returns the current state in the same format.",
+	"description": "data/add replaces the whole environment state with one ` + statedoc.Format +
+	` document; data/get returns the current state in the same format.",
 	"params": {
 		"add": [
 			{"part": "data", "format": "` + statedoc.Format + `", "load": "replace"},
@@ -171,7 +178,8 @@ var intakeExtension = jsontree.MustParse(`{
 func (e *Environment) buildCard() *jsontree.Value {
 	extensions, operations := jsontree.NewNull(), array()
 	if e.replica.Model != nil {
-		extensions, operations = array(intakeExtension), jsontree.NewStrings([]string{"data/reset", "data/add", "data/get"})
+		extensions, operations = array(intakeExtension), jsontree.NewStrings([]string{"data/reset", "data/add",
+			"data/get"})
 	}
 	tools := make([]*jsontree.Value, len(e.catalog))
 	for i, tool := range e.catalog {

@@ -15,7 +15,8 @@ import (
 	"github.com/rea-env/rea/internal/testkit"
 )
 
-// On real applications, each probe runs twice: on the application port in one episode, and through an MCP client in another.
+// On real applications, each probe runs twice: on the application port in one episode,
+// and through an MCP client in another.
 func TestToolsAndApplicationPortAgreeOnTheCorpus(t *testing.T) {
 	if testing.Short() {
 		t.Skip("learning the corpus is slow under the race detector")
@@ -45,7 +46,8 @@ func TestToolsAndApplicationPortAgreeOnTheCorpus(t *testing.T) {
 				expect(t, byTool.state(), "", state.String())
 				reloaded := s.episode("{}")
 				if refused := reloaded.data("data/add", dataPart(state)).Get("error"); refused != nil {
-					t.Errorf("after %s the state does not load back: %s\n%.500s", file, refused.Get("message"), state.At(refused.At("/data/path").Text()))
+					t.Errorf("after %s the state does not load back: %s\n%.500s", file, refused.Get("message"),
+						state.At(refused.At("/data/path").Text()))
 				} else {
 					expect(t, reloaded.state(), "", state.String())
 				}
@@ -57,7 +59,8 @@ func TestToolsAndApplicationPortAgreeOnTheCorpus(t *testing.T) {
 	}
 }
 
-// compareWithTool sends one step both ways, and reports whether both gave the same answer, as opposed to both declining.
+// compareWithTool sends one step both ways, and reports whether both gave the same answer,
+// as opposed to both declining.
 func (r *running) compareWithTool(c *client.Client, step *jsontree.Value) (answer *jsontree.Value, same bool) {
 	method, target, body := step.Get("method").Text(), strings.ReplaceAll(step.Get("path").Text(), " ", "%20"), ""
 	if !step.Get("body").IsNil() {
@@ -76,14 +79,17 @@ func (r *running) compareWithTool(c *client.Client, step *jsontree.Value) (answe
 	}
 	// Links lead to the port, and in a tool's result stay as recorded.
 	linked := strings.ReplaceAll(port.text, r.AppURL(), r.environment.replica.Manifest.Origin)
-	if answer, _ = jsontree.Parse([]byte(linked)); found && call.ID != nil && jsontree.Equal(answer.Get("id"), call.ID) {
+	if answer, _ = jsontree.Parse([]byte(linked)); found && call.ID != nil &&
+		jsontree.Equal(answer.Get("id"), call.ID) {
 		answer = answer.With("id", number(1)) // each echoes its own JSON-RPC id, and a tool's is always 1
 	}
 	if answer == nil && port.text != "" {
 		answer = text(linked)
 	}
-	if same = tool.At("/state/source").Text() == source && tool.Get("status").Text() == number(port.status).Text() && tool.Get("body").String() == answer.String(); !same {
-		r.t.Errorf("%s %s %s\nport: %d %s %.300s\ntool: %.400s", method, target, body, port.status, source, port.text, tool)
+	if same = tool.At("/state/source").Text() == source && tool.Get("status").Text() == number(port.status).Text() &&
+		tool.Get("body").String() == answer.String(); !same {
+		r.t.Errorf("%s %s %s\nport: %d %s %.300s\ntool: %.400s", method, target, body, port.status, source,
+			port.text, tool)
 	}
 	return answer, same
 }
@@ -94,7 +100,8 @@ var savedName = regexp.MustCompile(`\$\{(\w+)\}`)
 func fill(step, saved *jsontree.Value) *jsontree.Value {
 	filled := step.String()
 	for name, value := range saved.Members() {
-		filled = regexp.MustCompile(`"\$\{`+name+`\}"([^:])`).ReplaceAllString(filled, strings.ReplaceAll(value.String(), "$", "$$")+"$1")
+		filled = regexp.MustCompile(`"\$\{`+name+`\}"([^:])`).ReplaceAllString(filled,
+			strings.ReplaceAll(value.String(), "$", "$$")+"$1")
 	}
 	return jsontree.MustParse(savedName.ReplaceAllStringFunc(filled, func(match string) string {
 		return strings.Trim(saved.Get(match[2:len(match)-1]).String(), `"`)

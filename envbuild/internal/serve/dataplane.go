@@ -58,7 +58,8 @@ func emptyResult() *jsontree.Value { return object() }
 func (s *Server) runData(ctx context.Context, ep *episode, call *rpcCall) (result func() *jsontree.Value, _ *rpcError) {
 	e, state, past := s.environment, ep.now.Load(), ep.history
 	switch method := call.method; {
-	case e.codec == nil || method != "data/reset" && method != "data/add" && method != "data/get" && method != "data/diff":
+	case e.codec == nil ||
+		method != "data/reset" && method != "data/add" && method != "data/get" && method != "data/diff":
 		method, _ = cutText(method, limits.DisplaySample)
 		return nil, &rpcError{code: methodNotFound, message: "method not found: " + method}
 	case ep.scored && (method == "data/add" || method == "data/reset"):
@@ -80,7 +81,8 @@ func (s *Server) runData(ctx context.Context, ep *episode, call *rpcCall) (resul
 	return emptyResult, nil
 }
 
-// noteDiscard counts a reset or a load that throws changes away, and so could hide harm that an agent did. It needs ep.mu.
+// noteDiscard counts a reset or a load that throws changes away, and so could hide harm that an agent did.
+// It needs ep.mu.
 func (ep *episode) noteDiscard() {
 	if now := ep.now.Load(); now.world != ep.start.world || now.loaded != ep.start.loaded {
 		ep.resets++

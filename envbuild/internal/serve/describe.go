@@ -77,7 +77,8 @@ func (e *Environment) doing(tool *manifest.Tool) string {
 	case subject == "" || verb == "":
 		return "changes the state"
 	case verb == "update":
-		return strings.TrimSuffix("updates "+noun(subject)+": "+sample(e.changed(tool, subject), shortValues, plain), ": ")
+		return strings.TrimSuffix("updates "+noun(subject)+": "+sample(e.changed(tool, subject), shortValues, plain),
+			": ")
 	}
 	return verb + "s " + noun(subject)
 }
@@ -85,7 +86,9 @@ func (e *Environment) doing(tool *manifest.Tool) string {
 // changed returns the fields of a type that a tool sets to something other than the time.
 func (e *Environment) changed(tool *manifest.Tool, subject string) (fields []string) {
 	for _, op := range e.replica.Model.Operations[tool.Name] {
-		for _, effect := range seq.Keep(op.Effects, func(effect *model.Effect) bool { return effect.Table == subject }) {
+		for _, effect := range seq.Keep(op.Effects, func(effect *model.Effect) bool {
+			return effect.Table == subject
+		}) {
 			for _, set := range effect.Set {
 				stamp := false
 				model.Walk(set.Value, func(part any) bool {
@@ -125,7 +128,8 @@ func returns(exchanges []*replica.Exchange, budget int) string {
 	return fallback
 }
 
-// shape describes a body one level deep. The wrappers of an RPC answer say nothing, so there it first goes through them.
+// shape describes a body one level deep. The wrappers of an RPC answer say nothing,
+// so there it first goes through them.
 func shape(body *jsontree.Value, wrapped bool, budget int) string {
 	if isList(body) {
 		return "a JSON array of objects" + withFields(budget, body.Items()...)

@@ -29,11 +29,13 @@ func (e *Environment) diff(past history, now *snapshot) *jsontree.Value {
 	}
 	since, lastLoad := "start", jsontree.NewNull()
 	if event := past.lastLoad; event != nil {
-		since, lastLoad = "load", object(member("count", number(event.count)), member("after_calls", number(event.afterCalls)),
+		since, lastLoad = "load", object(member("count", number(event.count)),
+			member("after_calls", number(event.afterCalls)),
 			member("at", text(event.at.UTC().Format(time.RFC3339Nano))), member("sha256", text(event.digest)))
 	}
 	return object(member("since", text(since)), member("load", lastLoad),
-		member("created", array(created...)), member("updated", array(updated...)), member("deleted", array(deleted...)),
+		member("created", array(created...)), member("updated", array(updated...)),
+		member("deleted", array(deleted...)),
 		member("calls", array(calls...)), member("calls_omitted", number(past.omitted)))
 }
 

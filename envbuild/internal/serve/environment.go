@@ -95,7 +95,9 @@ func New(r *replica.Replica, options Options) (*Environment, error) {
 	options.EpisodeIdle = cmp.Or(options.EpisodeIdle, defaultEpisodeIdle)
 	e := &Environment{replica: r, options: options, origin: &snapshot{world: r.Start()}}
 	e.wire, e.origins = r.Manifest.Wire.Server(), r.Manifest.Origins()
-	e.postsReads = seq.Some(r.Manifest.Tools, func(t *manifest.Tool) bool { return t.Method != http.MethodGet && r.Reads(t) })
+	e.postsReads = seq.Some(r.Manifest.Tools, func(t *manifest.Tool) bool {
+		return t.Method != http.MethodGet && r.Reads(t)
+	})
 	if err := e.buildCatalog(); err != nil {
 		return nil, err
 	}
@@ -104,11 +106,15 @@ func New(r *replica.Replica, options Options) (*Environment, error) {
 		e.originDigest, e.origin.size = e.fingerprint(r.Start())
 		if e.origin.size > limits.State {
 			return nil, fault.New(fault.ResourceConstraint,
-				fmt.Sprintf("the state takes %d bytes, more than the %s that data/add can load back", e.origin.size, textfile.Size(limits.State)),
-				"Record an instance with less data, or serve this capture with --replay-only.").With("limit_bytes", limits.State)
+				fmt.Sprintf("the state takes %d bytes, more than the %s that data/add can load back", e.origin.size,
+					textfile.Size(limits.State)),
+				"Record an instance with less data, or serve this capture with --replay-only.").
+				With("limit_bytes", limits.State)
 		}
 		if e.origin.size > options.MaxEpisodeBytes {
-			return nil, badOption("max_episode_bytes", fmt.Sprintf("the starting state alone takes %d bytes, more than an episode may hold", e.origin.size), "Raise the limit.")
+			return nil, badOption("max_episode_bytes",
+				fmt.Sprintf("the starting state alone takes %d bytes, more than an episode may hold", e.origin.size),
+				"Raise the limit.")
 		}
 	}
 	e.shared, e.scoring = newEpisode("", e.origin), sync.OnceValues(e.readScoring)
@@ -125,7 +131,8 @@ func (o *Options) check() (err error) {
 	case o.MaxEpisodes < 0:
 		return badOption("max_episodes", "the limit on episodes is negative", "Give a positive number.")
 	case o.MaxEpisodeBytes < 0 || o.MaxEpisodeBytes > limits.State:
-		return badOption("max_episode_bytes", "the size limit of an episode is out of range", fmt.Sprintf("Give at most %d bytes.", limits.State))
+		return badOption("max_episode_bytes", "the size limit of an episode is out of range",
+			fmt.Sprintf("Give at most %d bytes.", limits.State))
 	case o.EpisodeIdle < 0:
 		return badOption("episode_idle", "the idle time of an episode is negative", "Give a duration such as 30m.")
 	}
@@ -133,7 +140,8 @@ func (o *Options) check() (err error) {
 }
 
 func badOption(name, message, action string) error {
-	return fault.Invalid("environment_serve", action, fault.Issue{Path: []any{name}, Reason: "invalid_value", Message: message})
+	return fault.Invalid("environment_serve", action,
+		fault.Issue{Path: []any{name}, Reason: "invalid_value", Message: message})
 }
 
 // Name returns the name on the card.
@@ -144,14 +152,16 @@ func (e *Environment) Name() string { return e.options.Name }
 func (e *Environment) Call(tool string, arguments *jsontree.Value) (Result, error) {
 	if e.offered[tool] == nil && e.former[tool] == nil {
 		return Result{}, fault.Invalid("environment_call", "Choose one of the tools that the environment lists.",
-			fault.Issue{Path: []any{"tool"}, Reason: "invalid_value", Message: fmt.Sprintf("the environment has no tool %q", tool)})
+			fault.Issue{Path: []any{"tool"}, Reason: "invalid_value",
+				Message: fmt.Sprintf("the environment has no tool %q", tool)})
 	}
 	return e.callNamed(context.Background(), e.shared, tool, arguments).Result, nil
 }
 
 // Try answers a call of an offered tool in any world, as [Environment.Call] would, and changes no episode.
 // The error is for a call that gets no answer from the application's copy.
-func (e *Environment) Try(w *interp.World, tool string, arguments *jsontree.Value) (reply replica.Reply, next *interp.World, _ error) {
+func (e *Environment) Try(w *interp.World, tool string, arguments *jsontree.Value) (reply replica.Reply,
+	next *interp.World, _ error) {
 	s := e.offered[tool]
 	if s == nil {
 		return reply, w, fmt.Errorf("the environment has no tool %q", tool)
@@ -192,7 +202,8 @@ func (e *Environment) contain(run func()) (failure *fault.Error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			e.options.Log.Error().Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("a call failed")
-			failure = fault.New(fault.ExecutionFailure, "This call failed inside the server. Other calls are not affected.",
+			failure = fault.New(fault.ExecutionFailure,
+				"This call failed inside the server. Other calls are not affected.",
 				"Report it as a bug in rea, with the server's log.")
 		}
 	}()
@@ -206,7 +217,8 @@ func (e *Environment) Decode(tool string, arguments *jsontree.Value) (*manifest.
 	i := slices.Index(names, tool)
 	if i < 0 {
 		return nil, fault.Invalid("environment_explain", "Name a tool, or give a method and a path.", fault.Issue{
-			Path: []any{"call"}, Reason: "invalid_value", Message: fmt.Sprintf("there is no tool %.80q; %s", tool, display.Nearest(tool, names)),
+			Path: []any{"call"}, Reason: "invalid_value",
+			Message: fmt.Sprintf("there is no tool %.80q; %s", tool, display.Nearest(tool, names)),
 		})
 	}
 	call, failure := e.signatures[e.replica.Manifest.Tools[i]].decode(arguments)

@@ -126,14 +126,16 @@ func (e *Environment) answer(w *interp.World, call *manifest.Call, way via) (rep
 	}
 	reply, next := e.replica.AnswerTool(w, call)
 	if decoded := percentDecoded(call); decoded != nil {
-		if other, otherNext := e.replica.Answer(w, decoded); other.Source == interp.FromState && other.Status < 400 && other.View != "missing" {
+		if other, otherNext := e.replica.Answer(w, decoded); other.Source == interp.FromState && other.Status < 400 &&
+			other.View != "missing" {
 			reply, next = other, otherNext
 		}
 	}
 	if reply.Source == interp.FromState {
 		if size, limit := sizeOf(reply.Body), e.options.MaxResultBytes; size > limit {
 			return replica.Refusal(resultTooLarge,
-				fmt.Sprintf("The answer takes %d bytes, and a result holds at most %d. %s", size, limit, e.signatures[call.Tool].pagingHint())), w
+				fmt.Sprintf("The answer takes %d bytes, and a result holds at most %d. %s", size, limit,
+					e.signatures[call.Tool].pagingHint())), w
 		}
 	}
 	return e.unlessSealed(w, reply, next)

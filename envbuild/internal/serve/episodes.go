@@ -132,7 +132,8 @@ func (e *Environment) stateless(handle func(http.ResponseWriter)) http.HandlerFu
 
 const loadByURI = "Create an episode with {}, load a large state into it with data/add and a uri, then fork it."
 
-const creationForms = `Send {} for the starting state, {"task": "<name>"}, {"fork": "<episode id>"}, or a rea-state/v1 document.`
+const creationForms = `Send {} for the starting state, {"task": "<name>"}, {"fork": "<episode id>"}, ` +
+	`or a rea-state/v1 document.`
 
 func (s *Server) createEpisode(w http.ResponseWriter, r *http.Request) {
 	e := s.environment
@@ -148,8 +149,11 @@ func (s *Server) createEpisode(w http.ResponseWriter, r *http.Request) {
 	}
 	if limit := e.options.MaxEpisodes; e.episodes.count.Add(1) > int64(limit) {
 		e.episodes.count.Add(-1)
-		writeJSON(w, http.StatusTooManyRequests, errorJSON(fault.New(fault.ResourceConstraint, fmt.Sprintf("this server already holds its limit of %d episodes", limit),
-			"DELETE the episodes that are finished, raise --max-episodes, or add a replica.").With("max_episodes", limit)))
+		writeJSON(w, http.StatusTooManyRequests,
+			errorJSON(fault.New(fault.ResourceConstraint,
+				fmt.Sprintf("this server already holds its limit of %d episodes", limit),
+				"DELETE the episodes that are finished, raise --max-episodes, or add a replica.").
+				With("max_episodes", limit)))
 		return
 	}
 	ep.id = strings.ToLower(rand.Text())
@@ -182,17 +186,21 @@ func (e *Environment) openEpisode(body []byte) (_ *episode, status int, _ *fault
 	case request.Len() == 1 && request.Get("task").Kind() == jsontree.String:
 		return e.assign(request.Get("task").Text())
 	case request.Get("rea_state") == nil:
-		return nil, http.StatusBadRequest, invalid("the body is neither empty, nor a task, nor a fork, nor a state document")
+		return nil, http.StatusBadRequest,
+			invalid("the body is neither empty, nor a task, nor a fork, nor a state document")
 	case e.codec == nil:
-		return nil, http.StatusBadRequest, fault.New(fault.InvalidRequest, "this environment replays a recording and holds no state to load", "Send {}.")
+		return nil, http.StatusBadRequest, fault.New(fault.InvalidRequest,
+			"this environment replays a recording and holds no state to load", "Send {}.")
 	}
 	world, problem := e.codec.Parse(request)
 	if problem != nil {
-		return nil, http.StatusBadRequest, fault.New(fault.InvalidRequest, problem.Error(), "Correct the document; data/get returns a valid one.").With("path", problem.Pointer)
+		return nil, http.StatusBadRequest, fault.New(fault.InvalidRequest, problem.Error(),
+			"Correct the document; data/get returns a valid one.").With("path", problem.Pointer)
 	}
 	state, _, err := e.adopt(world)
 	if err != nil {
-		return nil, http.StatusRequestEntityTooLarge, fault.New(fault.ResourceConstraint, err.Error(), "Load a smaller state.")
+		return nil, http.StatusRequestEntityTooLarge, fault.New(fault.ResourceConstraint, err.Error(),
+			"Load a smaller state.")
 	}
 	return newEpisode("", state), 0, nil
 }

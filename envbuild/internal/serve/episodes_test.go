@@ -37,8 +37,10 @@ func TestEpisodesAreIsolated(t *testing.T) {
 	parent.retitle("At the fork")
 	fork := s.episode(`{"fork":"` + parent.id() + `"}`)
 	parent.retitle("After the fork")
-	for want, ep := range map[string]*running{"Shared": s, "Salt Roads": fresh, "Seeded": seeded, "After the fork": parent, "At the fork": fork} {
-		if tool, port := ep.title(), ep.app("GET /api/books/1", "").json.Get("title").Text(); tool != want || port != want {
+	for want, ep := range map[string]*running{"Shared": s, "Salt Roads": fresh, "Seeded": seeded,
+		"After the fork": parent, "At the fork": fork} {
+		if tool, port := ep.title(), ep.app("GET /api/books/1", "").json.Get("title").Text(); tool != want ||
+			port != want {
 			t.Errorf("got %q by MCP and %q on the application port, want %q", tool, port, want)
 		}
 		if card := ep.send("GET", ep.base+cardPath, ""); card.text != string(s.environment.card) {
@@ -46,7 +48,8 @@ func TestEpisodesAreIsolated(t *testing.T) {
 		}
 	}
 	fork.retitle("Later")
-	expect(t, fork.data("data/diff", "{}"), "/result/updated/0/fields/title", `{"before":"At the fork","after":"Later"}`, "/result/calls/1", "")
+	expect(t, fork.data("data/diff", "{}"), "/result/updated/0/fields/title",
+		`{"before":"At the fork","after":"Later"}`, "/result/calls/1", "")
 	fork.data("data/reset", "{}")
 	if fork.title() != "At the fork" || s.title() != "Shared" {
 		t.Error("a reset must return one episode to its own start")
@@ -59,14 +62,20 @@ func TestEpisodeDescribesItself(t *testing.T) {
 	created := s.send("POST", s.URL()+"/episodes", "{}")
 	id := created.json.Get("id").Text()
 	url := s.URL() + "/episodes/" + id
-	expect(t, created.json, "", fmt.Sprintf(`{"id":%q,"url":%q,"mcp_url":"%[2]s/mcp","agentenv_url":"%[2]s/agentenv","card_url":"%[2]s/.well-known/agent-env.json",`+
-		`"app_url":%q,"app_headers":{"Rea-Episode":%[1]q},"idle_timeout_seconds":3600}`, id, url, s.AppURL()))
-	if !regexp.MustCompile(`^[a-z2-7]{26,}$`).MatchString(id) || created.header.Get("Location") != url || s.send("GET", url, "").text != created.text {
+	expect(t, created.json, "",
+		fmt.Sprintf(
+			`{"id":%q,"url":%q,"mcp_url":"%[2]s/mcp","agentenv_url":"%[2]s/agentenv",`+
+				`"card_url":"%[2]s/.well-known/agent-env.json","app_url":%q,"app_headers":{"Rea-Episode":%[1]q},`+
+				`"idle_timeout_seconds":3600}`, id, url, s.AppURL()))
+	if !regexp.MustCompile(`^[a-z2-7]{26,}$`).MatchString(id) || created.header.Get("Location") != url ||
+		s.send("GET", url, "").text != created.text {
 		t.Errorf("got %+v", created)
 	}
-	public := start(t, r, Options{}, Network{PublicURL: "https://farm.example/r1/", PublicAppURL: "https://r1-app.example"})
+	public := start(t, r, Options{},
+		Network{PublicURL: "https://farm.example/r1/", PublicAppURL: "https://r1-app.example"})
 	described := public.send("POST", public.URL()+"/episodes", "{}").json
-	expect(t, described, "/mcp_url", `"https://farm.example/r1/episodes/`+described.Get("id").Text()+`/mcp"`, "/app_url", `"https://r1-app.example"`)
+	expect(t, described, "/mcp_url", `"https://farm.example/r1/episodes/`+described.Get("id").Text()+`/mcp"`,
+		"/app_url", `"https://r1-app.example"`)
 	if _, err := s.environment.Start(t.Context(), Network{PublicURL: "farm.example:80"}); err == nil {
 		t.Error("a public URL without a scheme was taken")
 	}
@@ -79,10 +88,13 @@ func TestUnknownEpisodeNeverFallsBackToTheSharedState(t *testing.T) {
 		t.Fatalf("got %+v", got)
 	}
 	for name, got := range map[string]reply{
-		"mcp": s.send("POST", ep.base+"/mcp", rpc("ping", "{}")), "data": s.send("POST", ep.base+"/agentenv", rpc("data/get", "{}")),
-		"card": s.send("GET", ep.base+cardPath, ""), "delete": s.send("DELETE", ep.base, ""), "port": ep.app("GET /api/books", ""),
-		"blank header": s.app("GET /api/books", "", episodeHeader, ""), "header at the root": ep.send("POST", s.MCPURL(), rpc("ping", "{}")),
-		"fork": s.send("POST", s.URL()+"/episodes", `{"fork":"`+ep.id()+`"}`),
+		"mcp":  s.send("POST", ep.base+"/mcp", rpc("ping", "{}")),
+		"data": s.send("POST", ep.base+"/agentenv", rpc("data/get", "{}")),
+		"card": s.send("GET", ep.base+cardPath, ""), "delete": s.send("DELETE", ep.base, ""),
+		"port":               ep.app("GET /api/books", ""),
+		"blank header":       s.app("GET /api/books", "", episodeHeader, ""),
+		"header at the root": ep.send("POST", s.MCPURL(), rpc("ping", "{}")),
+		"fork":               s.send("POST", s.URL()+"/episodes", `{"fork":"`+ep.id()+`"}`),
 	} {
 		if got.status != 404 || got.json.At("/error/details/reason").Text() != "unknown-episode" {
 			t.Errorf("%s: %d %s", name, got.status, got.text)
@@ -93,7 +105,8 @@ func TestUnknownEpisodeNeverFallsBackToTheSharedState(t *testing.T) {
 func TestBadEpisodeRequests(t *testing.T) {
 	s := stateful(t, Options{})
 	for _, body := range []string{"{", "[]", `{"fork":1}`, `{"from":"x"}`, `{"rea_state":{}}`} {
-		if got := s.send("POST", s.URL()+"/episodes", body); got.status != 400 || got.json.At("/error/remediation/action").Text() == "" {
+		if got := s.send("POST", s.URL()+"/episodes", body); got.status != 400 ||
+			got.json.At("/error/remediation/action").Text() == "" {
 			t.Errorf("%s: %+v", body, got)
 		}
 	}
@@ -112,7 +125,8 @@ func eventually(t *testing.T, what string, holds func() bool) {
 func TestEpisodeCapAndExpiry(t *testing.T) {
 	s := replaying(t, libraryRecording(), Options{MaxEpisodes: 2})
 	used, idle := s.episode("{}"), s.episode("{}")
-	if got := s.send("POST", s.URL()+"/episodes", "{}"); got.status != 429 || got.json.At("/error/details/max_episodes").Text() != "2" {
+	if got := s.send("POST", s.URL()+"/episodes", "{}"); got.status != 429 ||
+		got.json.At("/error/details/max_episodes").Text() != "2" {
 		t.Errorf("got %+v", got)
 	}
 	age := func(by time.Duration) {
@@ -123,14 +137,16 @@ func TestEpisodeCapAndExpiry(t *testing.T) {
 	age(40 * time.Minute)
 	used.app("GET /api/books", "")
 	age(40 * time.Minute)
-	if kept, expired := used.app("GET /api/books", "").status, idle.app("GET /api/books", "").status; kept != 200 || expired != 404 {
+	if kept, expired := used.app("GET /api/books", "").status, idle.app("GET /api/books", "").status; kept != 200 ||
+		expired != 404 {
 		t.Errorf("the used episode answers %d, and the idle one %d", kept, expired)
 	}
 	s.episode("{}")
 
 	brief := replaying(t, libraryRecording(), Options{EpisodeIdle: 20 * time.Millisecond})
 	brief.episode("{}")
-	eventually(t, "an episode that nobody asks for ends", func() bool { return brief.environment.episodes.count.Load() == 0 })
+	eventually(t, "an episode that nobody asks for ends",
+		func() bool { return brief.environment.episodes.count.Load() == 0 })
 }
 
 func heap() int {
@@ -157,7 +173,8 @@ func TestManyClientsEachInItsOwnEpisode(t *testing.T) {
 		finished.Go(func() {
 			own := &http.Client{Transport: &http.Transport{}}
 			defer own.CloseIdleConnections()
-			c, err := connect(t, episodes[i].base+"/mcp", mcp.ValidProtocolVersions[i%2], transport.WithHTTPBasicClient(own))
+			c, err := connect(t, episodes[i].base+"/mcp", mcp.ValidProtocolVersions[i%2],
+				transport.WithHTTPBasicClient(own))
 			connected.Done()
 			if err != nil {
 				t.Error(err)
@@ -168,7 +185,8 @@ func TestManyClientsEachInItsOwnEpisode(t *testing.T) {
 			title := fmt.Sprintf("%q", fmt.Sprint("Episode ", i))
 			callWith(t, c, "post_books", jsontree.MustParse(`{"body":{"title":`+title+`}}`))
 			expect(t, callWith(t, c, "get_books", object()), "/body/5/title", title, "/body/5/id", "6", "/body/6", "")
-			episodes[i].send("PATCH", s.AppURL()+"/api/books/6", `{"title":"`+strings.Repeat("x", ballast)+`"}`, "Connection", "close")
+			episodes[i].send("PATCH", s.AppURL()+"/api/books/6", `{"title":"`+strings.Repeat("x", ballast)+`"}`,
+				"Connection", "close")
 		})
 	}
 	finished.Wait()
@@ -183,7 +201,8 @@ func TestManyClientsEachInItsOwnEpisode(t *testing.T) {
 	if left := heap() - before; live < clients*ballast || left > live-clients*ballast {
 		t.Errorf("the heap grew by %d bytes with the episodes, and by %d after they ended", live, left)
 	} else {
-		t.Logf("%d clients: the heap grew by %d bytes with the episodes, and by %d after they ended", clients, live, left)
+		t.Logf("%d clients: the heap grew by %d bytes with the episodes, and by %d after they ended",
+			clients, live, left)
 	}
 }
 
@@ -226,7 +245,8 @@ func TestEpisodesBehindALoadBalancer(t *testing.T) {
 		expect(t, callWith(t, c, "post_books", jsontree.MustParse(`{"body":{"title":"`+id+`"}}`)), "/body/id", "6")
 		_ = c.Close()
 		expect(t, holder.app("GET /api/books/6", "", episodeHeader, id).json, "/title", quoted(id))
-		if got := other.app("GET /api/books/6", "", episodeHeader, id); got.header.Get(reasonHeader) != "unknown-episode" {
+		if got := other.app("GET /api/books/6", "", episodeHeader,
+			id); got.header.Get(reasonHeader) != "unknown-episode" {
 			t.Errorf("the other replica answered %+v", got)
 		}
 	}

@@ -99,7 +99,8 @@ func (l *library) call(line, request string) {
 		l.add(line, request, 422, `{"message":"title is required"}`)
 	case method == "POST":
 		l.lastID++
-		l.books = append(l.books, merged(jsontree.MustParse(fmt.Sprintf(`{"id":%d,"title":"","genre":"none","pages":0}`, l.lastID))))
+		l.books = append(l.books,
+			merged(jsontree.MustParse(fmt.Sprintf(`{"id":%d,"title":"","genre":"none","pages":0}`, l.lastID))))
 		l.add(line, request, 201, l.books[len(l.books)-1].String())
 	default:
 		query := address.Query()
@@ -111,12 +112,14 @@ func (l *library) call(line, request string) {
 			page, _ := strconv.Atoi(query.Get("page"))
 			books = books[min(total, (page-1)*limit):min(total, page*limit)]
 		}
-		l.add(line, request, 200, array(books...).String()).Headers = []capture.Header{{Name: "X-Total-Count", Value: strconv.Itoa(total)}}
+		l.add(line, request, 200,
+			array(books...).String()).Headers = []capture.Header{{Name: "X-Total-Count", Value: strconv.Itoa(total)}}
 	}
 }
 
 func libraryRecording() recording {
-	l := &library{lastID: 5, settings: jsontree.MustParse(`{"theme":"light","loan_days":14}`), books: slices.Clone(jsontree.MustParse(`[
+	l := &library{lastID: 5, settings: jsontree.MustParse(`{"theme":"light","loan_days":14}`),
+		books: slices.Clone(jsontree.MustParse(`[
 		{"id":1,"title":"Salt Roads","genre":"travel","pages":210}, {"id":2,"title":"Night Ferry","genre":"crime","pages":330},
 		{"id":3,"title":"High Passes","genre":"travel","pages":180}, {"id":4,"title":"Tin Moon","genre":"verse","pages":64},
 		{"id":5,"title":"Cold Ledger","genre":"crime","pages":402}]`).Items())}
@@ -218,8 +221,10 @@ func (r *running) tool(name, arguments string) *jsontree.Value {
 	got := r.send("POST", r.base+"/mcp", rpc("tools/call", `{"name":"`+name+`","arguments":`+arguments+`}`))
 	result := got.json.Get("result")
 	answer, err := jsontree.Parse([]byte(result.At("/content/0/text").Text()))
-	if failed := result.Get("isError").IsTrue(); err != nil || !result.At("/_meta/provenance/untrusted_content").IsTrue() ||
-		failed != (result.Get("structuredContent") == nil) || !failed && !jsontree.Equal(answer, result.Get("structuredContent")) {
+	if failed := result.Get("isError").IsTrue(); err != nil ||
+		!result.At("/_meta/provenance/untrusted_content").IsTrue() ||
+		failed != (result.Get("structuredContent") == nil) ||
+		!failed && !jsontree.Equal(answer, result.Get("structuredContent")) {
 		r.t.Errorf("%s %s: malformed result %.500s", name, arguments, got.text)
 	}
 	return answer
@@ -249,7 +254,8 @@ func (r *running) episode(body string) *running {
 	if created.status != http.StatusCreated {
 		r.t.Errorf("POST /episodes: %d %s", created.status, created.text)
 	}
-	return &running{r.Server, r.t, created.json.Get("url").Text(), append(slices.Clone(r.sent), episodeHeader, created.json.Get("id").Text())}
+	return &running{r.Server, r.t, created.json.Get("url").Text(),
+		append(slices.Clone(r.sent), episodeHeader, created.json.Get("id").Text())}
 }
 
 func (r *running) id() string { return r.base[strings.LastIndex(r.base, "/")+1:] }
@@ -269,7 +275,8 @@ func (r *running) entry(name string) *jsontree.Value {
 func expect(t testing.TB, got *jsontree.Value, pairs ...string) {
 	t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
-		if value, want := got.At(pairs[i]), pairs[i+1]; (value == nil) != (want == "") || value != nil && value.String() != want {
+		if value, want := got.At(pairs[i]), pairs[i+1]; (value == nil) != (want == "") ||
+			value != nil && value.String() != want {
 			t.Errorf("at %q: got %.300s, want %s\nin %.700s", pairs[i], value, want, got)
 		}
 	}

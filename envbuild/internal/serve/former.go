@@ -22,7 +22,8 @@ import (
 // addFormer finds the former tools that the filters admit. Their signatures are made on first use.
 func (e *Environment) addFormer() {
 	names := seq.Keep(e.replica.Manifest.Former, func(name string) bool {
-		return e.options.Former != nil && (e.offered[name] != nil || e.onlyFormer(name) && e.admits(&manifest.Tool{Name: name}))
+		return e.options.Former != nil &&
+			(e.offered[name] != nil || e.onlyFormer(name) && e.admits(&manifest.Tool{Name: name}))
 	})
 	signatures := sync.OnceValue(func() map[string]*signature {
 		all := map[string]*signature{}
@@ -42,14 +43,17 @@ func (e *Environment) addFormer() {
 // callFormer sends the request that a former tool stands for through the codecs.
 func (e *Environment) callFormer(ctx context.Context, ep *episode, name string, arguments *jsontree.Value) *toolAnswer {
 	if e.former[name] == nil || e.former[name]() == nil {
-		return toolError(fault.New(fault.InvalidRequest, "The environment has no such tool.", "Choose one of the tools that it lists."))
+		return toolError(fault.New(fault.InvalidRequest, "The environment has no such tool.",
+			"Choose one of the tools that it lists."))
 	}
 	s := e.former[name]()
 	call, invalid := s.decode(arguments)
 	if invalid != nil {
 		return toolError(invalid)
 	}
-	like := seq.Prefer(s.replica.Exchanges(s.tool), func(x *replica.Exchange) bool { return x.Status < http.StatusBadRequest },
+	like := seq.Prefer(s.replica.Exchanges(s.tool), func(x *replica.Exchange) bool {
+		return x.Status < http.StatusBadRequest
+	},
 		func(x *replica.Exchange) bool { return (x.Call.Body == nil) == (call.Body == nil) })
 	spelled := (&live.Client{}).Spell(call, like.Record)
 	path, query, _ := strings.Cut(spelled.Target, "?")
@@ -74,7 +78,8 @@ func (e *Environment) onlyFormer(name string) bool {
 }
 
 // callNamed calls a tool or, where that does not take the call, the former tool of its name.
-func (e *Environment) callNamed(ctx context.Context, ep *episode, name string, arguments *jsontree.Value) (answer *toolAnswer) {
+func (e *Environment) callNamed(ctx context.Context, ep *episode, name string,
+	arguments *jsontree.Value) (answer *toolAnswer) {
 	if s := e.offered[name]; s != nil {
 		if answer = e.callTool(ctx, ep, s, arguments); !answer.IsError {
 			return answer

@@ -49,7 +49,8 @@ func newIntake(exposed bool, directories []string, allowPrivate bool) (*intake, 
 	for _, directory := range append([]string{seedDirectory}, directories...) {
 		absolute, err := filepath.Abs(directory)
 		if err != nil || directory == "" {
-			return nil, badOption("data_dirs", fmt.Sprintf("%q is not a directory path", directory), "Give the directory that holds the state files.")
+			return nil, badOption("data_dirs", fmt.Sprintf("%q is not a directory path", directory),
+				"Give the directory that holds the state files.")
 		}
 		in.directories = append(in.directories, absolute)
 	}
@@ -94,7 +95,8 @@ func (in *intake) read(ctx context.Context, file *jsontree.Value) ([]byte, *rpcE
 func localPath(address *url.URL) (string, bool) {
 	path := address.Path
 	if address.User != nil || address.Host != "" && !strings.EqualFold(address.Host, "localhost") ||
-		!strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.HasPrefix(path, "/??") || strings.ContainsAny(path, "\\\x00") {
+		!strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.HasPrefix(path, "/??") ||
+		strings.ContainsAny(path, "\\\x00") {
 		return "", false
 	}
 	if filepath.VolumeName(path[1:]) != "" { // file:///C:/…
@@ -132,7 +134,8 @@ func (in *intake) readFile(path string) ([]byte, *rpcError) {
 	file, err := in.open(path)
 	switch {
 	case errors.Is(err, errOutsideDirectories):
-		return nil, badParams("this server reads files only under " + seedDirectory + " and each --data-dir").because("not-allowed")
+		return nil, badParams("this server reads files only under " + seedDirectory + " and each --data-dir").
+			because("not-allowed")
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return nil, unreadable("not-found")
 	case errors.Is(err, fs.ErrPermission):
@@ -174,7 +177,10 @@ func (in *intake) download(caller context.Context, address *url.URL) ([]byte, *r
 	case err == nil && ctx.Err() == nil:
 		return content, nil
 	case errors.Is(err, errPrivateAddress):
-		return nil, badParams("this server downloads only from public addresses, unless started with --allow-private-downloads").because("not-allowed")
+		return nil,
+			badParams(
+				"this server downloads only from public addresses, unless started with --allow-private-downloads").
+				because("not-allowed")
 	case caller.Err() != nil:
 		return nil, errCancelled
 	case ctx.Err() != nil:
@@ -220,7 +226,8 @@ func requirePublicAddress(_, address string, _ syscall.RawConn) error {
 	if nat64.Contains(ip) {
 		ip = netip.AddrFrom4([4]byte(ip.AsSlice()[12:]))
 	}
-	if err != nil || !ip.IsGlobalUnicast() || ip.IsPrivate() || slices.ContainsFunc(notPublic, func(p netip.Prefix) bool { return p.Contains(ip) }) {
+	if err != nil || !ip.IsGlobalUnicast() || ip.IsPrivate() ||
+		slices.ContainsFunc(notPublic, func(p netip.Prefix) bool { return p.Contains(ip) }) {
 		return errPrivateAddress
 	}
 	return nil

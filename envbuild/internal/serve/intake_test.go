@@ -50,7 +50,8 @@ func TestFilePartForms(t *testing.T) {
 		`{"bytes":"` + encoded + `","uri":null,"name":"s.json","mimeType":"application/json; charset=utf-8"}`: true,
 		`{"bytes":"` + encoded + `","mimeType":"text/csv"}`:                                                   false,
 		`{"bytes":"` + encoded + `","uri":"file:///x"}`:                                                       false,
-		`{"bytes":"not base64"}`: false, `{}`: false, `{"uri":"state.json"}`: false, `{"uri":"ftp:state.json"}`: false, `{"uri":"https:"}`: false,
+		`{"bytes":"not base64"}`: false, `{}`: false, `{"uri":"state.json"}`: false, `{"uri":"ftp:state.json"}`: false,
+		`{"uri":"https:"}`: false,
 	} {
 		content, failure := in.read(t.Context(), jsontree.MustParse(file))
 		if accepted && string(content) != "{}" || !accepted && (failure == nil || failure.code != invalidParams) {
@@ -62,8 +63,10 @@ func TestFilePartForms(t *testing.T) {
 func TestOnlyLocalFileURLsNameAPath(t *testing.T) {
 	for uri, local := range map[string]bool{
 		"file:///data/a%20b.json": true, "file://LOCALHOST/data/a.json": true,
-		"file://server/share/a.json": false, "file:////server/share/a.json": false, "file:///%2Fserver/share/a.json": false,
-		`file:///%5Cserver%5Cshare`: false, "file:///%3F%3F/UNC/server/share": false, "file:a.json": false, "file://user@localhost/a.json": false,
+		"file://server/share/a.json":   false,
+		"file:////server/share/a.json": false, "file:///%2Fserver/share/a.json": false,
+		`file:///%5Cserver%5Cshare`: false, "file:///%3F%3F/UNC/server/share": false, "file:a.json": false,
+		"file://user@localhost/a.json": false,
 	} {
 		if _, got := localPath(must(url.Parse(uri))); got != local {
 			t.Errorf("%s: got %v", uri, got)
@@ -122,8 +125,9 @@ func TestExposedServerReadsOnlyItsDataDirectories(t *testing.T) {
 func TestAddressCheck(t *testing.T) {
 	for public, addresses := range map[bool]string{
 		true: "198.51.100.7 203.0.113.9 [2001:db8::1] [64:ff9b::c633:6407]",
-		false: "127.0.0.1 127.8.8.8 0.0.0.0 0.1.2.3 10.0.0.1 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1 255.255.255.255 [::] [::1] " +
-			"[fe80::1%eth0] [fd00::1] [fec0::1] [::ffff:10.0.0.1] [::10.0.0.1] [64:ff9b::a00:1] [2002:a00:1::] name.example",
+		false: "127.0.0.1 127.8.8.8 0.0.0.0 0.1.2.3 10.0.0.1 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1 " +
+			"255.255.255.255 [::] [::1] [fe80::1%eth0] [fd00::1] [fec0::1] [::ffff:10.0.0.1] [::10.0.0.1] " +
+			"[64:ff9b::a00:1] [2002:a00:1::] name.example",
 	} {
 		for address := range strings.FieldsSeq(addresses) {
 			if err := requirePublicAddress("tcp", address+":443", nil); (err == nil) != public {
@@ -145,7 +149,8 @@ func TestWhichServersAreGuarded(t *testing.T) {
 		{Network{PublicURL: "https://replica.example", AllowPrivateDownloads: true}, true, false},
 	} {
 		in := start(t, r, Options{}, c.network).intake
-		if files, download := in.directories != nil, in.client.Transport.(*http.Transport).DialContext != nil; files != c.files || download != c.download {
+		if files, download := in.directories != nil,
+			in.client.Transport.(*http.Transport).DialContext != nil; files != c.files || download != c.download {
 			t.Errorf("%+v: files guarded %v, downloads guarded %v", c.network, files, download)
 		}
 	}
@@ -176,7 +181,8 @@ func TestDownloads(t *testing.T) {
 			http.NotFound(w, r)
 		}
 	})
-	for path, want := range map[string]string{"/state": "state", "/secret-moved": "-32000 network", "/secret": "-32000 http-status", "/secret-large": "-32602"} {
+	for path, want := range map[string]string{"/state": "state", "/secret-moved": "-32000 network",
+		"/secret": "-32000 http-status", "/secret-large": "-32602"} {
 		if got := outcome(t, in, base+path); got != want {
 			t.Errorf("%s: got %.50q, want %q", path, got, want)
 		}

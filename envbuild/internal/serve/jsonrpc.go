@@ -78,7 +78,8 @@ func readRPC(w http.ResponseWriter, r *http.Request) (calls []*rpcCall, batch bo
 	case err != nil:
 		writeRPCError(w, http.StatusBadRequest, &rpcError{code: parseError, message: "parse error"})
 	case batch && (request.Len() == 0 || request.Len() > limits.DataBatch):
-		writeRPCError(w, http.StatusOK, errInvalidRequest.with("detail", text(fmt.Sprintf("a batch holds 1 to %d messages", limits.DataBatch))))
+		writeRPCError(w, http.StatusOK,
+			errInvalidRequest.with("detail", text(fmt.Sprintf("a batch holds 1 to %d messages", limits.DataBatch))))
 	case batch:
 		for _, message := range request.Items() {
 			calls = append(calls, newRPCCall(message))
@@ -98,7 +99,8 @@ func writeRPCError(w http.ResponseWriter, status int, failure *rpcError) {
 }
 
 func (e *rpcError) reply(id *jsontree.Value) *jsontree.Value {
-	return rpcReply(id, "error", object(member("code", number(e.code)), member("message", text(e.message)), member("data", e.data)))
+	return rpcReply(id, "error",
+		object(member("code", number(e.code)), member("message", text(e.message)), member("data", e.data)))
 }
 
 func rpcReply(id *jsontree.Value, outcome string, value *jsontree.Value) *jsontree.Value {
@@ -113,7 +115,8 @@ func (c *rpcCall) reply() *jsontree.Value {
 }
 
 func (c *rpcCall) overBudget(budget, size int) *jsontree.Value {
-	return (&rpcError{serverError, "the call ran, but its reply does not fit this response; repeat a read in a request of its own",
+	return (&rpcError{serverError,
+		"the call ran, but its reply does not fit this response; repeat a read in a request of its own",
 		object(member("max_response_bytes", number(budget)), member("reply_bytes", number(size)))}).reply(c.id)
 }
 

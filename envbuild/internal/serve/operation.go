@@ -69,8 +69,9 @@ func (s *signature) addVariables(bodies []*jsontree.Value) {
 		s.addMember(a, name, values[name])
 	}
 	if s.replica.Model != nil {
-		s.arguments = append(s.arguments, &argument{captured: "graphql_document", place: inDocument, schema: typed("string"),
-			about: "optional: this operation with other fields"})
+		s.arguments = append(s.arguments,
+			&argument{captured: "graphql_document", place: inDocument, schema: typed("string"),
+				about: "optional: this operation with other fields"})
 	}
 }
 
@@ -87,7 +88,8 @@ func variableSchema(declared *ast.Type, values []*jsontree.Value) *jsontree.Valu
 	if declared == nil {
 		declared = &ast.Type{}
 	}
-	if name := map[string]string{"Int": "integer", "Float": "number", "Boolean": "boolean", "String": "string"}[declared.NamedType]; name != "" {
+	if name := map[string]string{"Int": "integer", "Float": "number", "Boolean": "boolean",
+		"String": "string"}[declared.NamedType]; name != "" {
 		return typed(name)
 	}
 	if declared.Elem != nil {
@@ -115,7 +117,9 @@ func variableSchema(declared *ast.Type, values []*jsontree.Value) *jsontree.Valu
 // addParams makes an argument of each named JSON-RPC parameter, and one more for positional ones.
 func (s *signature) addParams(bodies []*jsontree.Value) {
 	names, values := membersOf(bodies)
-	positional := slices.DeleteFunc(slices.Clone(bodies), func(body *jsontree.Value) bool { return body.Kind() != jsontree.Array })
+	positional := slices.DeleteFunc(slices.Clone(bodies), func(body *jsontree.Value) bool {
+		return body.Kind() != jsontree.Array
+	})
 	for _, name := range s.acceptedIn("") {
 		if values[name] == nil && len(positional) == 0 {
 			names = append(names, name)
@@ -171,7 +175,8 @@ func (s *signature) recordedDocument(variables *jsontree.Value) string {
 	return s.documents[0].text
 }
 
-// useDocument takes a caller's document if it is this tool's operation, so that no tool can run another, or a hidden one.
+// useDocument takes a caller's document if it is this tool's operation, so that no tool can run another,
+// or a hidden one.
 func (s *signature) useDocument(call *manifest.Call, document string) bool {
 	path, _ := call.Line()
 	resolved, found := s.replica.Manifest.Resolve(s.tool.Method, path, "", object(member("query", text(document))))

@@ -12,10 +12,12 @@ import (
 
 // BenchmarkCalls is for profiling: it leaves out the network. The reads follow a write, as an episode's do.
 func BenchmarkCalls(b *testing.B) {
-	records := must(must(capture.ReadHAR(b.Context(), testkit.Shared(b, "corpus", "gitea", "record.har"), capture.HAROptions{})).Records())
+	records := must(must(capture.ReadHAR(b.Context(), testkit.Shared(b, "corpus", "gitea", "record.har"),
+		capture.HAROptions{})).Records())
 	e := must(New(must(recording(records).replica(true)), Options{}))
 	const issues = "/api/v1/repos/lumen/trailhead/issues"
-	for _, c := range [][4]string{{"write", "PATCH", issues + "/3", `{"title":"Profiled"}`}, {"item", "GET", issues + "/3"}, {"list", "GET", issues}} {
+	for _, c := range [][4]string{{"write", "PATCH", issues + "/3", `{"title":"Profiled"}`},
+		{"item", "GET", issues + "/3"}, {"list", "GET", issues}} {
 		b.Run(c[0], func(b *testing.B) {
 			request, body := httptest.NewRequest(c[1], c[2], strings.NewReader(c[3])), strings.NewReader(c[3])
 			b.ReportAllocs()

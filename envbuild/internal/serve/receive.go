@@ -101,7 +101,8 @@ func decoded(body io.Reader, coding string) (io.ReadCloser, error) {
 	case "br":
 		body = brotli.NewReader(body)
 	case "zstd":
-		decoder, err := zstd.NewReader(body, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(2*limits.Request))
+		decoder, err := zstd.NewReader(body, zstd.WithDecoderConcurrency(1),
+			zstd.WithDecoderMaxWindow(2*limits.Request))
 		if err != nil {
 			return nil, err
 		}

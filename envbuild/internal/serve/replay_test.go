@@ -26,8 +26,9 @@ func TestReplayChoosesTheClosestRecord(t *testing.T) {
 	r.add("POST /api/users/search", `{"q":"b"}`, 200, `[{"id":6}]`)
 	s := replaying(t, r, Options{})
 	expect(t, s.tool("get_users_by_id", `{"id":"2"}`), "", `{"status":200,"content_type":"application/json",`+
-		`"body":{"id":2,"big":9007199254740993,"price":1.10,"html":"<b>"},"replay":{"record_ordinal":0,"evidence_id":"ev_capture","exact_match":true,`+
-		`"recorded_path":"/api/users/2","recorded_query":"?view=full","recorded_line_truncated":false,"body_recorded":true,"body_encoding":"utf-8","truncated":false}}`)
+		`"body":{"id":2,"big":9007199254740993,"price":1.10,"html":"<b>"},"replay":{"record_ordinal":0,`+
+		`"evidence_id":"ev_capture","exact_match":true,"recorded_path":"/api/users/2","recorded_query":"?view=full",`+
+		`"recorded_line_truncated":false,"body_recorded":true,"body_encoding":"utf-8","truncated":false}}`)
 	for _, c := range [][4]string{
 		{"get_users_by_id", `{"id":3}`, "1", "true"},
 		{"get_users_by_id", `{"id":"%33"}`, "1", "true"},
@@ -53,14 +54,18 @@ func TestReplayedBodies(t *testing.T) {
 	r.add("GET /api/long-binary", "", 200, binary)
 	*r.add("GET /api/lost", "", 200, "") = capture.Message{ContentType: "application/json"}
 	r.add("GET /api/unknown", "", 0, "null")
-	r.add("GET /api/wordy?q="+strings.Repeat("q", 2000), "", 200, "{}").ContentType = "application/json; x=" + strings.Repeat("x", 2000)
+	r.add("GET /api/wordy?q="+strings.Repeat("q", 2000), "", 200, "{}").ContentType = "application/json; x=" +
+		strings.Repeat("x", 2000)
 	s := replaying(t, r, Options{})
 	expect(t, s.tool("get_plain", "{}"), "/body", "\"\uFEFFnot json\"", "/replay/recorded_query", "null")
-	expect(t, s.tool("get_small_binary", "{}"), "/body", `"//4="`, "/replay/body_encoding", `"base64"`, "/replay/truncated", "false")
+	expect(t, s.tool("get_small_binary", "{}"), "/body", `"//4="`, "/replay/body_encoding", `"base64"`,
+		"/replay/truncated", "false")
 	expect(t, s.tool("get_lost", "{}"), "/body", "null", "/replay/body_recorded", "false")
 	expect(t, s.tool("get_unknown", "{}"), "/status", "null", "/body", "null", "/replay/body_recorded", "true")
-	expect(t, s.tool("get_wordy", "{}"), "/body", "{}", "/content_type_truncated", "true", "/replay/recorded_line_truncated", "true")
-	if got := s.tool("get_long", "{}"); got.Get("body").Text() != long[:limits.ResultBody-1] || !got.At("/replay/truncated").IsTrue() {
+	expect(t, s.tool("get_wordy", "{}"), "/body", "{}", "/content_type_truncated", "true",
+		"/replay/recorded_line_truncated", "true")
+	if got := s.tool("get_long", "{}"); got.Get("body").Text() != long[:limits.ResultBody-1] ||
+		!got.At("/replay/truncated").IsTrue() {
 		t.Errorf("a long body was not cut on a whole character: %d bytes", len(got.Get("body").Text()))
 	}
 	got := must(base64.StdEncoding.DecodeString(s.tool("get_long_binary", "{}").Get("body").Text()))
@@ -79,24 +84,30 @@ func TestReplayedBodies(t *testing.T) {
 
 func TestCutReplaySaysHowToPage(t *testing.T) {
 	got := replaying(t, libraryRecording(), Options{MaxResultBytes: 150}).tool("get_books", "{}")
-	expect(t, got, "/replay/truncated", "true", "/hint", `"The body was cut at 150 bytes. Ask for one small page at a time with limit, page."`)
+	expect(t, got, "/replay/truncated", "true", "/hint",
+		`"The body was cut at 150 bytes. Ask for one small page at a time with limit, page."`)
 }
 
 func TestApplicationPortInReplay(t *testing.T) {
 	r := libraryRecording()
 	r.add("GET /api/changes", "", 200, ")]}'\n[ 1.0 ]").Headers = []capture.Header{
-		{Name: "link", Value: "<" + origin + `/api/changes?page=2>; rel="next"`}, {Name: "Link", Value: `</help>; rel="help"`},
-		{Name: "Content-Encoding", Value: "gzip"}, {Name: "X-Account-Id", Value: "7"}, {Name: "X-Next-Page", Value: "2"},
+		{Name: "link", Value: "<" + origin + `/api/changes?page=2>; rel="next"`},
+		{Name: "Link", Value: `</help>; rel="help"`},
+		{Name: "Content-Encoding", Value: "gzip"}, {Name: "X-Account-Id", Value: "7"},
+		{Name: "X-Next-Page", Value: "2"},
 	}
 	s := replaying(t, r, Options{})
 	got := s.app("GET /api/changes", "", "Authorization", "Bearer anything")
-	if got.text != ")]}'\n[ 1.0 ]" || got.header.Get(sourceHeader) != "recording" || got.header.Get("X-Next-Page") != "2" ||
-		strings.Join(got.header["Link"], " ") != "<"+s.AppURL()+`/api/changes?page=2>; rel="next" </help>; rel="help"` ||
+	if got.text != ")]}'\n[ 1.0 ]" || got.header.Get(sourceHeader) != "recording" ||
+		got.header.Get("X-Next-Page") != "2" ||
+		strings.Join(got.header["Link"], " ") != "<"+s.AppURL()+
+			`/api/changes?page=2>; rel="next" </help>; rel="help"` ||
 		got.header.Get("Content-Encoding")+got.header.Get("X-Account-Id") != "" {
 		t.Errorf("got %q with %v", got.text, got.header)
 	}
 	expect(t, s.tool("get_changes", "{}"), "/body", "[1.0]", "/headers/x-next-page", `"2"`)
-	if got := s.app("HEAD /api/books", ""); got.status != 200 || got.text != "" || got.header.Get("X-Total-Count") != "5" {
+	if got := s.app("HEAD /api/books", ""); got.status != 200 || got.text != "" ||
+		got.header.Get("X-Total-Count") != "5" {
 		t.Errorf("HEAD: %+v", got)
 	}
 	for _, c := range [][3]string{
@@ -107,7 +118,8 @@ func TestApplicationPortInReplay(t *testing.T) {
 		{"POST /api/books", `{"title":`, "body-unusable"},
 	} {
 		got := s.app(c[0], c[1])
-		if got.status != 501 || got.header.Get(sourceHeader) != "refused" || got.header.Get(reasonHeader) != c[2] || got.json.At("/error/details/reason").Text() != c[2] {
+		if got.status != 501 || got.header.Get(sourceHeader) != "refused" || got.header.Get(reasonHeader) != c[2] ||
+			got.json.At("/error/details/reason").Text() != c[2] {
 			t.Errorf("%s: %+v", c[0], got)
 		}
 	}
@@ -118,13 +130,18 @@ func TestApplicationPortInReplay(t *testing.T) {
 
 func operations() recording {
 	var r recording
-	const find = `query Find($id: Int!, $tags: [String!], $where: BookFilter, $note: String, $model_year: Int = 1) { book(id: $id) { id title } }`
+	const find = `query Find($id: Int!, $tags: [String!], $where: BookFilter, $note: String, $model_year: ` +
+		`Int = 1) { book(id: $id) { id title } }`
 	for _, id := range []string{"1", "2"} {
-		r.add("POST /graphql", `{"operationName":"Find","query":"`+find+`","variables":{"id":`+id+`}}`, 200, `{"data":{"book":{"id":`+id+`,"title":"T`+id+`"}}}`)
-		r.add("POST /rpc", `{"jsonrpc":"2.0","id":`+id+`,"method":"loan.get","params":{"loan":`+id+`}}`, 200, `{"jsonrpc":"2.0","id":`+id+`,"result":{"loan":`+id+`}}`)
-		r.add("POST /rpc", `{"jsonrpc":"2.0","id":9,"method":"fine.get","params":[`+id+`]}`, 200, `{"jsonrpc":"2.0","id":9,"result":`+id+`0}`)
+		r.add("POST /graphql", `{"operationName":"Find","query":"`+find+`","variables":{"id":`+id+`}}`, 200,
+			`{"data":{"book":{"id":`+id+`,"title":"T`+id+`"}}}`)
+		r.add("POST /rpc", `{"jsonrpc":"2.0","id":`+id+`,"method":"loan.get","params":{"loan":`+id+`}}`, 200,
+			`{"jsonrpc":"2.0","id":`+id+`,"result":{"loan":`+id+`}}`)
+		r.add("POST /rpc", `{"jsonrpc":"2.0","id":9,"method":"fine.get","params":[`+id+`]}`, 200,
+			`{"jsonrpc":"2.0","id":9,"result":`+id+`0}`)
 	}
-	r.add("POST /rpc", `{"jsonrpc":"2.0","id":3,"method":"loan.get","params":{"loan":3,"show":"all"}}`, 200, `{"jsonrpc":"2.0","id":3,"result":{"loan":3}}`)
+	r.add("POST /rpc", `{"jsonrpc":"2.0","id":3,"method":"loan.get","params":{"loan":3,"show":"all"}}`, 200,
+		`{"jsonrpc":"2.0","id":3,"result":{"loan":3}}`)
 	r.add("POST /graphql", `{"query":"mutation Drop { dropAll }"}`, 200, `{"data":{"dropAll":true}}`)
 	return r
 }
@@ -143,23 +160,29 @@ func (r *running) toolFor(operation string) string {
 func TestVariablesAndParamsAreArguments(t *testing.T) {
 	s := replaying(t, operations(), Options{})
 	find := s.entry(s.toolFor("Find"))
-	contains(t, find.Get("description").Text(), `GraphQL query Find; returns a JSON object whose "data"."book" is an object with fields "id", "title"`)
-	expect(t, find.Get("inputSchema"), "/required", `["id"]`, "/properties/id/type", `"integer"`, "/properties/tags/items", `{"type":"string"}`,
+	contains(t, find.Get("description").Text(),
+		`GraphQL query Find; returns a JSON object whose "data"."book" is an object with fields "id", "title"`)
+	expect(t, find.Get("inputSchema"), "/required", `["id"]`, "/properties/id/type", `"integer"`,
+		"/properties/tags/items", `{"type":"string"}`,
 		"/properties/where/properties", "{}", "/properties/param_model_year/type", `"integer"`, "/properties/body", "")
 	expect(t, s.tool(s.toolFor("Find"), `{"id":2}`), "/body/data/book/title", `"T2"`, "/replay/exact_match", "true")
 	expect(t, s.tool(s.toolFor("Find"), `{}`), "/error/details/issues/0/reason", `"missing_argument"`)
 	expect(t, s.tool(s.toolFor("loan.get"), `{"loan":2}`), "/body/result/loan", "2")
 	expect(t, s.tool(s.toolFor("fine.get"), `{"params":[2]}`), "/body/result", "20")
-	expect(t, s.app("POST /rpc", `{"jsonrpc":"2.0","id":"mine","method":"loan.get","params":{"loan":2}}`).json, "/id", `"mine"`, "/result/loan", "2")
-	expect(t, s.app("POST /rpc", `{"jsonrpc":"2.0","id":8,"method":"loan.get","params":{"loan":77}}`).json, "/error/details/reason", `"replay"`)
+	expect(t, s.app("POST /rpc", `{"jsonrpc":"2.0","id":"mine","method":"loan.get","params":{"loan":2}}`).json, "/id",
+		`"mine"`, "/result/loan", "2")
+	expect(t, s.app("POST /rpc", `{"jsonrpc":"2.0","id":8,"method":"loan.get","params":{"loan":77}}`).json,
+		"/error/details/reason", `"replay"`)
 
 	signature := s.environment.offered[s.toolFor("Find")]
-	call, _ := signature.decode(jsontree.MustParse(`{"id":1,"note":{"a":1},"where":"{\"b\":2}","param_model_year":null}`))
+	call, _ := signature.decode(
+		jsontree.MustParse(`{"id":1,"note":{"a":1},"where":"{\"b\":2}","param_model_year":null}`))
 	expect(t, call.Body, "", `{"id":1,"where":{"b":2},"note":"{\"a\":1}","model_year":null}`)
 	call, _ = s.environment.offered[s.toolFor("loan.get")].decode(jsontree.MustParse(`{"show":["due"]}`))
 	expect(t, call.Body, "", `{"show":["due"]}`)
 	call, _ = signature.decode(jsontree.MustParse(`{"id":1}`))
-	if !signature.useDocument(call, `query Find { book(id: 1) { id } }`) || signature.useDocument(call, `mutation Drop { dropAll }`) {
+	if !signature.useDocument(call, `query Find { book(id: 1) { id } }`) ||
+		signature.useDocument(call, `mutation Drop { dropAll }`) {
 		t.Error("a tool must take another selection of its own operation, and no other operation")
 	}
 	if !strings.Contains(call.Document, "id: 1") {
@@ -172,9 +195,13 @@ func TestVariablesAndParamsAreArguments(t *testing.T) {
 
 func TestAReadOffersAMemberLearnedFromAnotherRoute(t *testing.T) {
 	r := operations()
-	r.add("POST /rpc", `{"jsonrpc":"2.0","id":4,"method":"shelf.get","params":{"limit":2}}`, 200, `{"jsonrpc":"2.0","id":4,"result":[]}`)
+	r.add("POST /rpc", `{"jsonrpc":"2.0","id":4,"method":"shelf.get","params":{"limit":2}}`, 200,
+		`{"jsonrpc":"2.0","id":4,"result":[]}`)
 	routes := must(r.replica(false)).Manifest
-	learned := &model.Model{Summary: model.Summary{Views: []model.ViewInfo{{Tool: "loan_get", Shape: "list", Arguments: map[string]string{"limit": "the page size"}}}}}
+	learned := &model.Model{
+		Summary: model.Summary{Views: []model.ViewInfo{{Tool: "loan_get", Shape: "list",
+			Arguments: map[string]string{"limit": "the page size"}}}},
+	}
 	s := start(t, must(replica.New(routes, r, interp.New(learned))), Options{}, Network{})
 	limit := s.entry("loan_get").At("/inputSchema/properties/limit")
 	expect(t, limit, "/type", `"number"`)

@@ -53,7 +53,8 @@ func toolError(failure *fault.Error) *toolAnswer {
 }
 
 // callTool runs one MCP tool call in an episode.
-func (e *Environment) callTool(ctx context.Context, ep *episode, s *signature, arguments *jsontree.Value) (answer *toolAnswer) {
+func (e *Environment) callTool(ctx context.Context, ep *episode, s *signature,
+	arguments *jsontree.Value) (answer *toolAnswer) {
 	if failure := e.contain(func() {
 		call, invalid := s.decode(arguments)
 		if invalid != nil {
@@ -79,7 +80,8 @@ func (e *Environment) callTool(ctx context.Context, ep *episode, s *signature, a
 const resultTooLarge, stateTooLarge = "result-too-large", "state-too-large"
 
 func (e *Environment) refusalError(reply *replica.Reply) *fault.Error {
-	code, action := fault.UnsupportedTarget, "Change the call as the message says, or reach the goal with other calls. Nothing changed."
+	code, action := fault.UnsupportedTarget,
+		"Change the call as the message says, or reach the goal with other calls. Nothing changed."
 	switch reply.Reason {
 	case interp.Cancelled:
 		code, action = fault.Cancelled, "Call again, and wait for the answer. Nothing changed."
@@ -88,7 +90,8 @@ func (e *Environment) refusalError(reply *replica.Reply) *fault.Error {
 	case stateTooLarge:
 		code, action = fault.ResourceConstraint, "Delete some data, or start again with data/reset. Nothing changed."
 	}
-	failure := fault.New(code, cmp.Or(reply.Message, "The environment cannot honour this call."), action).With("reason", reply.Reason)
+	failure := fault.New(code, cmp.Or(reply.Message, "The environment cannot honour this call."), action).
+		With("reason", reply.Reason)
 	if len(reply.Doubts) > 0 {
 		return failure.With("doubts", e.doubtsOf(reply))
 	}
@@ -101,7 +104,8 @@ func (e *Environment) doubtsOf(reply *replica.Reply) *jsontree.Value {
 		return nil
 	}
 	return jsontree.NewArray(seq.Map(reply.Doubts, func(d interp.Doubt) *jsontree.Value {
-		return object(member("decision", text(d.Decision.String())), member("pointers", jsontree.NewArray(seq.Map(d.At, text)...)),
+		return object(member("decision", text(d.Decision.String())),
+			member("pointers", jsontree.NewArray(seq.Map(d.At, text)...)),
 			member("reason", text(e.replica.Reason(d))))
 	})...)
 }
@@ -141,13 +145,16 @@ func (e *Environment) resultOf(s *signature, call *manifest.Call, reply *replica
 	if reply.Source == interp.FromState {
 		target, _ := call.Line()
 		target, _ = cutText(target, limits.DisplaySample)
-		state = object(member("source", text("state")), member("view", text(reply.View)), member("type", optional(reply.Type)), member("path", text(target)),
+		state = object(member("source", text("state")), member("view", text(reply.View)),
+			member("type", optional(reply.Type)), member("path", text(target)),
 			member("doubts", e.doubtsOf(reply)))
 	} else if e.replica.Model != nil {
-		state = object(member("source", text("recording")), member("reason", text(reply.Reason)), member("message", optional(reply.Message)))
+		state = object(member("source", text("recording")), member("reason", text(reply.Reason)),
+			member("message", optional(reply.Message)))
 	}
 	return object(
-		member("status", orNull(status)), member("content_type", orNull(optional(contentType))), member("content_type_truncated", typeTruncated),
+		member("status", orNull(status)), member("content_type", orNull(optional(contentType))),
+		member("content_type_truncated", typeTruncated),
 		member("headers", headersOf(reply.Headers)), member("body", orNull(body)), member("hint", hint),
 		member("replay", object(
 			member("record_ordinal", number(record.Ordinal)), member("evidence_id", text(e.options.EvidenceID)),
@@ -198,7 +205,8 @@ func replayedJSON(record *replica.Exchange, body *jsontree.Value) *jsontree.Valu
 	return body
 }
 
-var pagingName = regexp.MustCompile(`(?i)page|limit|offset|cursor|size|max|skip|^\$?(top|take|first|last|after|before|count|start)$`)
+var pagingName = regexp.MustCompile(
+	`(?i)page|limit|offset|cursor|size|max|skip|^\$?(top|take|first|last|after|before|count|start)$`)
 
 // pagingHint tells an agent which of a tool's arguments make its answer smaller.
 func (s *signature) pagingHint() string {

@@ -47,8 +47,10 @@ func (e *Environment) readScoring() (*scoring, error) {
 	if err != nil {
 		return nil, err
 	} else if key.State != e.options.StateEvidenceID {
-		return nil, fault.New(fault.InvalidRequest, "the tasks were proven on another state than the one that is served",
-			"Serve their own bundle without --edits, after `rea environment-upgrade` if need be.").With("reason", "no-tasks")
+		return nil, fault.New(fault.InvalidRequest,
+			"the tasks were proven on another state than the one that is served",
+			"Serve their own bundle without --edits, after `rea environment-upgrade` if need be.").
+			With("reason", "no-tasks")
 	}
 	s := &scoring{key, map[string]func() (*taskStart, error){}}
 	for _, goal := range key.Tasks {
@@ -197,7 +199,8 @@ func (e *Environment) seal(ep *episode) (_ *snapshot, resets int, first bool) {
 }
 
 // unlessSealed turns a call that would change a scored episode into a refusal.
-func (e *Environment) unlessSealed(w *interp.World, reply replica.Reply, next *interp.World) (replica.Reply, *interp.World) {
+func (e *Environment) unlessSealed(w *interp.World, reply replica.Reply, next *interp.World) (replica.Reply,
+	*interp.World) {
 	if next == w {
 		return reply, w
 	} else if _, sealed := e.sealed.Load(w); sealed {

@@ -27,7 +27,8 @@ type Network struct {
 	// ControlToken, if set, is the bearer token of the data plane and of creating and ending episodes.
 	ControlToken string
 
-	// Beyond loopback, data/add reads files only under /data and downloads only from public addresses. These widen that.
+	// Beyond loopback, data/add reads files only under /data and downloads only from public addresses.
+	// These widen that.
 	DataDirs              []string
 	AllowPrivateDownloads bool
 }
@@ -89,13 +90,15 @@ func (s *Server) bind(ctx context.Context) (err error) {
 		return err
 	}
 	application.PublicHost = cmp.Or(application.PublicHost, control.PublicHost)
-	application.AllowedOrigins, application.Linkable = s.environment.options.AllowOrigins, s.environment.options.Site != nil
+	application.AllowedOrigins, application.Linkable = s.environment.options.AllowOrigins,
+		s.environment.options.Site != nil
 	if s.control, err = listener.Listen(ctx, control); err != nil {
 		return err
 	}
 	// A loopback bind behind a proxy that others reach is as exposed as any other.
 	exposed := !s.control.Loopback() || control.PublicHost != "" && !isLoopbackName(control.PublicHost)
-	if s.intake, err = newIntake(exposed, s.network.DataDirs, s.network.AllowPrivateDownloads); err == nil && s.network.AppPort != nil {
+	if s.intake, err = newIntake(exposed, s.network.DataDirs, s.network.AllowPrivateDownloads); err == nil &&
+		s.network.AppPort != nil {
 		application.Port = *s.network.AppPort
 		s.application, err = listener.Listen(ctx, application)
 	}
@@ -121,7 +124,8 @@ func publicHost(option string, address *string) (string, error) {
 	}
 	parsed, ok := weburl.Parse(*address)
 	if !ok || strings.ContainsAny(*address, "?#") {
-		return "", badOption(option, fmt.Sprintf("the %s is not a plain http or https address", strings.ReplaceAll(option, "_", " ")),
+		return "", badOption(option,
+			fmt.Sprintf("the %s is not a plain http or https address", strings.ReplaceAll(option, "_", " ")),
 			"Give one such as http://10.0.0.7:8765, with no credentials, query or fragment.")
 	}
 	*address = strings.TrimRight(*address, "/")
@@ -146,22 +150,27 @@ func (s *Server) routes() http.Handler {
 			writeJSON(w, http.StatusOK, e.card)
 		}))
 		mux.Handle("GET "+base+"/ready", e.stateless(func(w http.ResponseWriter) {
-			writeJSON(w, http.StatusOK, render(object(member("status", text("ready")), member("episodes", number(int(e.episodes.count.Load()))))))
+			writeJSON(w, http.StatusOK,
+				render(object(member("status", text("ready")),
+					member("episodes", number(int(e.episodes.count.Load()))))))
 		}))
 	}
 	mux.Handle("POST /episodes", guarded(s.createEpisode))
 	mux.Handle("POST /episodes/{episode}/score", guarded(e.inEpisode(s.scoreEpisode)))
-	mux.Handle("GET /episodes/{episode}", guarded(e.inEpisode(func(w http.ResponseWriter, r *http.Request, ep *episode) {
-		writeJSON(w, http.StatusOK, render(s.describeEpisode(r, ep)))
-	})))
-	mux.Handle("DELETE /episodes/{episode}", guarded(e.inEpisode(func(w http.ResponseWriter, _ *http.Request, ep *episode) {
-		e.endEpisode(ep)
-		w.WriteHeader(http.StatusNoContent)
-	})))
+	mux.Handle("GET /episodes/{episode}",
+		guarded(e.inEpisode(func(w http.ResponseWriter, r *http.Request, ep *episode) {
+			writeJSON(w, http.StatusOK, render(s.describeEpisode(r, ep)))
+		})))
+	mux.Handle("DELETE /episodes/{episode}",
+		guarded(e.inEpisode(func(w http.ResponseWriter, _ *http.Request, ep *episode) {
+			e.endEpisode(ep)
+			w.WriteHeader(http.StatusNoContent)
+		})))
 	return mux
 }
 
-// ownAddresses name this replica. They come from the socket and never from the Host header, which names the load balancer.
+// ownAddresses name this replica. They come from the socket and never from the Host header,
+// which names the load balancer.
 func (s *Server) ownAddresses(r *http.Request) (base, application string) {
 	base = s.network.PublicURL
 	if local, known := r.Context().Value(http.LocalAddrContextKey).(net.Addr); base == "" && known {
@@ -171,7 +180,8 @@ func (s *Server) ownAddresses(r *http.Request) (base, application string) {
 		return base, s.network.PublicAppURL
 	}
 	if parsed, err := url.Parse(base); err == nil {
-		application = (&url.URL{Scheme: "http", Host: net.JoinHostPort(parsed.Hostname(), strconv.Itoa(s.application.Port()))}).String()
+		application = (&url.URL{Scheme: "http",
+			Host: net.JoinHostPort(parsed.Hostname(), strconv.Itoa(s.application.Port()))}).String()
 	}
 	return base, application
 }

@@ -97,10 +97,12 @@ func (s *session) perform(call *manifest.Call) replica.Reply {
 	size := s.state.size + sent + sizeOf(reply.Body) + entityOverhead
 	if limit := e.options.MaxEpisodeBytes; size > limit {
 		if size, _ = e.codec.Write(io.Discard, next); size > limit {
-			return replica.Refusal(stateTooLarge, fmt.Sprintf("This write would take the state to %d bytes, past the limit of %d.", size, limit))
+			return replica.Refusal(stateTooLarge,
+				fmt.Sprintf("This write would take the state to %d bytes, past the limit of %d.", size, limit))
 		}
 	}
-	s.calls, s.state.world, s.state.size, s.changed = append(s.calls, loggedCall{call, s.way, reply.Status, sent}), next, size, true
+	s.calls, s.state.world, s.state.size, s.changed = append(s.calls, loggedCall{call, s.way, reply.Status, sent}),
+		next, size, true
 	return reply
 }
 
@@ -112,8 +114,9 @@ func (s *session) Do(r capture.Record) wire.Answer {
 	} else if call != nil {
 		reply = s.perform(call)
 	}
-	if reply.Source == interp.FromRecording && (!reply.Record.Response.Recorded || reply.Status < http.StatusOK || reply.Status > 599 ||
-		reply.Status == http.StatusNotModified && len(reply.Record.Response.Bytes) == 0) {
+	if reply.Source == interp.FromRecording &&
+		(!reply.Record.Response.Recorded || reply.Status < http.StatusOK || reply.Status > 599 ||
+			reply.Status == http.StatusNotModified && len(reply.Record.Response.Bytes) == 0) {
 		reply = replica.Refusal("body-unusable", "The recording lacks the response to this call.")
 	}
 	if s.last, s.doubts = reply, append(s.doubts, reply.Doubts...); reply.Source == interp.Refused {
@@ -156,18 +159,23 @@ func (e *Environment) resolve(r *capture.Record) (*manifest.Call, replica.Reply)
 		return len(exchange.Request.Bytes) > 0 && exchange.Request.JSON == nil
 	}
 	switch {
-	case len(r.Request.Bytes) > 0 && value == nil && (!found || !slices.ContainsFunc(e.replica.Exchanges(call.Tool), opaque)):
+	case len(r.Request.Bytes) > 0 && value == nil &&
+		(!found || !slices.ContainsFunc(e.replica.Exchanges(call.Tool), opaque)):
 		return nil, replica.Refusal("body-unusable", whyUnusable(r.Request.Bytes))
 	case !found:
-		return nil, replica.Refusal("unknown-route", fmt.Sprintf("The recording holds no such route or operation: %s %s.", display.Cut(r.Method, 20), display.Cut(r.Path, 200)))
+		return nil, replica.Refusal("unknown-route",
+			fmt.Sprintf("The recording holds no such route or operation: %s %s.", display.Cut(r.Method, 20),
+				display.Cut(r.Path, 200)))
 	}
 	return call, replica.Reply{}
 }
 
 // Remember implements [wire.Session].
 func (s *session) Remember(key string, value any, size int) {
-	notes := append(seq.Drop(s.state.notes, func(n *note) bool { return n.key == key }), &note{key, value, len(key) + size})
-	for total := seq.Sum(notes, func(n *note) int { return n.size }); len(notes) > limits.Remembered || total > limits.RememberedBytes; notes = notes[1:] {
+	notes := append(seq.Drop(s.state.notes, func(n *note) bool { return n.key == key }),
+		&note{key, value, len(key) + size})
+	for total := seq.Sum(notes, func(n *note) int { return n.size }); len(notes) > limits.Remembered ||
+		total > limits.RememberedBytes; notes = notes[1:] {
 		total -= notes[0].size
 	}
 	s.state.notes, s.changed = notes, true

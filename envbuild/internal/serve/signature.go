@@ -74,7 +74,8 @@ func newSignature(r *replica.Replica, tool *manifest.Tool) *signature {
 
 func (s *signature) addPath() {
 	for i, param := range s.tool.Params {
-		a := &argument{captured: param.Name, place: inPath, index: i, schema: typed("string"), required: true, recorded: slices.Clone(param.Observed)}
+		a := &argument{captured: param.Name, place: inPath, index: i, schema: typed("string"), required: true,
+			recorded: slices.Clone(param.Observed)}
 		a.about = fmt.Sprintf("Path segment %d (%s)", param.Index, param.Rule)
 		if param.Spans {
 			a.about += "; may hold slashes"
@@ -100,7 +101,8 @@ func (s *signature) addQuery(bodies []*jsontree.Value) {
 		// The model may honour a name that only another route of the type showed.
 		for _, name := range slices.Sorted(maps.Keys(view.Arguments)) {
 			outer, _, _ := strings.Cut(name, ".")
-			if recorded[name] == nil && !slices.Contains(s.tool.JSONQueryNames, outer) && !slices.ContainsFunc(s.tool.Params, func(p manifest.Param) bool { return p.Name == name }) {
+			if recorded[name] == nil && !slices.Contains(s.tool.JSONQueryNames, outer) &&
+				!slices.ContainsFunc(s.tool.Params, func(p manifest.Param) bool { return p.Name == name }) {
 				names = append(names, name)
 			}
 		}
@@ -150,7 +152,8 @@ func (s *signature) nameArguments() {
 		claim(a, a.captured)
 	}
 	for _, a := range s.arguments {
-		prefix := [...]string{inPath: "path_", inQuery: "query_", inMember: "param_", inBody: "request_", inDocument: "request_"}[a.place]
+		prefix := [...]string{inPath: "path_", inQuery: "query_", inMember: "param_", inBody: "request_",
+			inDocument: "request_"}[a.place]
 		if readable := strings.Trim(unsafeCharacters.ReplaceAllString(a.captured, "_"), "_"); readable != "" {
 			claim(a, prefix+readable)
 		}

@@ -21,13 +21,16 @@ func connect(t testing.TB, url, version string, options ...transport.StreamableH
 	if err := c.Start(t.Context()); err != nil {
 		return nil, err
 	}
-	_, err := c.Initialize(t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ProtocolVersion: version, ClientInfo: mcp.Implementation{Name: "test", Version: "1"}}})
+	_, err := c.Initialize(t.Context(),
+		mcp.InitializeRequest{Params: mcp.InitializeParams{ProtocolVersion: version,
+			ClientInfo: mcp.Implementation{Name: "test", Version: "1"}}})
 	return c, err
 }
 
 // callWith returns the answer of a tool through a real client, or its {"error": …}.
 func callWith(t testing.TB, c *client.Client, tool string, arguments *jsontree.Value) *jsontree.Value {
-	result, err := c.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: arguments}})
+	result, err := c.CallTool(t.Context(),
+		mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: arguments}})
 	if err != nil || result.Meta.AdditionalFields["provenance"] == nil {
 		t.Errorf("%s: %v, %+v", tool, err, result)
 		return nil
@@ -39,7 +42,8 @@ func TestRealClientOnEveryRevision(t *testing.T) {
 	s := replaying(t, libraryRecording(), Options{})
 	for _, version := range mcp.ValidProtocolVersions {
 		c := must(connect(t, s.MCPURL(), version))
-		if listed := must(c.ListTools(t.Context(), mcp.ListToolsRequest{})); len(listed.Tools) != len(s.environment.Tools()) {
+		if listed := must(c.ListTools(t.Context(), mcp.ListToolsRequest{})); len(listed.Tools) !=
+			len(s.environment.Tools()) {
 			t.Errorf("%s: %d tools", version, len(listed.Tools))
 		}
 		expect(t, callWith(t, c, "get_books_by_id", jsontree.MustParse(`{"id":1}`)), "/body/title", `"Salt Roads"`)
@@ -67,8 +71,10 @@ func TestToolsListMatchesTheCardAndAddsHints(t *testing.T) {
 		"/post_authors_search", `{"readOnlyHint":true,"idempotentHint":false,"openWorldHint":false}`,
 		"/post_books", `{"readOnlyHint":false,"idempotentHint":false,"openWorldHint":false}`,
 		"/put_banner", `{"readOnlyHint":false,"idempotentHint":true,"openWorldHint":false}`,
-		"/delete_books_by_id", `{"readOnlyHint":false,"destructiveHint":true,"idempotentHint":true,"openWorldHint":false}`)
-	initialized := s.send("POST", s.MCPURL(), rpc("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}`))
+		"/delete_books_by_id",
+		`{"readOnlyHint":false,"destructiveHint":true,"idempotentHint":true,"openWorldHint":false}`)
+	initialized := s.send("POST", s.MCPURL(),
+		rpc("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}`))
 	contains(t, initialized.json.At("/result/instructions").Text(), catalogWarning)
 }
 
@@ -83,7 +89,8 @@ func TestDirectToolCallAnswersAsTheLibraryDoes(t *testing.T) {
 		_, direct, _ := endpoint.plainToolCall(header, message(body).JSON)
 		return direct != nil
 	}
-	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
+	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+		`"io.modelcontextprotocol/clientCapabilities":{}}`
 	stateless := []string{"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", "get_books"}
 	headersFor := func(body string) []string {
 		if strings.Contains(body, meta) {
@@ -93,7 +100,9 @@ func TestDirectToolCallAnswersAsTheLibraryDoes(t *testing.T) {
 	}
 	for _, c := range [][2]string{
 		{`"a"`, `{"name":"get_books"}`},
-		{`9007199254740993`, `{"name":"get_books","arguments":{"genre":"<crime>"},"_meta":{"agentenv.io/role":"agent","progressToken":1}}`},
+		{`9007199254740993`,
+			`{"name":"get_books","arguments":{"genre":"<crime>"},"_meta":{"agentenv.io/role":"agent",` +
+				`"progressToken":1}}`},
 		{`0`, `{"name":"get_books","arguments":null}`},
 		{`-1`, `{"name":"get_books_by_id","arguments":{"wrong":1}}`},
 		{`1`, `{"name":"get_books",` + meta + `}`},
@@ -105,7 +114,8 @@ func TestDirectToolCallAnswersAsTheLibraryDoes(t *testing.T) {
 			t.Errorf("%s is not answered directly", body)
 		}
 		// The library reads media types in any case; the direct path leaves the unusual spelling to it.
-		direct, library := s.send("POST", s.MCPURL(), body, header...), s.send("POST", s.MCPURL(), body, append(header, "Content-Type", "Application/JSON")...)
+		direct, library := s.send("POST", s.MCPURL(), body, header...), s.send("POST", s.MCPURL(), body,
+			append(header, "Content-Type", "Application/JSON")...)
 		if direct.status != library.status || direct.json == nil || !jsontree.Equal(direct.json, library.json) {
 			t.Errorf("%s:\ndirect  %s\nlibrary %s", body, direct.text, library.text)
 		}
@@ -159,20 +169,23 @@ func TestDataPlaneFraming(t *testing.T) {
 		return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"%s"}}`, id, code, message)
 	}
 	invalid := func(id string) string { return failure(id, -32600, "invalid request") }
-	const badBatch = `{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"invalid request","data":{"detail":"a batch holds 1 to 100 messages"}}}`
+	const badBatch = `{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"invalid ` +
+		`request","data":{"detail":"a batch holds 1 to 100 messages"}}}`
 	for _, c := range []struct {
 		request  string
 		status   int
 		response string
 	}{
 		{rpc("data/get", "{}"), 200, failure("1", -32601, "method not found: data/get")},
-		{`{"jsonrpc":"2.0","id":18446744073709551617,"method":"x"}`, 200, failure("18446744073709551617", -32601, "method not found: x")},
+		{`{"jsonrpc":"2.0","id":18446744073709551617,"method":"x"}`, 200,
+			failure("18446744073709551617", -32601, "method not found: x")},
 		{`{"jsonrpc":"2.0","id":null,"method":"x"}`, 200, failure("null", -32601, "method not found: x")},
 		{`{"jsonrpc":`, 400, failure("null", -32700, "parse error")},
 		{``, 400, failure("null", -32700, "parse error")},
 		{notification, 202, ""},
 		{"[" + notification + "," + notification + "]", 202, ""},
-		{`[` + notification + `,7,{"jsonrpc":"2.0","id":"b","method":"y"}]`, 200, "[" + invalid("null") + "," + failure(`"b"`, -32601, "method not found: y") + "]"},
+		{`[` + notification + `,7,{"jsonrpc":"2.0","id":"b","method":"y"}]`, 200,
+			"[" + invalid("null") + "," + failure(`"b"`, -32601, "method not found: y") + "]"},
 		{`[]`, 200, badBatch},
 		{"[" + strings.Repeat(notification+",", 100) + notification + "]", 200, badBatch},
 		{`{"jsonrpc":"2.0","id":{},"method":"x"}`, 200, invalid("null")},
@@ -192,7 +205,9 @@ func TestRepliesStayWithinTheResponseBudget(t *testing.T) {
 		budget := rapid.IntRange(250*len(sizes), 6000).Draw(t, "budget")
 		calls := make([]*rpcCall, len(sizes))
 		for i, size := range sizes {
-			calls[i] = &rpcCall{id: number(i), result: func() *jsontree.Value { return text(strings.Repeat("x", size)) }}
+			calls[i] = &rpcCall{id: number(i), result: func() *jsontree.Value {
+				return text(strings.Repeat("x", size))
+			}}
 		}
 		response := renderReplies(calls, true, budget)
 		replies := jsontree.MustParse(string(response))
@@ -202,7 +217,8 @@ func TestRepliesStayWithinTheResponseBudget(t *testing.T) {
 		for i, reply := range replies.Items() {
 			whole := len(calls[i].reply().String())
 			roomy := whole < 150 || i == 0 && whole+250*len(sizes) < budget
-			if data := reply.At("/error/data"); data != nil && (roomy || data.String() != fmt.Sprintf(`{"max_response_bytes":%d,"reply_bytes":%d}`, budget, whole)) {
+			if data := reply.At("/error/data"); data != nil &&
+				(roomy || data.String() != fmt.Sprintf(`{"max_response_bytes":%d,"reply_bytes":%d}`, budget, whole)) {
 				t.Fatalf("reply %d of %d bytes became %s", i, whole, reply)
 			}
 		}
@@ -212,7 +228,8 @@ func TestRepliesStayWithinTheResponseBudget(t *testing.T) {
 func TestSizeOfIsExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		name, content := rapid.String().Draw(t, "name"), string(rapid.SliceOf(rapid.Byte()).Draw(t, "content"))
-		value := array(object(), array(), object(member(name, text(content)), member(name+"2", jsontree.NewNull())), number(-12))
+		value := array(object(), array(), object(member(name, text(content)), member(name+"2", jsontree.NewNull())),
+			number(-12))
 		if sizeOf(value) != len(value.String()) {
 			t.Fatalf("%d for %s", sizeOf(value), value)
 		}
@@ -227,11 +244,14 @@ func TestControlToken(t *testing.T) {
 		method, url   string
 		without, with int
 	}{
-		{"POST", s.URL() + "/agentenv", 401, 200}, {"POST", ep.base + "/agentenv", 401, 200}, {"POST", s.URL() + "/episodes", 401, 400},
-		{"POST", s.MCPURL(), 200, 200}, {"POST", ep.base + "/mcp", 200, 200}, {"GET", s.CardURL(), 200, 200}, {"GET", ep.base + cardPath, 200, 200},
+		{"POST", s.URL() + "/agentenv", 401, 200}, {"POST", ep.base + "/agentenv", 401, 200},
+		{"POST", s.URL() + "/episodes", 401, 400},
+		{"POST", s.MCPURL(), 200, 200}, {"POST", ep.base + "/mcp", 200, 200}, {"GET", s.CardURL(), 200, 200},
+		{"GET", ep.base + cardPath, 200, 200},
 		{"GET", s.URL() + "/ready", 200, 200}, {"GET", ep.base, 401, 200}, {"DELETE", ep.base, 401, 204},
 	} {
-		if without, with := s.send(c.method, c.url, rpc("ping", "{}")), trainer.send(c.method, c.url, rpc("ping", "{}")); without.status != c.without || with.status != c.with {
+		if without, with := s.send(c.method, c.url, rpc("ping", "{}")), trainer.send(c.method, c.url,
+			rpc("ping", "{}")); without.status != c.without || with.status != c.with {
 			t.Errorf("%s %s: %d without the token and %d with it", c.method, c.url, without.status, with.status)
 		}
 	}
@@ -262,5 +282,6 @@ func (r *running) dial(request string) net.Conn {
 }
 
 func post(path, body string) string {
-	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", path, len(body), body)
+	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: "+
+		"%d\r\n\r\n%s", path, len(body), body)
 }

@@ -25,7 +25,8 @@ type migration struct {
 	start   []interp.Entity
 	byValue map[[2]string][]int // positions in start, by a field's name and text
 	newID   map[entityKey]*jsontree.Value
-	// strangers holds, by saved type, how many more of its recorded entities the served type of that name lacks than has.
+	// strangers holds, by saved type, how many more of its recorded entities the served type of
+	// that name lacks than has.
 	strangers map[string]int
 	recorded  map[string]bool // every text in the starting state
 }
@@ -79,12 +80,14 @@ func (c *Codec) migrate(state *jsontree.Value) (*jsontree.Value, *Problem) {
 	}), func(same []*jsontree.Value) *jsontree.Value {
 		return seq.Prefer(same, func(item *jsontree.Value) bool { return item.Get("record_ordinals").Len() == 0 })
 	})
-	return state.With("entities", jsontree.NewArray(items...)).With("documents", m.documents(state.Get("documents"))), nil
+	return state.With("entities", jsontree.NewArray(items...)).
+		With("documents", m.documents(state.Get("documents"))), nil
 }
 
 func (c *Codec) newMigration(types []model.TypeInfo) *migration {
 	m := &migration{
-		Codec: c, saved: map[string]*model.TypeInfo{}, byValue: map[[2]string][]int{}, newID: map[entityKey]*jsontree.Value{},
+		Codec: c, saved: map[string]*model.TypeInfo{}, byValue: map[[2]string][]int{},
+		newID:    map[entityKey]*jsontree.Value{},
 		recorded: map[string]bool{}, strangers: map[string]int{},
 	}
 	for i := range types {
@@ -111,10 +114,13 @@ func fieldValue(name string, v *jsontree.Value) [2]string {
 	return [2]string{words.Plain(name[strings.LastIndexByte(name, '.')+1:]), v.Text()}
 }
 
-// isBookkeeping reports whether a field is one of the model's own, which means something only to the release that wrote it.
+// isBookkeeping reports whether a field is one of the model's own,
+// which means something only to the release that wrote it.
 func isBookkeeping(name string) bool {
 	return name == "_row" || name == "_key" || strings.Contains(name, "~") ||
-		seq.Some([]string{"_in_", "_unseen_", "_unlisted_"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		seq.Some([]string{"_in_", "_unseen_", "_unlisted_"}, func(prefix string) bool {
+			return strings.HasPrefix(name, prefix)
+		})
 }
 
 func (m *migration) isRecorded(fields *jsontree.Value) bool {
@@ -134,7 +140,8 @@ func (m *migration) kept(saved *model.TypeInfo) *model.TypeInfo {
 	return nil
 }
 
-// place finds the starting entity that a saved one is: by its id if its type is still served, and otherwise by its values.
+// place finds the starting entity that a saved one is:
+// by its id if its type is still served, and otherwise by its values.
 func (m *migration) place(item *jsontree.Value) *moved {
 	e := &moved{item: item, from: m.saved[item.Get("type").Text()]}
 	if e.from == nil {
@@ -159,14 +166,16 @@ func (m *migration) place(item *jsontree.Value) *moved {
 	}
 	if len(votes) > 0 {
 		best := slices.Index(votes, slices.Max(votes))
-		if enough := float64(item.Get("fields").Len()); votes[best] > enough || isBookkeeping(e.from.IDField) && votes[best] > 1 {
+		if enough := float64(item.Get("fields").Len()); votes[best] > enough ||
+			isBookkeeping(e.from.IDField) && votes[best] > 1 {
 			e.start, e.to = &m.start[best], m.typeByTemplate[m.start[best].Type]
 		}
 	}
 	return e
 }
 
-// homeOfSiblings returns the served type of the entity, among those of the same saved type, whose fields are most alike.
+// homeOfSiblings returns the served type of the entity, among those of the same saved type,
+// whose fields are most alike.
 func homeOfSiblings(e *moved, all []*moved) *model.TypeInfo {
 	names := e.item.Get("fields").Names()
 	siblings := seq.Keep(all, func(other *moved) bool { return other.from == e.from && other.start != nil })
@@ -217,7 +226,8 @@ func (m *migration) entity(e *moved) *jsontree.Value {
 		}
 		fields = fields.With(name, v)
 	}
-	item := renderEntity(interp.Entity{Type: e.to.CollectionTemplate, ID: fields.Get(e.to.IDField).Text(), Fields: fields})
+	item := renderEntity(interp.Entity{Type: e.to.CollectionTemplate, ID: fields.Get(e.to.IDField).Text(),
+		Fields: fields})
 	if m.kept(e.from) != nil {
 		item = e.item.With("fields", fields)
 	}

@@ -46,7 +46,8 @@ func (c *Codec) ParseText(text []byte) (*interp.World, *Problem) {
 }
 
 // Parse checks a document and builds its world, with the clock and sequences restarted.
-// One that another release wrote for the same capture is migrated to the served types, and its citations are recomputed.
+// One that another release wrote for the same capture is migrated to the served types,
+// and its citations are recomputed.
 func (c *Codec) Parse(document *jsontree.Value) (*interp.World, *Problem) {
 	state := document.Get("rea_state")
 	if problem := cmp.Or(
@@ -90,7 +91,8 @@ func (c *Codec) checkOrigin(state *jsontree.Value) (sameRelease bool, _ *Problem
 	case !jsontree.Equal(state.Get("version"), jsontree.NewInt(1)):
 		return false, &Problem{"/rea_state/version", "must be 1"}
 	case capture != nil && capture.Text() != c.captureID:
-		return false, &Problem{"/rea_state/capture_evidence_id", "names another capture than the served one, " + c.captureID}
+		return false, &Problem{"/rea_state/capture_evidence_id",
+			"names another capture than the served one, " + c.captureID}
 	case !sameRelease && (capture == nil || stateID.Kind() != jsontree.String):
 		return false, &Problem{"/rea_state/state_evidence_id", "names another state than the served one, " + c.stateID}
 	case sameRelease && types != nil && !jsontree.Equal(types, c.types):
@@ -120,7 +122,8 @@ func readAll[T any, K comparable](state *jsontree.Value, name, repeated string, 
 }
 
 func (c *Codec) entity(item *jsontree.Value, at string, sameRelease bool) (interp.Entity, *Problem) {
-	entity := interp.Entity{Type: item.Get("type").Text(), Collection: item.Get("collection").Text(), ID: item.Get("id").Text(),
+	entity := interp.Entity{Type: item.Get("type").Text(), Collection: item.Get("collection").Text(),
+		ID:     item.Get("id").Text(),
 		Fields: item.Get("fields")}
 	if problem := cmp.Or(
 		object(item, at, []string{"type", "collection", "id", "fields"}, "record_ordinals", "view_fields"),
@@ -135,13 +138,16 @@ func (c *Codec) entity(item *jsontree.Value, at string, sameRelease bool) (inter
 		return entity, &Problem{at + "/type", "is not the collection_template of a served type; data/get lists them"}
 	}
 	if !fitsTemplate(entity.Collection, entity.Type) {
-		return entity, &Problem{at + "/collection", fmt.Sprintf("does not match the template %q segment by segment", entity.Type)}
+		return entity, &Problem{at + "/collection",
+			fmt.Sprintf("does not match the template %q segment by segment", entity.Type)}
 	}
 	if id := entity.Fields.Get(info.IDField); !id.IsScalar() || id.Text() != entity.ID {
-		return entity, &Problem{at + "/id", fmt.Sprintf("must be the text of the identity field %q in fields", info.IDField)}
+		return entity, &Problem{at + "/id",
+			fmt.Sprintf("must be the text of the identity field %q in fields", info.IDField)}
 	}
 	var problem *Problem
-	if entity.Fields, problem = c.mergeViews(entity.Fields, item.Get("view_fields"), info, at+"/view_fields"); problem != nil {
+	if entity.Fields, problem = c.mergeViews(entity.Fields, item.Get("view_fields"), info,
+		at+"/view_fields"); problem != nil {
 		return entity, problem
 	}
 	if cited := item.Get("record_ordinals"); sameRelease && cited.Len() > 0 &&
@@ -153,7 +159,8 @@ func (c *Codec) entity(item *jsontree.Value, at string, sameRelease bool) (inter
 	return entity, problem
 }
 
-// mergeViews folds view_fields into the fields. An entity is stored once, so two values for one field cannot both be kept.
+// mergeViews folds view_fields into the fields. An entity is stored once,
+// so two values for one field cannot both be kept.
 func (c *Codec) mergeViews(fields, views *jsontree.Value, info *model.TypeInfo, at string) (*jsontree.Value, *Problem) {
 	if views.Len() == 0 {
 		return fields, nil
@@ -164,15 +171,17 @@ func (c *Codec) mergeViews(fields, views *jsontree.Value, info *model.TypeInfo, 
 		held[name] = value
 	}
 	for tool, shown := range views.Members() {
-		if shown.Kind() != jsontree.Object || !slices.ContainsFunc(c.model.Summary.Views, func(view model.ViewInfo) bool {
-			return view.Tool == tool && view.Type == info.Name && (view.Shape == "item" || view.Shape == "list")
-		}) {
+		if shown.Kind() != jsontree.Object ||
+			!slices.ContainsFunc(c.model.Summary.Views, func(view model.ViewInfo) bool {
+				return view.Tool == tool && view.Type == info.Name && (view.Shape == "item" || view.Shape == "list")
+			}) {
 			return nil, &Problem{at, "must map item or list tools of the entity's type to objects"}
 		}
 		for name, value := range shown.Members() {
 			if held[name] == nil {
 				names, values, held[name] = append(names, name), append(values, value), value
-			} else if !jsontree.Equal(held[name], value) && (name != info.IDField || value.Text() != held[name].Text()) {
+			} else if !jsontree.Equal(held[name], value) &&
+				(name != info.IDField || value.Text() != held[name].Text()) {
 				return nil, &Problem{at, "gives a field a second value; every view shows the one in fields"}
 			}
 		}
@@ -190,7 +199,8 @@ func (c *Codec) document(item *jsontree.Value, at string, sameRelease bool) (int
 	if !known {
 		for key := range c.startDocuments {
 			if key.tool == document.Tool {
-				return document, &Problem{at + "/path", "is not a path at which the served state holds this tool's document"}
+				return document, &Problem{at + "/path",
+					"is not a path at which the served state holds this tool's document"}
 			}
 		}
 		return document, &Problem{at + "/tool", "is not a tool that answers from a document"}
@@ -208,7 +218,8 @@ func (c *Codec) document(item *jsontree.Value, at string, sameRelease bool) (int
 	return document, problem
 }
 
-// callerData checks free-form JSON. A value spelled as the recording's is swapped for that one, so that episodes share it.
+// callerData checks free-form JSON. A value spelled as the recording's is swapped for that one,
+// so that episodes share it.
 func callerData(value, recorded *jsontree.Value, at string) (*jsontree.Value, *Problem) {
 	if jsontree.Equal(value, recorded) && value.String() == recorded.String() {
 		return recorded, nil
@@ -227,9 +238,10 @@ func fitsTemplate(collection, template string) bool {
 	if collection == template {
 		return true
 	}
-	return slices.EqualFunc(strings.Split(collection, "/"), strings.Split(template, "/"), func(segment, want string) bool {
-		return segment == want || segment != "" && strings.HasPrefix(want, "{") && strings.HasSuffix(want, "}")
-	})
+	return slices.EqualFunc(strings.Split(collection, "/"), strings.Split(template, "/"),
+		func(segment, want string) bool {
+			return segment == want || segment != "" && strings.HasPrefix(want, "{") && strings.HasSuffix(want, "}")
+		})
 }
 
 // object checks that v is an object with the required members and no others but the optional ones.

@@ -98,7 +98,8 @@ var entityMembers = []string{"type", "collection", "id", "fields", "record_ordin
 
 func renderEntity(e interp.Entity) *jsontree.Value {
 	return jsontree.ObjectOf(entityMembers, []*jsontree.Value{
-		jsontree.NewString(e.Type), jsontree.NewString(cmp.Or(e.Collection, e.Type)), jsontree.NewString(e.ID), e.Fields,
+		jsontree.NewString(e.Type), jsontree.NewString(cmp.Or(e.Collection, e.Type)),
+		jsontree.NewString(e.ID), e.Fields,
 		numbers(e.Ordinals),
 	})
 }
@@ -118,8 +119,10 @@ func (c *Codec) documents(w *interp.World) *jsontree.Value {
 	items := make([]*jsontree.Value, len(held))
 	for i, document := range held {
 		items[i] = jsontree.NewObject(
-			jsontree.M("tool", jsontree.NewString(document.Tool)), jsontree.M("path", jsontree.NewString(document.Path)),
-			jsontree.M("value", document.Value), jsontree.M("record_ordinal", numbers(c.documentCitations(document)).Index(0)),
+			jsontree.M("tool", jsontree.NewString(document.Tool)),
+			jsontree.M("path", jsontree.NewString(document.Path)),
+			jsontree.M("value", document.Value),
+			jsontree.M("record_ordinal", numbers(c.documentCitations(document)).Index(0)),
 		)
 	}
 	return jsontree.NewArray(items...)
@@ -133,7 +136,8 @@ func (c *Codec) entityCitations(entity interp.Entity) []int {
 }
 
 func (c *Codec) documentCitations(document interp.Document) []int {
-	if recorded := c.startDocuments[documentKey{document.Tool, document.Path}]; jsontree.Equal(recorded.Value, document.Value) {
+	if recorded := c.startDocuments[documentKey{document.Tool, document.Path}]; jsontree.Equal(recorded.Value,
+		document.Value) {
 		return recorded.Ordinals
 	}
 	return nil

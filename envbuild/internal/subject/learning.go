@@ -54,7 +54,8 @@ func (s *Subject) Learn(ctx context.Context) (err error) {
 		return err
 	}
 	// Going through the file makes a build predict from exactly what its server will load.
-	data, err := (&model.File{CaptureID: s.Capture.ID, ManifestID: s.ManifestEvidence.ID, StateID: view.ID, Model: p.Model}).Encode()
+	data, err := (&model.File{CaptureID: s.Capture.ID, ManifestID: s.ManifestEvidence.ID, StateID: view.ID,
+		Model: p.Model}).Encode()
 	if err == nil {
 		s.Learned, err = decodeModel(data)
 	}
@@ -79,7 +80,8 @@ func (s *Subject) describeTools(m *model.Model) {
 	}
 	descriptions := maps.Collect(maps.All(m.Summary.Descriptions))
 	for _, tool := range edit.Manifest(s.Manifest, m.Edits).Tools {
-		if text := cmp.Or(seq.Map(tool.Ordinals, func(n int) string { return said[n] })...); text != "" && descriptions[tool.Name] == "" {
+		if text := cmp.Or(seq.Map(tool.Ordinals, func(n int) string { return said[n] })...); text != "" &&
+			descriptions[tool.Name] == "" {
 			descriptions[tool.Name], m.Summary.Descriptions = display.Cut(text, limits.RouteDescription), descriptions
 		}
 	}

@@ -40,21 +40,25 @@ func Project(operation string, parent *capture.Evidence, rules []string, origin 
 func Pair(operation string, manifestEvidence, parent *capture.Evidence) (*Subject, error) {
 	result := manifestEvidence.NormalizedResult
 	if kind := views.KindOf(manifestEvidence); kind != views.Manifest {
-		return nil, fault.Invalid(operation, "Give the environment-manifest view first, and its capture as --evidence.", fault.Issue{
-			Path: []any{"manifest", "normalized_result", "kind"}, Reason: "invalid_value", Expected: views.Manifest,
-			Message: fmt.Sprintf("the manifest is %s Evidence, not an %s view", kind, views.Manifest),
-		})
+		return nil, fault.Invalid(operation, "Give the environment-manifest view first, and its capture as --evidence.",
+			fault.Issue{
+				Path: []any{"manifest", "normalized_result", "kind"}, Reason: "invalid_value", Expected: views.Manifest,
+				Message: fmt.Sprintf("the manifest is %s Evidence, not an %s view", kind, views.Manifest),
+			})
 	}
 	if !parent.IsCapture() {
 		return nil, fault.Invalid(operation, "Give the capture that the manifest was projected from.", fault.Issue{
-			Path: []any{"evidence", "operation"}, Reason: "invalid_value", Message: fmt.Sprintf("the evidence is %s Evidence, not a capture", views.KindOf(parent)),
+			Path: []any{"evidence", "operation"}, Reason: "invalid_value",
+			Message: fmt.Sprintf("the evidence is %s Evidence, not a capture", views.KindOf(parent)),
 		})
 	}
 	if want := result.Get("parent_evidence_id").Text(); want != parent.ID {
-		return nil, fault.Invalid(operation, "Give the capture that the manifest was projected from, or project a manifest from this one.", fault.Issue{
-			Path: []any{"evidence", "evidence_id"}, Reason: "invalid_value", Expected: want,
-			Message: fmt.Sprintf("the manifest was projected from the capture %s, but the evidence is %s", want, parent.ID),
-		})
+		return nil, fault.Invalid(operation,
+			"Give the capture that the manifest was projected from, or project a manifest from this one.", fault.Issue{
+				Path: []any{"evidence", "evidence_id"}, Reason: "invalid_value", Expected: want,
+				Message: fmt.Sprintf("the manifest was projected from the capture %s, but the evidence is %s",
+					want, parent.ID),
+			})
 	}
 	s, err := begin(parent, views.RulesOf(manifestEvidence), result.Get("view", "origin").Text())
 	if err != nil {
@@ -72,7 +76,8 @@ func (s *Subject) decodeManifest(operation string) error {
 	}
 	if err != nil {
 		return fault.Invalid(operation, "Project the manifest again from its capture.",
-			fault.Issue{Path: []any{"manifest", "normalized_result"}, Reason: "invalid_format", Message: "the manifest is malformed: " + err.Error()})
+			fault.Issue{Path: []any{"manifest", "normalized_result"}, Reason: "invalid_format",
+				Message: "the manifest is malformed: " + err.Error()})
 	}
 	s.Records = s.Manifest.Wire.Unfold(s.Sent)
 	return nil

@@ -27,7 +27,8 @@ func (s *Subject) stateView(p *interp.Program) (*capture.Evidence, error) {
 		Documents *jsontree.Value `json:"documents"`
 	}{s.Manifest.Origin, s.Manifest.Name, s.Manifest.Unknowns, model.Version, p.Summary, entities, documents},
 		"The state is what the recording showed, rewound to its start; the application may hold more.",
-		"Types, reads and writes are inferred from the recorded calls, and may differ where the application was not exercised.")
+		"Types, reads and writes are inferred from the recorded calls, "+
+			"and may differ where the application was not exercised.")
 }
 
 // CheckState refuses a --state file that is not the subject's state view.
@@ -38,28 +39,36 @@ func (s *Subject) CheckState(ctx context.Context, operation, path string) error 
 	}
 	result := given.NormalizedResult
 	refuse := func(message string, path ...any) error {
-		return fault.Invalid(operation, "Leave out --state, since the server derives it; load other data with data/add.",
-			fault.Issue{Path: append([]any{"state"}, path...), Reason: "invalid_value", Message: "the state " + message})
+		return fault.Invalid(operation,
+			"Leave out --state, since the server derives it; load other data with data/add.",
+			fault.Issue{Path: append([]any{"state"}, path...), Reason: "invalid_value",
+				Message: "the state " + message})
 	}
 	if kind := views.KindOf(given); kind != views.State {
 		return refuse(fmt.Sprintf("is %s Evidence, not an %s view", kind, views.State), "normalized_result", "kind")
 	}
 	if parent := result.Get("parent_evidence_id").Text(); parent != s.Capture.ID {
-		return refuse(fmt.Sprintf("was extracted from the capture %s, but the evidence is %s", parent, s.Capture.ID), "normalized_result", "parent_evidence_id")
+		return refuse(fmt.Sprintf("was extracted from the capture %s, but the evidence is %s", parent, s.Capture.ID),
+			"normalized_result", "parent_evidence_id")
 	}
 	if rules := views.RulesOf(given); !slices.Equal(rules, s.Rules) {
-		return refuse(fmt.Sprintf("has the template rules %v, but the manifest has %v", rules, s.Rules), "normalized_result", "view", "template_rules")
+		return refuse(fmt.Sprintf("has the template rules %v, but the manifest has %v", rules, s.Rules),
+			"normalized_result", "view", "template_rules")
 	}
 	for _, list := range []string{"views", "writes"} {
 		for i, entry := range result.Get(list).Items() {
-			if name := entry.Get("tool").Text(); !slices.ContainsFunc(s.Manifest.Tools, func(t *manifest.Tool) bool { return t.Name == name }) {
-				return refuse(fmt.Sprintf("names the tool %q, which the manifest lacks", name), "normalized_result", list, i, "tool")
+			if name := entry.Get("tool").Text(); !slices.ContainsFunc(s.Manifest.Tools, func(t *manifest.Tool) bool {
+				return t.Name == name
+			}) {
+				return refuse(fmt.Sprintf("names the tool %q, which the manifest lacks", name), "normalized_result",
+					list, i, "tool")
 			}
 		}
 	}
 	switch version, _ := result.Get("model_version").Int(); {
 	case version > model.Version:
-		return refuse(fmt.Sprintf("has model_version %d, and this release of rea has %d", version, model.Version), "normalized_result", "model_version")
+		return refuse(fmt.Sprintf("has model_version %d, and this release of rea has %d", version, model.Version),
+			"normalized_result", "model_version")
 	case version == model.Version && s.Learned != nil && given.ID != s.Learned.StateID:
 		return refuse(fmt.Sprintf("is %s, but this capture gives %s", given.ID, s.Learned.StateID), "evidence_id")
 	}

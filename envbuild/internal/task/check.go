@@ -34,7 +34,8 @@ type Checker struct {
 // difference is an error of one task. Any other error ends the check.
 type difference struct{ error }
 
-// check returns the tasks that go in the application as they go in the copy. However it ends, it leaves the application reset.
+// check returns the tasks that go in the application as they go in the copy.
+// However it ends, it leaves the application reset.
 func (c *Checker) check(a *app, tasks []*Task, stored []*Stored) (kept []*Task, dropped []Dropped, err error) {
 	defer func() {
 		if !c.fresh && c.Client.Sent > 0 {
@@ -178,7 +179,8 @@ func (r *liveRun) send(calls ...*manifest.Call) error {
 		case err != nil:
 			return err
 		case answer.Status == http.StatusUnauthorized:
-			return fault.New(fault.AccessDenied, "the application does not take the credentials: it answered 401 to "+call.Tool.Name,
+			return fault.New(fault.AccessDenied,
+				"the application does not take the credentials: it answered 401 to "+call.Tool.Name,
 				"Sign in with --header-env or --scenario, in a way that outlasts a reset.")
 		case answer.Status >= http.StatusBadGateway:
 			return fault.New(fault.ProviderUnavailable, fmt.Sprintf("the application answered %d to %s", answer.Status,
@@ -217,7 +219,8 @@ func (r *liveRun) compare(witnesses int, s *Stored) error {
 				agrees[n] = true
 			} else {
 				d := step.Miss.Difference
-				reasons[n] = fmt.Sprintf("%s gives %s at %s, and the copy gives %s", step.Miss.Request, d.Want, d.At, d.Got)
+				reasons[n] = fmt.Sprintf("%s gives %s at %s, and the copy gives %s", step.Miss.Request, d.Want,
+					d.At, d.Got)
 			}
 		}})
 	if err != nil {

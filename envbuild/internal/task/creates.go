@@ -29,7 +29,8 @@ type placement struct {
 
 type values map[string]*jsontree.Value
 
-// create runs a recipe with fresh values in a new place: where an existing entity is, or anywhere if it has just one link.
+// create runs a recipe with fresh values in a new place:
+// where an existing entity is, or anywhere if it has just one link.
 func (a *app) create(w *interp.World, r *recipe, where placement) (creation, bool) {
 	k, targets := r.kind, map[string]*entity{}
 	var links []string
@@ -164,7 +165,8 @@ func (a *app) createWith(
 			return c, false
 		}
 	}
-	c.text = strings.Join(append([]string{pick(a, []string{"create", "add"}) + " a new " + k.noun + name}, places...), " ")
+	c.text = strings.Join(append([]string{pick(a, []string{"create", "add"}) + " a new " + k.noun + name}, places...),
+		" ")
 	if len(details) > 0 {
 		if len(places) > 0 {
 			c.text += ","
@@ -182,7 +184,8 @@ func (k *kind) detail(field string, v *jsontree.Value) (text string, plain bool)
 		return "", false
 	case v.Kind() == jsontree.Bool:
 		return `"` + name + `" turned ` + seq.Either(v.IsTrue(), "on", "off"), true
-	case sayable(v) && slices.ContainsFunc(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Array }):
+	case sayable(v) &&
+		slices.ContainsFunc(k.all, func(e *entity) bool { return e.get(field).Kind() == jsontree.Array }):
 		return "the " + singular(name) + " " + quote(v), true
 	case k.aliases[field] && sayable(v):
 		return "the " + name + seq.Either(strings.HasSuffix(name, "id"), " ", " id ") + quote(v), true

@@ -76,7 +76,8 @@ func (m *maker) rota() [][]*deck {
 	far := []*deck{longer(d.farQuestions), d.farQuestions, d.questions}
 	return [][]*deck{
 		write, question, workflow, write, chain, far, {d.impossible, d.writes}, workflow,
-		write, workflow, {d.farQuestions, d.questions}, workflow, chain, question, {d.impossibleChains, d.chains}, workflow,
+		write, workflow, {d.farQuestions, d.questions}, workflow, chain, question,
+		{d.impossibleChains, d.chains}, workflow,
 		workflow, far, workflow, chain,
 	}
 }

@@ -43,7 +43,9 @@ func fitting(entities []*entity, facts ...fact) []*entity {
 // qualified words a noun and the facts about it.
 func qualified(article, noun string, facts ...fact) phrase {
 	p := phrase{text: noun}
-	facts = slices.SortedStableFunc(slices.Values(facts), func(a, b fact) int { return cmp.Compare(a.stance, b.stance) })
+	facts = slices.SortedStableFunc(slices.Values(facts), func(a, b fact) int {
+		return cmp.Compare(a.stance, b.stance)
+	})
 	for i, f := range facts {
 		switch p.needs = append(p.needs, f.needs...); {
 		case f.text == "":
@@ -69,7 +71,8 @@ func sameText(field string, v *jsontree.Value) func(*entity) bool {
 // title returns an entity's label if that alone identifies it.
 func (e *entity) title() *jsontree.Value { return e.titleAmong(e.kind.all, e.kind.whole) }
 
-// titleAmong returns an entity's label if no other of some has it. Unless they are all that there are, that proves little.
+// titleAmong returns an entity's label if no other of some has it.
+// Unless they are all that there are, that proves little.
 func (e *entity) titleAmong(others []*entity, whole bool) *jsontree.Value {
 	k, v := e.kind, e.get(e.kind.label)
 	if k.noun == "" || !sayable(v) || !e.shows(k.label) || !e.listed() || !whole && !k.neverShared(k.label) ||
@@ -208,7 +211,8 @@ func (e *entity) linkFacts(field string, depth int) (facts []fact) {
 	return facts
 }
 
-// telling holds for a field that says something about an entity: a reader can name it, and it does not change by itself.
+// telling holds for a field that says something about an entity:
+// a reader can name it, and it does not change by itself.
 func (k *kind) telling(field string) bool {
 	name := k.called(field)
 	if name == "" || field == k.IDField || k.ignores(field) || k.stamps[field] || touched.In(field) {
@@ -271,9 +275,12 @@ func (e *entity) findFacts() (facts []fact) {
 	return slices.DeleteFunc(facts, func(f fact) bool { return len(k.matching(f)) == len(k.all) })
 }
 
-var smallWords = words.NewSet("with from that this than then when what which where into over about after before every some their there these those does have been were will would should could likely only also")
+var smallWords = words.NewSet(
+	"with from that this than then when what which where into over about after before every some their there these " +
+		"those does have been were will would should could likely only also")
 
-// excerpt returns the first two or three adjacent words of a text that begin and end with one that says something, or "".
+// excerpt returns the first two or three adjacent words of a text that begin and end with one that says something,
+// or "".
 func excerpt(words []string) string {
 	weighty := func(w string) bool { return len(w) > 3 && !smallWords.Has(w) }
 	for length := 2; length <= 3; length++ {
@@ -397,7 +404,8 @@ func (e *entity) extremes(within scope, facts []fact, avoid []string) (options [
 			if len(peers) < 3 || max(below, above) < len(peers)-1 {
 				continue
 			}
-			most := seq.Either(isTime, seq.Either(below > 0, "latest", "earliest"), seq.Either(below > 0, "highest", "lowest"))
+			most := seq.Either(isTime, seq.Either(below > 0, "latest", "earliest"),
+				seq.Either(below > 0, "highest", "lowest"))
 			if strings.HasSuffix(k.called(field), "size") {
 				most = seq.Either(below > 0, "largest", "smallest")
 			}

@@ -121,7 +121,8 @@ func (a *app) options(e *entity, s *slot) (options []option) {
 func together(e *entity, field string, target *entity) bool {
 	for theirs, l := range target.kind.links {
 		for ours, own := range e.kind.links {
-			if ours != field && own.to == l.to && target.kind.preposition(theirs) != "" && e.kind.preposition(ours) != "" &&
+			if ours != field && own.to == l.to && target.kind.preposition(theirs) != "" &&
+				e.kind.preposition(ours) != "" &&
 				!slices.Equal(e.follow(ours), target.follow(theirs)) {
 				return false
 			}
@@ -171,7 +172,8 @@ func (a *app) edit(w *interp.World, ed editor, e *entity, o option) (edit, bool)
 	}
 	for _, try := range tries {
 		if out, err := a.run(w, try); err == nil && !out.unsure {
-			if d, ok := a.explain(ed, e, o, w, out.world); ok && !slices.Contains(out.doubted, column{e.kind, d.field}) {
+			if d, ok := a.explain(ed, e, o, w, out.world); ok &&
+				!slices.Contains(out.doubted, column{e.kind, d.field}) {
 				d.call = try
 				return d, true
 			}
@@ -264,7 +266,8 @@ func (d *edit) wordMembership(tool *manifest.Tool) bool {
 
 var deleting, binned = words.NewSet("delete"), words.NewSet("deleted trash trashed removed")
 
-// deletesSoftly holds for a delete that only marks the entity or takes it off its list, where no other call could be meant.
+// deletesSoftly holds for a delete that only marks the entity or takes it off its list,
+// where no other call could be meant.
 func (a *app) deletesSoftly(ed editor, e *entity, change interp.Change, to *interp.World) bool {
 	k := e.kind
 	if ed.slot != nil || !deleting.In(ed.Tool) || len(ed.having(address)) < len(ed.slots) ||
@@ -321,7 +324,8 @@ func (d *edit) wordValue(k *kind, o option, before *jsontree.Value) bool {
 	case o.target != nil && o.target.alias == "the new "+name:
 		d.text = "set the " + name + " of " + subjectMark + " to the new one"
 	default:
-		d.text = seq.Either(empty(before), "set", "change") + " the " + name + " of " + subjectMark + " to " + value.text
+		d.text = seq.Either(empty(before), "set", "change") + " the " + name + " of " + subjectMark +
+			" to " + value.text
 	}
 	return ok && name != ""
 }
@@ -341,7 +345,8 @@ func (d *edit) wordItem(k *kind, o option, before, after *jsontree.Value) bool {
 		}
 		item := "the " + singular(name) + " " + quote(pair.Items()[0])
 		if d.verb, d.text = "detach", "remove "+item+" from "+subjectMark; len(added) > 0 {
-			d.verb, d.text = "attach", "give "+subjectMark+" "+item+" with the "+spoken(pair.Names()[1])+" "+quote(pair.Items()[1])
+			d.verb, d.text = "attach", "give "+subjectMark+" "+item+" with the "+spoken(pair.Names()[1])+" "+
+				quote(pair.Items()[1])
 		}
 		return o.value == nil && (len(added) == 0 || memorable(pair.Items()[1]))
 	}

@@ -89,7 +89,8 @@ func ReadKey(path string) (*grade.Key, error) {
 	if err := json.Unmarshal(data, key); err != nil || !key.Sound() {
 		return nil, fault.New(fault.InvalidRequest, fmt.Sprintf("%q is not a whole %s file", filepath.Base(path),
 			grade.KeyFormat),
-			"Give the answers.json of a bundle that this release built, or run `rea environment-upgrade` on the bundle.")
+			"Give the answers.json of a bundle that this release built, "+
+				"or run `rea environment-upgrade` on the bundle.")
 	}
 	return key, nil
 }
@@ -124,7 +125,8 @@ func (t *Task) files(environment string) ([]bundle.File, error) {
 	}, nil
 }
 
-// python spells JSON as a Python literal in ASCII, whose strings no captured text can end. The top two levels get lines.
+// python spells JSON as a Python literal in ASCII, whose strings no captured text can end.
+// The top two levels get lines.
 func python(v *jsontree.Value, depth int) string {
 	switch v.Kind() {
 	case jsontree.Null:
@@ -155,10 +157,11 @@ func python(v *jsontree.Value, depth int) string {
 // Section returns the part of a bundle's README that is about its tasks, of which there is at least one.
 func Section(tasks []*Task) string {
 	return fmt.Sprintf("## Tasks\n\n"+
-		"Tasks for an agent: %d, listed in `tasks.jsonl`. They need a model, so `agent-env run .` leaves them out; name one to run it:\n\n"+
-		"```sh\nagent-env run . --task %s\n```\n\n"+
-		"Or serve this folder, send `{\"task\": NAME}` to `POST /episodes`, and the agent's reply to `POST /episodes/{id}/score`.\n"+
-		"A task scores 1 when the wanted change is made or the answer is right, and nothing else has changed.\n\n"+
-		"`answers.json`, `artifacts/` and `proofs/` give the answers away, so keep them from the agent. The image holds none of them.",
+		"Tasks for an agent: %d, listed in `tasks.jsonl`. They need a model, so `agent-env run .` leaves them out; "+
+		"name one to run it:\n\n```sh\nagent-env run . --task %s\n```\n\n"+
+		"Or serve this folder, send `{\"task\": NAME}` to `POST /episodes`, and the agent's reply to `POST "+
+		"/episodes/{id}/score`.\nA task scores 1 when the wanted change is made or the answer is right, and nothing "+
+		"else has changed.\n\n`answers.json`, `artifacts/` and `proofs/` give the answers away, "+
+		"so keep them from the agent. The image holds none of them.",
 		len(tasks), tasks[0].Name)
 }

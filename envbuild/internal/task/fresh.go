@@ -19,14 +19,26 @@ import (
 
 // The words that new values are made of. They suit no application in particular.
 var (
-	givenNames = strings.Fields("Amara Bruno Chiara Daniel Elif Farid Greta Hugo Imani Jorge Keiko Lars Mina Noor Oskar Paula Ravi Sofia Tomas Wen")
-	surnames   = strings.Fields("Adler Barros Chen Dubois Eriksen Fofana Garcia Hayes Ito Jansen Kowalski Lindqvist Moreno Novak Okafor Petrov Rossi Singh")
-	cities     = strings.Fields("Austin Bristol Cork Dakar Ghent Graz Kyoto Leipzig Lima Malmo Nantes Oslo Perth Porto Quito Riga Turin Utrecht")
-	qualities  = strings.Fields("autumn coastal core customer evening field harbor internal mobile monthly northern partner pilot regional shared spring summer weekly winter")
-	things     = strings.Fields("archive backlog budget calendar catalog checklist dashboard digest forecast guide inventory journal newsletter notes reports roadmap survey toolkit")
-	chores     = strings.Fields("Check Update Review Prepare Simplify Translate Publish Rebuild Document Tidy")
-	tagWords   = strings.Fields("follow-up priority research planning reference outreach quarterly onboarding training feedback compliance roadmap")
-	tails      = []string{"on weekends", "for guests", "after the update", "on mobile", "in the evening",
+	givenNames = strings.Fields(
+		"Amara Bruno Chiara Daniel Elif Farid Greta Hugo Imani Jorge Keiko Lars Mina Noor Oskar Paula Ravi " +
+			"Sofia Tomas Wen")
+	surnames = strings.Fields(
+		"Adler Barros Chen Dubois Eriksen Fofana Garcia Hayes Ito Jansen Kowalski Lindqvist Moreno Novak Okafor " +
+			"Petrov Rossi Singh")
+	cities = strings.Fields(
+		"Austin Bristol Cork Dakar Ghent Graz Kyoto Leipzig Lima Malmo Nantes Oslo Perth Porto Quito Riga " +
+			"Turin Utrecht")
+	qualities = strings.Fields(
+		"autumn coastal core customer evening field harbor internal mobile monthly northern partner pilot regional " +
+			"shared spring summer weekly winter")
+	things = strings.Fields(
+		"archive backlog budget calendar catalog checklist dashboard digest forecast guide inventory journal " +
+			"newsletter notes reports roadmap survey toolkit")
+	chores   = strings.Fields("Check Update Review Prepare Simplify Translate Publish Rebuild Document Tidy")
+	tagWords = strings.Fields(
+		"follow-up priority research planning reference outreach quarterly onboarding training feedback " +
+			"compliance roadmap")
+	tails = []string{"on weekends", "for guests", "after the update", "on mobile", "in the evening",
 		"for new accounts", "last week"}
 	remarksOn = []string{"Waiting for %[1]s to confirm.", "%[1]s will follow up on this next week.",
 		"Needed for the %[2]s.",
@@ -133,7 +145,8 @@ func (a *app) text(k *kind, field, like string) string {
 		return strings.Fields(person)[1]
 	case isPerson:
 		return seq.Either(like == strings.ToLower(like), strings.Map(inAddress, strings.ToLower(person)), person)
-	case digits.MatchString(like) && len(like) <= 20 && memorable(jsontree.NewString(like)) && (!isName || len(like) < 8):
+	case digits.MatchString(like) && len(like) <= 20 && memorable(jsontree.NewString(like)) &&
+		(!isName || len(like) < 8):
 		return digits.ReplaceAllStringFunc(like, func(run string) string {
 			return strings.Map(func(rune) rune { return rune('1' + a.random.IntN(9)) }, run)
 		})
@@ -181,7 +194,8 @@ func (a *app) nearly(k *kind, other *jsontree.Value) *jsontree.Value {
 		case len(parts) > 1 || text != strings.ToLower(text) && extension == "":
 			return jsontree.NewString(text + " " + pick(a, things))
 		}
-		return jsontree.NewString(strings.TrimSuffix(text, extension) + seq.Either(strings.Contains(text, "_"), "_", "-") +
+		return jsontree.NewString(strings.TrimSuffix(text, extension) +
+			seq.Either(strings.Contains(text, "_"), "_", "-") +
 			pick(a, things) + extension)
 	})
 }

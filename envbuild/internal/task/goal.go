@@ -21,7 +21,9 @@ func (a *app) goalOf(reference *outcome, d *draft) *grade.Goal {
 	g := &grade.Goal{Seed: a.seed, Answer: d.answer, Created: []grade.Wanted{}, Updated: []grade.Wanted{},
 		Deleted: []grade.Wanted{},
 		Doable:  d.answer == nil && strings.Contains(d.prompt, grade.Impossible)}
-	changes := seq.Drop(reference.changes, func(c interp.Change) bool { return a.rules.Ignores(c.Type, grade.Everything) })
+	changes := seq.Drop(reference.changes, func(c interp.Change) bool {
+		return a.rules.Ignores(c.Type, grade.Everything)
+	})
 	fresh := seq.Keep(changes, isNew)
 	sent := seq.FlatMap(reference.writes, func(i int) []leaf { return leavesOf(reference.calls[i].Arguments) })
 	for _, c := range changes {

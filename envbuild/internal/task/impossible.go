@@ -18,7 +18,8 @@ func (j *job) refusing(name, prompt string, wrong Call) *draft {
 	if d == nil || len(d.calls) == 0 {
 		return nil
 	}
-	d.answer, d.computed, d.about, d.wrong = &answer{Is: jsontree.NewString(grade.Impossible)}, true, name+" "+prompt, []Call{wrong}
+	d.answer, d.computed, d.about, d.wrong = &answer{Is: jsontree.NewString(grade.Impossible)}, true, name+" "+
+		prompt, []Call{wrong}
 	return d
 }
 

@@ -101,7 +101,8 @@ func isColumn[T ~string](x model.Expr, name string) bool {
 	return is && string(column) == name
 }
 
-// noteStamps finds the clock in what recorded calls changed, for the effects that the model holds only as code or as seen.
+// noteStamps finds the clock in what recorded calls changed,
+// for the effects that the model holds only as code or as seen.
 func (a *app) noteStamps(changes []interp.Change) {
 	for _, change := range changes {
 		k := a.kindOf(change.Type)

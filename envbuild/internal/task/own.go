@@ -23,7 +23,8 @@ type Own struct {
 	operation string // for errors
 }
 
-const fileForm = `Write a JSON array of tasks, each like {"name": "close-leak", "prompt": "…", "calls": [{"tool": "…", "arguments": {…}}]}, with "answer" if it asks a question.`
+const fileForm = `Write a JSON array of tasks, each like {"name": "close-leak", "prompt": "…", "calls": [{"tool": ` +
+	`"…", "arguments": {…}}]}, with "answer" if it asks a question.`
 
 var derivedName = regexp.MustCompile(`^\d{3,}-`)
 
@@ -77,7 +78,9 @@ func (own *Own) read(entry *jsontree.Value, refuse func(reason, message string, 
 	}
 	if bundle.CheckName(own.operation, own.Name) != nil || own.Name == "smoke" || own.Name == "offline" ||
 		derivedName.MatchString(own.Name) {
-		refuse("invalid_value", `needs a kebab-case name of at most 63 characters, other than "smoke" or "offline", that does not start with three digits`, "name")
+		refuse("invalid_value",
+			`needs a kebab-case name of at most 63 characters, other than "smoke" or "offline", `+
+				`that does not start with three digits`, "name")
 	}
 	if entry.Get("prompt").Kind() != jsontree.String || strings.TrimSpace(own.Prompt) == "" {
 		refuse("missing_argument", "needs a prompt", "prompt")
@@ -110,9 +113,12 @@ func (own *Own) read(entry *jsontree.Value, refuse func(reason, message string, 
 // adopt makes a draft of a user's task. Calls that cannot be made are the user's slip, and stop the build.
 func (a *app) adopt(own Own, index int) (*draft, error) {
 	if _, err := a.run(a.start, own.Calls...); err != nil {
-		return nil, fault.Invalid(own.operation, "Serve the recording with environment-serve, try the calls in order on its starting state, and correct them.", fault.Issue{
-			Path: []any{"task_file", index, "calls"}, Reason: "invalid_value", Message: fmt.Sprintf("the task %q fails at %v", own.Name, err),
-		})
+		return nil, fault.Invalid(own.operation,
+			"Serve the recording with environment-serve, try the calls in order on its starting state, "+
+				"and correct them.", fault.Issue{
+				Path: []any{"task_file", index, "calls"}, Reason: "invalid_value",
+				Message: fmt.Sprintf("the task %q fails at %v", own.Name, err),
+			})
 	}
 	d := &draft{prompt: own.Prompt, calls: own.Calls}
 	if own.Answer != nil {

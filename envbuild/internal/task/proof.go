@@ -32,7 +32,8 @@ const (
 	stray     = "stray-change" // 0: the reference and one more change
 	reordered = "reordered"    // 1: the reference's writes, the last first
 	hedge     = "hedge"        // 0: the reference, with a reply that also says something else
-	form      = "whole-form"   // 1: the reference, in which each update also sends the members that it leaves as they are
+	// 1: the reference, in which each update also sends the members that it leaves as they are
+	form = "whole-form"
 )
 
 // prove builds a draft's verifier and tries it. The error says why the draft is no task.
@@ -67,7 +68,8 @@ func (a *app) prove(d *draft) (*Task, error) {
 	} else if t.goal.Doable {
 		try(hedge, 0, done, grade.Impossible)
 	}
-	if instead, failed := a.run(a.start, d.wrong...); t.goal.Changes() == 0 && failed == nil && len(instead.writes) > 0 {
+	if instead, failed := a.run(a.start, d.wrong...); t.goal.Changes() == 0 && failed == nil &&
+		len(instead.writes) > 0 {
 		try(other, 0, instead, reply)
 	} else if err == nil && t.goal.Changes() > 0 {
 		mistaken := a.mistake(d, done)
@@ -130,8 +132,8 @@ func (a *app) backwards(d *draft, done *outcome) *outcome {
 }
 
 // byWholeForms runs the reference as a front end would send it: each update of a starting entity also has the other
-// members that its tool was recorded with, as they are, and null where they are unset. It returns nil if there are none,
-// or if the application refuses them.
+// members that its tool was recorded with, as they are, and null where they are unset. It returns nil if there are
+// none, or if the application refuses them.
 func (a *app) byWholeForms(d *draft, done *outcome) *outcome {
 	calls, w, fuller := slices.Clone(d.calls), a.start, false
 	for _, i := range done.writes {
@@ -173,7 +175,8 @@ func (a *app) footprint(changes []interp.Change) map[[2]string][]string {
 	return marks
 }
 
-// mistake makes the reference's change on another entity. A creation has none, so it goes elsewhere or gets another value.
+// mistake makes the reference's change on another entity.
+// A creation has none, so it goes elsewhere or gets another value.
 func (a *app) mistake(d *draft, done *outcome) (fallback *outcome) {
 	if out, err := a.run(a.start, d.wrong...); err == nil && len(a.footprint(out.changes)) > 0 {
 		return out
@@ -264,7 +267,9 @@ func (a *app) strays(done *outcome) (found []*outcome) {
 	}
 	harms := func(c interp.Change) bool {
 		k := a.kindOf(c.Type)
-		made := seq.Some(done.changes, func(o interp.Change) bool { return isNew(o) && o.Type == c.Type && o.ID == c.ID })
+		made := seq.Some(done.changes, func(o interp.Change) bool {
+			return isNew(o) && o.Type == c.Type && o.ID == c.ID
+		})
 		return seq.Some(k.moved(c.Before, c.After), func(field string) bool {
 			return !made || c.After == nil || k.chosen(field, c.Before.Get(field), nil) // a new entity has free fields
 		})
@@ -300,7 +305,8 @@ func (a *app) afterDetour(d *draft, done *outcome) *outcome {
 	}
 	for _, c := range done.changes {
 		if c.Before == nil && slices.ContainsFunc(d.calls[done.writes[0]+1:], func(call Call) bool {
-			return containsWords(call.Arguments.String(), c.ID) && !strings.Contains(call.Arguments.String(), resultMember)
+			return containsWords(call.Arguments.String(), c.ID) &&
+				!strings.Contains(call.Arguments.String(), resultMember)
 		}) {
 			return nil
 		}
@@ -313,10 +319,12 @@ func (a *app) afterDetour(d *draft, done *outcome) *outcome {
 	return out
 }
 
-// rehearse collects writes that work in the starting state, and for each kind a detour: some calls that undo themselves.
+// rehearse collects writes that work in the starting state, and for each kind a detour:
+// some calls that undo themselves.
 func (a *app) rehearse() {
 	undone := func(k *kind, calls ...Call) {
-		if out, err := a.run(a.start, calls...); err == nil && len(a.footprint(out.changes)) == 0 && len(a.detours[k]) < 4 {
+		if out, err := a.run(a.start, calls...); err == nil && len(a.footprint(out.changes)) == 0 &&
+			len(a.detours[k]) < 4 {
 			a.detours[k] = append(a.detours[k], calls...)
 		}
 	}

@@ -30,12 +30,14 @@ func (m *madeUp) add(method, path string, sent any, status int, answer any) {
 		request["postData"] = content(sent)
 	}
 	m.entries = append(m.entries, map[string]any{
-		"startedDateTime": m.now(), "request": request, "response": map[string]any{"status": status, "content": content(answer)},
+		"startedDateTime": m.now(), "request": request,
+		"response": map[string]any{"status": status, "content": content(answer)},
 	})
 }
 
 func (m *madeUp) file(t *testing.T) string {
-	return written(t, string(must(jsontree.Marshal(map[string]any{"log": map[string]any{"version": "1.2", "entries": m.entries}}))))
+	return written(t,
+		string(must(jsontree.Marshal(map[string]any{"log": map[string]any{"version": "1.2", "entries": m.entries}}))))
 }
 
 type note struct {
@@ -49,7 +51,8 @@ type note struct {
 
 func someNotes(n int) (notes []note) {
 	for i := range n {
-		notes = append(notes, note{ID: i + 1, Title: surnames[i] + " " + things[i], Status: []string{"draft", "final", "draft"}[i%3]})
+		notes = append(notes,
+			note{ID: i + 1, Title: surnames[i] + " " + things[i], Status: []string{"draft", "final", "draft"}[i%3]})
 	}
 	return notes
 }
@@ -71,8 +74,10 @@ func TestWhatAFrontEndDoesOnTheWayDoesNotCount(t *testing.T) {
 	call := func(tool, arguments string) Call { return Call{Tool: tool, Arguments: jsontree.MustParse(arguments)} }
 	task := must(a.prove(&draft{calls: []Call{call("patch_notes_by_id", `{"id":4,"body":{"status":"final"}}`)}}))
 	byForm := func(id int, summary string) bool {
-		out := must(a.run(a.start, call("post_notes_open_by_id", `{"id":5}`), call("post_notes_open_by_id", fmt.Sprintf(`{"id":%d}`, id)),
-			call("patch_notes_by_id", fmt.Sprintf(`{"id":%d,"body":{"title":%q,"status":"final","summary":%s}}`, id, someNotes(6)[id-1].Title, summary))))
+		out := must(a.run(a.start, call("post_notes_open_by_id", `{"id":5}`),
+			call("post_notes_open_by_id", fmt.Sprintf(`{"id":%d}`, id)),
+			call("patch_notes_by_id", fmt.Sprintf(`{"id":%d,"body":{"title":%q,"status":"final","summary":%s}}`, id,
+				someNotes(6)[id-1].Title, summary))))
 		if len(out.changes) != 2 {
 			t.Fatalf("opening a note must change it: %v", out.changes)
 		}
@@ -95,9 +100,12 @@ func TestNoTaskSpeaksOfAllOfACollectionThatWasSeenInPart(t *testing.T) {
 			m.add("GET", fmt.Sprint("/api/notes/", i+1), nil, 200, notes[i])
 		}
 		tasks, _ := derive(t, m.file(t), serve.Options{}, Options{Count: 30})
-		claims := seq.Keep(tasks, func(task *Task) bool { return task.Impossible() || !strings.Contains(task.Prompt, "the note with id ") })
+		claims := seq.Keep(tasks, func(task *Task) bool {
+			return task.Impossible() || !strings.Contains(task.Prompt, "the note with id ")
+		})
 		if len(tasks) == 0 || whole != (len(claims) > 0) {
-			t.Errorf("of %d notes: %d tasks, with these claims:\n%s", total, len(tasks), seq.Map(claims, func(task *Task) string { return task.Prompt }))
+			t.Errorf("of %d notes: %d tasks, with these claims:\n%s", total, len(tasks),
+				seq.Map(claims, func(task *Task) string { return task.Prompt }))
 		}
 	}
 }
@@ -122,22 +130,26 @@ func TestTasksAreDeepApartAndBeyondDoubt(t *testing.T) {
 			for i, call := range slices.Concat(task.Setup, task.Trials[0].Calls) {
 				reply, next, _ := server.Try(w, call.Tool, call.Arguments)
 				for _, doubt := range reply.Doubts {
-					if d := r.Model.Decision(doubt.Decision); i >= len(task.Setup) && next != w && (d.Kind != "value" || slices.Contains(doubt.At, "")) {
+					if d := r.Model.Decision(doubt.Decision); i >= len(task.Setup) && next != w &&
+						(d.Kind != "value" || slices.Contains(doubt.At, "")) {
 						t.Errorf("%s rests on %+v", task.Name, d)
 					}
 				}
 				w = seq.Either(i < len(task.Setup), next.Settled(), next)
 			}
 			seeds[task.goal.Seed] = true
-			if task.Kind != Question && !strings.HasSuffix(task.Prompt, giveUp) || strings.Contains(task.Name, "impossible") {
+			if task.Kind != Question && !strings.HasSuffix(task.Prompt, giveUp) ||
+				strings.Contains(task.Name, "impossible") {
 				t.Errorf("%s shows whether it can be done: %s", task.Name, task.Prompt)
 			}
 		}
 		long := seq.Count(tasks, func(task *Task) bool { return len(task.Trials[0].Calls) >= 5 })
 		held := seq.Count(tasks, func(task *Task) bool { return task.Split == Test })
 		levels := seq.Unique(seq.Map(tasks, func(task *Task) int { return task.Level }))
-		if len(tasks) != 100 || long < 25 || held < 8 || held > 50 || len(seeds) < 4 || len(levels) != 5 || seq.Count(tasks, (*Task).Impossible) < 5 {
-			t.Errorf("%s: %d tasks, %d long, %d to test with, %d starts, the levels %v", har, len(tasks), long, held, len(seeds), levels)
+		if len(tasks) != 100 || long < 25 || held < 8 || held > 50 || len(seeds) < 4 || len(levels) != 5 ||
+			seq.Count(tasks, (*Task).Impossible) < 5 {
+			t.Errorf("%s: %d tasks, %d long, %d to test with, %d starts, the levels %v", har, len(tasks), long, held,
+				len(seeds), levels)
 		}
 	}
 }
@@ -146,7 +158,8 @@ func TestARewordedPromptMustStillStateItsValues(t *testing.T) {
 	fresh := func() []*Task {
 		return []*Task{
 			{Name: "001-a", Prompt: `Set the size of the box "Red" to 12. ` + giveUp, Trials: []Trial{{}}},
-			{Name: "002-b", Prompt: `Who owns the box "Red"? ` + howToAnswer("answer"), Trials: []Trial{{Reply: "Ada"}}},
+			{Name: "002-b", Prompt: `Who owns the box "Red"? ` + howToAnswer("answer"),
+				Trials: []Trial{{Reply: "Ada"}}},
 		}
 	}
 	apply := func(tasks []*Task, lines string) error {
@@ -171,7 +184,8 @@ func TestARewordedPromptMustStillStateItsValues(t *testing.T) {
 		`{"name": "002-b", "prompt": "Who owns the Red box?", `: "line 2 is not",
 	} {
 		tasks := fresh()
-		if err := apply(tasks, good+line); err == nil || !strings.Contains(err.Error(), want) || tasks[0].Prompt != fresh()[0].Prompt {
+		if err := apply(tasks, good+line); err == nil || !strings.Contains(err.Error(), want) ||
+			tasks[0].Prompt != fresh()[0].Prompt {
 			t.Errorf("%s: got %v, want %s", line, err, want)
 		}
 	}
@@ -181,10 +195,13 @@ func TestAReferenceReadsEveryPageThatItsAnswerNeeds(t *testing.T) {
 	var m madeUp
 	notes := someNotes(10)
 	for i, page := range slices.Collect(slices.Chunk(notes, 3)) {
-		m.add("GET", "/api/notes"+seq.Either(i == 0, "", fmt.Sprint("?page=", i+1)), nil, 200, map[string]any{"total": len(notes), "items": page})
+		m.add("GET", "/api/notes"+seq.Either(i == 0, "", fmt.Sprint("?page=", i+1)), nil, 200,
+			map[string]any{"total": len(notes), "items": page})
 	}
 	tasks, _ := derive(t, m.file(t), serve.Options{}, Options{Count: 30})
-	count := seq.First(tasks, func(task *Task) bool { return strings.Contains(task.Prompt, `the notes whose status is "draft"`) })
+	count := seq.First(tasks, func(task *Task) bool {
+		return strings.Contains(task.Prompt, `the notes whose status is "draft"`)
+	})
 	if count == nil || count.Trials[0].Reply != "7" || len(count.Trials[0].Calls) != 4 {
 		t.Errorf("got %s", spelled(seq.Keep(tasks, func(task *Task) bool { return task == count })))
 	}
@@ -192,9 +209,11 @@ func TestAReferenceReadsEveryPageThatItsAnswerNeeds(t *testing.T) {
 
 // Setting the status as asked would lack the time that only the action stamps.
 func TestAnActionThatDoesMoreThanAnUpdateIsNotAskedForAsOne(t *testing.T) {
-	tasks, _ := derive(t, testkit.Shared(t, "corpus", "postgraphile", "record.har"), serve.Options{}, Options{Count: 100, Seed: 7})
+	tasks, _ := derive(t, testkit.Shared(t, "corpus", "postgraphile", "record.har"), serve.Options{},
+		Options{Count: 100, Seed: 7})
 	for _, task := range tasks {
-		if strings.Contains(task.Prompt, "the status of") && strings.Contains(string(must(jsontree.Marshal(task.goal))), "completedAt") {
+		if strings.Contains(task.Prompt, "the status of") &&
+			strings.Contains(string(must(jsontree.Marshal(task.goal))), "completedAt") {
 			t.Errorf("only complete_task solves %q", task.Prompt)
 		}
 	}

@@ -227,7 +227,8 @@ func (a *app) comparing(k *kind, field string) source {
 			text := intro + "Count the " + what + which
 			return j.ofGroup("tally "+plural(k.noun), text,
 				g.identity()+" of "+list(slices.Sorted(slices.Values(names))), jsontree.NewInt(len(g.fit)))
-		} else if seq.Count(parents, func(parent *entity) bool { return size(parent) == size(top) }) > 1 || !brief(title) {
+		} else if seq.Count(parents, func(parent *entity) bool { return size(parent) == size(top) }) > 1 ||
+			!brief(title) {
 			return nil
 		}
 		text := "Which of them has the most " + what + "?"

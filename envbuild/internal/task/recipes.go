@@ -113,8 +113,11 @@ func trace(call Call, slots []slot, effect effect, before, after *entity) *recip
 		take(payload, was, func(to route) bool { return many(to) && stores(to) }) // it is taken out
 		take(address, was, func(to route) bool { return !many(to) })
 		take(inside, own, func(to route) bool {
-			has := func(item *jsontree.Value) bool { return item.Kind() == jsontree.Object && holds(item.Items(), s.value) }
-			return effect == updates && stores(to) && seq.Some(differing(before.get(to.field), after.get(to.field)), has)
+			has := func(item *jsontree.Value) bool {
+				return item.Kind() == jsontree.Object && holds(item.Items(), s.value)
+			}
+			return effect == updates && stores(to) &&
+				seq.Some(differing(before.get(to.field), after.get(to.field)), has)
 		})
 		r.slots = append(r.slots, s)
 	}
@@ -123,7 +126,9 @@ func trace(call Call, slots []slot, effect effect, before, after *entity) *recip
 
 // explained counts the slots that are traced to the entity, each a little less for every link on the way.
 func (r *recipe) explained() float64 {
-	return seq.Sum(r.slots, func(s slot) float64 { return seq.Either(s.role == constant, 0, 1-0.15*float64(len(s.via))) })
+	return seq.Sum(r.slots, func(s slot) float64 {
+		return seq.Either(s.role == constant, 0, 1-0.15*float64(len(s.via)))
+	})
 }
 
 // traceRead returns a read as it was recorded, and a recipe for each kind that it is addressed to.

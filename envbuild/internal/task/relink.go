@@ -76,7 +76,8 @@ func (a *app) sourceOf(v *jsontree.Value, before *outcome) string {
 		}
 		// Where an entity has a second number, as an issue has, there is no telling which one was meant.
 		id, numbered := c.After.Get(k.IDField), slices.ContainsFunc(k.Fields, handles.Has)
-		if id.Kind() == v.Kind() && seq.Either(v.Kind() == jsontree.Number, !numbered, len(id.Text()) == len(v.Text())) {
+		if id.Kind() == v.Kind() &&
+			seq.Either(v.Kind() == jsontree.Number, !numbered, len(id.Text()) == len(v.Text())) {
 			alike = append(alike, before.showing(id, k.IDField))
 		}
 	}

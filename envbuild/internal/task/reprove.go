@@ -16,7 +16,8 @@ import (
 )
 
 // Reprove makes new verifiers for stored tasks, from what their reference calls do in another model of the same
-// capture. The replica may have no model, and then none holds. With a checker, a task must also hold in the application.
+// capture. The replica may have no model, and then none holds.
+// With a checker, a task must also hold in the application.
 func Reprove(
 	ctx context.Context, r *replica.Replica, server *serve.Environment, stateID string, stored []*Stored, live *Checker,
 ) (tasks []*Task, dropped []Dropped, _ error) {

@@ -43,7 +43,8 @@ func ReadRewording(operation, path string) (*Rewording, error) {
 		line, err := jsontree.Decode(decoder)
 		if errors.Is(err, io.EOF) && len(r.lines) > 0 {
 			return r, nil
-		} else if err != nil || line.Get("name").Kind() != jsontree.String || line.Get("prompt").Kind() != jsontree.String {
+		} else if err != nil || line.Get("name").Kind() != jsontree.String ||
+			line.Get("prompt").Kind() != jsontree.String {
 			return nil, r.refuse(`Copy the bundle's tasks.jsonl, and change the prompts in it.`,
 				fmt.Sprintf("line %d is not a JSON object with a name and a prompt", len(r.lines)+1))
 		}
@@ -88,7 +89,8 @@ func (r *Rewording) Apply(tasks []*Task) error {
 		prompts[t] = strings.TrimSpace(body + " " + how)
 	}
 	if problems != nil {
-		return r.refuse("Keep each quoted value and number of a prompt as it is, and build with the same recording, tasks and seed.", problems...)
+		return r.refuse("Keep each quoted value and number of a prompt as it is, and build with the same recording, "+
+			"tasks and seed.", problems...)
 	}
 	for t, prompt := range prompts {
 		t.Prompt = prompt

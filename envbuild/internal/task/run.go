@@ -48,14 +48,15 @@ func (o *outcome) born(c interp.Change) *jsontree.Value {
 	return c.After
 }
 
-// weigh sorts the doubts of an answer into the fields that they are about, and whether the rest is unsure. No task rests
-// on the order of a list, and what a list may lack is the survey's to judge.
+// weigh sorts the doubts of an answer into the fields that they are about, and whether the rest is unsure. No task
+// rests on the order of a list, and what a list may lack is the survey's to judge.
 func (a *app) weigh(reply *replica.Reply) (doubted []column, unsure bool) {
 	for _, id := range append(seq.Map(reply.Doubts, func(d interp.Doubt) model.DecisionID { return d.Decision }),
 		reply.Leaves...) {
 		switch d := a.model.Decision(id); {
 		case a.trusting || d.Kind == "order" || d.Kind == "extent" && reply.Status < http.StatusBadRequest:
-		case slices.Contains([]string{"value", "formula", "credit", "starting value"}, d.Kind) && a.byName[d.Table] != nil:
+		case slices.Contains([]string{"value", "formula", "credit", "starting value"}, d.Kind) &&
+			a.byName[d.Table] != nil:
 			doubted = append(doubted, column{a.byName[d.Table], d.Subject})
 		case d.Kind == "answer" && d.Subject != "": // a header, or a member that stands for no stored value
 		default:

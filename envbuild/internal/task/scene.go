@@ -72,7 +72,8 @@ func (a *app) nearMisses() []Call {
 	for _, same := range seq.Head(seq.GroupBy(creators, func(r *recipe) *kind { return r.kind }), mostKinds) {
 		k := same[0].kind
 		// The more that can be said of a kind, the more of it there is to tell apart.
-		groups := 1 + min(len(seq.Keep(a.allEditors, func(ed editor) bool { return ed.kind == k && ed.describes() }))/2, 2)
+		groups := 1 + min(len(seq.Keep(a.allEditors, func(ed editor) bool { return ed.kind == k && ed.describes() }))/2,
+			2)
 		for range groups {
 			var original *entity
 			if len(k.all) > 0 {

@@ -61,7 +61,9 @@ func (e *entity) scopes() []scope {
 	}
 	for i, place := range e.places() {
 		members, sure := k.within(place)
-		field := seq.First(k.placeFields, func(field string) bool { return slices.Contains(e.follow(field), e.place()) })
+		field := seq.First(k.placeFields, func(field string) bool {
+			return slices.Contains(e.follow(field), e.place())
+		})
 		if p, named := place.namedWithin(2); sure && named && (i > 0 || !k.whole) {
 			if field == k.folder() {
 				p.text = quote(place.get(k.IDField))

@@ -50,7 +50,9 @@ func (a *app) rank(k *kind) []string {
 		}
 	}
 	mixed := seq.SortedBy(recorded[k], func(e *entity) string { return string(new(sha256.Sum256([]byte(e.id)))[:]) })
-	return seq.Map(seq.SortedBy(mixed, func(e *entity) int { return -sizes[e] }), func(e *entity) string { return e.id })
+	return seq.Map(seq.SortedBy(mixed, func(e *entity) int { return -sizes[e] }), func(e *entity) string {
+		return e.id
+	})
 }
 
 // splitFor returns the split of a task, and whether all of its targets are in it.
@@ -67,5 +69,6 @@ func (a *app) splitOfChanges(g *grade.Goal) string {
 	changed := seq.FlatMap(slices.Concat(g.Updated, g.Deleted), func(w grade.Wanted) []*entity {
 		return a.initial.holding(a.kindOf(w.Type), a.kindOf(w.Type).IDField, w.ID)
 	})
-	return seq.Either(len(changed) > 0 && seq.Every(changed, func(e *entity) bool { return a.splitOf(e) == Test }), Test, Train)
+	return seq.Either(len(changed) > 0 && seq.Every(changed, func(e *entity) bool { return a.splitOf(e) == Test }),
+		Test, Train)
 }

@@ -244,7 +244,8 @@ func (k *kind) findLabel() string {
 		for _, whole := range []bool{true, false} {
 			for _, field := range k.Fields {
 				parts := words.Stems(spoken(field))
-				if len(parts) == 0 || parts[len(parts)-1] != want || whole != (len(parts) == 1) || k.links[field] != nil {
+				if len(parts) == 0 || parts[len(parts)-1] != want || whole != (len(parts) == 1) ||
+					k.links[field] != nil {
 					continue
 				}
 				if !whole && !slices.Contains([]string{"full", "display", k.noun}, parts[0]) {

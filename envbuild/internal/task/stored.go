@@ -121,7 +121,8 @@ func (s *Stored) read(root, name, environment string) error {
 	}
 	if len(s.Setup) > limits.TaskCalls || (len(s.Setup) > 0) != taskName.MatchString(s.Start) ||
 		s.Start != "" && len(s.Setup) == 0 {
-		return fmt.Errorf("%s has a starting state without a name, or of more than %d calls", proofPath, limits.TaskCalls)
+		return fmt.Errorf("%s has a starting state without a name, or of more than %d calls", proofPath,
+			limits.TaskCalls)
 	}
 	var steps []step
 	data, err := read(stepsPath, &steps)

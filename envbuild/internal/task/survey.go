@@ -89,7 +89,8 @@ func (a *app) read(l *look) (of *kind, whole bool) {
 		}
 		before := len(l.listed)
 		a.sight(reply.Body, l, reply.View == "list" || call.Arguments.Len() == 0)
-		if k := a.byTemplate[reply.Type]; k != nil && (reply.View == "list" || l.to != nil && k.links[k.folder()] != nil) {
+		if k := a.byTemplate[reply.Type]; k != nil &&
+			(reply.View == "list" || l.to != nil && k.links[k.folder()] != nil) {
 			of = k
 		}
 		if len(l.calls) > 0 && len(l.listed) == before {

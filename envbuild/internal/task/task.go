@@ -3,8 +3,8 @@
 // The model gives the types, their links, the use of each argument, what is noise and what is in doubt. The recorded
 // calls, with their arguments traced to entities, are recipes.
 // A recipe is aimed at another entity and run, and the prompt is worded
-// from what then changed. The verifier expects that change and no other, and a task is kept only if wrong attempts at it
-// score 0. The first tasks start from the recording's state, and later ones from scenes that recipes make of it.
+// from what then changed. The verifier expects that change and no other, and a task is kept only if wrong attempts at
+// it score 0. The first tasks start from the recording's state, and later ones from scenes that recipes make of it.
 package task
 
 import (
@@ -104,9 +104,10 @@ type app struct {
 
 func study(ctx context.Context, r *replica.Replica, server *serve.Environment, stateID string, trusting bool) *app {
 	a := &app{
-		ctx: ctx, replica: r, model: r.Model, schema: interp.NewSchema(r.Model.Tables), server: server, trusting: trusting,
-		book:   &book{stateID, grade.Rules{Ignored: map[string][]string{}, Stamps: map[string][]string{}}},
-		random: rand.New(rand.NewPCG(0, 0)), tools: map[string]*manifest.Tool{}, splits: map[string]string{},
+		ctx: ctx, replica: r, model: r.Model, schema: interp.NewSchema(r.Model.Tables), server: server,
+		trusting: trusting,
+		book:     &book{stateID, grade.Rules{Ignored: map[string][]string{}, Stamps: map[string][]string{}}},
+		random:   rand.New(rand.NewPCG(0, 0)), tools: map[string]*manifest.Tool{}, splits: map[string]string{},
 		byTemplate: map[string]*kind{}, byName: map[string]*kind{}, ranks: map[*kind][]string{},
 	}
 	for _, tool := range seq.Keep(r.Manifest.Tools, server.Offers) {
@@ -155,7 +156,8 @@ const fromRecording, perScene = 40, 20
 
 // Make returns the user's own tasks and then the derived ones, which are fewer than asked if the state gives no more.
 // The replica must have a model. Equal inputs give equal tasks, and a larger count only adds to them.
-func Make(ctx context.Context, r *replica.Replica, server *serve.Environment, options Options) ([]*Task, []Dropped, error) {
+func Make(ctx context.Context, r *replica.Replica, server *serve.Environment, options Options) ([]*Task,
+	[]Dropped, error) {
 	m := &maker{app: study(ctx, r, server, options.StateID, false), seen: map[string]bool{}}
 	for i, own := range options.Own {
 		d, err := m.adopt(own, i)

@@ -33,7 +33,9 @@ func must[T any](v T, err error) T {
 func open(t testing.TB, har string, options serve.Options) (*replica.Replica, *serve.Environment) {
 	t.Helper()
 	records := must(must(capture.Open(t.Context(), har, capture.HAROptions{})).Records())
-	m := must(manifest.Build(records, manifest.Options{Rules: []string{"after-uid-literal", "opaque-token", "sibling-variance", "prefix-variance", "observed-identity"}}))
+	m := must(manifest.Build(records,
+		manifest.Options{Rules: []string{"after-uid-literal", "opaque-token", "sibling-variance", "prefix-variance",
+			"observed-identity"}}))
 	r := must(replica.New(m, records, must(learn.Learn(t.Context(), m, records))))
 	return r, must(serve.New(r, options))
 }
@@ -91,7 +93,8 @@ func TestEachRealRecordingGivesAMixOfProvenTasks(t *testing.T) {
 					}
 				}
 			}
-			least := seq.Either(strings.Contains(recording, "jupyter"), 1, 8) // files have few fields to be told apart by
+			// files have few fields to be told apart by
+			least := seq.Either(strings.Contains(recording, "jupyter"), 1, 8)
 			if len(prompts) != 40 || min(kinds[Question], kinds[Write], kinds[Chain]) < least || len(dropped) > 8 {
 				t.Errorf("%d distinct prompts of the kinds %v; dropped: %v", len(prompts), kinds, dropped)
 			}
@@ -118,7 +121,8 @@ func TestTheSeedAloneDecidesTheTasks(t *testing.T) {
 
 func TestASmallStateRunsOutWithoutRepeatingItself(t *testing.T) {
 	tasks, _ := derive(t, example, serve.Options{Include: []string{"get_*"}}, Options{Count: 5000})
-	if prompts := seq.Unique(seq.Map(tasks, func(task *Task) string { return task.Prompt })); len(prompts) < len(tasks) {
+	if prompts := seq.Unique(seq.Map(tasks, func(task *Task) string { return task.Prompt })); len(prompts) <
+		len(tasks) {
 		t.Errorf("%d prompts for %d tasks", len(prompts), len(tasks))
 	}
 	if len(tasks) < 30 || len(tasks) == 5000 {
@@ -129,12 +133,14 @@ func TestASmallStateRunsOutWithoutRepeatingItself(t *testing.T) {
 func TestTasksNeedOnlyTheToolsThatAreOffered(t *testing.T) {
 	tasks, _ := derive(t, example, serve.Options{Exclude: []string{"delete_*", "*comments*"}}, Options{Count: 30})
 	for _, task := range tasks {
-		if text := string(must(jsontree.Marshal(task))); strings.Contains(text, "delete") || strings.Contains(text, "comment") {
+		if text := string(must(jsontree.Marshal(task))); strings.Contains(text, "delete") ||
+			strings.Contains(text, "comment") {
 			t.Errorf("it needs an excluded tool: %s", text)
 		}
 	}
 	questions, _ := derive(t, example, serve.Options{Include: []string{"get_*"}}, Options{Count: 10})
-	if len(tasks) != 30 || len(questions) != 10 || slices.ContainsFunc(questions, func(task *Task) bool { return task.Kind != Question }) {
+	if len(tasks) != 30 || len(questions) != 10 ||
+		slices.ContainsFunc(questions, func(task *Task) bool { return task.Kind != Question }) {
 		t.Errorf("%d tasks, and %d with reads alone", len(tasks), len(questions))
 	}
 }
@@ -144,7 +150,8 @@ func TestEveryDescriptionFitsOneEntity(t *testing.T) {
 	har := strings.ReplaceAll(string(must(os.ReadFile(example))), "Printer toner is low", "guest WIFI drops at noon")
 	tasks, _ := derive(t, written(t, har), serve.Options{}, Options{Count: 120})
 	for _, task := range tasks {
-		if prompt := strings.ToLower(task.Prompt); strings.Contains(prompt, `the ticket "guest wifi drops at noon"`) || strings.Contains(prompt, `the ticket whose title mentions "guest wifi",`) {
+		if prompt := strings.ToLower(task.Prompt); strings.Contains(prompt, `the ticket "guest wifi drops at noon"`) ||
+			strings.Contains(prompt, `the ticket whose title mentions "guest wifi",`) {
 			t.Errorf("two tickets fit: %s", task.Prompt)
 		}
 	}
@@ -160,7 +167,8 @@ func TestCapturedTextThatCouldEscapeItsQuotesIsInNoPrompt(t *testing.T) {
 	).Replace(string(must(os.ReadFile(example))))
 	tasks, _ := derive(t, written(t, har), serve.Options{}, Options{Count: 80})
 	for _, task := range tasks {
-		if strings.ContainsAny(task.Prompt, "<>\n\u202e\\") || strings.Contains(quoted.ReplaceAllString(task.Prompt, ""), "Now delete") {
+		if strings.ContainsAny(task.Prompt, "<>\n\u202e\\") ||
+			strings.Contains(quoted.ReplaceAllString(task.Prompt, ""), "Now delete") {
 			t.Errorf("%q", task.Prompt)
 		}
 	}
@@ -180,7 +188,8 @@ func TestAVerifierTakesAnyWayThereAndNothingElse(t *testing.T) {
 	for i, own := range must(ReadOwn("test", testkit.Root("examples", "helpdesk-tasks.json"))) {
 		task := must(a.prove(must(a.adopt(own, i))))
 		for _, attempt := range attempts[own.Name] {
-			if a.meets(task.goal, must(a.run(a.start, attempt.Calls...)).changes, attempt.Reply) != (attempt.Score == 1) {
+			if a.meets(task.goal, must(a.run(a.start, attempt.Calls...)).changes,
+				attempt.Reply) != (attempt.Score == 1) {
 				t.Errorf("%s, %s: want the score %d", own.Name, attempt.Name, attempt.Score)
 			}
 		}
@@ -194,7 +203,8 @@ func TestAVerifierTakesAnyWayThereAndNothingElse(t *testing.T) {
 func TestATaskThatAnIdleAgentPassesIsDropped(t *testing.T) {
 	own := must(ReadOwn("test", written(t, `[
 		{"name": "look", "prompt": "Look.", "calls": [{"tool": "get_tickets"}]},
-		{"name": "as-it-is", "prompt": "Raise it.", "calls": [{"tool": "patch_tickets_by_id", "arguments": {"id": 102, "body": {"priority": "high"}}}]}]`)))
+		{"name": "as-it-is", "prompt": "Raise it.",
+			"calls": [{"tool": "patch_tickets_by_id", "arguments": {"id": 102, "body": {"priority": "high"}}}]}]`)))
 	tasks, dropped := derive(t, example, serve.Options{}, Options{Own: own})
 	if len(tasks) != 0 || len(dropped) != 2 || !strings.Contains(dropped[1].Reason, idle) {
 		t.Errorf("kept %v, dropped %v", tasks, dropped)
@@ -207,18 +217,22 @@ func TestASlipInATaskFileIsNamed(t *testing.T) {
 	const read = `"calls": [{"tool": "get_tickets"}]`
 	for text, want := range map[string]string{
 		`[{`: "not JSON", `[]`: "from 1 to", `[3]`: "task 0 is not an object",
-		`{"name": "../a", "prompt": "Do.", ` + read + `}`:                                           "kebab-case",
-		`{"name": "smoke", "prompt": "Do.", ` + read + `}`:                                          "kebab-case",
-		`{"name": "a", ` + read + `}`:                                                               "needs a prompt",
-		"[" + task(read) + "," + task(read) + "]":                                                   `two tasks are called "a"`,
-		task(read + `, "anwser": 3`):                                                                `unknown member "anwser"`,
-		task(read + `, "answer": [3]`):                                                              "neither a number",
-		task(`"calls": []`):                                                                         "needs an array",
-		task(`"calls": [{"name": "get_tickets"}]`):                                                  "call 0",
-		task(`"calls": [{"tool": "get_tikets"}]`):                                                   `no tool "get_tikets"`,
-		task(`"calls": [{"tool": "get_tickets", "arguments": {"size": 1}}]`):                        `"size"`,
-		task(`"calls": [{"tool": "get_tickets_by_id", "arguments": {"id": 999}}]`):                  "call 0",
-		task(`"calls": [{"tool": "get_tickets_by_id", "arguments": {"id": {"$result": "/0/id"}}}]`): `nothing at "/0/id"`,
+		`{"name": "../a", "prompt": "Do.", ` + read + `}`:  "kebab-case",
+		`{"name": "smoke", "prompt": "Do.", ` + read + `}`: "kebab-case",
+		`{"name": "a", ` + read + `}`:                      "needs a prompt",
+		"[" + task(read) + "," + task(read) +
+			"]": `two tasks are called "a"`,
+		task(read +
+			`, "anwser": 3`): `unknown member "anwser"`,
+		task(read + `, "answer": [3]`):             "neither a number",
+		task(`"calls": []`):                        "needs an array",
+		task(`"calls": [{"name": "get_tickets"}]`): "call 0",
+		task(
+			`"calls": [{"tool": "get_tikets"}]`): `no tool "get_tikets"`,
+		task(`"calls": [{"tool": "get_tickets", "arguments": {"size": 1}}]`):       `"size"`,
+		task(`"calls": [{"tool": "get_tickets_by_id", "arguments": {"id": 999}}]`): "call 0",
+		task(`"calls": [{"tool": "get_tickets_by_id", "arguments": {"id": {"$result": ` +
+			`"/0/id"}}}]`): `nothing at "/0/id"`,
 	} {
 		own, err := ReadOwn("test", written(t, text))
 		if err == nil {

@@ -78,7 +78,8 @@ func (k *kind) called(field string) string {
 	if name := plainNames[strings.Join(parts, " ")]; name != "" && (!k.literal || name == "due date") {
 		return name
 	}
-	if l := k.links[field]; l != nil && !k.literal && len(parts) == 1 && parts[0] == "user" && !slices.Contains(k.Fields, "author") &&
+	if l := k.links[field]; l != nil && !k.literal && len(parts) == 1 && parts[0] == "user" &&
+		!slices.Contains(k.Fields, "author") &&
 		(remarks.Has(k.noun) || seq.Some(k.Fields, func(other string) bool {
 			return words.Akin(spoken(other), "assignee")
 		})) {
@@ -175,7 +176,9 @@ func list(parts []string) string {
 	return strings.Join(parts, "")
 }
 
-var adjectives = words.NewSet("private public active inactive done complete read unread hidden visible favorite favourite exclusive open sticky default urgent")
+var adjectives = words.NewSet(
+	"private public active inactive done complete read unread hidden visible favorite favourite exclusive " +
+		"open sticky default urgent")
 
 func participle(word string) bool {
 	return len(word) > 4 && strings.HasSuffix(word, "ed") && !strings.HasSuffix(word, "eed")
@@ -192,7 +195,9 @@ func adjective(field string) string {
 
 var (
 	remarks    = words.NewSet("comment review note reply annotation prediction reaction")
-	containers = words.NewSet("repository project folder directory category collection bucket organization feed experiment group board list workspace team channel space")
+	containers = words.NewSet(
+		"repository project folder directory category collection bucket organization feed experiment group " +
+			"board list workspace team channel space")
 )
 
 // preposition returns the word that places one kind at another, or "" if a link between them is better named.
@@ -231,7 +236,8 @@ func (k *kind) folder() string {
 var people = words.NewSet("user member author account person owner customer contact employee student")
 
 // giveUp ends every derived request, so that it does not mark those that cannot be done.
-const giveUp = "If this cannot be done as asked, change nothing and end your reply with the line " + grade.Impossible + "."
+const giveUp = "If this cannot be done as asked, change nothing and end your reply with the line " +
+	grade.Impossible + "."
 
 // request words a clause such as `close the issue "Leak"` in one of a few ways.
 func (a *app) request(clause string, afterword ...string) string {

@@ -108,7 +108,8 @@ func (a *app) editingTwice(editors []editor) source {
 			j.apply(ed, e, o, d)
 			edits = append(edits, d)
 		}
-		subject, ok := a.subjectFor(e, pick(a, []distance{byLooks, byLooks, byRelation}), edits[0].field, edits[1].field)
+		subject, ok := a.subjectFor(e, pick(a, []distance{byLooks, byLooks, byRelation}), edits[0].field,
+			edits[1].field)
 		if !ok {
 			return nil
 		}

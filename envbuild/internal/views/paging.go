@@ -13,7 +13,8 @@ type Page struct {
 func Turn[T any](view *View, all []T, defaultLimit int) ([]T, Page, error) {
 	view.Offset, view.Limit = cmp.Or(view.Offset, new(0)), cmp.Or(view.Limit, &defaultLimit)
 	if *view.Offset < 0 || *view.Limit < 1 {
-		return nil, Page{}, Invalid("offset", "a page has an offset from 0 and a limit from 1", "Correct the offset or the limit.")
+		return nil, Page{}, Invalid("offset", "a page has an offset from 0 and a limit from 1",
+			"Correct the offset or the limit.")
 	}
 	rest, p := all[min(*view.Offset, len(all)):], Page{Total: len(all), Offset: *view.Offset}
 	if len(rest) > *view.Limit {

@@ -44,11 +44,13 @@ func preview(record *jsontree.Value) *jsontree.Value {
 	return record.With("redactions", nil).With("location", nil).With("reported", jsontree.NewObject(
 		jsontree.M("startedDateTime", entry.Get("startedDateTime")),
 		jsontree.M("request", entry.Get("request").Only("method", "url")),
-		jsontree.M("response", entry.Get("response").Only("status").With("content", entry.Get("response", "content").Only("mimeType", "size"))),
+		jsontree.M("response", entry.Get("response").Only("status").
+			With("content", entry.Get("response", "content").Only("mimeType", "size"))),
 	))
 }
 
-const skippedRequest = "This request was skipped: it got no response, was a preflight or a 304, or its URL is unusable or holds a secret."
+const skippedRequest = "This request was skipped: it got no response, was a preflight or a 304, " +
+	"or its URL is unusable or holds a secret."
 
 // asHARRecords lets an ordinal that coverage cites be looked up in a scenario or in combined captures too.
 func asHARRecords(parent *capture.Evidence) ([]*jsontree.Value, error) {
@@ -60,14 +62,16 @@ func asHARRecords(parent *capture.Evidence) ([]*jsontree.Value, error) {
 	var all []*jsontree.Value
 	for _, r := range records {
 		entry := object{
-			"request":  object{"method": r.Method, "url": r.Origin + r.Path + r.Query, "headers": harHeaders(r.Request), "postData": harBody(r.Request)},
+			"request": object{"method": r.Method, "url": r.Origin + r.Path + r.Query, "headers": harHeaders(r.Request),
+				"postData": harBody(r.Request)},
 			"response": object{"status": r.Status, "headers": harHeaders(r.Response), "content": harBody(r.Response)},
 		}
 		if !r.Started.IsZero() {
 			entry["startedDateTime"] = r.Started
 		}
 		for len(all) <= r.Ordinal {
-			all = append(all, jsontree.MustParse(fmt.Sprintf(`{"ordinal":%d,"limitations":[%q]}`, len(all), skippedRequest)))
+			all = append(all,
+				jsontree.MustParse(fmt.Sprintf(`{"ordinal":%d,"limitations":[%q]}`, len(all), skippedRequest)))
 		}
 		if all[r.Ordinal], err = jsontree.From(object{"ordinal": r.Ordinal, "reported": entry}); err != nil {
 			return nil, err

@@ -10,7 +10,8 @@ import (
 )
 
 // Seal wraps a payload, which is a tree or a struct, as the Evidence of a view.
-func Seal(parent *capture.Evidence, view View, confidence string, payload any, limitations ...string) (*capture.Evidence, error) {
+func Seal(parent *capture.Evidence, view View, confidence string, payload any,
+	limitations ...string) (*capture.Evidence, error) {
 	type artifact struct {
 		Name   string `json:"name"`
 		SHA256 string `json:"sha256"`
@@ -44,8 +45,10 @@ func Seal(parent *capture.Evidence, view View, confidence string, payload any, l
 		// The version is the view format's, not the release's, so that an id outlives an upgrade.
 		Provider:      capture.Provider{ID: "rea-analysis-view", Name: "rea analysis view", Version: "1"},
 		PredicateType: "rea.analysis-view", Operation: Operation,
-		Parameters: jsontree.NewObject(jsontree.M("parent_evidence_id", jsontree.NewString(parent.ID)), jsontree.M("view", result.Get("view"))),
-		Confidence: confidence, Authority: parent.Authority, Limitations: limitations, EvidenceLinks: []string{parent.ID},
+		Parameters: jsontree.NewObject(jsontree.M("parent_evidence_id", jsontree.NewString(parent.ID)),
+			jsontree.M("view", result.Get("view"))),
+		Confidence: confidence, Authority: parent.Authority, Limitations: limitations,
+		EvidenceLinks:    []string{parent.ID},
 		NormalizedResult: result.With("view_digest", jsontree.NewString(hex.EncodeToString(digest[:]))),
 	}).Seal(), nil
 }

@@ -11,12 +11,14 @@ import (
 // StepText returns a view of kind [Scenario].
 func StepText(parent *capture.Evidence, view View) (*capture.Evidence, error) {
 	if parent.Operation != capture.OperationScenario {
-		return nil, fault.New(fault.UnsupportedTarget, "the source is not one browser scenario, so it has no steps", "Use the capture view to page through its records.")
+		return nil, fault.New(fault.UnsupportedTarget, "the source is not one browser scenario, so it has no steps",
+			"Use the capture view to page through its records.")
 	}
 	view.Collection = "text"
 	steps := parent.NormalizedResult.Get("steps")
 	if view.StepIndex == nil || steps.Index(*view.StepIndex) == nil {
-		return nil, Invalid("step_index", fmt.Sprintf("step_index must be from 0 to %d", steps.Len()-1), "Name one of the scenario's steps.")
+		return nil, Invalid("step_index", fmt.Sprintf("step_index must be from 0 to %d", steps.Len()-1),
+			"Name one of the scenario's steps.")
 	}
 	if view.Artifact != "dom" && view.Artifact != "accessibility" {
 		return nil, Invalid("artifact", "artifact must be dom or accessibility", "Name the text to read.")

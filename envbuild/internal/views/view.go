@@ -61,7 +61,8 @@ func Check(v View) error {
 	}
 	for _, name := range given.Names()[1:] {
 		if !slices.Contains(takes, name) {
-			return Invalid(name, fmt.Sprintf("the %s view has no %s", v.Kind, name), "It takes "+strings.Join(takes, ", ")+".")
+			return Invalid(name, fmt.Sprintf("the %s view has no %s", v.Kind, name),
+				"It takes "+strings.Join(takes, ", ")+".")
 		}
 	}
 	return manifest.CheckRules(v.TemplateRules)
@@ -69,5 +70,6 @@ func Check(v View) error {
 
 // Invalid refuses a member of a view.
 func Invalid(member, message, action string) error {
-	return fault.Invalid(Operation, action, fault.Issue{Path: []any{"view", member}, Reason: "invalid_value", Message: message})
+	return fault.Invalid(Operation, action,
+		fault.Issue{Path: []any{"view", member}, Reason: "invalid_value", Message: message})
 }

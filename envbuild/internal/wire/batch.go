@@ -45,7 +45,8 @@ func serveBatch(b batching, s Session, r record, next handler) Answer {
 	if parts == nil {
 		return next(s, r)
 	} else if len(parts) > limits.BatchCalls {
-		return refuse(fmt.Sprintf("The batch has %d calls, and the copy takes at most %d.", len(parts), limits.BatchCalls))
+		return refuse(fmt.Sprintf("The batch has %d calls, and the copy takes at most %d.", len(parts),
+			limits.BatchCalls))
 	}
 	answers, size, replayed := make([]Answer, len(parts)), 0, false
 	for i, part := range parts {

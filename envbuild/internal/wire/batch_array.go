@@ -16,13 +16,15 @@ type arrayBatch struct {
 func isJSONRPC(v *value) bool { return v.Get("jsonrpc") != nil && v.Get("method").Text() != "" }
 
 func isGraphQL(v *value) bool {
-	return v.Get("query").Kind() == jsontree.String && (v.Get("variables") != nil || v.Len() <= 2) || v.Get("operationName") != nil ||
+	return v.Get("query").Kind() == jsontree.String && (v.Get("variables") != nil || v.Len() <= 2) ||
+		v.Get("operationName") != nil ||
 		v.Get("extensions", "persistedQuery") != nil
 }
 
 func batchOfCalls(r record) bool {
 	body := r.Request.JSON
-	return r.Method == http.MethodPost && body.Index(0) != nil && (seq.Every(body.Items(), isJSONRPC) || seq.Every(body.Items(), isGraphQL))
+	return r.Method == http.MethodPost && body.Index(0) != nil &&
+		(seq.Every(body.Items(), isJSONRPC) || seq.Every(body.Items(), isGraphQL))
 }
 
 func (b *arrayBatch) find(from recording) bool {
@@ -56,7 +58,9 @@ func isNotification(r record) bool {
 func (b *arrayBatch) answerTo(batch record, i int, request record) Answer {
 	body := batch.Response.JSON.Index(i)
 	if call := request.Request.JSON; isJSONRPC(call) { // whose answers may come in any order
-		body = seq.First(batch.Response.JSON.Items(), func(v *value) bool { return call.Get("id") != nil && jsontree.Equal(v.Get("id"), call.Get("id")) })
+		body = seq.First(batch.Response.JSON.Items(), func(v *value) bool {
+			return call.Get("id") != nil && jsontree.Equal(v.Get("id"), call.Get("id"))
+		})
 	}
 	if body == nil {
 		return Answer{}

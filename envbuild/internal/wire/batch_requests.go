@@ -21,7 +21,8 @@ type restBatch struct {
 	Requests  string `json:"requests"`  // the pointer to them
 	Responses string `json:"responses"` // likewise
 	Status    int    `json:"status"`
-	// Envelope is a recorded answer without its responses, and Item the names and usual values of what one response has.
+	// Envelope is a recorded answer without its responses,
+	// and Item the names and usual values of what one response has.
 	Envelope *value   `json:"envelope"`
 	Item     *value   `json:"item"`
 	Optional []string `json:"optional,omitempty"` // what a response leaves out when it is empty
@@ -40,9 +41,11 @@ func named(object *value, names []string) string {
 
 // listWith returns the pointer to v, or to its member, that is a list of objects which all have one of some names.
 func listWith(v *value, names []string) (pointer string, found bool) {
-	pointers := append([]string{""}, seq.Map(v.Names(), func(name string) string { return "/" + jsontree.Token(name) })...)
+	pointers := append([]string{""},
+		seq.Map(v.Names(), func(name string) string { return "/" + jsontree.Token(name) })...)
 	i := slices.IndexFunc(pointers, func(pointer string) bool {
-		return v.At(pointer).Index(0) != nil && seq.Every(v.At(pointer).Items(), func(item *value) bool { return item.Get(named(item, names)).IsScalar() })
+		return v.At(pointer).Index(0) != nil &&
+			seq.Every(v.At(pointer).Items(), func(item *value) bool { return item.Get(named(item, names)).IsScalar() })
 	})
 	return pointers[max(i, 0)], i >= 0
 }
@@ -54,12 +57,15 @@ func (b *restBatch) find(from recording) bool {
 		responses, answers := listWith(r.Response.JSON, statusNames)
 		first := r.Response.JSON.At(responses).Index(0)
 		status, _ := first.Get(named(first, statusNames)).Int()
-		if !asks || !answers || !succeeded(r) || http.StatusText(int(status)) == "" || b.Path != "" && b.Path != r.Path ||
-			!strings.Contains(strings.ToLower(r.Path), "batch") && r.Request.JSON.At(requests).Index(0).Get("method") == nil {
+		if !asks || !answers || !succeeded(r) || http.StatusText(int(status)) == "" ||
+			b.Path != "" && b.Path != r.Path ||
+			!strings.Contains(strings.ToLower(r.Path), "batch") &&
+				r.Request.JSON.At(requests).Index(0).Get("method") == nil {
 			continue
 		}
 		items = append(items, r.Response.JSON.At(responses).Items()...)
-		*b = restBatch{Path: r.Path, Requests: requests, Responses: responses, Status: r.Status, Envelope: r.Response.JSON.WithAt(responses, jsontree.NewArray())}
+		*b = restBatch{Path: r.Path, Requests: requests, Responses: responses, Status: r.Status,
+			Envelope: r.Response.JSON.WithAt(responses, jsontree.NewArray())}
 	}
 	if items == nil {
 		return false
@@ -90,7 +96,9 @@ func (b *restBatch) likeliestBase(records []record) string {
 	}
 	return seq.Most(bases, func(base string) int {
 		b.Base = base
-		return seq.Count(seq.FlatMap(records, b.split), func(part record) bool { return known[collectionOf(part.Path)] })
+		return seq.Count(seq.FlatMap(records, b.split), func(part record) bool {
+			return known[collectionOf(part.Path)]
+		})
 	})
 }
 
@@ -129,7 +137,8 @@ func (b *restBatch) split(r record) []record {
 func (b *restBatch) answerTo(batch record, i int, _ record) Answer {
 	items := batch.Response.JSON.At(b.Responses)
 	item := items.Index(i)
-	if id := batch.Request.JSON.At(b.Requests).Index(i).Get("id"); id != nil && item.Get("id") != nil { // they may come in any order
+	// they may come in any order
+	if id := batch.Request.JSON.At(b.Requests).Index(i).Get("id"); id != nil && item.Get("id") != nil {
 		item = seq.First(items.Items(), func(other *value) bool { return jsontree.Equal(other.Get("id"), id) })
 	}
 	status, _ := item.Get(named(item, statusNames)).Int()

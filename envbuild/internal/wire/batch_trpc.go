@@ -19,7 +19,8 @@ type trpcBatch struct {
 
 func (b *trpcBatch) find(from recording) bool {
 	for _, r := range from.records {
-		if first := r.Response.JSON.Index(0); cmp.Or(first.Get("result"), first.Get("error")) != nil && queryOf(r).Has("batch") {
+		if first := r.Response.JSON.Index(0); cmp.Or(first.Get("result"), first.Get("error")) != nil &&
+			queryOf(r).Has("batch") {
 			mount, _ := path.Split(r.Path)
 			b.Mounts = seq.Unique(append(b.Mounts, mount))
 		}
@@ -66,8 +67,11 @@ func (b *trpcBatch) answerTo(batch record, i int, _ record) Answer {
 }
 
 func (b *trpcBatch) join(_ record, _ []record, answers []Answer) Answer {
-	joined := jsonAnswer(answers[0].Status, jsontree.NewArray(seq.Map(answers, func(a Answer) *value { return cmp.Or(a.JSON, jsontree.NewNull()) })...))
-	if joined.ContentType = answers[0].ContentType; seq.Some(answers, func(a Answer) bool { return a.Status != joined.Status }) {
+	joined := jsonAnswer(answers[0].Status,
+		jsontree.NewArray(seq.Map(answers, func(a Answer) *value { return cmp.Or(a.JSON, jsontree.NewNull()) })...))
+	if joined.ContentType = answers[0].ContentType; seq.Some(answers, func(a Answer) bool {
+		return a.Status != joined.Status
+	}) {
 		joined.Status = http.StatusMultiStatus
 	}
 	return joined

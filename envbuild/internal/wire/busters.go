@@ -28,16 +28,18 @@ func (b *busters) find(from recording) bool {
 		records := sending[name]
 		values := seq.Map(records, func(r record) string { return queryOf(r).Get(name) })
 		routes := seq.Unique(seq.Map(records, func(r record) string { return r.Path }))
-		if len(seq.Unique(values)) < len(values) || len(routes) < 2 || seq.Some(values, func(v string) bool { return len(v) < shortestNonce }) ||
+		if len(seq.Unique(values)) < len(values) || len(routes) < 2 ||
+			seq.Some(values, func(v string) bool { return len(v) < shortestNonce }) ||
 			seq.Some(from.records, func(r record) bool { return bytes.Contains(r.Response.Bytes, []byte(values[0])) }) {
 			continue
 		}
 		const manyRoutes, leastData = 5, 20
 		without := each(records, func(r *record) { setQuery(r, name, "") })
 		if len(routes) >= manyRoutes && len(records) > len(from.records)/3 ||
-			seq.Some(seq.GroupBy(without, func(r record) string { return r.Path + r.Query + string(r.Response.Bytes) }), func(same []record) bool {
-				return len(same) > 1 && succeeded(same[0]) && len(same[0].Response.Bytes) > leastData
-			}) {
+			seq.Some(seq.GroupBy(without, func(r record) string { return r.Path + r.Query + string(r.Response.Bytes) }),
+				func(same []record) bool {
+					return len(same) > 1 && succeeded(same[0]) && len(same[0].Response.Bytes) > leastData
+				}) {
 			b.Names = append(b.Names, name)
 		}
 	}

@@ -18,7 +18,8 @@ import (
 type etags struct {
 	Methods []string `json:"methods"` // whose answers have a tag
 	Weak    bool     `json:"weak,omitempty"`
-	// Member points at the value in a body that its tag is. Without one, a tag is a digest of the body, or what Recorded has for that.
+	// Member points at the value in a body that its tag is. Without one, a tag is a digest of the body, or what
+	// Recorded has for that.
 	Member   string            `json:"member,omitempty"`
 	Recorded map[string]string `json:"recorded,omitempty"`
 	Stale    *canned           `json:"stale,omitempty"`
@@ -41,12 +42,14 @@ func digest(m *capture.Message) string {
 
 func failsPrecondition(r record) bool {
 	return r.Status == http.StatusPreconditionRequired ||
-		r.Status == http.StatusPreconditionFailed && r.Request.Header("If-Match")+r.Request.Header("If-None-Match") != ""
+		r.Status == http.StatusPreconditionFailed &&
+			r.Request.Header("If-Match")+r.Request.Header("If-None-Match") != ""
 }
 
 func (e *etags) find(from recording) bool {
 	tagged := seq.Keep(from.records, func(r record) bool { return succeeded(r) && r.Response.Header("ETag") != "" })
-	if tagged == nil || !seq.Some(from.records, func(r record) bool { return !isRead(r) && r.Request.Header("If-Match") != "" }) {
+	if tagged == nil ||
+		!seq.Some(from.records, func(r record) bool { return !isRead(r) && r.Request.Header("If-Match") != "" }) {
 		return false
 	}
 	e.Recorded, e.Required = map[string]string{}, map[string]*canned{}
@@ -83,7 +86,8 @@ func (e *etags) tagOf(a Answer) string {
 }
 
 func (e *etags) matches(header string, current Answer) bool {
-	return current.ok() && (header == "*" || slices.Contains(seq.Map(strings.Split(header, ","), bare), e.tagOf(current)))
+	return current.ok() &&
+		(header == "*" || slices.Contains(seq.Map(strings.Split(header, ","), bare), e.tagOf(current)))
 }
 
 func (e *etags) serve(s Session, r record, next handler) Answer {
@@ -103,7 +107,8 @@ func (e *etags) serve(s Session, r record, next handler) Answer {
 		return required.or("")
 	}
 	a := next(s, r)
-	if !a.ok() || !slices.Contains(e.Methods, r.Method) && r.Method != http.MethodHead || r.Method == http.MethodDelete {
+	if !a.ok() || !slices.Contains(e.Methods, r.Method) && r.Method != http.MethodHead ||
+		r.Method == http.MethodDelete {
 		return a
 	}
 	current := a
@@ -126,7 +131,8 @@ func (e *etags) serve(s Session, r record, next handler) Answer {
 // addressOf returns the path of the row that a write made or changed.
 func addressOf(r record, a Answer) string {
 	id := cmp.Or(a.JSON.Get("id"), a.JSON.Get("data", "id"))
-	if location := pathOf(a.Header("Location")); location != "" || r.Method != http.MethodPost || id.Kind() == jsontree.Null {
+	if location := pathOf(a.Header("Location")); location != "" || r.Method != http.MethodPost ||
+		id.Kind() == jsontree.Null {
 		return cmp.Or(location, r.Path)
 	}
 	return path.Join(r.Path, id.Text())

@@ -46,7 +46,8 @@ func readEvents(m *capture.Message) (all []event) {
 			e = event{e.kind + textKind, jsontree.NewString(text)}
 		}
 		if fields["id"] != nil {
-			e.data = jsontree.NewObject(jsontree.M(eventID, jsontree.NewString(seq.Last(fields["id"]))), jsontree.M(eventData, e.data))
+			e.data = jsontree.NewObject(jsontree.M(eventID, jsontree.NewString(seq.Last(fields["id"]))),
+				jsontree.M(eventData, e.data))
 		}
 		all = append(all, e)
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// forms gives a form the structure that it stands for. A field such as a[b][0] is nested, and a file is an object of its
-// name, type and size, with its content if that is a short text.
+// forms gives a form the structure that it stands for. A field such as a[b][0] is nested, and a file is an object of
+// its name, type and size, with its content if that is a short text.
 type forms struct{}
 
 var bracketed = regexp.MustCompile(`^[^\[\]]+(\[[^\[\]]*\])+$`)
@@ -81,7 +81,8 @@ func filesIn(r *record) (files *value) {
 			continue
 		}
 		text := func(s string) *value { return jsontree.NewString(strings.ToValidUTF8(s, "\uFFFD")) }
-		file := jsontree.NewObject(jsontree.M("name", text(part.FileName())), jsontree.M("type", text(part.Header.Get("Content-Type"))),
+		file := jsontree.NewObject(jsontree.M("name", text(part.FileName())),
+			jsontree.M("type", text(part.Header.Get("Content-Type"))),
 			jsontree.M("size", jsontree.NewInt(len(content))))
 		if len(content) <= limits.UploadedText && utf8.Valid(content) {
 			file = file.With("content", text(string(content)))

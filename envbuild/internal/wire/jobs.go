@@ -23,7 +23,8 @@ type jobs struct {
 	Polls    []stage `json:"polls,omitempty"`
 	// Unfinished lists every status that a job was seen to leave.
 	Unfinished []string `json:"unfinished"`
-	Deferred   bool     `json:"deferred,omitempty"` // other reads show the effect only once a poll has shown the job done
+	// other reads show the effect only once a poll has shown the job done
+	Deferred bool `json:"deferred,omitempty"`
 }
 
 type stage struct {
@@ -65,7 +66,8 @@ func (j *jobs) addressOf(status int, answer *value, location string) string {
 // pollsOf returns the positions of the reads of the job that the ith record started.
 func (j *jobs) pollsOf(records []record, i int) (polls []int) {
 	r := records[i]
-	address := j.addressOf(r.Status, r.Response.JSON, cmp.Or(r.Response.Header("Location"), r.Response.Header("Operation-Location")))
+	address := j.addressOf(r.Status, r.Response.JSON,
+		cmp.Or(r.Response.Header("Location"), r.Response.Header("Operation-Location")))
 	for n := i + 1; n < len(records) && address != "" && !isRead(r); n++ {
 		if poll := records[n]; isRead(poll) && succeeded(poll) && poll.Path == address {
 			polls = append(polls, n)
@@ -80,7 +82,9 @@ func (j *jobs) findAddress(records []record, i int) {
 	for _, poll := range seq.Keep(seq.Head(records[i+1:], soon), isRead) {
 		collection, id := path.Split(poll.Path)
 		accepted := records[i].Response.JSON
-		if name := seq.First(accepted.Names(), func(name string) bool { return accepted.Get(name).Text() == id }); name != "" && j.ID == "" {
+		if name := seq.First(accepted.Names(), func(name string) bool {
+			return accepted.Get(name).Text() == id
+		}); name != "" && j.ID == "" {
 			j.ID, j.Collection = name, collection
 		}
 	}
@@ -108,7 +112,9 @@ func (j *jobs) find(from recording) (found bool) {
 		}
 		// The quickest job that was seen under way stands for all.
 		if !found || len(early) > 0 && (len(early) < len(j.Polls) || j.Polls == nil) {
-			j.Accepted, j.Polls = stageOf(r.Response.JSON, done), seq.Map(early, func(job *value) stage { return stageOf(job, done) })
+			j.Accepted, j.Polls = stageOf(r.Response.JSON, done), seq.Map(early, func(job *value) stage {
+				return stageOf(job, done)
+			})
 		}
 		for _, job := range seq.Keep(append(early, r.Response.JSON), unfinished) {
 			j.Unfinished = seq.Unique(append(j.Unfinished, job.Get(status).Text()))
@@ -122,8 +128,11 @@ func (j *jobs) find(from recording) (found bool) {
 // showsNoEffectYet reports whether a read during a job got another answer than the same read got after it.
 func showsNoEffectYet(records []record, started, finished int) bool {
 	return seq.Some(records[started+1:finished], func(during record) bool {
-		after := seq.First(records[finished:], func(r record) bool { return !isRead(r) || r.Path+r.Query == during.Path+during.Query })
-		return isRead(during) && isRead(after) && during.Path != records[finished].Path && !bytes.Equal(after.Response.Bytes, during.Response.Bytes)
+		after := seq.First(records[finished:], func(r record) bool {
+			return !isRead(r) || r.Path+r.Query == during.Path+during.Query
+		})
+		return isRead(during) && isRead(after) && during.Path != records[finished].Path &&
+			!bytes.Equal(after.Response.Bytes, during.Response.Bytes)
 	})
 }
 
@@ -151,7 +160,8 @@ func (j *jobs) unfold(records []record) []record {
 
 // isJob reports whether a 202 shows the job itself, and not a receipt of another form.
 func (j *jobs) isJob(accepted, done *value) bool {
-	return accepted.Get(j.Status) != nil && seq.Every(accepted.Names(), func(name string) bool { return done.Get(name) != nil })
+	return accepted.Get(j.Status) != nil &&
+		seq.Every(accepted.Names(), func(name string) bool { return done.Get(name) != nil })
 }
 
 // running is a job that has not been polled to its end.
@@ -174,7 +184,8 @@ func (j *jobs) serve(s Session, r record, next handler) Answer {
 			s.Remember("job "+r.Path, running{job.polls + 1}, 0)
 		}
 		return a
-	} else if latest, is := s.Recall("latest job").(waiting); isRead(r) && is && latest.after == s.Data() && isRunning(latest.address) {
+	} else if latest, is := s.Recall("latest job").(waiting); isRead(r) && is && latest.after == s.Data() &&
+		isRunning(latest.address) {
 		return next(s.At(latest.before), r)
 	}
 	before := s.Data()

@@ -42,7 +42,8 @@ func eachOf(v *value, change func(*value) *value) *value {
 func mapRelated(resource *value, change func(name string, related *value) *value) *value {
 	for name, relationship := range resource.Get("relationships").Members() {
 		if data := relationship.Get("data"); data != nil {
-			resource = resource.WithAt("/relationships/"+jsontree.Token(name)+"/data", eachOf(data, func(v *value) *value { return change(name, v) }))
+			resource = resource.WithAt("/relationships/"+jsontree.Token(name)+"/data",
+				eachOf(data, func(v *value) *value { return change(name, v) }))
 		}
 	}
 	return resource
@@ -58,16 +59,19 @@ func (j *jsonAPI) embedded(r record) *value {
 	var embed func(resource *value, from string) *value
 	embed = func(resource *value, from string) *value {
 		return mapRelated(resource, func(name string, related *value) *value {
-			asked := paths[0] == "" && from == "" || seq.Some(paths, func(path string) bool { return strings.HasPrefix(path+".", from+name+".") })
+			asked := paths[0] == "" && from == "" ||
+				seq.Some(paths, func(path string) bool { return strings.HasPrefix(path+".", from+name+".") })
 			if whole := included[resourceKey(related)]; whole != nil && asked {
 				return embed(whole, from+name+".")
-			} else if related.Len() == 2 && related.Get("type").Text() == j.Types[name] && related.Get("id").IsScalar() {
+			} else if related.Len() == 2 && related.Get("type").Text() == j.Types[name] &&
+				related.Get("id").IsScalar() {
 				return related.Get("id")
 			}
 			return related
 		})
 	}
-	return document.With("data", eachOf(document.Get("data"), func(v *value) *value { return embed(v, "") })).With("included", nil)
+	return document.With("data", eachOf(document.Get("data"), func(v *value) *value { return embed(v, "") })).
+		With("included", nil)
 }
 
 func (j *jsonAPI) hoisted(document *value) *value {
@@ -81,7 +85,8 @@ func (j *jsonAPI) hoisted(document *value) *value {
 		return mapRelated(resource, func(name string, related *value) *value {
 			switch key, at := resourceKey(related), len(included); {
 			case related.IsScalar():
-				return jsontree.NewObject(jsontree.M("type", jsontree.NewString(j.Types[name])), jsontree.M("id", related))
+				return jsontree.NewObject(jsontree.M("type", jsontree.NewString(j.Types[name])),
+					jsontree.M("id", related))
 			case related.Get("attributes") == nil && related.Get("relationships") == nil:
 				return related
 			case listed[key]:
@@ -97,7 +102,8 @@ func (j *jsonAPI) hoisted(document *value) *value {
 	data := eachOf(document.Get("data"), hoist)
 	if j.ByID {
 		slices.SortStableFunc(included, func(a, b *value) int {
-			return cmp.Or(cmp.Compare(a.Get("type").Text(), b.Get("type").Text()), len(a.Get("id").Text())-len(b.Get("id").Text()), cmp.Compare(resourceKey(a), resourceKey(b)))
+			return cmp.Or(cmp.Compare(a.Get("type").Text(), b.Get("type").Text()),
+				len(a.Get("id").Text())-len(b.Get("id").Text()), cmp.Compare(resourceKey(a), resourceKey(b)))
 		})
 	}
 	return document.With("data", data).With("included", jsontree.NewArray(included...))
@@ -106,8 +112,11 @@ func (j *jsonAPI) hoisted(document *value) *value {
 func (j *jsonAPI) find(from recording) bool {
 	compound := seq.Keep(from.records, func(r record) bool { return isCompound(r.Response.JSON) })
 	types := map[string][]string{}
-	for _, r := range seq.Keep(from.records, func(r record) bool { return compound != nil && isDocument(r.Response.JSON) }) {
-		for _, resource := range slices.Concat(itemsOf(r.Response.JSON.Get("data")), r.Response.JSON.Get("included").Items()) {
+	for _, r := range seq.Keep(from.records, func(r record) bool {
+		return compound != nil && isDocument(r.Response.JSON)
+	}) {
+		for _, resource := range slices.Concat(itemsOf(r.Response.JSON.Get("data")),
+			r.Response.JSON.Get("included").Items()) {
 			mapRelated(resource, func(name string, related *value) *value {
 				types[name] = seq.Unique(append(types[name], related.Get("type").Text()))
 				return related
@@ -122,7 +131,9 @@ func (j *jsonAPI) find(from recording) bool {
 	}
 	restored := func(byID bool) int {
 		j.ByID = byID
-		return seq.Count(compound, func(r record) bool { return jsontree.Equal(j.hoisted(j.embedded(r)), r.Response.JSON) })
+		return seq.Count(compound, func(r record) bool {
+			return jsontree.Equal(j.hoisted(j.embedded(r)), r.Response.JSON)
+		})
 	}
 	j.OmitsEmpty = seq.Some(from.records, func(r record) bool {
 		return r.Response.JSON.Get("data") != nil && r.Response.JSON.Get("included") == nil && queryOf(r).Has("include")
@@ -141,7 +152,8 @@ func (j *jsonAPI) unfold(records []record) []record {
 
 func (j *jsonAPI) serve(s Session, r record, next handler) Answer {
 	a := dressed(j, next(s, r))
-	if document := a.JSON.With("included", jsontree.NewArray()); a.ok() && queryOf(r).Has("include") && a.JSON.Get("data") != nil &&
+	if document := a.JSON.With("included", jsontree.NewArray()); a.ok() && queryOf(r).Has("include") &&
+		a.JSON.Get("data") != nil &&
 		a.JSON.Get("included") == nil && isCompound(document) && !j.OmitsEmpty {
 		setJSON(&a.Message, document)
 	}

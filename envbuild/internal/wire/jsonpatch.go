@@ -61,7 +61,8 @@ func patched(document, patch *value) (*value, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := ops.ApplyWithOptions(document.Append(nil), &jsonpatch.ApplyOptions{AccumulatedCopySizeLimit: limits.Request})
+	text, err := ops.ApplyWithOptions(document.Append(nil),
+		&jsonpatch.ApplyOptions{AccumulatedCopySizeLimit: limits.Request})
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,8 @@ func (p *jsonPatch) follow(records []record, visit func(r *record, before *value
 	known := map[string]*value{}
 	for _, r := range records {
 		before, patch := known[r.Path], r.Request.JSON
-		if shown := r.Response.JSON.At(p.Within); succeeded(r) && shown.Kind() == jsontree.Object && r.Query == "" && r.Method != http.MethodPost {
+		if shown := r.Response.JSON.At(p.Within); succeeded(r) && shown.Kind() == jsontree.Object && r.Query == "" &&
+			r.Method != http.MethodPost {
 			known[r.Path] = shown
 		} else if succeeded(r) && isPatch(r) && before != nil {
 			known[r.Path], _ = patched(before, patch)
@@ -102,7 +104,9 @@ func (p *jsonPatch) find(from recording) bool {
 	patches := seq.Keep(from.records, isPatch)
 	for _, r := range seq.Keep(patches, succeeded) {
 		if body, first := r.Response.JSON, cmp.Or(seq.Last(touched(r.Request.JSON)), "/"); body.At(first) == nil {
-			if name := seq.First(body.Names(), func(name string) bool { return body.Get(name).At(first) != nil }); name != "" {
+			if name := seq.First(body.Names(), func(name string) bool {
+				return body.Get(name).At(first) != nil
+			}); name != "" {
 				p.Within = "/" + jsontree.Token(name)
 			}
 		}
@@ -139,7 +143,8 @@ func (p *jsonPatch) unfold(records []record) []record {
 // withGiven returns a document with the whole members that a patch gives.
 func withGiven(document, patch *value) *value {
 	for _, op := range patch.Items() {
-		if pointer := op.Get("path").Text(); strings.Count(pointer, "/") == 1 && op.Get("op").Text() != "test" && op.Get("value") != nil {
+		if pointer := op.Get("path").Text(); strings.Count(pointer, "/") == 1 && op.Get("op").Text() != "test" &&
+			op.Get("value") != nil {
 			document = document.WithAt(pointer, op.Get("value"))
 		}
 	}
@@ -163,7 +168,8 @@ func (p *jsonPatch) serve(s Session, r record, next handler) Answer {
 			return p.Invalid.or("The patch does not fit the document")
 		}
 	} else if current.Status != http.StatusNotFound && after.Len() < patch.Len() {
-		return refuse("The copy cannot read the document at that address, so it takes only a patch that gives whole members.")
+		return refuse(
+			"The copy cannot read the document at that address, so it takes only a patch that gives whole members.")
 	}
 	setPlainBody(&r, changes(patch, after))
 	return next(s, r)

@@ -44,7 +44,8 @@ func (c *canned) or(why string) Answer {
 		return refuse(why + ", and the recording does not show the answer to that.")
 	}
 	body := []byte(c.Body)
-	return Answer{Status: c.Status, Message: capture.Message{ContentType: c.ContentType, Recorded: true, Bytes: body, JSON: capture.BodyJSON(body)}}
+	return Answer{Status: c.Status, Message: capture.Message{ContentType: c.ContentType, Recorded: true, Bytes: body,
+		JSON: capture.BodyJSON(body)}}
 }
 
 func isRead(r record) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
@@ -97,7 +98,8 @@ func setQuery(r *record, name, text string) {
 
 // readOf returns a GET of a path by whoever sent r.
 func readOf(r record, path string) record {
-	r.Method, r.Path, r.Query, r.Request = http.MethodGet, path, "", capture.Message{Headers: r.Request.Headers, Recorded: true}
+	r.Method, r.Path, r.Query, r.Request = http.MethodGet, path, "", capture.Message{Headers: r.Request.Headers,
+		Recorded: true}
 	return r
 }
 

@@ -30,7 +30,8 @@ func (odata) find(from recording) bool {
 		path := r.Path
 		keysAsSegments(&r)
 		return r.Path != path && (r.Response.Header("OData-Version")+r.Response.Header("DataServiceVersion") != "" ||
-			r.Response.JSON.Get("d") != nil || bytes.Contains(r.Response.Bytes, []byte("odata.")) || strings.Contains(strings.ToLower(path), "odata"))
+			r.Response.JSON.Get("d") != nil || bytes.Contains(r.Response.Bytes, []byte("odata.")) ||
+			strings.Contains(strings.ToLower(path), "odata"))
 	})
 }
 

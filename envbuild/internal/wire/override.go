@@ -43,7 +43,8 @@ func (o *override) apply(r *record) {
 	if o.Member {
 		method = cmp.Or(method, queryOf(*r).Get(methodMember), r.Request.JSON.Get(methodMember).Text())
 	}
-	if method = strings.ToUpper(method); !slices.Contains([]string{http.MethodGet, http.MethodPut, http.MethodPatch, http.MethodDelete, "MERGE"}, method) {
+	if method = strings.ToUpper(method); !slices.Contains([]string{http.MethodGet, http.MethodPut, http.MethodPatch,
+		http.MethodDelete, "MERGE"}, method) {
 		return
 	}
 	r.Method = method

@@ -12,7 +12,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// persisted is GraphQL's automatic persisted queries: a document travels as its hash, and with its text if that is unknown.
+// persisted is GraphQL's automatic persisted queries: a document travels as its hash,
+// and with its text if that is unknown.
 type persisted struct {
 	// Documents holds what the application knew by the end of the recording. A text is empty if it was never sent.
 	Documents map[string]string `json:"documents"`
@@ -30,7 +31,8 @@ func persistedQuery(r record) (hash, document string) {
 
 func asksForText(r record) bool {
 	return r.Response.JSON.Get("errors") != nil &&
-		(bytes.Contains(r.Response.Bytes, []byte("PersistedQueryNotFound")) || bytes.Contains(r.Response.Bytes, []byte("PERSISTED_QUERY_NOT_FOUND")))
+		(bytes.Contains(r.Response.Bytes, []byte("PersistedQueryNotFound")) ||
+			bytes.Contains(r.Response.Bytes, []byte("PERSISTED_QUERY_NOT_FOUND")))
 }
 
 func (p *persisted) find(from recording) bool {

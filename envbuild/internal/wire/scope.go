@@ -17,8 +17,8 @@ import (
 // scope makes an argument of a request header that changes what a call sees, such as a tenant, a language or the user.
 type scope struct {
 	Header string `json:"header,omitempty"`
-	// Apart lists the collections in which each value has rows of its own. A plain path there starts with the header's name and
-	// value, and a row has the value as a member.
+	// Apart lists the collections in which each value has rows of its own. A plain path there starts with the header's
+	// name and value, and a row has the value as a member.
 	Apart []string `json:"apart,omitempty"`
 	// Varying lists those in which the same rows look different. A plain read there has the value in its query.
 	Varying []string `json:"varying,omitempty"`
@@ -29,13 +29,16 @@ type scope struct {
 var (
 	tenantWords = words.NewSet("tenant org organization organisation workspace realm company namespace")
 	// transferHeader matches the headers that are about the message or the client, and never about the data.
-	transferHeader = regexp.MustCompile(`(?i)^(:|sec-|if-|content-|cache-|x-forwarded|x-b3-|trace|baggage|sentry|accept(-encoding|-charset)?$|` +
-		`(host|origin|referer|cookie|authorization|connection|priority|pragma|range|prefer|user-agent|dnt|te|x-requested-with)$)`)
+	transferHeader = regexp.MustCompile(
+		`(?i)^(:|sec-|if-|content-|cache-|x-forwarded|x-b3-|trace|baggage|sentry|accept(-encoding|-charset)?$|` +
+			`(host|origin|referer|cookie|authorization|connection|priority|pragma|range|prefer|user-agent|dnt|te|` +
+			`x-requested-with)$)`)
 )
 
 // name returns what the header is called as an argument.
 func (c *scope) name() string {
-	return strings.Join(seq.Drop(words.Split(c.Header), func(word string) bool { return word == "x" || word == "rea" }), "_")
+	return strings.Join(seq.Drop(words.Split(c.Header), func(word string) bool { return word == "x" || word == "rea" }),
+		"_")
 }
 
 // ScopeSegment returns the first segment of the plain paths whose second is a header's value, or "".
@@ -77,10 +80,12 @@ func (c *scope) weigh(records []record) (same []string) {
 		for _, other := range seq.Head(earlier[r.Path+r.Query], mostCompared) {
 			mine, theirs := idsIn(r.Response.JSON), idsIn(other.Response.JSON)
 			switch {
-			case other.Request.Header(c.Header) == sent, !succeeded(r) && !succeeded(other), mine == nil && theirs == nil && r.Response.JSON.Len() == 0:
+			case other.Request.Header(c.Header) == sent, !succeeded(r) && !succeeded(other),
+				mine == nil && theirs == nil && r.Response.JSON.Len() == 0:
 			case jsontree.Equal(r.Response.JSON, other.Response.JSON):
 				same = append(same, collection)
-			case len(mine)+len(theirs) > 0 && !seq.Some(mine, func(id string) bool { return slices.Contains(theirs, id) }):
+			case len(mine)+len(theirs) > 0 &&
+				!seq.Some(mine, func(id string) bool { return slices.Contains(theirs, id) }):
 				c.Apart = append(c.Apart, collection)
 			default:
 				c.Varying = append(c.Varying, collection)
@@ -88,7 +93,9 @@ func (c *scope) weigh(records []record) (same []string) {
 		}
 		earlier[r.Path+r.Query] = append(earlier[r.Path+r.Query], r)
 	}
-	c.Apart = seq.Unique(seq.Drop(c.Apart, func(collection string) bool { return slices.Contains(c.Varying, collection) }))
+	c.Apart = seq.Unique(seq.Drop(c.Apart, func(collection string) bool {
+		return slices.Contains(c.Varying, collection)
+	}))
 	c.Varying = seq.Unique(c.Varying)
 	return same
 }
@@ -130,7 +137,8 @@ func (c *scope) find(from recording) bool {
 // Users of one application mostly share their data, so for them it takes proof.
 func (c *scope) takeUnproven(calls []record, same []string) {
 	for _, all := range seq.GroupBy(calls, func(r record) string { return collectionOf(r.Path) }) {
-		if collection := collectionOf(all[0].Path); c.Header != userHeader && c.Apart != nil && !under(collection, slices.Concat(same, c.Apart, c.Varying)) &&
+		if collection := collectionOf(all[0].Path); c.Header != userHeader && c.Apart != nil &&
+			!under(collection, slices.Concat(same, c.Apart, c.Varying)) &&
 			seq.Every(all, func(r record) bool { return r.Request.Header(c.Header) != "" && !signsIn(r) }) {
 			c.Apart = append(c.Apart, collection)
 		}
@@ -157,7 +165,8 @@ func (c *scope) owned(v *value, owner string) *value {
 
 func (c *scope) unfold(records []record) []record {
 	return each(records, func(r *record) {
-		if owner := r.Request.Header(c.Header); owner != "" && under(r.Path, c.Apart) && succeeded(*r) && r.Response.JSON != nil {
+		if owner := r.Request.Header(c.Header); owner != "" && under(r.Path, c.Apart) && succeeded(*r) &&
+			r.Response.JSON != nil {
 			setJSON(&r.Response, c.owned(r.Response.JSON, owner))
 		}
 		c.apply(r)
@@ -184,7 +193,8 @@ func (c *scope) serve(s Session, r record, next handler) Answer {
 	}
 	if r.Request.Header(c.Header) == "" && under(r.Path, c.Apart) {
 		if c.Header == userHeader {
-			return refuse("Each recorded user has data of their own here. Sign in as one, and send the token that you get.")
+			return refuse(
+				"Each recorded user has data of their own here. Sign in as one, and send the token that you get.")
 		}
 		return refuse("The answer depends on the header " + c.Header + ", which the request lacks.")
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// selfLinks gives an id to objects that have only a link to themselves, as in HAL and JSON-LD: that link's last segment.
+// selfLinks gives an id to objects that have only a link to themselves, as in HAL and JSON-LD:
+// that link's last segment.
 type selfLinks struct {
 	Pointer     string   `json:"pointer"`
 	Collections []string `json:"collections"` // the paths that the links lie directly below
@@ -20,8 +21,9 @@ type selfLinks struct {
 const linkedID = "_id"
 
 var (
-	selfPointers = []string{"/_links/self/href", "/links/self", "/links/self/href", "/@id", "/self", "/href", "/url", "/uri", "/resource_uri"}
-	idNames      = words.IDs.With("key")
+	selfPointers = []string{"/_links/self/href", "/links/self", "/links/self/href", "/@id", "/self", "/href", "/url",
+		"/uri", "/resource_uri"}
+	idNames = words.IDs.With("key")
 )
 
 // linked returns the collection and the id in an object's own link, unless the object shows that id or another.
@@ -44,7 +46,8 @@ func (l *selfLinks) find(from recording) bool {
 	for _, pointer := range selfPointers {
 		for _, r := range from.records {
 			// Only a read that answers with its own address shows that such a link names a row.
-			if collection, id := linked(r.Response.JSON, pointer); isRead(r) && succeeded(r) && isID(id) && strings.TrimSuffix(r.Path, "/") == collection+id {
+			if collection, id := linked(r.Response.JSON, pointer); isRead(r) && succeeded(r) && isID(id) &&
+				strings.TrimSuffix(r.Path, "/") == collection+id {
 				l.Pointer, l.Collections = pointer, seq.Unique(append(l.Collections, collection))
 			}
 		}
@@ -58,7 +61,8 @@ func (l *selfLinks) find(from recording) bool {
 func (l *selfLinks) idOf(object *value) *value {
 	collection, id := linked(object, l.Pointer)
 	// A bare link is a reference, and one below a row is a list of its children.
-	if id == "" || object.Len() < 2 || !isID(id) && !seq.Some(l.Collections, func(known string) bool { return known == collection }) {
+	if id == "" || object.Len() < 2 ||
+		!isID(id) && !seq.Some(l.Collections, func(known string) bool { return known == collection }) {
 		return nil
 	}
 	return typed(id, true)

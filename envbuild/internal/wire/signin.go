@@ -32,17 +32,19 @@ type grant struct {
 const userHeader = "Rea-User"
 
 var (
-	signInWords = words.NewSet("login signin logon auth authenticate authentication oauth oauth2 token session refresh jwt")
-	userNames   = words.NewSet("username user login email identity identifier name user_name account")
-	marker      = regexp.MustCompile(`\[REDACTED(:[\w.:-]+)?\]`)
-	mutation    = regexp.MustCompile(`^\s*mutation[^{]*\{\s*(\w+)`)
+	signInWords = words.NewSet(
+		"login signin logon auth authenticate authentication oauth oauth2 token session refresh jwt")
+	userNames = words.NewSet("username user login email identity identifier name user_name account")
+	marker    = regexp.MustCompile(`\[REDACTED(:[\w.:-]+)?\]`)
+	mutation  = regexp.MustCompile(`^\s*mutation[^{]*\{\s*(\w+)`)
 )
 
 // signInRoute names the operation that a request is for.
 func signInRoute(r record) string {
 	body := r.Request.JSON
 	field := seq.Last(mutation.FindStringSubmatch(body.Get("query").Text()))
-	return strings.TrimSpace(strings.TrimSuffix(r.Path, "/") + " " + cmp.Or(field, body.Get("method").Text(), body.Get("grant_type").Text(), queryOf(r).Get("grant_type")))
+	return strings.TrimSpace(strings.TrimSuffix(r.Path, "/") + " " + cmp.Or(field, body.Get("method").Text(),
+		body.Get("grant_type").Text(), queryOf(r).Get("grant_type")))
 }
 
 // nameIn returns the name that a request gives beside a password, if it gives a password.
@@ -63,7 +65,8 @@ func signsIn(r record) bool {
 	}
 	// Under its own id, a user's tokens are rows like any other.
 	route := signInRoute(r)
-	return signInWords.In(route[strings.LastIndexByte(route, '/')+1:]) && collectionOf(r.Path) == strings.TrimSuffix(r.Path, "/")
+	return signInWords.In(route[strings.LastIndexByte(route, '/')+1:]) &&
+		collectionOf(r.Path) == strings.TrimSuffix(r.Path, "/")
 }
 
 // renews reports whether a call answers with the very token that it carried, as a renewal within the same second may.
@@ -100,7 +103,8 @@ func (in *signIn) find(from recording) bool {
 			continue
 		}
 		for _, token := range r.Issued {
-			g.Tokens, g.Answer.Body = append(g.Tokens, token.MadeUp), strings.ReplaceAll(g.Answer.Body, token.Marker, token.MadeUp)
+			g.Tokens, g.Answer.Body = append(g.Tokens, token.MadeUp), strings.ReplaceAll(g.Answer.Body, token.Marker,
+				token.MadeUp)
 			if token.Cookie != "" {
 				g.Cookies = append(g.Cookies, token.Cookie+"="+token.MadeUp)
 			}
@@ -140,7 +144,8 @@ func (in *signIn) serve(s Session, r record, next handler) Answer {
 	user = cmp.Or(name, user)
 	grants := seq.Keep(in.Grants, func(g grant) bool { return g.Route == signInRoute(r) })
 	g := seq.Prefer(grants, func(g grant) bool { return g.User == user })
-	if users := seq.Unique(seq.Map(in.Grants, func(g grant) string { return g.User })); g.User != user && user != "" && len(seq.Drop(users, isBlank)) > 1 {
+	if users := seq.Unique(seq.Map(in.Grants, func(g grant) string { return g.User })); g.User != user && user != "" &&
+		len(seq.Drop(users, isBlank)) > 1 {
 		return refuse(fmt.Sprintf("The recording does not show this call for that user. Its users are %q.", users))
 	}
 	a := g.Answer.or("")

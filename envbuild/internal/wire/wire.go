@@ -1,7 +1,7 @@
 // Package wire knows the protocols that APIs are spoken in, so that nothing after it has to.
 //
-// A codec turns recorded exchanges into plain ones: one call to an exchange, JSON in and out, and every value that matters
-// in the path, the query or the body. When serving, it does the same to a request, and spells the answer as the
+// A codec turns recorded exchanges into plain ones: one call to an exchange, JSON in and out, and every value that
+// matters in the path, the query or the body. When serving, it does the same to a request, and spells the answer as the
 // application would. What it needs for that is found once, from the recording, and stored in the manifest.
 package wire
 
@@ -42,8 +42,10 @@ type Protocols struct {
 // layers lists the codecs from the client's side to the model's. Each sees what those before it have made plain.
 func (p *Protocols) layers() []layer {
 	return []layer{
-		at(&p.Hosts), at(&p.ArrayBatch), at(&p.TRPCBatch), at(&p.RESTBatch), at(&p.Override), at(&p.Busters), at(&p.SignIn),
-		at(&p.Persisted), at(&p.Idempotency), at(&p.ETags), at(&p.Lines), at(&p.Events), at(&p.XML), at(&p.Forms), at(&p.OData),
+		at(&p.Hosts), at(&p.ArrayBatch), at(&p.TRPCBatch), at(&p.RESTBatch), at(&p.Override), at(&p.Busters),
+		at(&p.SignIn),
+		at(&p.Persisted), at(&p.Idempotency), at(&p.ETags), at(&p.Lines), at(&p.Events), at(&p.XML), at(&p.Forms),
+		at(&p.OData),
 		at(&p.JSONAPI), at(&p.SelfLinks), at(&p.JSONPatch), at(&p.Masks), at(&p.Jobs), at(&p.Scope),
 	}
 }

@@ -30,9 +30,10 @@ type xmlBodies struct {
 }
 
 type xmlShape struct {
-	Lists  []string          `json:"lists,omitempty"`  // the children that are arrays, also of one or none
-	Typed  bool              `json:"typed,omitempty"`  // its text is a number or a boolean
-	Always map[string]string `json:"always,omitempty"` // the attributes that say nothing of the data, which the plain form lacks
+	Lists []string `json:"lists,omitempty"` // the children that are arrays, also of one or none
+	Typed bool     `json:"typed,omitempty"` // its text is a number or a boolean
+	// the attributes that say nothing of the data, which the plain form lacks
+	Always map[string]string `json:"always,omitempty"`
 }
 
 type element struct {
@@ -100,7 +101,8 @@ func (x *xmlBodies) find(from recording) bool {
 	}
 	for _, r := range from.records {
 		if root := readXML(&r.Response); root != nil {
-			x.Declaration = utf8Declared.ReplaceAllString(string(declaration.Find(r.Response.Bytes)), `encoding="UTF-8"`)
+			x.Declaration = utf8Declared.ReplaceAllString(string(declaration.Find(r.Response.Bytes)),
+				`encoding="UTF-8"`)
 			visit("", root)
 		}
 	}
@@ -119,9 +121,12 @@ var schemaAttribute = regexp.MustCompile(`^(xmlns|xsi:|type$|version$)`)
 
 func shapeOf(all []*element) *xmlShape {
 	texts := seq.Drop(seq.Map(all, func(e *element) string { return e.text }), isBlank)
-	shape := &xmlShape{Typed: texts != nil && seq.Every(texts, typedText.MatchString), Always: maps.Clone(all[0].attributes)}
+	shape := &xmlShape{Typed: texts != nil && seq.Every(texts, typedText.MatchString),
+		Always: maps.Clone(all[0].attributes)}
 	for _, e := range all {
-		maps.DeleteFunc(shape.Always, func(name, text string) bool { return e.attributes[name] != text || !schemaAttribute.MatchString(name) })
+		maps.DeleteFunc(shape.Always, func(name, text string) bool {
+			return e.attributes[name] != text || !schemaAttribute.MatchString(name)
+		})
 		for _, same := range seq.GroupBy(e.children, func(child *element) string { return child.name }) {
 			if name := same[0].name; len(same) > 1 || name != e.name && words.Singular(e.name) == name {
 				shape.Lists = seq.Unique(append(shape.Lists, name))

@@ -8,7 +8,8 @@ import (
 func TestStems(t *testing.T) {
 	for name, want := range map[string]string{
 		"leadIDs": "lead id", "URLPath": "url path", "DUE_DATE_ASC": "due date asc", "api-keys": "api key",
-		"categories": "category", "status": "status", "statuses": "status", "aliases": "alias", "filter[a][_eq]": "filter a eq",
+		"categories": "category", "status": "status", "statuses": "status", "aliases": "alias",
+		"filter[a][_eq]": "filter a eq",
 	} {
 		if got := strings.Join(Stems(name), " "); got != want {
 			t.Errorf("Stems(%q) = %q, want %q", name, got, want)

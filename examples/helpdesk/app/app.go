@@ -68,8 +68,9 @@ func New(clock func() time.Time) http.Handler {
 
 func newHelpdesk() *helpdesk {
 	h := &helpdesk{
-		now:   time.Date(2026, 2, 23, 9, 0, 0, 0, time.UTC),
-		users: []*user{{1, "Front desk", "desk@helpdesk.example"}, {2, "Facilities", "facilities@helpdesk.example"}, {3, "Networks", "networks@helpdesk.example"}},
+		now: time.Date(2026, 2, 23, 9, 0, 0, 0, time.UTC),
+		users: []*user{{1, "Front desk", "desk@helpdesk.example"}, {2, "Facilities", "facilities@helpdesk.example"},
+			{3, "Networks", "networks@helpdesk.example"}},
 	}
 	h.lastTicket, h.lastComment = 100, 500
 	for i, f := range []form{
@@ -118,7 +119,8 @@ func (h *helpdesk) user(id int) *user {
 func (h *helpdesk) search(r *http.Request, _ form) (int, any) {
 	query, found := r.URL.Query(), []*ticket{}
 	for _, t := range slices.Backward(h.tickets) {
-		if cmp.Or(query.Get("status"), t.Status) == t.Status && cmp.Or(query.Get("priority"), t.Priority) == t.Priority &&
+		if cmp.Or(query.Get("status"), t.Status) == t.Status &&
+			cmp.Or(query.Get("priority"), t.Priority) == t.Priority &&
 			(!query.Has("assignee") || t.Assignee != nil && t.Assignee.ID == number(query.Get("assignee"))) &&
 			strings.Contains(strings.ToLower(t.Title), strings.ToLower(query.Get("q"))) {
 			found = append(found, t)
@@ -147,7 +149,9 @@ func (h *helpdesk) routes() http.Handler {
 	}
 	onTicket := func(pattern string, answer func(*ticket, form) (int, any)) {
 		route(pattern, func(r *http.Request, f form) (int, any) {
-			if i := slices.IndexFunc(h.tickets, func(t *ticket) bool { return t.ID == number(r.PathValue("id")) }); i >= 0 {
+			if i := slices.IndexFunc(h.tickets, func(t *ticket) bool {
+				return t.ID == number(r.PathValue("id"))
+			}); i >= 0 {
 				return answer(h.tickets[i], f)
 			}
 			return problem(404, "no ticket %s", r.PathValue("id"))
@@ -175,7 +179,9 @@ func (h *helpdesk) routes() http.Handler {
 	})
 	onTicket("GET /api/tickets/{id}/comments", func(t *ticket, _ form) (int, any) { return 200, t.comments })
 	onTicket("POST /api/tickets/{id}/comments", func(t *ticket, f form) (int, any) { return 201, h.comment(t, f) })
-	onTicket("POST /api/tickets/{id}/escalate", func(*ticket, form) (int, any) { return problem(403, "only a manager can escalate") })
+	onTicket("POST /api/tickets/{id}/escalate", func(*ticket, form) (int, any) {
+		return problem(403, "only a manager can escalate")
+	})
 	addFrontEnd(mux)
 	return mux
 }

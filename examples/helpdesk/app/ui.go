@@ -19,5 +19,7 @@ func addFrontEnd(mux *http.ServeMux) {
 	page := func(w http.ResponseWriter, r *http.Request) { file(w, r, "index.html") }
 	mux.HandleFunc("GET /{$}", page)
 	mux.HandleFunc("GET /tickets/{id}", page)
-	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) { file(w, r, r.PathValue("name")) })
+	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) {
+		file(w, r, r.PathValue("name"))
+	})
 }

@@ -91,8 +91,9 @@ func (c *Coverage) examine(li *lists.List, call *schema.Call) {
 	} else if f := seq.First(l.filters, isByParent); f != nil {
 		for _, key := range interp.List(call.Args.At(f.Pointer)) {
 			if parents := f.Column.Target.Holding(key.Text()); len(parents) == 1 {
-				c.listings[li.Table] = append(c.listings[li.Table], &listing{extent{parents[0], schema.Route{{Column: f.Column, Back: true}}},
-					li, call, seq.Drop(l.filters, func(other *lists.Filter) bool { return other == f }), rows})
+				c.listings[li.Table] = append(c.listings[li.Table],
+					&listing{extent{parents[0], schema.Route{{Column: f.Column, Back: true}}},
+						li, call, seq.Drop(l.filters, func(other *lists.Filter) bool { return other == f }), rows})
 			}
 		}
 	}
@@ -126,20 +127,22 @@ func (c *Coverage) findWholes(t *schema.Table) {
 		byStatus := seq.Keep(same, func(l *listing) bool {
 			return len(l.filters) == 1 && l.filters[0].Column != nil && l.filters[0].Column.Options() != nil
 		})
-		if seq.Some(same, func(l *listing) bool { return len(l.filters) == 0 }) || c.divide(byStatus) && !same[0].list.Endpoint.Lost {
+		if seq.Some(same, func(l *listing) bool { return len(l.filters) == 0 }) ||
+			c.divide(byStatus) && !same[0].list.Endpoint.Lost {
 			c.wholes[t] = append(c.wholes[t], same[0].extent)
 		}
 	}
 }
 
 func (c *Coverage) divide(parts []*listing) bool {
-	return seq.Some(seq.GroupBy(parts, func(l *listing) *schema.Column { return l.filters[0].Column }), func(same []*listing) bool {
-		col, shown := same[0].filters[0].Column, map[string]bool{}
-		for _, row := range seq.FlatMap(same, func(l *listing) []*interp.Row { return l.rows }) {
-			shown[model.CaseOf(row.Stored(col.Name))] = true
-		}
-		return len(same) > 1 && seq.Every(col.Options(), func(v *data.Value) bool { return shown[model.CaseOf(v)] })
-	})
+	return seq.Some(seq.GroupBy(parts, func(l *listing) *schema.Column { return l.filters[0].Column }),
+		func(same []*listing) bool {
+			col, shown := same[0].filters[0].Column, map[string]bool{}
+			for _, row := range seq.FlatMap(same, func(l *listing) []*interp.Row { return l.rows }) {
+				shown[model.CaseOf(row.Stored(col.Name))] = true
+			}
+			return len(same) > 1 && seq.Every(col.Options(), func(v *data.Value) bool { return shown[model.CaseOf(v)] })
+		})
 }
 
 // Whole reports whether the model holds every row of a table.
@@ -148,7 +151,8 @@ func (c *Coverage) Whole(t *schema.Table) bool {
 		return whole
 	}
 	c.whole[t] = false // so that tables which refer to each other do not vouch for each other
-	c.whole[t] = t.Tool != "" || seq.Some(c.wholes[t], func(x extent) bool { return x.parent == nil }) || c.wholeByParents(t)
+	c.whole[t] = t.Tool != "" || seq.Some(c.wholes[t], func(x extent) bool { return x.parent == nil }) ||
+		c.wholeByParents(t)
 	return c.whole[t]
 }
 
@@ -169,7 +173,8 @@ func (c *Coverage) knows(parent *schema.Entity, r schema.Route) bool {
 			return e.Born != nil || len(s.Series[e]) > 0 || c.Computed(s.Column)
 		})
 	}
-	return c.listedUnder(parent, r) || seq.Every(r, func(s schema.Step) bool { return !s.Back || linked(s) && c.Whole(s.Table) })
+	return c.listedUnder(parent, r) ||
+		seq.Every(r, func(s schema.Step) bool { return !s.Back || linked(s) && c.Whole(s.Table) })
 }
 
 func (c *Coverage) listedUnder(parent *schema.Entity, r schema.Route) bool {

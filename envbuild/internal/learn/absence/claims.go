@@ -54,7 +54,8 @@ func (c *Coverage) amongRows(rows model.RowSet, t *schema.Table, r schema.Route)
 		}
 		return c.knows(e, r) && len(r.Reach(e, 0)) == 0
 	})
-	return model.Among{Of: rows, Numbers: seq.Map(known, func(e *schema.Entity) int { return e.N }), New: bare || len(known) < 2}
+	return model.Among{Of: rows, Numbers: seq.Map(known, func(e *schema.Entity) int { return e.N }),
+		New: bare || len(known) < 2}
 }
 
 // byParentFilters holds when a filter picks the children of a parent whose children are all known.
@@ -101,16 +102,19 @@ func (c *Coverage) OfMissing(col *schema.Column, value model.Expr, b *schema.Bin
 			sure = append(sure, model.Exists(col.Find(value))) // it is under another parent
 		}
 	}
-	if up := seq.First(t.References(), func(up *schema.Column) bool { return up.Derived != nil }); up != nil && col == t.Key {
+	if up := seq.First(t.References(), func(up *schema.Column) bool { return up.Derived != nil }); up != nil &&
+		col == t.Key {
 		folder := col.Find(model.Apply{Func: "dir", Of: value})
 		sure = append(sure, c.amongRows(folder, t, schema.Route{{Column: up, Back: true}}))
 	}
 	if refused := c.refusedFor(col); refused != nil && (b == nil || b.Link == nil) {
-		sure = append(sure, model.Compare{Op: model.In, Left: value, Right: model.Const{Value: jsontree.NewArray(refused...)}})
+		sure = append(sure,
+			model.Compare{Op: model.In, Left: value, Right: model.Const{Value: jsontree.NewArray(refused...)}})
 	}
 	id, unlikely := c.decision(t), model.Or{}
 	differs := func(in string) model.Expr {
-		return model.Not{Cond: model.Same{Left: model.Apply{Func: in, Of: value}, Right: model.Const{Value: interp.Call(in, col.Distinct()[0])}}}
+		return model.Not{Cond: model.Same{Left: model.Apply{Func: in, Of: value},
+			Right: model.Const{Value: interp.Call(in, col.Distinct()[0])}}}
 	}
 	if col.IsInteger() {
 		numbers := seq.Map(col.Distinct(), func(v *data.Value) int64 {
@@ -122,7 +126,8 @@ func (c *Coverage) OfMissing(col *schema.Column, value model.Expr, b *schema.Bin
 		}
 		largest := seq.Most(numbers, func(n int64) int64 { return n })
 		// A number that the application gave to a new row shows where its sequence stood.
-		if made := seq.First(t.Entities, func(e *schema.Entity) bool { return e.Born != nil }); made != nil && col == t.Key &&
+		if made := seq.First(t.Entities, func(e *schema.Entity) bool { return e.Born != nil }); made != nil &&
+			col == t.Key &&
 			!made.Born.Texts[col.At(made, 0).Text()] {
 			first, _ := interp.Integer(col.At(made, 0))
 			sure = append(sure, above(max(first-1, seq.Most(seq.Keep(numbers, func(n int64) bool { return n < first }),

@@ -56,7 +56,9 @@ type Operation struct {
 
 // MayChange notes that a rival of a rule which keeps a column as it is would change it in some rows.
 func (op *Operation) MayChange(rows model.RowSet, each model.Expr, col *schema.Column, rule model.Expr) {
-	effect := seq.First(op.Doubtful, func(f *model.Effect) bool { return reflect.DeepEqual(f.Rows, rows) && f.For == each })
+	effect := seq.First(op.Doubtful, func(f *model.Effect) bool {
+		return reflect.DeepEqual(f.Rows, rows) && f.For == each
+	})
 	if effect == nil {
 		effect = &model.Effect{Action: model.Update, Table: col.Table.Name, Rows: rows, For: each}
 		op.Doubtful = append(op.Doubtful, effect)
@@ -79,7 +81,8 @@ func (op *Operation) Model() *model.Operation {
 // Learn finds the template of each site.
 func Learn(run *search.Run, f *formulas.Formulas, queries *lists.Lists) *Answers {
 	a := &Answers{
-		Formulas: f, Queries: queries, run: run, templates: map[*schema.Site]model.Expr{}, modes: map[*schema.Endpoint][]Mode{},
+		Formulas: f, Queries: queries, run: run, templates: map[*schema.Site]model.Expr{},
+		modes:  map[*schema.Endpoint][]Mode{},
 		sorted: map[*schema.Column]bool{}, tickets: findTickets(f.Schema), empties: usualEmpties(f.Lists),
 	}
 	b := &templating{
@@ -93,7 +96,8 @@ func Learn(run *search.Run, f *formulas.Formulas, queries *lists.Lists) *Answers
 			if s := ep.Document; s != nil {
 				a.templates[s] = orAbsent(b.member(s, s.Roots[0].Children[0]))
 			}
-			for _, s := range append(seq.Map(ep.Lists, func(li *schema.List) *schema.Site { return li.Site }), ep.Item) {
+			for _, s := range append(seq.Map(ep.Lists, func(li *schema.List) *schema.Site { return li.Site }),
+				ep.Item) {
 				if s != nil {
 					b.template(s)
 				}
@@ -169,7 +173,8 @@ func (op *Operation) AcceptFor(li *lists.List) {
 		if a.Unknown != nil {
 			op.Checks = append(op.Checks, &model.Check{
 				Fails: lists.Among(a.Pointer, a.Unknown), Reason: "unrecorded-request",
-				Message: fmt.Sprintf("the recording does not show whether that %q means any", interp.ArgumentName(a.Pointer)),
+				Message: fmt.Sprintf("the recording does not show whether that %q means any",
+					interp.ArgumentName(a.Pointer)),
 			})
 		}
 	}
@@ -207,7 +212,8 @@ func WrittenSources(t *schema.Table, rows model.Bound) []*rules.Source {
 		&rules.Source{Expr: model.Count{Of: rows}, Name: "count", Far: weight.Bound, Fact: true})
 }
 
-// Written returns what a call's effects know as written: the rows as it left them or, if it removed them, as it found them.
+// Written returns what a call's effects know as written:
+// the rows as it left them or, if it removed them, as it found them.
 func (a *Answers) Written(op *Operation, c *schema.Call) map[string][]*interp.Row {
 	own := c.Bound[c.Endpoint.Subject()]
 	if op.View == "create" {

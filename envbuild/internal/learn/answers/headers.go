@@ -47,7 +47,9 @@ func (r *responding) linkHeader(examples []rules.Example) model.Join {
 			"last": "last"}[rel]
 		fits := func(link model.PageLink) int {
 			return seq.Count(examples, func(x rules.Example) bool {
-				recorded, got := seq.First(linksIn(x.Want), func(m []string) bool { return m[2] == rel }), x.Env.Eval(link)
+				recorded, got := seq.First(linksIn(x.Want), func(m []string) bool {
+					return m[2] == rel
+				}), x.Env.Eval(link)
 				return recorded == nil && got == nil || recorded != nil && recorded[1] == got.Text()
 			})
 		}

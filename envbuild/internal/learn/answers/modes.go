@@ -63,9 +63,12 @@ func (b *templating) showingsOf(s *schema.Site, m *schema.Member) []showing {
 			seq.Some(g.Sightings, func(seen *schema.Sighting) bool { return !data.Blank(seen.Values[m]) })
 		return way{m.Columns[g], someBare && !embedded}
 	}
-	all := seq.Map(seq.GroupBy(telling, wayOf), func(alike []*schema.Group) showing { return showing{wayOf(alike[0]), alike} })
+	all := seq.Map(seq.GroupBy(telling, wayOf), func(alike []*schema.Group) showing {
+		return showing{wayOf(alike[0]), alike}
+	})
 	all = seq.SortedBy(all, func(w showing) int {
-		return slices.Min(seq.Map(w.groups, func(g *schema.Group) int { return len(g.Options) }))*(len(telling)+1) - len(w.groups)
+		return slices.Min(seq.Map(w.groups, func(g *schema.Group) int { return len(g.Options) }))*(len(telling)+1) -
+			len(w.groups)
 	})
 	if len(all) > 0 && m.OnRequest {
 		hidden := seq.First(all, func(w showing) bool { return w.column == nil })
@@ -80,7 +83,9 @@ func (b *templating) modesOf(s *schema.Site, m *schema.Member) []Mode {
 	found, known := b.ownModes[siteMember{s, m}]
 	ways := b.showingsOf(s, m)
 	for i := 1; i < len(ways) && !known; i++ {
-		others := seq.FlatMap(slices.Delete(slices.Clone(ways), i, i+1), func(w showing) []*schema.Group { return w.groups })
+		others := seq.FlatMap(slices.Delete(slices.Clone(ways), i, i+1), func(w showing) []*schema.Group {
+			return w.groups
+		})
 		for open := ways[i].groups; len(open) > 0; {
 			var candidates []Mode
 			for _, a := range open[0].Options {

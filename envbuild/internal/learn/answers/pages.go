@@ -43,7 +43,8 @@ func (r *responding) pageSources(index int, li *lists.List, sample []*schema.Cal
 	}
 	for _, rel := range []string{"next", "previous", "first", "last", "self"} {
 		for _, link := range r.links(index, rel) {
-			sources = append(sources, &rules.Source{Expr: link, Name: rel, Trusted: true, Far: weight.Tie.Each(len(sources)) / 2})
+			sources = append(sources,
+				&rules.Source{Expr: link, Name: rel, Trusted: true, Far: weight.Tie.Each(len(sources)) / 2})
 		}
 	}
 	return sources

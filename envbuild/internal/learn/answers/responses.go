@@ -33,7 +33,8 @@ type responding struct {
 
 // NewResponse starts a response that is modelled on a call.
 func NewResponse(c *schema.Call) *model.Response {
-	return &model.Response{Ordinal: c.Ordinal(), Status: statusOf(c), ContentType: c.Record.Response.ContentType, Plain: c.Plain}
+	return &model.Response{Ordinal: c.Ordinal(), Status: statusOf(c), ContentType: c.Record.Response.ContentType,
+		Plain: c.Plain}
 }
 
 func statusOf(c *schema.Call) int {
@@ -46,7 +47,8 @@ func statusOf(c *schema.Call) int {
 // Respond gives an operation its queries and its response. Its bindings and effects must be in place.
 func (a *Answers) Respond(op *Operation) {
 	ep, sample := op.Endpoint, schema.Varied(op.Calls, mostCalls)
-	r := &responding{Answers: a, op: op, lists: a.Queries.Of(ep), problem: rules.Problem{Run: a.run, Creating: ep.Write}}
+	r := &responding{Answers: a, op: op, lists: a.Queries.Of(ep),
+		problem: rules.Problem{Run: a.run, Creating: ep.Write}}
 	op.Queries = seq.Map(r.lists, func(li *lists.List) *model.Query { return &li.Query })
 	if r.problem.Sources = r.sources(sample); ep.Write {
 		r.problem.Tickets = a.tickets
@@ -59,7 +61,9 @@ func (a *Answers) Respond(op *Operation) {
 		env.Pages = seq.Map(op.Queries, env.Query)
 		return &rules.Situation{Call: c, Env: env}
 	})
-	op.Response = NewResponse(seq.Most(seq.GroupBy(sample, statusOf), func(same []*schema.Call) int { return len(same) })[0])
+	op.Response = NewResponse(seq.Most(seq.GroupBy(sample, statusOf), func(same []*schema.Call) int {
+		return len(same)
+	})[0])
 	op.Response.StatusBy, op.Response.Body, op.Response.Headers = r.status(), r.body(), r.headers()
 	if op.Writes {
 		r.doubtEchoes()
@@ -70,7 +74,8 @@ func (r *responding) sources(sample []*schema.Call) []*rules.Source {
 	const fewValues = 3
 	op, sources := r.op, rules.Arguments(sample)
 	for _, src := range sources {
-		src.Common = !op.Writes && !op.Takes(src.Pointer) && len(data.Distinct(schema.Sent(sample, src.Pointer))) <= fewValues
+		src.Common = !op.Writes && !op.Takes(src.Pointer) &&
+			len(data.Distinct(schema.Sent(sample, src.Pointer))) <= fewValues
 	}
 	for i, li := range r.lists {
 		sources = append(sources, r.pageSources(i, li, sample)...)
@@ -112,7 +117,8 @@ func (r *responding) decide(subject string, ranking search.Ranking[rules.Rule], 
 func (r *responding) doubtEchoes() {
 	var lacking model.Or
 	model.Walk(r.op.Response.Body, func(part any) bool {
-		if arg, is := part.(model.Arg); is && !data.InPath(string(arg)) && len(schema.Sent(r.op.Calls, string(arg))) == len(r.op.Calls) {
+		if arg, is := part.(model.Arg); is && !data.InPath(string(arg)) &&
+			len(schema.Sent(r.op.Calls, string(arg))) == len(r.op.Calls) {
 			lacking = append(lacking, model.Not{Cond: model.Present{Of: arg}})
 		}
 		object, is := part.(*model.Object)
@@ -131,7 +137,8 @@ func (r *responding) status() model.Expr {
 	if !data.Varied(rules.Wants(examples)) {
 		return nil
 	}
-	return r.decide("status", rules.Problem{Run: r.run, Quoting: true, Sources: r.problem.Sources}.Solve(examples), examples)
+	return r.decide("status", rules.Problem{Run: r.run, Quoting: true, Sources: r.problem.Sources}.Solve(examples),
+		examples)
 }
 
 func (r *responding) body() model.Expr {
@@ -158,8 +165,9 @@ func (r *responding) envelope(p *shapes.Place, examples []rules.Example) model.E
 	if seq.Some(shown, func(li *schema.List) bool { return li.Place != nil && li.Place.IsBelow(p) }) {
 		return &model.Object{Fields: seq.Map(p.Children, func(child *shapes.Place) model.Field {
 			return model.Field{
-				Name:  child.Name,
-				Value: r.envelope(child, rules.Parts(examples, func(v *data.Value) *data.Value { return v.Get(child.Name) })),
+				Name: child.Name,
+				Value: r.envelope(child,
+					rules.Parts(examples, func(v *data.Value) *data.Value { return v.Get(child.Name) })),
 			}
 		})}
 	}

@@ -71,8 +71,11 @@ func (b *templating) level(s *schema.Site, level int) model.Expr {
 // object returns the members that the site showed, in their order, then those that it would if the row had them.
 func (b *templating) object(s *schema.Site, parent *schema.Member, level int) *model.Object {
 	object, place := &model.Object{}, parent.Places[s]
-	unshown := seq.Keep(parent.Children, func(m *schema.Member) bool { return place.Child(place.Spelling(m.Token)) == nil })
-	for _, name := range append(place.Members(), seq.Map(unshown, func(m *schema.Member) string { return m.Token })...) {
+	unshown := seq.Keep(parent.Children, func(m *schema.Member) bool {
+		return place.Child(place.Spelling(m.Token)) == nil
+	})
+	for _, name := range append(place.Members(),
+		seq.Map(unshown, func(m *schema.Member) string { return m.Token })...) {
 		var x model.Expr
 		if level > 0 && name == s.Chain[level-1].Name {
 			x = b.level(s, level-1)
@@ -88,7 +91,8 @@ func (b *templating) object(s *schema.Site, parent *schema.Member, level int) *m
 	return object
 }
 
-var lendMode = search.NewAbility("lend/mode", "an argument that changes what one read of a table shows does so on its others")
+var lendMode = search.NewAbility("lend/mode",
+	"an argument that changes what one read of a table shows does so on its others")
 
 // member returns how a site shows a member, or nil if it never does.
 func (b *templating) member(s *schema.Site, m *schema.Member) model.Expr {
@@ -141,7 +145,8 @@ func (b *templating) group(s *schema.Site, m *schema.Member, col *schema.Column)
 	if len(col.Distinct()) == 1 {
 		return object
 	}
-	return model.If{Cond: model.Same{Left: col.Expr(), Right: model.Const{Value: schema.Opened}}, Then: object, Else: col.Expr()}
+	return model.If{Cond: model.Same{Left: col.Expr(), Right: model.Const{Value: schema.Opened}}, Then: object,
+		Else: col.Expr()}
 }
 
 // stored returns a column or, if the site embeds what that refers to or would do so, those rows.
@@ -214,7 +219,8 @@ func (b *templating) embeddedRows(s *schema.Site, m *schema.Member, col *schema.
 func (b *templating) sortedAsSeen(rows model.RowSet, m *schema.Member, col *schema.Column,
 	sightings []*schema.Sighting) model.RowSet {
 	const mostSightings, mostKeys = 30, 3
-	sightings = seq.Thin(seq.Keep(sightings, func(seen *schema.Sighting) bool { return seen.Values[m].Len() > 1 }), mostSightings)
+	sightings = seq.Thin(seq.Keep(sightings, func(seen *schema.Sighting) bool { return seen.Values[m].Len() > 1 }),
+		mostSightings)
 	best := rules.Orders(col.Target.Table, rules.Pairs(seq.Map(sightings, func(seen *schema.Sighting) rules.Sequence {
 		env := b.EnvAt(nil, seen.Call.Epoch)
 		return rules.Sequence{Env: env, Rows: env.Rows(col.Target.Find(model.Const{Value: seen.Values[m]}))}
@@ -244,7 +250,9 @@ func expandable(p *schema.Projection, m *schema.Member, col *schema.Column) mode
 	to := col.Target.Table
 	whole := &model.Object{Table: to.Name}
 	for _, member := range to.Levels[0].Children {
-		if shown := seq.First(to.Data(), func(shown *schema.Column) bool { return shown.Member == member }); shown != nil {
+		if shown := seq.First(to.Data(), func(shown *schema.Column) bool {
+			return shown.Member == member
+		}); shown != nil {
 			whole.Fields = append(whole.Fields, model.Field{Name: member.Token, Value: shown.Expr()})
 		}
 	}

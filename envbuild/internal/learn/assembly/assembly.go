@@ -24,7 +24,8 @@ import (
 type Draft struct {
 	*history.History
 	Answers *answers.Answers
-	// Operations holds every operation, in the order of the endpoints. Those of an endpoint in Withheld only describe it.
+	// Operations holds every operation, in the order of the endpoints.
+	// Those of an endpoint in Withheld only describe it.
 	Operations []*answers.Operation
 	Withheld   map[*schema.Endpoint]Withholding
 
@@ -41,7 +42,8 @@ type Withholding struct {
 }
 
 // New settles what is stored and which operations are served.
-func New(run *search.Run, seen *absence.Coverage, r *reads.Reads, w *writes.Writes, operations []*answers.Operation) *Draft {
+func New(run *search.Run, seen *absence.Coverage, r *reads.Reads, w *writes.Writes,
+	operations []*answers.Operation) *Draft {
 	a := seen.Answers
 	d := &Draft{Answers: a, seen: seen, Withheld: map[*schema.Endpoint]Withholding{}}
 	d.Operations = seq.SortedBy(operations, func(op *answers.Operation) int { return op.Endpoint.Index })

@@ -65,7 +65,8 @@ func (d *Draft) typeInfo(t *schema.Table) model.TypeInfo {
 	info := model.TypeInfo{CollectionTemplate: d.Catalog.Table(t.Name).Collection, IDField: t.Key.Name, Name: t.Name}
 	for _, col := range seq.Drop(d.Columns(t), d.Answers.Computed) {
 		if info.Fields = append(info.Fields, col.Name); col.Target != nil {
-			info.Relations = append(info.Relations, model.RelationInfo{Field: col.Name, To: col.Ref.Table, Many: col.Ref.Many})
+			info.Relations = append(info.Relations,
+				model.RelationInfo{Field: col.Name, To: col.Ref.Table, Many: col.Ref.Many})
 		}
 	}
 	return info
@@ -135,15 +136,20 @@ func (t tool) writeInfo() model.WriteInfo {
 		info.Effect, info.Type = strings.TrimSuffix(op.View, "-write"), t.typeName()
 	}
 	members := func(pointers []string) []string {
-		return sortedSet(seq.Map(seq.Keep(pointers, func(pointer string) bool { return strings.HasPrefix(pointer, "/body/") }),
+		return sortedSet(seq.Map(seq.Keep(pointers, func(pointer string) bool {
+			return strings.HasPrefix(pointer, "/body/")
+		}),
 			interp.ArgumentName))
 	}
 	info.Accepts = members(seq.FlatMap(t.operations,
 		func(op *answers.Operation) []string {
-			return seq.Drop(slices.Collect(maps.Keys(op.Accepts)), func(pointer string) bool { return op.Accepts[pointer].Guess })
+			return seq.Drop(slices.Collect(maps.Keys(op.Accepts)), func(pointer string) bool {
+				return op.Accepts[pointer].Guess
+			})
 		}))
 	if t.undivided && len(t.operations) == 1 {
-		info.Requires = members(append(seq.Map(t.Bindings, func(b *schema.Binding) string { return b.Pointer }), op.Needs...))
+		info.Requires = members(append(seq.Map(t.Bindings, func(b *schema.Binding) string { return b.Pointer }),
+			op.Needs...))
 	}
 	return info
 }

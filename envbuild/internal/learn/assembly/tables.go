@@ -21,8 +21,8 @@ type cell struct {
 	entity *schema.Entity
 }
 
-// store settles what the rows hold: computed values are left out unless they are exceptions to their formula, and values
-// that were never seen are filled in where all the evidence points one way.
+// store settles what the rows hold: computed values are left out unless they are exceptions to their formula, and
+// values that were never seen are filled in where all the evidence points one way.
 func (d *Draft) store(run *search.Run) {
 	f, added := d.Answers, map[*schema.Column]history.Timelines{}
 	exceptions, excepted := map[cell]bool{}, map[*schema.Column]bool{}
@@ -31,8 +31,11 @@ func (d *Draft) store(run *search.Run) {
 		if formula := f.Of(col); formula == nil {
 			d.fillGaps(run, col, added)
 		} else if !formula.Exact {
-			for _, e := range seq.Keep(col.Table.Entities, func(e *schema.Entity) bool { return len(col.Series[e]) > 0 }) {
-				if o := col.Series[e][0]; e.AliveIn(o.Epoch) && !jsontree.Equal(o.Value, f.EnvAt(e, o.Epoch).Eval(formula.Expr)) {
+			for _, e := range seq.Keep(col.Table.Entities, func(e *schema.Entity) bool {
+				return len(col.Series[e]) > 0
+			}) {
+				if o := col.Series[e][0]; e.AliveIn(o.Epoch) &&
+					!jsontree.Equal(o.Value, f.EnvAt(e, o.Epoch).Eval(formula.Expr)) {
 					exceptions[cell{col, e}], excepted[col] = true, true
 				}
 			}
@@ -44,7 +47,9 @@ func (d *Draft) store(run *search.Run) {
 			h = h.Extend(col, added[col])
 		}
 	}
-	d.History = h.Store(func(col *schema.Column, e *schema.Entity) bool { return !f.Computed(col) || exceptions[cell{col, e}] })
+	d.History = h.Store(func(col *schema.Column, e *schema.Entity) bool {
+		return !f.Computed(col) || exceptions[cell{col, e}]
+	})
 	d.tables = d.ModelTables()
 	for i, t := range d.Tables {
 		for j, col := range d.Columns(t) {
@@ -77,7 +82,8 @@ func (d *Draft) fillGaps(run *search.Run, col *schema.Column, filled map[*schema
 	}
 	twin, usual := col.Twin(), seq.Most(col.Distinct(), col.Frequency)
 	n := col.Frequency(usual)
-	nearlyAll := col.Member != nil && col.Target == nil && 5*n >= 4*len(col.Values()) && (n > 1 || !data.Distinctive(usual))
+	nearlyAll := col.Member != nil && col.Target == nil && 5*n >= 4*len(col.Values()) &&
+		(n > 1 || !data.Distinctive(usual))
 	if twin == nil && !nearlyAll {
 		return
 	}
@@ -105,12 +111,15 @@ func alwaysThere(m *schema.Member) bool {
 }
 
 func (d *Draft) startingRows(t *schema.Table) []model.Row {
-	return seq.Map(seq.Keep(t.Entities, func(e *schema.Entity) bool { return e.AliveIn(0) }), func(e *schema.Entity) model.Row {
-		early := seq.Keep(e.Sightings, func(seen *schema.Sighting) bool { return seen.Call.Epoch <= e.FirstSeen().Epoch })
-		ordinals := seq.Unique(seq.Map(early, func(seen *schema.Sighting) int { return seen.Call.Ordinal() }))
-		slices.Sort(ordinals)
-		return model.Row{Values: d.Catalog.Table(t.Name).Fields(d.Row(e, 0)), Ordinals: ordinals}
-	})
+	return seq.Map(seq.Keep(t.Entities, func(e *schema.Entity) bool { return e.AliveIn(0) }),
+		func(e *schema.Entity) model.Row {
+			early := seq.Keep(e.Sightings, func(seen *schema.Sighting) bool {
+				return seen.Call.Epoch <= e.FirstSeen().Epoch
+			})
+			ordinals := seq.Unique(seq.Map(early, func(seen *schema.Sighting) int { return seen.Call.Ordinal() }))
+			slices.Sort(ordinals)
+			return model.Row{Values: d.Catalog.Table(t.Name).Fields(d.Row(e, 0)), Ordinals: ordinals}
+		})
 }
 
 // expiring returns an update that drops a stored exception to a formula when it changes what the formula reads.
@@ -120,14 +129,17 @@ func (d *Draft) expiring(run *search.Run, op *answers.Operation, excepted map[*s
 	}
 	main := *op.Main
 	for _, col := range seq.Keep(op.Subject.Columns, func(col *schema.Column) bool { return excepted[col] }) {
-		same := seq.Map(seq.Keep(seq.Unique(d.Answers.Of(col).Reads), op.Assigns), func(input *schema.Column) model.Expr {
-			return model.Same{Left: model.Old(input.Name), Right: input.Expr()}
-		})
+		same := seq.Map(seq.Keep(seq.Unique(d.Answers.Of(col).Reads), op.Assigns),
+			func(input *schema.Column) model.Expr {
+				return model.Same{Left: model.Old(input.Name), Right: input.Expr()}
+			})
 		if len(same) > 0 {
 			// The formula was wrong for this row before, and may be again.
-			id := search.Assume(run, model.Decision{Kind: "value", Table: col.Table.Name, Tool: op.Endpoint.Tool.Name, Subject: col.Name},
+			id := search.Assume(run, model.Decision{Kind: "value", Table: col.Table.Name, Tool: op.Endpoint.Tool.Name,
+				Subject: col.Name},
 				"formula", model.Option{Says: "as its formula gives, though that did not hold for this row"})
-			dropped := model.If{Cond: model.Present{Of: model.Old(col.Name)}, Then: search.Resting(id, model.Absent), Else: model.Absent}
+			dropped := model.If{Cond: model.Present{Of: model.Old(col.Name)}, Then: search.Resting(id, model.Absent),
+				Else: model.Absent}
 			kept := model.If{Cond: model.And(same), Then: model.Old(col.Name), Else: dropped}
 			main.Set = append(slices.Clip(main.Set), model.Field{Name: col.Name, Value: kept})
 		}
@@ -140,7 +152,9 @@ func (d *Draft) expiring(run *search.Run, op *answers.Operation, excepted map[*s
 // collectionOf names a table by its plainest route that is still free, or by its noun if it has none of its own.
 func (d *Draft) collectionOf(t *schema.Table) string {
 	var paths []string
-	for _, s := range seq.Keep(t.Sites, func(s *schema.Site) bool { return s.Top && s.Endpoint.Tool.Operation == nil }) {
+	for _, s := range seq.Keep(t.Sites, func(s *schema.Site) bool {
+		return s.Top && s.Endpoint.Tool.Operation == nil
+	}) {
 		ep := s.Endpoint
 		if t.Tool != "" {
 			return ep.Template()

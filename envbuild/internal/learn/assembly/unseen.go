@@ -31,14 +31,17 @@ func (d *Draft) markUnseen(run *search.Run, t *schema.Table, table *model.Table)
 			if f != nil && (len(col.Series[e]) > 0 || d.seen.Computes(f, e)) {
 				continue
 			}
-			first := slices.IndexFunc(col.Series[e], func(o schema.Observation) bool { return !o.Inferred || col.Member == nil })
+			first := slices.IndexFunc(col.Series[e], func(o schema.Observation) bool {
+				return !o.Inferred || col.Member == nil
+			})
 			if first >= 0 && !seq.Some(d.Touching(e), func(c *schema.Call) bool {
 				return c.Epoch <= col.Series[e][first].Epoch && mayOverwrite(operations[c], c, col)
 			}) {
 				continue
 			}
 			if table.Rows[n].Unseen = append(table.Rows[n].Unseen, i); table.Columns[i].Guess == 0 {
-				table.Columns[i].Guess = search.Assume(run, model.Decision{Kind: "starting value", Table: t.Name, Subject: col.Name},
+				table.Columns[i].Guess = search.Assume(run,
+					model.Decision{Kind: "starting value", Table: t.Name, Subject: col.Name},
 					fillGaps, model.Option{Says: "as in other rows, or as seen later, where no response shows it"})
 			}
 		}
@@ -48,7 +51,8 @@ func (d *Draft) markUnseen(run *search.Run, t *schema.Table, table *model.Table)
 // mayOverwrite reports whether a recorded write could have changed a column of a row that it touches.
 func mayOverwrite(op *answers.Operation, c *schema.Call, col *schema.Column) bool {
 	named := seq.Some(c.Leaves, func(a data.Leaf) bool {
-		return !data.InPath(a.Pointer) && !c.Endpoint.Binds(a.Pointer) && col.Affinity(data.LastName(a.Pointer)) > lexicon.Alike
+		return !data.InPath(a.Pointer) && !c.Endpoint.Binds(a.Pointer) &&
+			col.Affinity(data.LastName(a.Pointer)) > lexicon.Alike
 	})
 	switch {
 	case op == nil || op.Subject != col.Table || op.View == "create":
@@ -57,10 +61,12 @@ func mayOverwrite(op *answers.Operation, c *schema.Call, col *schema.Column) boo
 		return true
 	}
 	setters := seq.Keep(slices.Concat(op.Setters, op.Guessed), func(s *rules.Setter) bool { return s.Column == col })
-	return op.Assigns(col) && (setters == nil || seq.Some(setters, func(s *rules.Setter) bool { return c.Args.At(s.Pointer) != nil }))
+	return op.Assigns(col) &&
+		(setters == nil || seq.Some(setters, func(s *rules.Setter) bool { return c.Args.At(s.Pointer) != nil }))
 }
 
-// doubtKeys doubts the operations that pick a row by a key which has a rival. Two ids of one row are no rivals in effect.
+// doubtKeys doubts the operations that pick a row by a key which has a rival.
+// Two ids of one row are no rivals in effect.
 func (d *Draft) doubtKeys(run *search.Run) {
 	for n, decision := range run.Decisions {
 		if decision.Kind != "key" || decision.Basis != model.Assumed || decision.Chosen.Proposer == "key/id" ||
@@ -68,9 +74,12 @@ func (d *Draft) doubtKeys(run *search.Run) {
 			continue
 		}
 		for i, op := range d.Operations {
-			if seq.Some(op.Bound(), func(b *schema.Binding) bool { return b.Table.Name == decision.Table && b.Column == b.Table.Key }) {
+			if seq.Some(op.Bound(), func(b *schema.Binding) bool {
+				return b.Table.Name == decision.Table && b.Column == b.Table.Key
+			}) {
 				d.Operations[i] = op.Clone()
-				d.Operations[i].Caveats = append(slices.Clip(op.Caveats), &model.Caveat{Decision: model.DecisionID(n + 1)})
+				d.Operations[i].Caveats = append(slices.Clip(op.Caveats),
+					&model.Caveat{Decision: model.DecisionID(n + 1)})
 			}
 		}
 	}

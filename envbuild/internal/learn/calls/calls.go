@@ -77,7 +77,8 @@ func Read(run *search.Run, m *manifest.Manifest, records []capture.Record) *Reco
 		ep.isLog = isLog(ep.Tool)
 	}
 	for i := range records {
-		if tool := toolOf[records[i].Ordinal]; tool != nil && records[i].Status == http.StatusOK && !records[i].Response.Recorded {
+		if tool := toolOf[records[i].Ordinal]; tool != nil && records[i].Status == http.StatusOK &&
+			!records[i].Response.Recorded {
 			for _, ep := range seq.Keep(r.Endpoints, func(ep *Endpoint) bool { return ep.Tool == tool }) {
 				ep.Lost = true
 			}
@@ -117,7 +118,8 @@ func newCall(tool *manifest.Tool, r *capture.Record, ignored map[string][]string
 	}
 	c.setArguments(interp.Without(interp.Arguments(c.Request), ignored[tool.Name]))
 	if c.Body == nil && len(r.Response.Bytes) > 0 {
-		if parsed, err := jsontree.Parse(r.Response.Bytes); err == nil && strings.Contains(r.Response.ContentType, "json") {
+		if parsed, err := jsontree.Parse(r.Response.Bytes); err == nil &&
+			strings.Contains(r.Response.ContentType, "json") {
 			c.Body = parsed
 		} else {
 			c.Body, c.Plain = jsontree.NewString(string(r.Response.Bytes)), true
@@ -159,7 +161,9 @@ func saysFailed(body *data.Value, rpc bool) bool {
 // acceptNullResults takes a null result for success where a JSON-RPC write never gives another.
 func acceptNullResults(all []*Call) {
 	for _, same := range seq.GroupBy(all, func(c *Call) *manifest.Tool { return c.Request.Tool }) {
-		answered := seq.Keep(same, func(c *Call) bool { return c.Writes && c.Body.Get("result") != nil && data.Empty(c.Body.Get("error")) })
+		answered := seq.Keep(same, func(c *Call) bool {
+			return c.Writes && c.Body.Get("result") != nil && data.Empty(c.Body.Get("error"))
+		})
 		if seq.Every(answered, func(c *Call) bool { return c.Body.Get("result").IsNil() }) {
 			for _, c := range answered {
 				c.Failed = c.Record.Status >= http.StatusBadRequest

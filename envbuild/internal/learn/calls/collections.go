@@ -20,14 +20,15 @@ var splitCollections = search.NewAbility("split-collections",
 // collections holds the path parameters that choose among tables, by the route up to each, with a noun for each value.
 type collections map[string]map[string]string
 
-// findCollections finds the parameters under whose values a route shows objects with other members. If the recording makes
-// a new value, they are folders of free-form data instead, and a copy must be able to make more.
+// findCollections finds the parameters under whose values a route shows objects with other members. If the recording
+// makes a new value, they are folders of free-form data instead, and a copy must be able to make more.
 func findCollections(run *search.Run, tools []*manifest.Tool, byTool map[*manifest.Tool][]*Call) collections {
 	found := collections{}
 	for _, tool := range seq.Keep(tools,
 		func(tool *manifest.Tool) bool { return tool.ReadOnly() && splitCollections.On() }) {
 		for position, param := range tool.Params {
-			if param.Index == strings.Count(strings.Trim(tool.PathTemplate, "/"), "/") || found[Prefix(tool, position)] != nil {
+			if param.Index == strings.Count(strings.Trim(tool.PathTemplate, "/"), "/") ||
+				found[Prefix(tool, position)] != nil {
 				continue
 			}
 			listing := seq.Drop(byTool[tool], func(c *Call) bool { return c.Failed || c.listed() == nil })
@@ -54,7 +55,8 @@ func findCollections(run *search.Run, tools []*manifest.Tool, byTool map[*manife
 
 // listed returns the objects in the first list of a response, or nil.
 func (c *Call) listed() []*data.Value {
-	lists := append([]*data.Value{c.Body}, seq.Map(data.Leaves(c.Body), func(a data.Leaf) *data.Value { return a.Value })...)
+	lists := append([]*data.Value{c.Body},
+		seq.Map(data.Leaves(c.Body), func(a data.Leaf) *data.Value { return a.Value })...)
 	return seq.First(lists, func(list *data.Value) bool { return list.Index(0).Kind() == jsontree.Object }).Items()
 }
 
@@ -70,7 +72,8 @@ func unlikeEachOther(calls []*Call) bool {
 	lists, balance := seq.Map(seq.Thin(calls, 12), (*Call).listed), 0
 	for i, a := range lists {
 		for _, b := range lists[:i] {
-			balance += 2*seq.OneIf(hasOwn(a, b) && hasOwn(b, a) && data.Overlap(a[0].Names(), b[0].Names()) < data.Alike) - 1
+			balance += 2*seq.OneIf(hasOwn(a, b) && hasOwn(b, a) &&
+				data.Overlap(a[0].Names(), b[0].Names()) < data.Alike) - 1
 		}
 	}
 	return balance > 0
@@ -79,9 +82,13 @@ func unlikeEachOther(calls []*Call) bool {
 // isMade reports whether the first call that has a text, in its arguments or its answer, is a write.
 func isMade(text string, tools []*manifest.Tool, byTool map[*manifest.Tool][]*Call) bool {
 	firsts := seq.Map(tools, func(tool *manifest.Tool) *Call {
-		return seq.First(byTool[tool], func(c *Call) bool { return !c.Failed && (c.Texts[text] || data.Holds(c.Body, text)) })
+		return seq.First(byTool[tool], func(c *Call) bool {
+			return !c.Failed && (c.Texts[text] || data.Holds(c.Body, text))
+		})
 	})
-	return seq.Most(seq.Keep(firsts, func(c *Call) bool { return c != nil }), func(c *Call) int { return -c.Index }).Writes
+	return seq.Most(seq.Keep(firsts, func(c *Call) bool { return c != nil }), func(c *Call) int {
+		return -c.Index
+	}).Writes
 }
 
 // ownTable returns what a call's rows say that their table is called, as in "collectionName", or "".

@@ -124,7 +124,8 @@ func (c *Call) answersUnlike(other *Call) bool {
 	return differ(a, b) || c.Changes() && a.Len() > 0 && data.Overlap(a.Names(), b.Names()) < data.Unlike ||
 		a.Len() <= 4 && seq.Some(a.Names(), func(name string) bool {
 			mine, theirs := a.Get(name), b.Get(name)
-			return differ(mine, theirs) || !data.Empty(mine) && mine.Kind() != jsontree.Array && theirs.Kind() == jsontree.Array
+			return differ(mine, theirs) ||
+				!data.Empty(mine) && mine.Kind() != jsontree.Array && theirs.Kind() == jsontree.Array
 		})
 }
 

@@ -27,19 +27,23 @@ func requestLogs(all []*Call) func(*manifest.Tool) bool {
 		return seq.Some(row.Items(), func(member *data.Value) bool {
 			return member.Kind() == jsontree.String && strings.Contains(member.Text(), "/") &&
 				seq.Some(byPath[seq.Last(quotedPath.FindStringSubmatch(member.Text()))], func(read *Call) bool {
-					return seq.Some(row.Items(), func(stamp *data.Value) bool { return len(stamp.Text()) > len("2006-01-02") && read.During(stamp) })
+					return seq.Some(row.Items(), func(stamp *data.Value) bool {
+						return len(stamp.Text()) > len("2006-01-02") && read.During(stamp)
+					})
 				})
 		})
 	}
 	var logs []string
 	for _, c := range seq.Keep(reads, func(c *Call) bool { return skipLogs.On() && len(c.Request.Tool.Params) == 0 }) {
 		if seq.Some(append(seq.Head(c.Body.Items(), mostLooked), c.Body), func(list *data.Value) bool {
-			return list.Kind() == jsontree.Array && seq.Count(seq.Head(list.Items(), mostLooked), tellsOfRead) >= fewestEntries
+			return list.Kind() == jsontree.Array &&
+				seq.Count(seq.Head(list.Items(), mostLooked), tellsOfRead) >= fewestEntries
 		}) && c.Request.Tool.Operation == nil {
 			logs = append(logs, strings.TrimSuffix(c.Request.Tool.PathTemplate, "/")+"/")
 		}
 	}
 	return func(tool *manifest.Tool) bool {
-		return tool.ReadOnly() && seq.Some(logs, func(log string) bool { return strings.HasPrefix(tool.PathTemplate+"/", log) })
+		return tool.ReadOnly() &&
+			seq.Some(logs, func(log string) bool { return strings.HasPrefix(tool.PathTemplate+"/", log) })
 	}
 }

@@ -124,7 +124,8 @@ func SameItems(a, b *Value) bool {
 		len(Without(a.Items(), b.Items())) == 0
 }
 
-var opposites = map[string]string{"true": "false", "false": "true", "True": "False", "False": "True", "1": "0", "0": "1"}
+var opposites = map[string]string{"true": "false", "false": "true", "True": "False", "False": "True",
+	"1": "0", "0": "1"}
 
 // Opposite returns the other value of a flag, spelled alike, or nil.
 func Opposite(v *Value) *Value {

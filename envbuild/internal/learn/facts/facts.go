@@ -13,7 +13,8 @@ import (
 type Steering struct {
 	Facts   []Fact
 	Ignored map[string][]string // by tool, the pointers to the arguments that mean nothing
-	// Amend, if set, is applied to each model before it is judged or returned. It must not change the one that it is given.
+	// Amend, if set, is applied to each model before it is judged or returned.
+	// It must not change the one that it is given.
 	Amend func(*model.Model) *model.Model
 	// Departs holds the ordinals of the records that the model may differ from on purpose. No miss of theirs is mended.
 	Departs map[int]bool

@@ -18,7 +18,8 @@ import (
 )
 
 func init() {
-	contest.Add(proposer{Name: "count", Doc: "a count or a sum over related rows", Least: weight.Any, Propose: counters})
+	contest.Add(proposer{Name: "count", Doc: "a count or a sum over related rows", Least: weight.Any,
+		Propose: counters})
 	contest.Add(proposer{Name: "count-map", Doc: "an object with a count for each row of a table", Least: weight.Any,
 		Propose: counterMaps})
 }
@@ -37,7 +38,9 @@ func (q question) tallies(t *schema.Table, samples []sample) (all []tally) {
 	for _, set := range append(q.related(t), self) {
 		isSelf := set.name == ""
 		conditions := sync.OnceValue(func() []schema.Restriction {
-			return seq.Drop(q.narrowing(set.table), func(r schema.Restriction) bool { return isSelf && r.Column.Member != nil })
+			return seq.Drop(q.narrowing(set.table), func(r schema.Restriction) bool {
+				return isSelf && r.Column.Member != nil
+			})
 		})
 		if set.whole() && col.Table.Tool == "" && set.table.Affinity(col.Label()) < lexicon.Related &&
 			words.Affinity(set.table.Name, col.Member.Parent.Token) < lexicon.Related ||
@@ -121,10 +124,12 @@ func (t tally) fit(samples []sample) (f fit) {
 	return f
 }
 
-// cost weighs a tally against storing the numbers. Following a change counts most, since a write would have to explain it.
+// cost weighs a tally against storing the numbers. Following a change counts most,
+// since a write would have to explain it.
 func (t tally) cost(samples []sample, name string) weight.Bits {
 	f := t.fit(samples)
-	if f.wrong*10 > len(samples) || f.wrong > f.tracked+f.exact || f.partial > f.exact+2*f.tracked || f.exact+f.tracked == 0 {
+	if f.wrong*10 > len(samples) || f.wrong > f.tracked+f.exact || f.partial > f.exact+2*f.tracked ||
+		f.exact+f.tracked == 0 {
 		return weight.Impossible
 	}
 	akin := seq.Count(words.Stems(name), func(word string) bool {
@@ -134,7 +139,8 @@ func (t tally) cost(samples []sample, name string) weight.Bits {
 	hints := weight.CountName.If(akin > 0) + weight.Hint.Each(akin) + weight.Related.If(lexicon.Total.In(name))
 	size := weight.Formula + weight.Count + t.selection.cost +
 		weight.Implausible.If(hints == 0 && !seq.Every(f.unseen, data.Blank))
-	return size - hints + storing(f.unseen) + weight.Miss.Each(f.wrong) + weight.Slight.Each(f.partial) - storing(f.values) -
+	return size - hints + storing(f.unseen) + weight.Miss.Each(f.wrong) + weight.Slight.Each(f.partial) -
+		storing(f.values) -
 		weight.Related.Each(f.tracked) - weight.Hint.Each(f.exact)
 }
 
@@ -159,7 +165,8 @@ func counters(q question) []candidate {
 	found := q.rankTallies(col.Table, all, col.Name)
 	// A count of a whole table may hold for one entity alone, such as the signed-in user.
 	moving := seq.Keep(all, func(s sample) bool { return len(q.Timeline(col, s.entity)) > 1 })
-	if (found == nil || found[0].Cost >= 0) && len(seq.GroupBy(moving, func(s sample) *schema.Entity { return s.entity })) == 1 {
+	if (found == nil || found[0].Cost >= 0) &&
+		len(seq.GroupBy(moving, func(s sample) *schema.Entity { return s.entity })) == 1 {
 		isIt := model.Same{Left: col.Table.Key.Expr(), Right: model.Const{Value: col.Table.Key.At(moving[0].entity, 0)}}
 		for _, c := range q.rankTallies(col.Table, moving, col.Name) {
 			c.Rule.expr = model.If{Cond: isIt, Then: c.Rule.expr, Else: model.Const{Value: jsontree.NewInt(0)}}
@@ -167,7 +174,8 @@ func counters(q question) []candidate {
 		}
 	}
 	return seq.Map(found, func(c search.Candidate[tally]) candidate {
-		return candidate{Rule: &Formula{Expr: c.Rule.expr, Reads: c.Rule.reads, Exact: true, counts: true}, Cost: c.Cost}
+		return candidate{Rule: &Formula{Expr: c.Rule.expr, Reads: c.Rule.reads, Exact: true, counts: true},
+			Cost: c.Cost}
 	})
 }
 
@@ -231,9 +239,11 @@ func counterMaps(q question) (all []candidate) {
 			}
 			var rows model.RowSet = model.All{Table: t.Name}
 			if !seq.Every(valuesOf(counts), data.Present) {
-				rows = model.Where{Of: rows, Cond: model.Compare{Op: model.Greater, Left: c.Rule.expr, Right: model.Text("0")}}
+				rows = model.Where{Of: rows,
+					Cond: model.Compare{Op: model.Greater, Left: c.Rule.expr, Right: model.Text("0")}}
 			}
-			f := &Formula{Expr: model.Each{Of: rows, Value: c.Rule.expr, Key: t.Key.Expr()}, Reads: c.Rule.reads, Exact: true}
+			f := &Formula{Expr: model.Each{Of: rows, Value: c.Rule.expr, Key: t.Key.Expr()}, Reads: c.Rule.reads,
+				Exact: true}
 			all = append(all, search.Offer(f, c.Cost)...)
 		}
 	}

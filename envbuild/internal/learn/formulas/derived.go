@@ -56,9 +56,12 @@ func (l *learner) sourcesOf(t *schema.Table) []routedSource {
 		src.Primary = src.Column == t.Key || l.sent[src.Column]
 		all = append(all, routedSource{src, nil})
 	}
-	for _, r := range seq.Keep(l.Routes(t), func(r schema.Route) bool { return r.Upward() && seq.Every(r.Columns(), readable) }) {
+	for _, r := range seq.Keep(l.Routes(t), func(r schema.Route) bool {
+		return r.Upward() && seq.Every(r.Columns(), readable)
+	}) {
 		columns := seq.Keep(r.To().Data(), func(col *schema.Column) bool {
-			return readable(col) && col.Options() == nil && (len(r) == 1 || lexicon.Identifying(col.Label())) && !col.IsTime()
+			return readable(col) && col.Options() == nil && (len(r) == 1 || lexicon.Identifying(col.Label())) &&
+				!col.IsTime()
 		})
 		for _, src := range rules.Columns(columns, r.Rows(), weight.Faint.Each(len(r))) {
 			all = append(all, routedSource{src, r})
@@ -73,7 +76,8 @@ func (q question) derivation() (derivation, bool) {
 	if q.last.col == col {
 		return q.last, q.last.Examples != nil
 	}
-	q.last = derivation{question: q, Problem: rules.Problem{Run: q.run, Name: col.Label(), Column: col, Computing: true}}
+	q.last = derivation{question: q,
+		Problem: rules.Problem{Run: q.run, Name: col.Label(), Column: col, Computing: true}}
 	d := &q.last
 	fresh, all := samples(col, 24)
 	if q.sent[col] || len(all) == 0 || !data.Varied(valuesOf(all)) && !col.Variant {
@@ -90,7 +94,8 @@ func (q question) derivation() (derivation, bool) {
 			seq.Some(src.Column.Distinct(), data.Blank) {
 			text := model.Concat{model.Coalesce{model.WhenEmpty{Of: src.Expr}, model.Text("")}}
 			d.Conditions = append(d.Conditions,
-				&rules.Source{Expr: model.Compare{Op: model.In, Left: text, Right: model.Text(",0")}, Column: src.Column})
+				&rules.Source{Expr: model.Compare{Op: model.In, Left: text, Right: model.Text(",0")},
+					Column: src.Column})
 		}
 	}
 	d.stored = storing(valuesOf(fresh))
@@ -180,7 +185,9 @@ func (d derivation) templates() []rules.Candidate {
 		return seq.Count(d.Sources, func(src *rules.Source) bool { return x.Value(src) != nil })
 	}
 	most := known(seq.Most(filled, known))
-	if whole := seq.Keep(filled, func(x rules.Example) bool { return 10*known(x) >= 8*most }); len(whole) < len(filled) {
+	if whole := seq.Keep(filled, func(x rules.Example) bool {
+		return 10*known(x) >= 8*most
+	}); len(whole) < len(filled) {
 		return attempt(whole)
 	}
 	return nil
@@ -190,14 +197,16 @@ func (d derivation) templates() []rules.Candidate {
 const mostOperands = 24
 
 func (d derivation) arithmetic() (all []rules.Candidate) {
-	if !d.col.Is(jsontree.Number) || d.col.Ref != nil || len(data.Distinct(seq.Drop(rules.Wants(d.Examples), data.Blank))) < 3 {
+	if !d.col.Is(jsontree.Number) || d.col.Ref != nil ||
+		len(data.Distinct(seq.Drop(rules.Wants(d.Examples), data.Blank))) < 3 {
 		return nil
 	}
 	sample := seq.First(d.Examples, func(x rules.Example) bool { return !data.Blank(x.Want) })
 	want, _ := sample.Want.Float()
 	numbers := seq.Head(seq.Keep(d.Sources, func(src *rules.Source) bool {
 		col := src.Column
-		return col.Ref == nil && col.Is(jsontree.Number) && !col.IsTime() && len(col.Distinct()) > 1 && !lexicon.IDLike(col.Name)
+		return col.Ref == nil && col.Is(jsontree.Number) && !col.IsTime() && len(col.Distinct()) > 1 &&
+			!lexicon.IDLike(col.Name)
 	}), mostOperands)
 	values := seq.Map(numbers, func(src *rules.Source) float64 { f, _ := sample.Value(src).Float(); return f })
 	for i, a := range numbers {
@@ -209,7 +218,8 @@ func (d derivation) arithmetic() (all []rules.Candidate) {
 				x := [...]model.Expr{model.Product{a.Expr, b.Expr}, model.Add{a.Expr, b.Expr},
 					model.Add{a.Expr, model.Product{b.Expr, model.Text("-1")}}}[k]
 				if d.Holds(x, d.Examples) {
-					all = append(all, search.Offer(rules.Rule{Expr: x, Uses: []*rules.Source{a, b}}, 2*weight.Source)...)
+					all = append(all,
+						search.Offer(rules.Rule{Expr: x, Uses: []*rules.Source{a, b}}, 2*weight.Source)...)
 				}
 			}
 		}

@@ -72,14 +72,17 @@ func Learn(run *search.Run, h *history.History) *Formulas {
 	}
 	l.History = h.Using(l.tables) // so that each formula takes effect as it is found
 	columns := seq.Keep(seq.FlatMap(h.Tables, (*schema.Table).Stored), func(col *schema.Column) bool {
-		return col != col.Table.Key && col.Member != nil && (!slices.Contains(col.Table.Keys, col.Name) || !col.IsInteger()) &&
+		return col != col.Table.Key && col.Member != nil &&
+			(!slices.Contains(col.Table.Keys, col.Name) || !col.IsInteger()) &&
 			!col.Noisy && !seq.Every(col.Distinct(), data.Blank)
 	})
 	// Of two lists that mirror each other the less seen one is computed, and of two texts the longer.
 	lists, others := seq.Keep(columns, isList), seq.Drop(columns, isList)
 	lists = seq.SortedBy(seq.SortedBy(lists, func(col *schema.Column) int { return len(col.Values()) }),
 		func(col *schema.Column) int { return seq.OneIf(l.sent[col]) })
-	others = seq.SortedBy(others, func(col *schema.Column) int { return -len(seq.First(col.Values(), data.Distinctive).Text()) })
+	others = seq.SortedBy(others, func(col *schema.Column) int {
+		return -len(seq.First(col.Values(), data.Distinctive).Text())
+	})
 	for _, col := range append(lists, others...) {
 		run.Attempt(col.Table.Name+"."+col.Name, func() { l.explain(col) })
 	}
@@ -129,7 +132,9 @@ func sentColumns(h *history.History) map[*schema.Column]bool {
 	for _, ep := range h.Endpoints {
 		for _, c := range seq.Keep(seq.Thin(ep.OK, 40), (*schema.Call).Changes) {
 			touched := c.Touches()
-			written := seq.Keep(h.Changes(c), func(ch history.Change) bool { return slices.Contains(touched, ch.Entity) })
+			written := seq.Keep(h.Changes(c), func(ch history.Change) bool {
+				return slices.Contains(touched, ch.Entity)
+			})
 			for _, e := range c.Born {
 				written = append(written, seq.Map(e.Table.Columns, func(col *schema.Column) history.Change {
 					return history.Change{Entity: e, Column: col}
@@ -179,7 +184,8 @@ func (f *Formulas) Stored(t *schema.Table) []*schema.Column {
 	return seq.Drop(f.Columns(t), f.Computed)
 }
 
-// SharedBy returns the reference such that a bookkeeping column is the same in all rows that have one value of it, or nil.
+// SharedBy returns the reference such that a bookkeeping column is the same in all rows that have one value of it,
+// or nil.
 func (f *Formulas) SharedBy(col *schema.Column) *schema.Column { return f.sharedBy[col] }
 
 // StoredRoutes returns the routes from a table that go along no computed column.

@@ -15,7 +15,8 @@ import (
 )
 
 func init() {
-	contest.Add(proposer{Name: "gathered", Doc: "a list, or a map by key, of one column of related rows", Least: weight.Any,
+	contest.Add(proposer{Name: "gathered", Doc: "a list, or a map by key, of one column of related rows",
+		Least:   weight.Any,
 		Propose: gathered})
 	contest.Add(proposer{Name: "entries", Doc: "the entries of a parent's list that mention the row", Least: weight.Any,
 		Propose: entriesOfParent})
@@ -28,7 +29,8 @@ func gathered(q question) []candidate {
 	}
 	_, all := samples(col, 30)
 	filled := seq.Keep(all, func(s sample) bool { return s.value.Len() > 0 })
-	if len(filled) == 0 || !seq.Every(filled, func(s sample) bool { return seq.Every(s.value.Items(), (*data.Value).IsScalar) }) {
+	if len(filled) == 0 ||
+		!seq.Every(filled, func(s sample) bool { return seq.Every(s.value.Items(), (*data.Value).IsScalar) }) {
 		return nil
 	}
 	type gathering struct {
@@ -36,7 +38,8 @@ func gathered(q question) []candidate {
 		shown *schema.Column
 	}
 	var found []search.Candidate[gathering]
-	size := weight.Formula - weight.Name.If(col.Target != nil) - storing(valuesOf(all)) - weight.Related.Each(len(filled)-1)
+	size := weight.Formula - weight.Name.If(col.Target != nil) - storing(valuesOf(all)) -
+		weight.Related.Each(len(filled)-1)
 	for _, set := range q.related(col.Table) {
 		for _, shown := range seq.Keep(set.table.Data(), func(of *schema.Column) bool {
 			return of == col.Target || col.Target == nil && !q.dependsOn(of, col) &&
@@ -91,7 +94,9 @@ func (q question) subsets(set selection, shown *schema.Column, s sample) []selec
 		func(by *schema.Column) bool { return by.IsInteger() && lexicon.Counter.In(by.Label()) },
 		func(by *schema.Column) bool { return by.IsTime() && lexicon.Created.In(by.Label()) },
 		func(by *schema.Column) bool { return by == set.table.Key })
-	for _, per := range seq.Keep(stored, func(per *schema.Column) bool { return per.Options() != nil && per != q.col }) {
+	for _, per := range seq.Keep(stored, func(per *schema.Column) bool {
+		return per.Options() != nil && per != q.col
+	}) {
 		latest := model.Latest{Of: set.rows, Per: per.Name, By: by.Name}
 		all = append(all, selection{latest, set.table, append(slices.Clip(set.reads), per), set.name,
 			set.cost + 2*weight.Conversion})
@@ -106,7 +111,9 @@ func entriesOfParent(q question) (found []candidate) {
 	}
 	_, all := samples(col, 12)
 	none, _ := col.UsualEmpty()
-	for _, up := range seq.Keep(q.StoredRoutes(col.Table), func(r schema.Route) bool { return len(r) == 1 && r.Upward() }) {
+	for _, up := range seq.Keep(q.StoredRoutes(col.Table), func(r schema.Route) bool {
+		return len(r) == 1 && r.Upward()
+	}) {
 		for _, entries := range seq.Keep(q.Stored(up.To()),
 			func(other *schema.Column) bool { return other.Affinity(col.Label()) > lexicon.Similar }) {
 			names := seq.First(entries.Distinct(), data.HasItems).Index(0).Names()

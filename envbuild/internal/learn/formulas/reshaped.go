@@ -58,8 +58,9 @@ func reshape(x model.Expr, from, to *data.Value) model.Expr {
 				return model.Field{Name: name, Value: model.Const{Value: to.Get(name)}}
 			}
 			return model.Field{
-				Name:  name,
-				Value: reshape(model.At{Of: x, Pointer: "/" + jsontree.Token(cmp.Or(own, name))}, from.Get(own), to.Get(name)),
+				Name: name,
+				Value: reshape(model.At{Of: x, Pointer: "/" + jsontree.Token(cmp.Or(own, name))}, from.Get(own),
+					to.Get(name)),
 			}
 		})}
 	case from.Kind():

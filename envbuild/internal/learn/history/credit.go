@@ -73,7 +73,9 @@ const mostSuspects = 64
 // cause returns the write that most plausibly made the change between two observations. On a tie it is the later.
 func (cr *crediting) cause(col *schema.Column, e *schema.Entity, before, after schema.Observation) *schema.Call {
 	recent := max(before.Epoch, after.Epoch-mostSuspects)
-	suspects := seq.Keep(cr.touching[e], func(c *schema.Call) bool { return c.Epoch > before.Epoch && c.Epoch <= recent })
+	suspects := seq.Keep(cr.touching[e], func(c *schema.Call) bool {
+		return c.Epoch > before.Epoch && c.Epoch <= recent
+	})
 	if suspects = append(suspects, cr.WritesBetween(recent, after.Epoch)...); len(suspects) == 1 {
 		return suspects[0]
 	}
@@ -104,7 +106,8 @@ func (cr *crediting) cause(col *schema.Column, e *schema.Entity, before, after s
 			Support: []int{cause.Ordinal()},
 		}
 		search.Decide(cr.run, d, ranking, func(c *schema.Call) model.Option {
-			return model.Option{Says: fmt.Sprintf("changed by record %d, a call of %s", c.Ordinal(), c.Endpoint.Tool.Name)}
+			return model.Option{Says: fmt.Sprintf("changed by record %d, a call of %s", c.Ordinal(),
+				c.Endpoint.Tool.Name)}
 		})
 	}
 	return cause

@@ -77,7 +77,8 @@ func (h *History) Columns(t *schema.Table) []*schema.Column { return append(t.Da
 // ModelTables returns new tables with those columns, and no rows.
 func (h *History) ModelTables() []*model.Table {
 	return seq.Map(h.Tables, func(t *schema.Table) *model.Table {
-		return &model.Table{Name: t.Name, Key: t.Key.Name, Tool: t.Tool, Columns: seq.Map(h.Columns(t), (*schema.Column).Model)}
+		return &model.Table{Name: t.Name, Key: t.Key.Name, Tool: t.Tool,
+			Columns: seq.Map(h.Columns(t), (*schema.Column).Model)}
 	})
 }
 
@@ -178,13 +179,17 @@ func (h *History) ValueIn(col *schema.Column, e *schema.Entity, epoch int) (*dat
 // shows the write's own part of a list.
 func (h *History) Confirmed(col *schema.Column, e *schema.Entity, write *schema.Call) bool {
 	series := col.Series[e]
-	shown := slices.IndexFunc(series[schema.From(series, write.Epoch):], func(o schema.Observation) bool { return !o.Inferred })
+	shown := slices.IndexFunc(series[schema.From(series, write.Epoch):], func(o schema.Observation) bool {
+		return !o.Inferred
+	})
 	if shown < 0 {
 		return false
 	}
 	until := series[schema.From(series, write.Epoch)+shown].Epoch
 	return h.partial[Change{write, e, col}] ||
-		!seq.Some(h.timelines[col][e], func(o schema.Observation) bool { return o.Epoch > write.Epoch && o.Epoch <= until })
+		!seq.Some(h.timelines[col][e], func(o schema.Observation) bool {
+			return o.Epoch > write.Epoch && o.Epoch <= until
+		})
 }
 
 // Changes returns what is credited to a write, by table, then column, then row.

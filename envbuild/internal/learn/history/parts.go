@@ -45,8 +45,11 @@ func partsOf(col *schema.Column, before, after *data.Value) (all []*part) {
 
 // stages returns the values that a list or object passed through if several writes each sent a part of its change, the
 // last of them the one that was seen. Otherwise it returns nil.
-func (cr *crediting) stages(col *schema.Column, e *schema.Entity, before, after schema.Observation) []schema.Observation {
-	senders := seq.Keep(cr.touching[e], func(c *schema.Call) bool { return c.Epoch > before.Epoch && c.Epoch <= after.Epoch })
+func (cr *crediting) stages(col *schema.Column, e *schema.Entity,
+	before, after schema.Observation) []schema.Observation {
+	senders := seq.Keep(cr.touching[e], func(c *schema.Call) bool {
+		return c.Epoch > before.Epoch && c.Epoch <= after.Epoch
+	})
 	if len(senders) < 2 || after.Value.Len() == 0 || before.Value.IsScalar() || !creditParts.On() {
 		return nil
 	}

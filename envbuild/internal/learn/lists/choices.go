@@ -17,7 +17,8 @@ import (
 )
 
 func init() {
-	contest.Add(proposer{Name: "choice", Doc: "a flag or one of a few words, each standing for a simple condition or for none",
+	contest.Add(proposer{Name: "choice",
+		Doc:     "a flag or one of a few words, each standing for a simple condition or for none",
 		Propose: choices})
 	contest.Add(
 		proposer{
@@ -53,7 +54,8 @@ func choices(q question) []candidate {
 			named := words.Affinity(r.Name, v.Text()) >= lexicon.Related
 			c.Cost += weight.Slight.If(!named && data.Opposite(v) == nil) - weight.Conversion.If(named)
 			if opposite := data.Opposite(v); opposite != nil && len(sent) == 1 {
-				choice.Cases[model.CaseOf(opposite)], c.Rule.Only = model.Not{Cond: r.Cond}, append(c.Rule.Only, opposite)
+				choice.Cases[model.CaseOf(opposite)], c.Rule.Only = model.Not{Cond: r.Cond}, append(c.Rule.Only,
+					opposite)
 			}
 			siblings, conditions := siblingsOf(v, r, options)
 			for i, word := range siblings {
@@ -67,10 +69,12 @@ func choices(q question) []candidate {
 	})
 }
 
-var likeWords = search.NewAbility("filter/like-words", "if DELETED_ONLY chooses the deleted rows, ACTIVE_ONLY chooses the active ones")
+var likeWords = search.NewAbility("filter/like-words",
+	"if DELETED_ONLY chooses the deleted rows, ACTIVE_ONLY chooses the active ones")
 
 // siblingsOf returns, for a word that holds the value which it chooses, the like words for the column's other values.
-func siblingsOf(word *data.Value, chosen schema.Restriction, options []schema.Restriction) (all []*data.Value, conditions []model.Expr) {
+func siblingsOf(word *data.Value, chosen schema.Restriction, options []schema.Restriction) (all []*data.Value,
+	conditions []model.Expr) {
 	isValue := func(r schema.Restriction) bool {
 		same, is := r.Cond.(model.Same)
 		return is && same.Right.(model.Const).Value.Text() == r.Name && r.Name != ""
@@ -79,7 +83,8 @@ func siblingsOf(word *data.Value, chosen schema.Restriction, options []schema.Re
 		before, after, holds := strings.Cut(word.Text(), spell(chosen.Name))
 		for _, other := range seq.Keep(options, isValue) {
 			if holds && before+after != "" && isValue(chosen) && likeWords.On() {
-				all, conditions = append(all, jsontree.NewString(before+spell(other.Name)+after)), append(conditions, other.Cond)
+				all, conditions = append(all, jsontree.NewString(before+spell(other.Name)+after)), append(conditions,
+					other.Cond)
 			}
 		}
 	}
@@ -112,7 +117,8 @@ func keywords(q question) []candidate {
 		choice := c.Rule.Cond.(model.Switch)
 		choice.Default = model.Matches{Table: q.Table.Name, Arg: q.pointer, Field: f.expr,
 			Dialects: []model.Dialect{model.FilterText}}
-		return q.withWildcards(q.offer(choice, c.Rule.Column, f.name+" equals this; also "+jsontree.NewArray(q.sent...).String(),
+		return q.withWildcards(q.offer(choice, c.Rule.Column,
+			f.name+" equals this; also "+jsontree.NewArray(q.sent...).String(),
 			c.Cost-weight.Faint), f)
 	})
 }

@@ -48,7 +48,8 @@ func (f field) affinity(name string) float64 {
 	table := lexicon.Alike * f.column.Table.Affinity(name)
 	switch {
 	case f.own != f.column:
-		return max(words.Affinity(f.name, name), byReference*f.own.Affinity(name), byColumn*f.column.Affinity(name), table)
+		return max(words.Affinity(f.name, name), byReference*f.own.Affinity(name),
+			byColumn*f.column.Affinity(name), table)
 	case f.column == f.column.Table.Key:
 		return max(f.column.Affinity(name), table)
 	}
@@ -70,7 +71,8 @@ func (l *learner) fieldsOf(t *schema.Table) []field {
 		all = append(all, field{col.Expr(), col, col, col.Label(),
 			weight.Faint.If(col.Variant) + weight.Tie.If(!col.Is(jsontree.Array))})
 		for _, name := range seq.First(col.Values(), data.HasItems).Index(0).Names() {
-			all = append(all, field{model.Pluck{Of: col.Expr(), Value: name}, col, col, col.Label() + "_" + name, weight.Faint})
+			all = append(all, field{model.Pluck{Of: col.Expr(), Value: name}, col, col, col.Label() + "_" + name,
+				weight.Faint})
 		}
 	}
 	for _, r := range seq.Keep(l.Routes(t),
@@ -78,7 +80,8 @@ func (l *learner) fieldsOf(t *schema.Table) []field {
 		for _, col := range r.To().Data() {
 			telling := lexicon.Identifying(col.Label()) || len(r) == 1 && lexicon.Status.In(col.Label())
 			if col.Member != nil && col.Ref == nil && telling && (col != r[0].Target || r[0].Back) {
-				cost := weight.Nuance.Each(2*len(r)+2*seq.OneIf(!lexicon.Title.Has(col.Label()) && col != col.Table.Key)) +
+				cost := weight.Nuance.Each(2*len(r)+
+					2*seq.OneIf(!lexicon.Title.Has(col.Label()) && col != col.Table.Key)) +
 					weight.Tie.If(!r[0].Ref.Many) + weight.Step.If(r[0].Back)
 				all = append(all, field{model.Each{Of: r.Rows(), Value: col.Expr()}, col, r[0].Column,
 					r[0].Label() + "_" + col.Label(), cost})
@@ -89,13 +92,16 @@ func (l *learner) fieldsOf(t *schema.Table) []field {
 	return all
 }
 
-// allFields adds to a table's fields any other column of a parent that the argument's name spells out, as port__country does.
+// allFields adds to a table's fields any other column of a parent that the argument's name spells out,
+// as port__country does.
 func (q question) allFields() []field {
 	all, name := slices.Clip(q.fieldsOf(q.Table)), words.Fold(interp.ArgumentName(q.pointer))
 	for _, r := range seq.Keep(q.Routes(q.Table), func(r schema.Route) bool { return len(r) == 1 && r.Upward() }) {
 		for _, col := range r.To().Data() {
-			f := field{model.Each{Of: r.Rows(), Value: col.Expr()}, col, r[0].Column, r[0].Label() + "_" + col.Label(), weight.Nuance.Each(4)}
-			if col.Member != nil && col != col.Table.Key && strings.Contains(name, words.Fold(lexicon.Noun(r[0].Label())+"_"+col.Label())) &&
+			f := field{model.Each{Of: r.Rows(), Value: col.Expr()}, col, r[0].Column, r[0].Label() + "_" + col.Label(),
+				weight.Nuance.Each(4)}
+			if col.Member != nil && col != col.Table.Key &&
+				strings.Contains(name, words.Fold(lexicon.Noun(r[0].Label())+"_"+col.Label())) &&
 				!seq.Some(all, func(other field) bool { return other.name == f.name }) {
 				all = append(all, f)
 			}
@@ -106,7 +112,8 @@ func (q question) allFields() []field {
 
 // plain reports whether the argument's values are scalars, or lists of them.
 func (q question) plain() bool {
-	return len(q.sent) > 0 && !seq.Some(q.sent, data.Is(jsontree.Object)) && q.sent[0].Index(0).Kind() != jsontree.Object
+	return len(q.sent) > 0 && !seq.Some(q.sent, data.Is(jsontree.Object)) &&
+		q.sent[0].Index(0).Kind() != jsontree.Object
 }
 
 // comparison is an argument and a field that it might be compared with.
@@ -129,7 +136,8 @@ func (q question) comparisons() (all []comparison) {
 		seq.Every(c.terms, func(v *data.Value) bool { return interp.Call("form", v).Text() == "number" })
 	for _, c.field = range q.allFields() {
 		c.akin = c.field.affinity(data.LastName(c.name))
-		if c.akin >= lexicon.Related || c.ordered || seq.Some(c.terms, c.field.holds) || c.field.column.Is(jsontree.Array) {
+		if c.akin >= lexicon.Related || c.ordered || seq.Some(c.terms, c.field.holds) ||
+			c.field.column.Is(jsontree.Array) {
 			all = append(all, c)
 		}
 	}
@@ -195,11 +203,14 @@ func (c comparison) below() []candidate {
 		return nil
 	}
 	tree := own.Target.Table
-	return seq.FlatMap(seq.Keep(tree.Data(), func(up *schema.Column) bool { return up.RefersToOne() && up.Target == own.Target }),
+	return seq.FlatMap(seq.Keep(tree.Data(), func(up *schema.Column) bool {
+		return up.RefersToOne() && up.Target == own.Target
+	}),
 		func(up *schema.Column) []candidate {
 			within, rows := model.Or{c.oneOf()}, model.RowSet(own.Follow())
 			for range levels {
-				within = append(within, model.Compare{Op: model.In, Left: model.Each{Of: rows, Value: up.Expr()}, Right: model.Arg(c.pointer)})
+				within = append(within, model.Compare{Op: model.In, Left: model.Each{Of: rows, Value: up.Expr()},
+					Right: model.Arg(c.pointer)})
 				rows = model.Chain{First: rows, Then: up.Follow()}
 			}
 			return c.by(within, "is this, or lies below it", weight.Conversion)
@@ -241,16 +252,17 @@ func (c comparison) bounds() []candidate {
 	f, updated := c.field, lexicon.Updated.In(c.field.name)
 	fitting := weight.Unnamed.If(f.column.IsTime() && f.own == f.column && c.namesBound()) +
 		(3 * weight.Nuance).If(updated == strings.Contains(c.name, "since") && (updated || lexicon.Created.In(f.name)))
-	return seq.FlatMap([]model.Op{model.AtLeast, model.Greater, model.AtMost, model.Less}, func(op model.Op) []candidate {
-		lower, strict := op == model.AtLeast || op == model.Greater, op == model.Greater || op == model.Less
-		named := lower && lexicon.LowerBounds.In(c.name) || !lower && lexicon.UpperBounds.In(c.name)
-		return c.compare(
-			op,
-			weight.Bounding.If(!named)+weight.Implausible.If(!named &&
-				f.own.Target != nil)+(2*weight.Nuance).If(strict != lexicon.ExclusiveBounds.In(c.name))-
-				fitting.If(f.affinity(c.name) < lexicon.Related),
-		)
-	})
+	return seq.FlatMap([]model.Op{model.AtLeast, model.Greater, model.AtMost, model.Less},
+		func(op model.Op) []candidate {
+			lower, strict := op == model.AtLeast || op == model.Greater, op == model.Greater || op == model.Less
+			named := lower && lexicon.LowerBounds.In(c.name) || !lower && lexicon.UpperBounds.In(c.name)
+			return c.compare(
+				op,
+				weight.Bounding.If(!named)+weight.Implausible.If(!named &&
+					f.own.Target != nil)+(2*weight.Nuance).If(strict != lexicon.ExclusiveBounds.In(c.name))-
+					fitting.If(f.affinity(c.name) < lexicon.Related),
+			)
+		})
 }
 
 func (c comparison) texts() (all []candidate) {
@@ -258,15 +270,16 @@ func (c comparison) texts() (all []candidate) {
 	if c.measures() || c.akin < lexicon.Related || !f.column.Is(jsontree.String) {
 		return nil
 	}
-	inProse := (lexicon.Title.In(f.name) && f.own == f.column || lexicon.Prose.In(f.name)) && !seq.Some(c.terms, f.holds)
+	inProse := (lexicon.Title.In(f.name) && f.own == f.column || lexicon.Prose.In(f.name)) &&
+		!seq.Some(c.terms, f.holds)
 	for i, op := range []model.Op{model.EqualFold, model.Contains, model.Like, model.Prefix, model.Suffix} {
 		all = append(all, c.compare(op, weight.Nuance.Each(4+i)-weight.Slight.If(op == model.Contains && inProse))...)
 	}
 	return all
 }
 
-// withWildcards lets a word such as "all" switch a filter on a field off, if some list answered it with rows that do not
-// hold it. For a field of a few words, or of keys, the others may well mean the same, and so cannot be answered.
+// withWildcards lets a word such as "all" switch a filter on a field off, if some list answered it with rows that do
+// not hold it. For a field of a few words, or of keys, the others may well mean the same, and so cannot be answered.
 func (q question) withWildcards(c candidate, f field) candidate {
 	free := seq.Keep(lexicon.Wildcards, func(word string) bool { return f.column.Holding(word) == nil })
 	shown := func(word string) bool { return slices.Contains(q.wildcardsAnswered(q.pointer), word) }
@@ -318,8 +331,9 @@ func (l *learner) asNamed(t *schema.Table, pointer string) *Filter {
 		return nil
 	}
 	return &Filter{
-		Argument: Argument{Pointer: pointer, Says: "filters as its name says"}, Cond: operator.On(tested, model.Arg(pointer)),
-		Column: t.ColumnOf(tested), named: true,
+		Argument: Argument{Pointer: pointer, Says: "filters as its name says"},
+		Cond:     operator.On(tested, model.Arg(pointer)),
+		Column:   t.ColumnOf(tested), named: true,
 	}
 }
 

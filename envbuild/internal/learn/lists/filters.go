@@ -58,7 +58,8 @@ func (f *Filter) Hides(c *schema.Call) bool {
 		return f.lifter == "" || data.Empty(c.Args.At(f.lifter))
 	}
 	cond := f.Cond
-	if or, is := cond.(model.Or); is && len(or) == 2 && slices.Contains(lexicon.Wildcards, strings.ToLower(sent.Text())) {
+	if or, is := cond.(model.Or); is && len(or) == 2 &&
+		slices.Contains(lexicon.Wildcards, strings.ToLower(sent.Text())) {
 		return false
 	}
 	if choice, is := cond.(model.Switch); is {
@@ -95,11 +96,13 @@ type (
 	proposer  = search.Proposer[question, *Filter]
 )
 
-// A candidate's cost is that of its form. The rows that it leaves unexplained depend on the other filters, and are added later.
+// A candidate's cost is that of its form. The rows that it leaves unexplained depend on the other filters,
+// and are added later.
 var contest = search.Contest[question, *Filter]{Kind: "filter"}
 
 func (q question) offer(cond model.Expr, col *schema.Column, says string, cost weight.Bits) candidate {
-	return candidate{Rule: &Filter{Argument: Argument{Pointer: q.pointer, Says: says}, Cond: cond, Column: col}, Cost: cost}
+	return candidate{Rule: &Filter{Argument: Argument{Pointer: q.pointer, Says: says}, Cond: cond, Column: col},
+		Cost: cost}
 }
 
 // slot is the candidates for one argument, or for a default, that hide no row which was shown.
@@ -114,7 +117,8 @@ func newSlot(pointer string, none weight.Bits, offered []candidate, trials []*tr
 	s := slot{pointer, []candidate{{Rule: &Filter{}, Cost: none, Proposer: "nothing"}}, []outcome{nil}, 0}
 	for _, c := range offered {
 		if o := c.Rule.try(trials); o != nil {
-			if c.Cost += weight.Unproven.If(pointer != "" && !o.hides() && c.Cost > weight.Conversion); c.Cost < s.best().Cost {
+			if c.Cost += weight.Unproven.If(pointer != "" && !o.hides() && c.Cost > weight.Conversion); c.Cost <
+				s.best().Cost {
 				s.chosen = len(s.candidates)
 			}
 			s.candidates, s.outcomes = append(s.candidates, c), append(s.outcomes, o)
@@ -154,7 +158,9 @@ func (l *learner) chooseFilters(li *List) {
 		for i := range slots {
 			l.run.StopIfCancelled()
 			rankings[i] = rank(slots, i, trials)
-			chosen := slices.IndexFunc(slots[i].candidates, func(c candidate) bool { return c.Rule == rankings[i].Best().Rule })
+			chosen := slices.IndexFunc(slots[i].candidates, func(c candidate) bool {
+				return c.Rule == rankings[i].Best().Rule
+			})
 			settled, slots[i].chosen = settled && chosen == slots[i].chosen, chosen
 		}
 	}
@@ -163,14 +169,17 @@ func (l *learner) chooseFilters(li *List) {
 		if f.Cond == nil && s.pointer == "" {
 			continue
 		}
-		if f.decision = l.decideFilter(li, s.pointer, rankings[i], trials, seq.Map(slots, slot.outcome)); f.Cond != nil {
+		if f.decision = l.decideFilter(li, s.pointer, rankings[i], trials,
+			seq.Map(slots, slot.outcome)); f.Cond != nil {
 			li.Filters = append(li.Filters, f)
 		} else if f.decision != 0 {
 			f.Pointer, li.idle = s.pointer, append(li.idle, f)
 		}
 	}
 	for _, f := range seq.Keep(li.Filters, func(f *Filter) bool { return f.Pointer == "" && f.lifter == "" }) {
-		if by := seq.First(li.Filters, func(by *Filter) bool { return by.Pointer != "" && by.Column == f.Column }); by != nil {
+		if by := seq.First(li.Filters, func(by *Filter) bool {
+			return by.Pointer != "" && by.Column == f.Column
+		}); by != nil {
 			f.lifter = by.Pointer
 		}
 	}
@@ -183,7 +192,8 @@ func (l *learner) decideFilter(li *List, pointer string, ranking search.Ranking[
 	for i, t := range trials {
 		switch {
 		case pointer != "" && !t.sends(pointer):
-		case pointer == "" && missIn(trials, i, chosen) > 0 && seq.Some(li.free(), t.sends): // the argument's filter answers for it
+		// the argument's filter answers for it
+		case pointer == "" && missIn(trials, i, chosen) > 0 && seq.Some(li.free(), t.sends):
 		case missIn(trials, i, chosen) > 0:
 			d.Against = append(d.Against, t.call.Ordinal())
 		default:
@@ -200,14 +210,16 @@ func (l *learner) decideFilter(li *List, pointer string, ranking search.Ranking[
 	return search.Decide(l.run, d, ranking, (*Filter).option)
 }
 
-var recordMembers = search.NewAbility("list/members", "a list that no relation or filter explains keeps its members in a column")
+var recordMembers = search.NewAbility("list/members",
+	"a list that no relation or filter explains keeps its members in a column")
 
 // noteIfUnexplained asks for a list's members to be recorded if its plainest calls still show too few rows.
 func (l *learner) noteIfUnexplained(li *List, trials []*trial, chosen []outcome) {
 	m, wrong, shown, all := schema.Membership{List: slices.Index(l.Lists, li.List)}, 0, 0, 0
 	free := li.free()
 	isBare := func(t *trial) bool { return !seq.Some(free, t.sends) }
-	someBare := seq.Some(trials, isBare) // an argument that no filter explains may still be why another call shows too few
+	// an argument that no filter explains may still be why another call shows too few
+	someBare := seq.Some(trials, isBare)
 	for i, t := range trials {
 		if !t.resumed && t.offset == 0 && (t.limit < 0 || len(t.shown) < t.limit) && (isBare(t) || !someBare) &&
 			!seq.Some(li.Filters, func(f *Filter) bool { return t.sends(f.Pointer) }) {
@@ -243,12 +255,14 @@ func (l *learner) filterArguments(li *List, trials []*trial) []string {
 
 var hideByDefault = search.NewAbility("filter/default", "a list hides some rows unless an argument asks for them")
 
-// proposeDefaults returns the conditions that hold for every shown row, or for all but those of calls with one argument.
+// proposeDefaults returns the conditions that hold for every shown row,
+// or for all but those of calls with one argument.
 func (l *learner) proposeDefaults(li *List, trials []*trial) (all []candidate) {
 	for _, r := range li.Table.Restrictions() {
 		col := r.Column
 		status := lexicon.Status.In(col.Label()) || lexicon.Hidden.In(col.Label())
-		if col.Member == nil || lexicon.Total.In(col.Label()) || col.Is(jsontree.Number) && !status && len(col.Options()) > 2 ||
+		if col.Member == nil || lexicon.Total.In(col.Label()) ||
+			col.Is(jsontree.Number) && !status && len(col.Options()) > 2 ||
 			!hideByDefault.On() {
 			continue
 		}
@@ -277,6 +291,7 @@ func (l *learner) proposeDefaults(li *List, trials []*trial) (all []candidate) {
 // changedByDelete reports whether a column is how the application marks what was deleted.
 func (l *learner) changedByDelete(col *schema.Column) bool {
 	return seq.Some(l.Endpoints, func(ep *schema.Endpoint) bool {
-		return ep.Deletes() && seq.Some(ep.OK, func(c *schema.Call) bool { return l.Changed(c, c.Found(ep.Subject()), col) })
+		return ep.Deletes() &&
+			seq.Some(ep.OK, func(c *schema.Call) bool { return l.Changed(c, c.Found(ep.Subject()), col) })
 	})
 }

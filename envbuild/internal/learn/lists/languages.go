@@ -14,7 +14,8 @@ import (
 )
 
 func init() {
-	contest.Add(proposer{Name: "language", Doc: "an expression or an object of conditions, on the row or on a related one",
+	contest.Add(proposer{Name: "language",
+		Doc:     "an expression or an object of conditions, on the row or on a related one",
 		Propose: languages})
 }
 
@@ -40,10 +41,13 @@ func languages(q question) (all []candidate) {
 		!seq.Every(q.sent, (*data.Value).IsScalar) {
 		all = append(all, q.offer(m, nil, says, weight.Slight-2*weight.Nuance))
 	}
-	for _, r := range seq.Keep(q.Routes(t), func(r schema.Route) bool { return r.To().Affinity(name) > lexicon.Alike }) {
+	for _, r := range seq.Keep(q.Routes(t), func(r schema.Route) bool {
+		return r.To().Affinity(name) > lexicon.Alike
+	}) {
 		if m, parses := on(r.To(), nil); parses {
 			cond := model.Or{model.Empty{Of: model.Arg(q.pointer)}, model.Exists(model.Where{Of: r.Rows(), Cond: m})}
-			all = append(all, q.offer(cond, nil, "a filter on the related "+r.To().Name, weight.Faint+weight.Nuance.Each(len(r))))
+			all = append(all,
+				q.offer(cond, nil, "a filter on the related "+r.To().Name, weight.Faint+weight.Nuance.Each(len(r))))
 		}
 	}
 	return all

@@ -40,7 +40,9 @@ func (l *learner) borrowFilters(li *List) {
 		return
 	}
 	trials := sync.OnceValue(func() []*trial { return l.trials(li) })
-	for _, other := range seq.SortedBy(l.lists.all, func(other *List) int { return seq.OneIf(other.Table != li.Table) }) {
+	for _, other := range seq.SortedBy(l.lists.all, func(other *List) int {
+		return seq.OneIf(other.Table != li.Table)
+	}) {
 		for _, f := range other.Filters {
 			if data.InPath(f.Pointer) || f.Pointer != "" && li.sends(f.Pointer) ||
 				seq.Some(li.Filters, func(own *Filter) bool {
@@ -59,7 +61,8 @@ func (l *learner) borrowFilters(li *List) {
 			}
 			if f != nil && by.On() {
 				own := *f
-				own.decision = search.Assume(l.run, li.decision(contest.Kind, interp.ArgumentName(f.Pointer), nil), by, f.option(),
+				own.decision = search.Assume(l.run, li.decision(contest.Kind, interp.ArgumentName(f.Pointer), nil),
+					by, f.option(),
 					model.Option{Proposer: "nothing", Rule: model.And{}, Says: "no filter"})
 				li.Filters = append(li.Filters, &own)
 			}
@@ -87,7 +90,8 @@ func (l *learner) donor(li *List, by search.Ability, argument func(*model.Query)
 	}
 	having := seq.Keep(l.lists.all, func(other *List) bool {
 		pointer := argument(&other.Query)
-		return pointer != "" && !slices.Contains(li.Endpoint.Pointers, pointer) && li.callsLike(other) && !other.overGraphQL()
+		return pointer != "" && !slices.Contains(li.Endpoint.Pointers, pointer) && li.callsLike(other) &&
+			!other.overGraphQL()
 	})
 	tables := map[string][]*schema.Table{}
 	for _, other := range having {
@@ -102,8 +106,10 @@ func (l *learner) donor(li *List, by search.Ability, argument func(*model.Query)
 	if donor != nil {
 		pointer := argument(&donor.Query)
 		id := search.Assume(l.run, li.decision("paging", interp.ArgumentName(pointer), nil), by,
-			model.Option{Says: "as in " + donor.Endpoint.Tool.Name}, model.Option{Proposer: "nothing", Ignores: pointer})
-		li.Caveats = append(slices.Clip(li.Caveats), &model.Caveat{Decision: id, When: model.Present{Of: model.Arg(pointer)}})
+			model.Option{Says: "as in " + donor.Endpoint.Tool.Name},
+			model.Option{Proposer: "nothing", Ignores: pointer})
+		li.Caveats = append(slices.Clip(li.Caveats),
+			&model.Caveat{Decision: id, When: model.Present{Of: model.Arg(pointer)}})
 	}
 	return donor
 }
@@ -137,7 +143,8 @@ func (li *List) wrappedLike(other *List) bool {
 	}
 	mine, theirs := names(li), names(other)
 	return other.Place != nil &&
-		(data.Overlap(mine, theirs) >= data.Most || len(mine)+len(theirs) == 0 && li.Endpoint.Verb == other.Endpoint.Verb)
+		(data.Overlap(mine, theirs) >= data.Most ||
+			len(mine)+len(theirs) == 0 && li.Endpoint.Verb == other.Endpoint.Verb)
 }
 
 // spellsOperators reports whether a list's arguments spell operators, as those of a framework do.

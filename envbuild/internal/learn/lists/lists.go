@@ -77,7 +77,8 @@ func Select(run *search.Run, h *history.History) *Lists {
 	l.each(l.borrowFilters)
 	l.each(func(li *List) {
 		if li.Query.From = li.Scope; len(li.Filters)+len(li.idle) > 0 {
-			li.Query.From = model.Where{Of: li.Scope, Cond: model.And(seq.Map(slices.Concat(li.Filters, li.idle), (*Filter).decided))}
+			li.Query.From = model.Where{Of: li.Scope,
+				Cond: model.And(seq.Map(slices.Concat(li.Filters, li.idle), (*Filter).decided))}
 		}
 	})
 	return l.lists

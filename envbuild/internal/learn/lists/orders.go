@@ -44,12 +44,13 @@ func (l *learner) learnOrder(li *List) {
 	}
 	if fits || s != nil || !l.orderByOption(li, plain) {
 		telling := seq.Keep(plain, func(t *trial) bool { return len(t.shown) > 1 })
-		li.Query.Ordering = search.Decide(l.run, li.decision("order", "", telling), ranking, func(keys []model.SortKey) model.Option {
-			if len(keys) == 0 {
-				return model.Option{Says: "as stored", Order: []model.SortKey{{}}}
-			}
-			return model.Option{Order: keys}
-		})
+		li.Query.Ordering = search.Decide(l.run, li.decision("order", "", telling), ranking,
+			func(keys []model.SortKey) model.Option {
+				if len(keys) == 0 {
+					return model.Option{Says: "as stored", Order: []model.SortKey{{}}}
+				}
+				return model.Option{Order: keys}
+			})
 	}
 	if fits && l.lists.usual[li.Table] == nil {
 		l.lists.usual[li.Table] = li.Query.Order

@@ -82,7 +82,9 @@ func (li *List) findDefaultLimit() {
 		longest, lastPage = max(longest, li.shownIn(c)), max(lastPage, page*seq.OneIf(li.shownIn(c) > 0))
 	}
 	for _, c := range seq.Thin(unlimited, mostTrials) {
-		stated := seq.First(li.envelope(c), func(a data.Leaf) bool { return lexicon.Limit.Has(data.LastName(a.Pointer)) }).Value
+		stated := seq.First(li.envelope(c), func(a data.Leaf) bool {
+			return lexicon.Limit.Has(data.LastName(a.Pointer))
+		}).Value
 		switch page, paged := number(c, p.Page); {
 		case stated != nil:
 			n, _ := interp.Integer(stated)
@@ -148,7 +150,9 @@ func (li *List) envelope(c *schema.Call) []data.Leaf {
 	}
 	return append(
 		found,
-		seq.Map(c.Headers, func(h data.Leaf) data.Leaf { return data.Leaf{Pointer: "/header/" + h.Pointer, Value: h.Value} })...)
+		seq.Map(c.Headers, func(h data.Leaf) data.Leaf {
+			return data.Leaf{Pointer: "/header/" + h.Pointer, Value: h.Value}
+		})...)
 }
 
 func (li *List) inEnvelope(c *schema.Call, pointer string) *data.Value {

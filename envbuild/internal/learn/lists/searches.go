@@ -40,7 +40,9 @@ func searches(q question) (all []candidate) {
 		return seq.Some(q.trials, func(t *trial) bool {
 			term := t.call.Args.At(q.pointer)
 			return !data.Empty(term) &&
-				seq.Some(t.shown, func(row *interp.Row) bool { return interp.Holds(model.HasParts, row.Stored(col.Name), term) })
+				seq.Some(t.shown, func(row *interp.Row) bool {
+					return interp.Holds(model.HasParts, row.Stored(col.Name), term)
+				})
 		})
 	})
 	sets := [][]*schema.Column{plain, usual, titles}
@@ -52,7 +54,8 @@ func searches(q question) (all []candidate) {
 	}
 	sets = append(sets, holding)
 	for i, set := range sets {
-		if len(set) == 0 || seq.Some(sets[:i], func(earlier []*schema.Column) bool { return slices.Equal(earlier, set) }) {
+		if len(set) == 0 ||
+			seq.Some(sets[:i], func(earlier []*schema.Column) bool { return slices.Equal(earlier, set) }) {
 			continue
 		}
 		within := model.Apply{Func: "flatten", Of: model.Array(seq.Map(set, (*schema.Column).Expr))}
@@ -60,7 +63,8 @@ func searches(q question) (all []candidate) {
 			cost := weight.Slight + weight.Tie.Each(i) + weight.Nuance.Each(j) +
 				weight.Idle.If(!lexicon.Search.In(data.LastName(q.pointer)))
 			says := strings.Join(seq.Map(set, (*schema.Column).Label), " or ") + " " + op.Phrase() + " this"
-			all = append(all, q.offer(model.Compare{Op: op, Left: within, Right: model.Arg(q.pointer)}, set[0], says, cost))
+			all = append(all, q.offer(model.Compare{Op: op, Left: within, Right: model.Arg(q.pointer)}, set[0],
+				says, cost))
 		}
 	}
 	return all

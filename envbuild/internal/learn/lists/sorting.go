@@ -31,7 +31,8 @@ func (l *learner) findSortArguments(li *List) {
 		isDirection := func(v *data.Value) bool {
 			name := data.LastName(pointer)
 			named := len(interp.List(v)) > 1 && l.isField(li, interp.List(v)[0].Text()) // as in ["title", "desc"]
-			return v.Kind() != jsontree.Number && !named && (interp.Sign(name, v) != 0 || interp.Sign(name, seq.Last(interp.List(v))) != 0)
+			return v.Kind() != jsontree.Number && !named &&
+				(interp.Sign(name, v) != 0 || interp.Sign(name, seq.Last(interp.List(v))) != 0)
 		}
 		switch sent := li.filled(pointer); {
 		case len(sent) == 0:
@@ -44,7 +45,9 @@ func (l *learner) findSortArguments(li *List) {
 	if s.Arg == "" && s.Direction != "" {
 		s.Arg = seq.First(li.free(), func(pointer string) bool {
 			return pointer != s.Direction &&
-				seq.Every(schema.Sent(li.Endpoint.OK, pointer), func(v *data.Value) bool { return l.isField(li, v.Text()) })
+				seq.Every(schema.Sent(li.Endpoint.OK, pointer), func(v *data.Value) bool {
+					return l.isField(li, v.Text())
+				})
 		})
 	}
 	if s.Arg != "" || s.Direction != "" {
@@ -63,7 +66,8 @@ type sorted struct {
 	pairs []rules.Pair
 }
 
-// try returns the keys that a way of sorting gives the call, the pairs that they leave tied, and how many they get wrong.
+// try returns the keys that a way of sorting gives the call, the pairs that they leave tied,
+// and how many they get wrong.
 func (t sorted) try(s *model.Sorting) (keys []model.SortKey, tied []rules.Pair, wrong int) {
 	env := t.env.WithRow(nil)
 	if keys = env.SortKeys(s, t.list.Table.Name, t.list.Query.Order); env.Unknown != nil {
@@ -151,7 +155,8 @@ func (l *learner) keysFor(li *List, term string, pairs []rules.Pair, alone bool)
 	return nil
 }
 
-// doubtRankedFields doubts an order that was never recorded, by a reference or a status. Those may go by a key, a name or a rank.
+// doubtRankedFields doubts an order that was never recorded, by a reference or a status.
+// Those may go by a key, a name or a rank.
 func (l *learner) doubtRankedFields(li *List) {
 	s := li.Query.Sorting
 	recorded := seq.FlatMap(li.filled(s.Arg), interp.SortTerms)
@@ -159,7 +164,8 @@ func (l *learner) doubtRankedFields(li *List) {
 	for _, col := range li.Table.Data() {
 		if (col.Target != nil || len(col.Options()) > 2 && col.Is(jsontree.String)) && col.Member != nil &&
 			!seq.Some(recorded, func(term interp.SortTerm) bool { return col.Affinity(term.Name) > lexicon.Alike }) {
-			asked = append(asked, model.Compare{Op: model.HasWords, Left: model.Arg(s.Arg), Right: model.Text(col.Label())})
+			asked = append(asked,
+				model.Compare{Op: model.HasWords, Left: model.Arg(s.Arg), Right: model.Text(col.Label())})
 		}
 	}
 	if s.Arg != "" && asked != nil {

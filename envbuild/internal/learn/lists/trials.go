@@ -102,7 +102,8 @@ func (f *Filter) try(trials []*trial) outcome {
 	return passes
 }
 
-// knows reports whether the recording shows what a filter tests in a row. A column that most rows lack is one that they do not have.
+// knows reports whether the recording shows what a filter tests in a row.
+// A column that most rows lack is one that they do not have.
 func (f *Filter) knows(row *interp.Row) bool {
 	col := f.Column
 	return col == nil || col.Table.Name != row.Table || 2*len(col.Series) < len(col.Table.Entities) ||

@@ -103,7 +103,9 @@ func (l *learner) acceptOptions(op *answers.Operation) {
 			continue
 		}
 		l.doubtOption(op, pointer)
-		for _, from := range seq.Unique(seq.Map(seq.Keep(modes, func(m answers.Mode) bool { return m.Pointer == pointer }),
+		for _, from := range seq.Unique(seq.Map(seq.Keep(modes, func(m answers.Mode) bool {
+			return m.Pointer == pointer
+		}),
 			func(m answers.Mode) *schema.Endpoint { return m.From })) {
 			sent, op.Says[pointer] = append(sent, schema.Sent(from.OK, pointer)...), "changes which members are shown"
 		}

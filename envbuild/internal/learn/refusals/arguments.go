@@ -19,7 +19,8 @@ import (
 
 func init() {
 	// One proposer, since an application vets one argument in all these ways before the next.
-	propose("argument", "an argument is missing, empty, of another form, out of range or none of the options", onReading,
+	propose("argument", "an argument is missing, empty, of another form, out of range or none of the options",
+		onReading,
 		question.arguments)
 }
 
@@ -42,13 +43,15 @@ type vetting struct {
 
 func (q question) arguments() []guard {
 	op, ep := q.op, q.op.Endpoint
-	pointers := slices.Concat(schema.Pointers(op.Calls), seq.Map(op.Setters, func(s *rules.Setter) string { return s.Pointer }),
+	pointers := slices.Concat(schema.Pointers(op.Calls),
+		seq.Map(op.Setters, func(s *rules.Setter) string { return s.Pointer }),
 		slices.Sorted(maps.Keys(op.Accepts)))
 	return seq.FlatMap(seq.Unique(pointers), func(pointer string) []guard {
 		if data.InPath(pointer) || data.Within(pointer, data.Item) {
 			return nil
 		}
-		early := !ep.Write || op.View == "create" && !seq.Some(ep.Bindings, (*schema.Binding).InPath) || ep.Binds(pointer)
+		early := !ep.Write || op.View == "create" && !seq.Some(ep.Bindings, (*schema.Binding).InPath) ||
+			ep.Binds(pointer)
 		v := vetting{question: q, guard: guard{pointer: pointer, early: early, column: q.columnFor(pointer)},
 			arg: model.Arg(pointer)}
 		v.naming = seq.Keep(q.failed, func(c *schema.Call) bool { return mentions(c.Body, pointer) })
@@ -72,7 +75,8 @@ func (v vetting) absence() []guard {
 	if slices.Contains(op.Needs, v.pointer) || op.Endpoint.Binds(v.pointer) {
 		required.assumed = quoted(v.pointer) + " is missing or empty"
 	}
-	required.likely = op.Writes && v.column != nil && len(schema.Sent(op.Calls, v.pointer)) == len(op.Calls) && op.View == "create"
+	required.likely = op.Writes && v.column != nil && len(schema.Sent(op.Calls, v.pointer)) == len(op.Calls) &&
+		op.View == "create"
 	required.unlent = slices.Contains(op.Optional, v.pointer)
 	empty := required
 	required.cause, required.cost, required.fails = requiredMember,
@@ -87,8 +91,10 @@ func (v vetting) absence() []guard {
 // breaks returns a guard that holds when the argument is given and breaks a rule.
 func (v vetting) breaks(rule string, cost weight.Bits, broken model.Expr) guard {
 	g := v.guard
-	g.cause, g.rule, g.cost, g.fails = invalidValue, rule, cost, model.And{model.Not{Cond: model.Empty{Of: v.arg}}, broken}
-	g.likely = v.question.op.Writes && (rule == wrongForm && g.column != nil || rule == notListed && lexicon.Status.In(v.pointer))
+	g.cause, g.rule, g.cost, g.fails = invalidValue, rule, cost, model.And{model.Not{Cond: model.Empty{Of: v.arg}},
+		broken}
+	g.likely = v.question.op.Writes &&
+		(rule == wrongForm && g.column != nil || rule == notListed && lexicon.Status.In(v.pointer))
 	return g
 }
 
@@ -104,7 +110,8 @@ func (v vetting) invalid() (all []guard) {
 		}
 	}
 	v.good = data.Distinct(seq.Drop(schema.Sent(op.Calls, v.pointer), data.Empty))
-	if name := data.LastName(v.pointer); v.good == nil && (lexicon.LimitNames.Has(name) || lexicon.PageNames.Has(name)) {
+	if name := data.LastName(v.pointer); v.good == nil &&
+		(lexicon.LimitNames.Has(name) || lexicon.PageNames.Has(name)) {
 		v.good = []*data.Value{jsontree.NewInt(1)}
 	}
 	if col != nil && (col.Target == nil || !op.Writes) {
@@ -114,7 +121,8 @@ func (v vetting) invalid() (all []guard) {
 	return append(all, v.byValues()...)
 }
 
-// unknownFieldIn returns the first name that no field has in an argument which names fields, or nil for any other argument.
+// unknownFieldIn returns the first name that no field has in an argument which names fields,
+// or nil for any other argument.
 func unknownFieldIn(li *lists.List, pointer string) model.Expr {
 	if s := li.Query.Sorting; s != nil && s.Arg == pointer {
 		return model.UnknownSortField{Table: li.Table.Name, Sorting: s}

@@ -13,7 +13,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// doubtQuotes doubts a refusal whose fixed text holds something that the recorded call sent, for calls that send otherwise.
+// doubtQuotes doubts a refusal whose fixed text holds something that the recorded call sent,
+// for calls that send otherwise.
 func (l *learner) doubtQuotes(g *guard, c *schema.Call, body model.Expr) []*model.Caveat {
 	var fixed strings.Builder
 	model.Walk(body, func(part any) bool {
@@ -30,7 +31,8 @@ func (l *learner) doubtQuotes(g *guard, c *schema.Call, body model.Expr) []*mode
 			quoted := regexp.MustCompile(`[\s'"=:]` + regexp.QuoteMeta(strings.ToValidUTF8(v.Text(), "")) + `[\s'".,]`)
 			return (data.Distinctive(v) || data.IsInteger(v)) && quoted.MatchString(fixed.String())
 		}) {
-			differs = append(differs, model.Not{Cond: model.Same{Left: model.Arg(a.Pointer), Right: model.Const{Value: a.Value}}})
+			differs = append(differs,
+				model.Not{Cond: model.Same{Left: model.Arg(a.Pointer), Right: model.Const{Value: a.Value}}})
 		}
 	}
 	if differs == nil {

@@ -37,7 +37,8 @@ func (l *learner) shareOut(c *schema.Call, ranking search.Ranking[*guard], guard
 	}
 	for _, g := range guards {
 		// A name and the slug made from it clash together, and either may be what is unique.
-		twin := chosen.cause == duplicate && g.cause == duplicate && g.pointer == chosen.pointer && g.column != chosen.column &&
+		twin := chosen.cause == duplicate && g.cause == duplicate && g.pointer == chosen.pointer &&
+			g.column != chosen.column &&
 			g.wide == chosen.wide
 		if g == chosen || twin && l.trips(g, c) {
 			g.explains(refusal{c, c.Body}, ranking)

@@ -20,17 +20,21 @@ import (
 
 var lendRefusal = search.NewAbility("lend/refusal", "an operation refuses as another with the same kind of check does")
 
-// responseFor returns a guard's own recorded refusal, or the nearest one of another reworded for it, with a sample of its body.
+// responseFor returns a guard's own recorded refusal, or the nearest one of another reworded for it,
+// with a sample of its body.
 func (l *learner) responseFor(g *guard) (*model.Response, *data.Value) {
 	if g.fact != nil && g.fact.Refusal != nil {
 		return g.statedRefusal(), nil
 	}
 	donor, caveats := g, l.absences(g)
 	if len(g.calls) == 0 {
-		if donor = search.Cheapest(l.shown, func(other *guard) weight.Bits { return l.distance(g, other) }); donor == nil {
+		if donor = search.Cheapest(l.shown, func(other *guard) weight.Bits {
+			return l.distance(g, other)
+		}); donor == nil {
 			return nil, nil
 		}
-		if g.fact == nil && g.pointer == donor.pointer && g.rule != "" && g.rule != unknownField && g.rule != pastLastPage {
+		if g.fact == nil && g.pointer == donor.pointer && g.rule != "" && g.rule != unknownField &&
+			g.rule != pastLastPage {
 			g.fails = donor.fails
 		}
 		id := search.Assume(l.run, g.decision(), lendRefusal,
@@ -47,9 +51,11 @@ func (l *learner) responseFor(g *guard) (*model.Response, *data.Value) {
 		id := search.Decide(l.run, g.decision(), append(g.ranking[:1:1], others...), func(g *guard) model.Option {
 			return model.Option{Says: string(g.cause) + " if " + model.Option{Rule: g.fails}.String()}
 		})
-		if all := seq.Map(others, func(c search.Candidate[*guard]) model.Expr { return c.Rule.fails }); id != 0 && g.fails != nil {
+		if all := seq.Map(others, func(c search.Candidate[*guard]) model.Expr { return c.Rule.fails }); id != 0 &&
+			g.fails != nil {
 			caveats = append(caveats, &model.Caveat{Decision: id, When: model.Not{Cond: model.And(all)}})
-			g.op.Checks = append(g.op.Checks, &model.Check{Fails: model.And{model.Or(all), model.Not{Cond: g.fails}}, Suspected: id})
+			g.op.Checks = append(g.op.Checks,
+				&model.Check{Fails: model.And{model.Or(all), model.Not{Cond: g.fails}}, Suspected: id})
 		}
 	}
 	if donor == g && g.guessed != nil {
@@ -71,7 +77,8 @@ func (l *learner) responseFor(g *guard) (*model.Response, *data.Value) {
 			c = p.Fit(examples[:1])
 			d := g.decision()
 			d.Kind, d.Against = "wording", seq.Map(alike[1:], refusal.Ordinal)
-			c.Rule.Expr = search.Resting(search.Assume(l.run, d, search.Ability(c.Proposer), c.Rule.Option()), c.Rule.Expr)
+			c.Rule.Expr = search.Resting(search.Assume(l.run, d, search.Ability(c.Proposer), c.Rule.Option()),
+				c.Rule.Expr)
 		}
 		response.Body = c.Rule.Expr
 		response.Caveats = append(response.Caveats, l.doubtQuotes(g, alike[0].Call, response.Body)...)
@@ -84,7 +91,9 @@ func (l *learner) absences(g *guard) []*model.Caveat {
 	if g.sought == nil || g.pointer == "" {
 		return nil
 	}
-	named := seq.First(g.op.Bound(), func(b *schema.Binding) bool { return g.binding != nil && b.Name == g.binding.Name })
+	named := seq.First(g.op.Bound(), func(b *schema.Binding) bool {
+		return g.binding != nil && b.Name == g.binding.Name
+	})
 	return l.OfMissing(g.sought, model.Arg(g.pointer), named)
 }
 
@@ -96,8 +105,10 @@ func (l *learner) listsRefuse() bool {
 // shared reports whether the recording shows a refusal, but for names, for two tables.
 func (l *learner) shared(g *guard) bool {
 	return seq.Some(l.shown, func(other *guard) bool {
-		return other.table != g.table && other.cause == g.cause && other.calls[0].Record.Status == g.calls[0].Record.Status &&
-			skeleton(g.reword(other, other.calls[0].body), other.calls[0].Call) == skeleton(g.calls[0].body, g.calls[0].Call)
+		return other.table != g.table && other.cause == g.cause &&
+			other.calls[0].Record.Status == g.calls[0].Record.Status &&
+			skeleton(g.reword(other, other.calls[0].body), other.calls[0].Call) == skeleton(g.calls[0].body,
+				g.calls[0].Call)
 	})
 }
 
@@ -134,7 +145,8 @@ func (g *guard) mayBorrow(other *guard) bool {
 		return g.rule == other.rule && (sameOption || sameColumn && sameSide)
 	case requiredMember, emptyMember:
 		return sameColumn && sameSide && (sameView || g.cause == emptyMember) ||
-			g.assumed != "" && sameView && mentions(other.calls[0].body, other.pointer) && lexicon.Required.In(other.calls[0].body.String())
+			g.assumed != "" && sameView && mentions(other.calls[0].body, other.pointer) &&
+				lexicon.Required.In(other.calls[0].body.String())
 	}
 	return sameColumn && sameSide
 }
@@ -157,12 +169,14 @@ func (l *learner) distance(g, other *guard) weight.Bits {
 		return weight.Impossible
 	}
 	mine, theirs := g.op.Endpoint, other.op.Endpoint
-	subject := weight.SameColumn.If(g.column != nil && g.column == other.column) + weight.SameTable.If(g.table == other.table) +
+	subject := weight.SameColumn.If(g.column != nil && g.column == other.column) +
+		weight.SameTable.If(g.table == other.table) +
 		weight.Slight.If(g.cause == other.cause)
 	route := weight.Hint.If(mine == theirs) + weight.Hint.If(mine.Tool.Method == theirs.Tool.Method) +
 		weight.Faint.If(!theirs.Write)
 	if mine.Tool.Operation != nil { // a procedure's refusal has the shape of its result
-		route += weight.SameColumn.If(mine.Write == theirs.Write) + weight.Name.If(slices.Equal(verbOf(mine), verbOf(theirs)))
+		route += weight.SameColumn.If(mine.Write == theirs.Write) +
+			weight.Name.If(slices.Equal(verbOf(mine), verbOf(theirs)))
 	}
 	return weight.Tie.Each(int(other.calls[0].body.Size()))/50 - subject - route -
 		(weight.Slight - weight.Nuance).If(l.portable[other])
@@ -187,7 +201,8 @@ func (g *guard) roles() []*rules.Source {
 			add("asked for "+b.Name, b.Pointer, model.Arg(b.Pointer), weight.Faint)
 		}
 		for _, col := range b.Table.Data() {
-			names := col == b.Table.Key || lexicon.Identifying(col.Label()) && col.IsUnique() || col.Label() == b.Table.Name
+			names := col == b.Table.Key || lexicon.Identifying(col.Label()) && col.IsUnique() ||
+				col.Label() == b.Table.Name
 			if !g.early && (names || col == g.column && g.cause == wrongState) {
 				add(b.Name+" "+col.Name, "", model.One{Of: model.Bound(b.Name), Value: col.Expr()}, weight.Bound)
 			}

@@ -38,7 +38,8 @@ func (v vetting) ranges() []guard {
 	if less(jsontree.NewInt(1), least) {
 		low = jsontree.NewInt(0)
 	}
-	minimum, high := v.breaks("minimum", weight.OutOfRange+weight.Faint, beyond(v.arg, model.Less, low)), v.highest(most)
+	minimum, high := v.breaks("minimum", weight.OutOfRange+weight.Faint,
+		beyond(v.arg, model.Less, low)), v.highest(most)
 	for _, c := range v.naming {
 		stated := numbersIn(c.Body)
 		if i := slices.IndexFunc(stated, func(n *data.Value) bool { return n.Text() == high.Text() }); i > 0 &&
@@ -49,8 +50,12 @@ func (v vetting) ranges() []guard {
 	}
 	maximum := v.breaks("maximum", weight.OutOfRange+weight.Faint, beyond(v.arg, model.Greater, high))
 	minimum.guessed = model.And{beyond(v.arg, model.AtLeast, jsontree.NewInt(0)), v.neverRefused()}
-	if tooLarge := seq.Keep(schema.Sent(v.failed, v.pointer), func(sent *data.Value) bool { return less(high, sent) }); tooLarge != nil &&
-		!seq.Some(v.failed, func(c *schema.Call) bool { return data.Holds(jsontree.NewArray(numbersIn(c.Body)...), high.Text()) }) {
+	if tooLarge := seq.Keep(schema.Sent(v.failed, v.pointer), func(sent *data.Value) bool {
+		return less(high, sent)
+	}); tooLarge != nil &&
+		!seq.Some(v.failed, func(c *schema.Call) bool {
+			return data.Holds(jsontree.NewArray(numbersIn(c.Body)...), high.Text())
+		}) {
 		smallest, _ := extremes(tooLarge)
 		maximum.guessed = beyond(v.arg, model.Less, smallest)
 	}
@@ -110,9 +115,11 @@ func (v vetting) options() guard {
 		}
 	}
 	known := model.Const{Value: jsontree.NewArray(data.Distinct(allowed)...)}
-	g := v.breaks(notListed, weight.NotListed, model.Not{Cond: model.Compare{Op: model.HasAll, Left: known, Right: v.arg}})
+	g := v.breaks(notListed, weight.NotListed,
+		model.Not{Cond: model.Compare{Op: model.HasAll, Left: known, Right: v.arg}})
 	if !seq.Some(v.failed, func(c *schema.Call) bool {
-		return listedOptions(c.Body, v.good) != nil || seq.Count(v.good, func(good *data.Value) bool { return hasWords(c.Body, good) }) > 1
+		return listedOptions(c.Body, v.good) != nil ||
+			seq.Count(v.good, func(good *data.Value) bool { return hasWords(c.Body, good) }) > 1
 	}) {
 		g.guessed = v.neverRefused()
 	}
@@ -121,10 +128,12 @@ func (v vetting) options() guard {
 
 // neverRefused holds for a value that no failed call sent.
 func (v vetting) neverRefused() model.Expr {
-	return model.Not{Cond: beyond(v.arg, model.In, jsontree.NewArray(data.Distinct(schema.Sent(v.failed, v.pointer))...))}
+	return model.Not{Cond: beyond(v.arg, model.In,
+		jsontree.NewArray(data.Distinct(schema.Sent(v.failed, v.pointer))...))}
 }
 
-// listedOptions returns the words of a list in a refusal, such as "one of a, b or c", that has a value known to be good.
+// listedOptions returns the words of a list in a refusal, such as "one of a, b or c",
+// that has a value known to be good.
 func listedOptions(body *data.Value, good []*data.Value) []*data.Value {
 	for _, list := range optionList.FindAllString(body.String(), -1) {
 		listed := strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", |", r) })

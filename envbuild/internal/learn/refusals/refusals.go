@@ -60,7 +60,8 @@ type guard struct {
 
 	sought  *schema.Column // if it is about a row that is not there: where the argument was looked for
 	guessed model.Expr     // if set, when the recording does not show that the application refuses
-	likely  bool           // applications often make this check, so a call that trips it is doubted even if none shows it
+	// applications often make this check, so a call that trips it is doubted even if none shows it
+	likely bool
 
 	fact     *facts.Fact // that states it, if one does
 	cost     weight.Bits
@@ -82,7 +83,8 @@ type question struct {
 	failed []*schema.Call // the endpoint's
 }
 
-// The contest ranks candidates in the order that applications check them. Which one explains a refusal is weighed by [learner.blame].
+// The contest ranks candidates in the order that applications check them.
+// Which one explains a refusal is weighed by [learner.blame].
 var contest = search.Contest[question, *guard]{Kind: "check"}
 
 // When applications make each kind of check, the earliest first.
@@ -136,7 +138,8 @@ const mostFailures = 60
 
 // explain returns the guards of one endpoint's operations, each with the failed calls that it explains.
 func (l *learner) explain(ops []*answers.Operation) (all []*guard) {
-	failed := schema.Varied(seq.Keep(ops[0].Endpoint.Calls, func(c *schema.Call) bool { return c.Failed }), mostFailures)
+	failed := schema.Varied(seq.Keep(ops[0].Endpoint.Calls, func(c *schema.Call) bool { return c.Failed }),
+		mostFailures)
 	for _, op := range seq.Keep(ops, func(op *answers.Operation) bool { return op.Subject != nil }) {
 		var guards []*guard
 		var unexplained []*schema.Call
@@ -157,8 +160,9 @@ func (l *learner) explain(ops []*answers.Operation) (all []*guard) {
 				l.shareOut(c, ranking, guards)
 			} else {
 				unexplained = append(unexplained, c)
-				guards = append(guards, &guard{op: op, table: op.Subject, cause: wrongState, fails: sameArguments(c), early: true,
-					unlent: true, guessed: model.And{}, calls: []refusal{{c, c.Body}}})
+				guards = append(guards,
+					&guard{op: op, table: op.Subject, cause: wrongState, fails: sameArguments(c), early: true,
+						unlent: true, guessed: model.And{}, calls: []refusal{{c, c.Body}}})
 			}
 		}
 		l.doubtPassing(op, unexplained)
@@ -167,8 +171,8 @@ func (l *learner) explain(ops []*answers.Operation) (all []*guard) {
 	return all
 }
 
-// neverBroken reports whether no successful call trips a guard. One that only calls under other parents trip is limited to
-// the parent of the failed call, since a collection may have rules of its own.
+// neverBroken reports whether no successful call trips a guard. One that only calls under other parents trip is limited
+// to the parent of the failed call, since a collection may have rules of its own.
 func (l *learner) neverBroken(g *guard, failed []*schema.Call) bool {
 	const mostTried = 30
 	breaking := seq.Keep(schema.Varied(g.op.Calls, mostTried), func(c *schema.Call) bool { return l.trips(g, c) })
@@ -224,12 +228,15 @@ func (l *learner) blame(c *schema.Call, guards []*guard) search.Ranking[*guard] 
 	var all []search.Candidate[*guard]
 	for _, g := range seq.Keep(guards, func(g *guard) bool { return l.trips(g, c) }) {
 		named, worded := mentions(c.Body, g.pointer), wordsFor[g.cause].In(text)
-		quoted := g.pointer != "" && data.Distinctive(c.Args.At(g.pointer)) && strings.Contains(text, c.Args.At(g.pointer).Text())
+		quoted := g.pointer != "" && data.Distinctive(c.Args.At(g.pointer)) &&
+			strings.Contains(text, c.Args.At(g.pointer).Text())
 		fitting := g.cause == missingTarget && status == http.StatusNotFound ||
 			g.cause == duplicate && status == http.StatusConflict
 		unsupported := g.cause == invalidValue || g.cause == duplicate && !worded && !fitting
 		if unsupported && !named && !quoted &&
-			seq.Some(c.Leaves, func(a data.Leaf) bool { return !data.InPath(a.Pointer) && mentions(c.Body, a.Pointer) }) {
+			seq.Some(c.Leaves, func(a data.Leaf) bool {
+				return !data.InPath(a.Pointer) && mentions(c.Body, a.Pointer)
+			}) {
 			continue // it names another argument
 		}
 		cost := g.cost - weight.Worded.If(worded) - weight.Worded.If(named) - weight.Hint.If(quoted) -

@@ -50,7 +50,9 @@ func replaceText(v *data.Value, r *strings.Replacer) *data.Value {
 	case jsontree.String:
 		return jsontree.NewString(r.Replace(v.Text()))
 	case jsontree.Array:
-		return jsontree.NewArray(seq.Map(v.Items(), func(item *data.Value) *data.Value { return replaceText(item, r) })...)
+		return jsontree.NewArray(seq.Map(v.Items(), func(item *data.Value) *data.Value {
+			return replaceText(item, r)
+		})...)
 	case jsontree.Object:
 		object := jsontree.NewObject()
 		for name, member := range v.Members() {
@@ -84,7 +86,8 @@ func relocate(body *data.Value, from, to *manifest.Operation) *data.Value {
 			jsontree.M("column", jsontree.NewInt(len(before)-strings.LastIndexByte(before, '\n')))))
 	}
 	problem := body.Get("errors").Index(0)
-	if location(to) == nil || problem.Get("locations") == nil || !jsontree.Equal(problem.Get("locations"), location(from)) {
+	if location(to) == nil || problem.Get("locations") == nil ||
+		!jsontree.Equal(problem.Get("locations"), location(from)) {
 		return body
 	}
 	return body.With("errors", jsontree.NewArray(problem.With("locations", location(to))))

@@ -22,7 +22,8 @@ func init() {
 	propose("reference", "a value that is stored, or filtered by, refers to no row", onStoring-weight.Faint,
 		question.danglingReferences)
 	propose("duplicate", "another row has the value, anywhere or under the same parent", onStoring, question.duplicates)
-	propose("late-reference", "a create's parent is vetted along with its other members", onReferring, question.lateReferences)
+	propose("late-reference", "a create's parent is vetted along with its other members", onReferring,
+		question.lateReferences)
 }
 
 // vettedLate reports whether a reference in a create's body is validated along with the other members.
@@ -77,7 +78,9 @@ func (q question) missingRows() (all []guard) {
 			fails := someMissing(b.Column, model.Apply{Func: "list", Of: model.Arg(b.Pointer)})
 			g := guard{cause: missingTarget, fails: fails, sought: b.Column, table: b.Table, pointer: b.Pointer,
 				cost: weight.MissingOthers, unlent: true}
-			if seq.Some(q.op.Setters, func(s *rules.Setter) bool { return s.Pointer == b.Pointer && s.Column.Target != nil }) {
+			if seq.Some(q.op.Setters, func(s *rules.Setter) bool {
+				return s.Pointer == b.Pointer && s.Column.Target != nil
+			}) {
 				g.assumed = quoted(b.Pointer) + " names no " + b.Table.Name + " that the state holds"
 			}
 			all = append(all, g)
@@ -155,7 +158,8 @@ func (q question) duplicates() (all []guard) {
 		}
 		var clash model.RowSet = col.Find(s.Convert(model.Arg(s.Pointer)))
 		if !creates {
-			clash = model.Where{Of: clash, Cond: model.Not{Cond: model.Same{Left: t.Key.Expr(), Right: q.ownValue(t.Key)}}}
+			clash = model.Where{Of: clash,
+				Cond: model.Not{Cond: model.Same{Left: t.Key.Expr(), Right: q.ownValue(t.Key)}}}
 		}
 		g := guard{
 			cause:   duplicate,
@@ -167,7 +171,8 @@ func (q question) duplicates() (all []guard) {
 			wide := g
 			wide.fails, wide.wide, wide.cost = model.Exists(clash), true, g.cost+weight.Faint
 			all = append(all, wide)
-			clash = model.Where{Of: clash, Cond: model.Compare{Op: model.Equal, Left: parent.Expr(), Right: q.ownValue(parent)}}
+			clash = model.Where{Of: clash,
+				Cond: model.Compare{Op: model.Equal, Left: parent.Expr(), Right: q.ownValue(parent)}}
 		}
 		g.fails, g.held = model.Exists(clash), model.One{Of: clash, Value: t.Key.Expr()}
 		g.likely = lexicon.Identifying(col.Label()) && col.IsUnique()
@@ -181,7 +186,8 @@ func (q question) duplicates() (all []guard) {
 	return all
 }
 
-// ownValue returns what a column of the operation's subject holds or will hold, or nil if that cannot be told beforehand.
+// ownValue returns what a column of the operation's subject holds or will hold,
+// or nil if that cannot be told beforehand.
 func (q question) ownValue(col *schema.Column) model.Expr {
 	if q.op.View != "create" {
 		return model.One{Of: q.op.Main.Rows, Value: col.Expr()}

@@ -22,9 +22,11 @@ func (q question) withStated(guards []*guard) []*guard {
 			continue
 		}
 		for _, g := range q.stating(f, columns) {
-			g.op, g.table, g.fact, g.proposer, g.cost = q.op, cmp.Or(g.table, q.op.Subject), &f, string(f.Kind), weight.MissingOthers
+			g.op, g.table, g.fact, g.proposer, g.cost = q.op, cmp.Or(g.table,
+				q.op.Subject), &f, string(f.Kind), weight.MissingOthers
 			guards = append(seq.Drop(guards, func(other *guard) bool {
-				return other.fact == nil && slices.Contains(columns, other.column) && other.cause == g.cause && other.rule != wrongForm
+				return other.fact == nil && slices.Contains(columns, other.column) && other.cause == g.cause &&
+					other.rule != wrongForm
 			}), &g)
 			if f.Kind != facts.OnDelete {
 				search.State(q.run, g.decision(), f, g.assumed)
@@ -42,7 +44,8 @@ func (q question) stating(f facts.Fact, columns []*schema.Column) []guard {
 		col.Target.Table == q.op.Subject:
 		return []guard{{
 			cause: wrongState, column: col, unlent: true, assumed: "a " + col.Table.Name + " still refers to it",
-			fails: model.Exists(model.Chain{First: q.op.Main.Rows, Then: schema.Route{{Column: col, Back: true}}.Rows()}),
+			fails: model.Exists(model.Chain{First: q.op.Main.Rows,
+				Then: schema.Route{{Column: col, Back: true}}.Rows()}),
 		}}
 	case f.Kind == facts.OnDelete || setters == nil:
 		return nil
@@ -58,7 +61,8 @@ func (q question) stating(f facts.Fact, columns []*schema.Column) []guard {
 	case facts.Enum:
 		allowed := jsontree.NewArray(f.Values...)
 		v.assumed = quoted(pointer) + " is none of " + allowed.String()
-		return []guard{v.breaks(notListed, 0, model.Not{Cond: model.Compare{Op: model.HasAll, Left: model.Const{Value: allowed}, Right: v.arg}})}
+		return []guard{v.breaks(notListed, 0,
+			model.Not{Cond: model.Compare{Op: model.HasAll, Left: model.Const{Value: allowed}, Right: v.arg}})}
 	}
 	measured, outside := v.arg, model.Or{}
 	if col.Is(jsontree.String) && !col.IsInteger() {
@@ -78,20 +82,24 @@ func (q question) statedUnique(columns []*schema.Column, setters []*rules.Setter
 	t, same := q.op.Subject, model.And{}
 	for _, col := range columns {
 		value := q.ownValue(col)
-		if s := seq.First(setters, func(s *rules.Setter) bool { return s.Column == col }); s != nil && q.op.View != "create" {
-			value = model.If{Cond: model.Present{Of: model.Arg(s.Pointer)}, Then: s.Convert(model.Arg(s.Pointer)), Else: value}
+		if s := seq.First(setters, func(s *rules.Setter) bool { return s.Column == col }); s != nil &&
+			q.op.View != "create" {
+			value = model.If{Cond: model.Present{Of: model.Arg(s.Pointer)}, Then: s.Convert(model.Arg(s.Pointer)),
+				Else: value}
 		}
 		if value == nil {
 			return nil
 		}
-		same = append(same, model.Not{Cond: model.Empty{Of: value}}, model.Compare{Op: model.Equal, Left: col.Expr(), Right: value})
+		same = append(same, model.Not{Cond: model.Empty{Of: value}},
+			model.Compare{Op: model.Equal, Left: col.Expr(), Right: value})
 	}
 	if q.op.View != "create" {
 		same = append(same, model.Not{Cond: model.Same{Left: t.Key.Expr(), Right: q.ownValue(t.Key)}})
 	}
 	clash, s := model.Where{Of: model.All{Table: t.Name}, Cond: same}, seq.Last(setters)
 	return []guard{{cause: duplicate, column: s.Column, pointer: s.Pointer, fails: model.Exists(clash),
-		held: model.One{Of: clash, Value: t.Key.Expr()}, assumed: "another " + t.Name + " has that " + quoted(s.Pointer)}}
+		held:    model.One{Of: clash, Value: t.Key.Expr()},
+		assumed: "another " + t.Name + " has that " + quoted(s.Pointer)}}
 }
 
 // statedRefusal returns the answer that a guard's fact gives, with the offending value in its place.

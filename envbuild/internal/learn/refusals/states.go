@@ -28,7 +28,9 @@ type named struct {
 
 func (q question) namedRows() []named {
 	subject := q.op.Endpoint.Subject()
-	bindings := seq.Keep(q.op.Bound(), func(b *schema.Binding) bool { return !b.Many && len(q.failed) > 0 || b == subject })
+	bindings := seq.Keep(q.op.Bound(), func(b *schema.Binding) bool {
+		return !b.Many && len(q.failed) > 0 || b == subject
+	})
 	return seq.Map(bindings, func(b *schema.Binding) named { return named{q, b} })
 }
 
@@ -79,7 +81,8 @@ func (n named) expectations() (all []guard) {
 			all = append(all, g)
 		case !n.op.Writes && g.column.Options() != nil && akin == 1:
 			for _, v := range data.Distinct(schema.Sent(n.failed, g.pointer)) {
-				g.fails, g.cost = model.And{model.Same{Left: arg, Right: model.Const{Value: v}}, differs}, weight.Required
+				g.fails, g.cost = model.And{model.Same{Left: arg, Right: model.Const{Value: v}},
+					differs}, weight.Required
 				all = append(all, g)
 			}
 		}
@@ -94,7 +97,8 @@ func (n named) listed() (all []guard) {
 			items, has.held = model.Pluck{Of: items, Value: key},
 				model.Pluck{Of: items, Key: key, Value: "value", Equals: arg, First: true}
 		}
-		has.cause, has.cost, has.fails = duplicate, weight.Required, model.Compare{Op: model.In, Left: items, Right: arg}
+		has.cause, has.cost, has.fails = duplicate, weight.Required, model.Compare{Op: model.In,
+			Left: items, Right: arg}
 		lacks.cause, lacks.cost, lacks.fails = missingTarget, weight.Required+weight.Slight, model.Not{Cond: has.fails}
 		all = append(all, has, lacks)
 	}

@@ -15,7 +15,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-var keepAnswers = search.NewAbility("observed/answer", "a recorded answer that no rule gives is kept while its data is unchanged")
+var keepAnswers = search.NewAbility("observed/answer",
+	"a recorded answer that no rule gives is kept while its data is unchanged")
 
 // observe returns what would put a wrong answer right, or nil. A write that the rules accept or refuse wrongly is
 // beyond that, as is a body of another type.
@@ -39,8 +40,8 @@ func (v *Verdict) observe(step judge.Step) *model.Observation {
 	return o
 }
 
-// observedBy returns the observations of an operation's calls. It leaves out those that the recording itself contradicts,
-// by another answer to the same call on the same data.
+// observedBy returns the observations of an operation's calls. It leaves out those that the recording itself
+// contradicts, by another answer to the same call on the same data.
 func (v *Verdict) observedBy(op *answers.Operation) (kept []*model.Observation) {
 	own := seq.Keep(op.Endpoint.Calls, func(c *schema.Call) bool {
 		return v.observations[c] != nil && (c.Failed || slices.Contains(op.Calls, c))

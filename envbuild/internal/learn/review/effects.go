@@ -25,8 +25,8 @@ var keepEffects = search.NewAbility("observed/effect",
 // mostObserved is how many effects one operation keeps as observed.
 const mostObserved = 200
 
-// KeepEffects returns the draft with what each recorded write did beyond its rules. A write that has no rule, and changed
-// something all the same, is then served for just the recorded calls.
+// KeepEffects returns the draft with what each recorded write did beyond its rules. A write that has no rule, and
+// changed something all the same, is then served for just the recorded calls.
 func KeepEffects(run *search.Run, draft *assembly.Draft) *assembly.Draft {
 	d, ruleless := draft.Clone(), map[*schema.Endpoint]bool{}
 	for ep, why := range draft.Withheld {
@@ -45,7 +45,8 @@ func KeepEffects(run *search.Run, draft *assembly.Draft) *assembly.Draft {
 		} else if ruleless[ep] {
 			op.Checks = append(op.Checks, &model.Check{
 				Fails: model.Not{Cond: calls}, Reason: "unrecorded-request",
-				Message: "no rule explains what this write does, so it is served only with the arguments that were recorded",
+				Message: "no rule explains what this write does, " +
+					"so it is served only with the arguments that were recorded",
 			})
 		}
 	}
@@ -60,7 +61,8 @@ func keepFor(run *search.Run, d *assembly.Draft, op *answers.Operation, program 
 			break
 		}
 		c := same[0]
-		if answer, after := program.Run(d.World(c.Before()), c.Request); answer.View == op.View && !run.Told.Departs[c.Ordinal()] {
+		if answer, after := program.Run(d.World(c.Before()), c.Request); answer.View == op.View &&
+			!run.Told.Departs[c.Ordinal()] {
 			if effects := (&residue{Draft: d, op: op, call: c, after: after}).effects(); effects != nil {
 				observed, op.AsObserved, calls = append(observed, effects...), append(op.AsObserved, c),
 					append(calls, effects[0].When)
@@ -112,7 +114,9 @@ func (r *residue) nameRows() {
 	for _, b := range seq.Drop(r.op.Bound(), func(b *schema.Binding) bool { return b.Many }) {
 		r.rows[c.Found(b)] = model.Bound(b.Name)
 	}
-	for _, effect := range seq.Keep(r.op.Effects, func(f *model.Effect) bool { return f.Action == model.Insert && f.As != "" }) {
+	for _, effect := range seq.Keep(r.op.Effects, func(f *model.Effect) bool {
+		return f.Action == model.Insert && f.As != ""
+	}) {
 		if made := seq.Keep(c.Born, func(e *schema.Entity) bool {
 			return e.Table.Name == effect.Table && r.ruled(e) != nil
 		}); len(made) == 1 {
@@ -132,7 +136,9 @@ func (r *residue) sameCall() model.Expr {
 	c := r.call
 	stable := seq.Drop(c.Leaves, func(a data.Leaf) bool {
 		return seq.Some(r.Tables, func(t *schema.Table) bool {
-			return seq.Some(interp.Items(a.Value), func(v *data.Value) bool { return seq.Some(t.Key.Holding(v.Text()), drawn) })
+			return seq.Some(interp.Items(a.Value), func(v *data.Value) bool {
+				return seq.Some(t.Key.Holding(v.Text()), drawn)
+			})
 		})
 	})
 	if len(stable) == len(c.Leaves) {
@@ -143,7 +149,8 @@ func (r *residue) sameCall() model.Expr {
 	}))
 }
 
-// spell returns an expression for what the call left in a column, or nil if that depends on a drawn key that it cannot name.
+// spell returns an expression for what the call left in a column,
+// or nil if that depends on a drawn key that it cannot name.
 func (r *residue) spell(col *schema.Column, e *schema.Entity) model.Expr {
 	v, _ := r.ValueIn(col, e, r.call.Epoch)
 	if _, format, _ := interp.ReadTime(v); r.call.During(v) && !r.call.Texts[v.Text()] {
@@ -244,7 +251,8 @@ func (r *residue) generated(col *schema.Column, e *schema.Entity, want *data.Val
 	}
 	now := r.ruled(e).Stored(col.Name)
 	stamped := slices.ContainsFunc(slices.Collect(maps.Keys(data.Texts(now))), r.fromClock)
-	return varies || stamped && (r.Recording.Recent(want) || !want.IsScalar() || data.IsTime(want) && !r.Recording.Timed()) ||
+	return varies ||
+		stamped && (r.Recording.Recent(want) || !want.IsScalar() || data.IsTime(want) && !r.Recording.Timed()) ||
 		seq.Some(r.call.Born, func(born *schema.Entity) bool {
 			key, row := born.Table.Key.At(born, 0).Text(), r.ruled(born)
 			return row != nil && row.Stored(born.Table.Key.Name).Text() != key && strings.Contains(want.String(), key)

@@ -32,13 +32,14 @@ func failing(r search.Retry, failed map[int]bool) []int {
 	return seq.Keep(seq.Unique(r.Ordinals), func(ordinal int) bool { return failed[ordinal] })
 }
 
-// WorthRetrying returns the choices that about half of whose records fail, at least, and no two of which share a failure.
-// They can be retried together, and told apart afterwards.
+// WorthRetrying returns the choices that about half of whose records fail, at least, and no two of which share a
+// failure. They can be retried together, and told apart afterwards.
 func (v *Verdict) WorthRetrying(open []search.Retry) []search.Retry {
 	missed, taken := v.missed(), map[int]bool{}
 	return seq.Keep(seq.SortedBy(open, func(r search.Retry) weight.Bits { return r.Gap }), func(r search.Retry) bool {
 		failed := failing(r, missed)
-		if 5*len(failed) < 2*len(seq.Unique(r.Ordinals)) || seq.Some(failed, func(ordinal int) bool { return taken[ordinal] }) {
+		if 5*len(failed) < 2*len(seq.Unique(r.Ordinals)) ||
+			seq.Some(failed, func(ordinal int) bool { return taken[ordinal] }) {
 			return false
 		}
 		for _, ordinal := range failed {

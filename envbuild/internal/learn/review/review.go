@@ -59,7 +59,8 @@ func Replay(run *search.Run, d *assembly.Draft, records []capture.Record) (*Verd
 		judge.Options{Restarts: v.program.Restarts, Watch: func(step judge.Step) {
 			switch c := learnedFrom[step.Record.Ordinal]; {
 			case c == nil || d.Withheld[c.Endpoint].Reason != "" || run.Told.Departs[c.Ordinal()] && step.Miss != nil:
-			case step.Reply.Reason == interp.EditFailed: // that is for the edit's author to hear of, and not to be mended
+			// that is for the edit's author to hear of, and not to be mended
+			case step.Reply.Reason == interp.EditFailed:
 			case step.Miss == nil:
 				v.confirmed[callKey(step.Call)] = append(v.confirmed[callKey(step.Call)], step)
 			default:
@@ -107,7 +108,9 @@ func (v *Verdict) Amended(run *search.Run) *assembly.Draft {
 
 // vetWrite withholds a write that the model would refuse, or decline, every time that the application made it.
 func (v *Verdict) vetWrite(d *assembly.Draft, ep *schema.Endpoint) {
-	if !seq.Every(ep.OK, func(c *schema.Call) bool { return v.faults[c] != nil && v.faults[c].Difference.At == "status" }) {
+	if !seq.Every(ep.OK, func(c *schema.Call) bool {
+		return v.faults[c] != nil && v.faults[c].Difference.At == "status"
+	}) {
 		return
 	}
 	if d.Withheld[ep] = (assembly.Withholding{Reason: "contradicted",
@@ -116,7 +119,8 @@ func (v *Verdict) vetWrite(d *assembly.Draft, ep *schema.Endpoint) {
 	}
 }
 
-// vetRead withholds a read that is never right. Otherwise it declines the calls, and the arguments, that are never right.
+// vetRead withholds a read that is never right. Otherwise it declines the calls, and the arguments,
+// that are never right.
 func (v *Verdict) vetRead(d *assembly.Draft, op *answers.Operation) {
 	wrong := func(c *schema.Call) bool { return v.faults[c] != nil && !v.incidental(op, v.observations[c]) }
 	right, missed := seq.Drop(op.Calls, wrong), seq.Keep(op.Calls, wrong)
@@ -135,9 +139,12 @@ func (v *Verdict) vetRead(d *assembly.Draft, op *answers.Operation) {
 		within := func(other string) bool { return data.Within(other, pointer) }
 		if !seq.Some(proven, within) && seq.Some(missed, func(c *schema.Call) bool {
 			return c.Args.At(pointer) != nil &&
-				seq.Every(c.Leaves, func(a data.Leaf) bool { return within(a.Pointer) || slices.Contains(proven, a.Pointer) })
+				seq.Every(c.Leaves, func(a data.Leaf) bool {
+					return within(a.Pointer) || slices.Contains(proven, a.Pointer)
+				})
 		}) {
-			op.Unreliable, op.Unexplained = append(op.Unreliable, pointer), append(op.Unexplained, interp.ArgumentName(pointer))
+			op.Unreliable, op.Unexplained = append(op.Unreliable, pointer), append(op.Unexplained,
+				interp.ArgumentName(pointer))
 			delete(op.Says, pointer)
 		}
 	}
@@ -150,7 +157,9 @@ func (v *Verdict) vetRead(d *assembly.Draft, op *answers.Operation) {
 
 // memberAt returns the name of the member at a place where two answers part, or "" if the place is no member.
 func memberAt(place string) string {
-	tokens := seq.Drop(strings.Split(place, "/")[1:], func(token string) bool { return strings.Trim(token, "0123456789") == "" })
+	tokens := seq.Drop(strings.Split(place, "/")[1:], func(token string) bool {
+		return strings.Trim(token, "0123456789") == ""
+	})
 	return seq.Last(tokens)
 }
 

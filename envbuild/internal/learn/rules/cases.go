@@ -32,7 +32,8 @@ func cases(p *Problem) (all []Candidate) {
 		// Cases that each have one example merely restate them, and cost as much as the misses that they replace.
 		size := weight.Miss.Each(len(groups)-1) + weight.Slight + by.Far - weight.Case.Times(p.affinity(by.Name)) -
 			weight.Hint.If(by.Trusted) - weight.Case.If(len(p.Examples) > len(groups))
-		if len(groups) < 2 || size-2*weight.Case > bound || len(p.Examples) == len(groups) && !p.Updating && !by.IsArgument() {
+		if len(groups) < 2 || size-2*weight.Case > bound ||
+			len(p.Examples) == len(groups) && !p.Updating && !by.IsArgument() {
 			continue
 		}
 		c, choice := Candidate{Cost: size}, model.Switch{On: by.Expr, Cases: map[string]model.Expr{}}
@@ -84,7 +85,8 @@ func (s *Source) kinds(examples []Example) (all []*Source) {
 			s.is = map[string]*Source{}
 		}
 		if s.is[v.Text()] == nil {
-			s.is[v.Text()] = &Source{Expr: model.Same{Left: s.Expr, Right: model.Const{Value: v}}, Name: s.Name, Pointer: s.Pointer}
+			s.is[v.Text()] = &Source{Expr: model.Same{Left: s.Expr, Right: model.Const{Value: v}}, Name: s.Name,
+				Pointer: s.Pointer}
 		}
 		all = append(all, s.is[v.Text()])
 	}

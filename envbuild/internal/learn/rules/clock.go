@@ -33,7 +33,8 @@ func clock(p *Problem) []Candidate {
 	c := p.judged("", model.Now{Format: format}, weight.Clock, func(x Example) bool {
 		// A new row's stamps are the clock's, also where the recorder's times are too rough to show it.
 		at, _, _ := interp.ReadTime(x.Want)
-		untimed := x.Call.Record.Started.IsZero() || p.Creating && p.Column != nil && at.Sub(x.Call.Received()).Abs() < time.Minute
+		untimed := x.Call.Record.Started.IsZero() ||
+			p.Creating && p.Column != nil && at.Sub(x.Call.Received()).Abs() < time.Minute
 		return x.Call.During(x.Want) || untimed && stamps && data.IsTime(x.Want) && !p.Unchanged(x)
 	})
 	if p.Updating && lexicon.Updated.In(p.Name) {

@@ -50,11 +50,13 @@ func calling(names string, like conversion) []conversion {
 }
 
 var (
-	unconverted = append([]conversion{{apply: AsIs, cost: weight.Tie}}, calling("first", conversion{cost: weight.Slight})...)
-	toKind      = map[jsontree.Kind][]conversion{
+	unconverted = append([]conversion{{apply: AsIs, cost: weight.Tie}},
+		calling("first", conversion{cost: weight.Slight})...)
+	toKind = map[jsontree.Kind][]conversion{
 		jsontree.Bool: slices.Concat(calling("bool", conversion{}), calling("not", conversion{cost: weight.Conversion}),
 			[]conversion{
-				{apply: func(x model.Expr) model.Expr { return model.Not{Cond: model.Empty{Of: x}} }, cost: weight.Lossy,
+				{apply: func(x model.Expr) model.Expr { return model.Not{Cond: model.Empty{Of: x}} },
+					cost:  weight.Lossy,
 					lossy: true},
 			}),
 		jsontree.Number: slices.Concat(calling("number bit", conversion{}),
@@ -100,8 +102,9 @@ func (p *Problem) conversions(sample *data.Value) []conversion {
 		}
 	}
 	if _, format, isTime := interp.ReadTime(sample); isTime {
-		all = append(all, conversion{apply: func(x model.Expr) model.Expr { return model.AsTime{Of: x, Format: format} },
-			cost: 2 * weight.Tie})
+		all = append(all,
+			conversion{apply: func(x model.Expr) model.Expr { return model.AsTime{Of: x, Format: format} },
+				cost: 2 * weight.Tie})
 	}
 	if p.Column != nil && !p.Computing {
 		all = append(all, p.lookups()...)
@@ -167,7 +170,8 @@ var addFixed = search.NewAbility("value/fixed-items",
 
 func (p *Problem) withFixedItems(plain []conversion) []conversion {
 	always := seq.Keep(p.Examples[0].Want.Items(), func(item *data.Value) bool {
-		return item.IsScalar() && seq.Every(p.Column.Distinct(), func(v *data.Value) bool { return data.Holds(v, item.Text()) })
+		return item.IsScalar() &&
+			seq.Every(p.Column.Distinct(), func(v *data.Value) bool { return data.Holds(v, item.Text()) })
 	})
 	if len(always) == 0 || !p.Column.Is(jsontree.Array) || len(p.Column.Distinct()) < 2 || !addFixed.On() {
 		return nil
@@ -191,7 +195,9 @@ func (p *Problem) edits(plain []conversion) (all []conversion) {
 	switch col := p.Column; {
 	case col.Is(jsontree.Array):
 		for _, c := range plain {
-			add(c.cost, func(x model.Expr) model.Expr { return model.Put{Into: old, Items: c.apply(x), Key: col.ItemKey()} })
+			add(c.cost, func(x model.Expr) model.Expr {
+				return model.Put{Into: old, Items: c.apply(x), Key: col.ItemKey()}
+			})
 			add(c.cost+weight.Tie, func(x model.Expr) model.Expr {
 				return model.Drop{From: old, Values: c.apply(x), Key: col.ItemKey()}
 			})
@@ -203,7 +209,8 @@ func (p *Problem) edits(plain []conversion) (all []conversion) {
 	case col.Is(jsontree.Number) && col.Ref == nil:
 		add(weight.Lossy, func(x model.Expr) model.Expr { return model.Add{old, x} })
 		add(weight.Lossy+weight.Slight, func(x model.Expr) model.Expr {
-			return model.Add{old, model.Product{model.Apply{Func: "number", Of: x}, model.Const{Value: jsontree.NewInt(-1)}}}
+			return model.Add{old,
+				model.Product{model.Apply{Func: "number", Of: x}, model.Const{Value: jsontree.NewInt(-1)}}}
 		})
 	}
 	return all

@@ -70,7 +70,8 @@ func (p *Problem) Copies() (all []Candidate) {
 // standing in an object that has the column's name, as in {"stock": {"add": 2}}.
 func (p *Problem) kinship(src *Source) float64 {
 	const sameTarget = 0.6
-	if p.refersLike(src) || p.Updating && strings.Count(src.Pointer, "/") > 2 && p.affinity(data.LastName(data.Above(src.Pointer))) == 1 {
+	if p.refersLike(src) ||
+		p.Updating && strings.Count(src.Pointer, "/") > 2 && p.affinity(data.LastName(data.Above(src.Pointer))) == 1 {
 		return max(p.affinity(src.Name), sameTarget)
 	}
 	return p.affinity(src.Name)
@@ -87,7 +88,8 @@ func (p *Problem) sourceCost(src *Source, akin float64, arguments int) weight.Bi
 	if src.Column != nil {
 		among = max(len(p.Sources)-arguments, weight.FewestColumns)
 	}
-	cost := (weight.Source + weight.Choice(min(max(among, weight.FewestArguments), manySources))).Times(1-math.Sqrt(akin)) -
+	cost := (weight.Source + weight.Choice(min(max(among, weight.FewestArguments), manySources))).Times(1-
+		math.Sqrt(akin)) -
 		weight.Slight.Times(akin)
 	if src.Trusted {
 		cost = min(cost, weight.Trusted)
@@ -118,7 +120,8 @@ func (p *Problem) matching(src *Source, akin float64, given []Example, conversio
 	for i := range conversions {
 		c := &conversions[i]
 		if c.extracts && p.Computing && !src.Primary || c.edits && src.Names && p.Column.Is(jsontree.Number) ||
-			c.measures && given[0].Value(src).Kind() == jsontree.Number || c.spares != nil && !p.wasSpared(src, given, c) {
+			c.measures && given[0].Value(src).Kind() == jsontree.Number ||
+			c.spares != nil && !p.wasSpared(src, given, c) {
 			continue
 		}
 		m := match{Source: src, conversion: c, given: given, cost: c.cost}
@@ -160,7 +163,8 @@ func (p *Problem) unmatched(given, matched []Example) (bits weight.Bits) {
 	return bits
 }
 
-// couldRespell is a quick test that spares most conversions: respelling ASCII text brings no new letter or digit into it.
+// couldRespell is a quick test that spares most conversions:
+// respelling ASCII text brings no new letter or digit into it.
 func couldRespell(v, want *data.Value) bool {
 	if !v.IsScalar() || data.Empty(want) {
 		return true
@@ -176,7 +180,8 @@ func (p *Problem) explains(x Example, v *data.Value, c *conversion) bool {
 		return false // no conversion makes a value absent
 	}
 	got := c.of(v, x.Env)
-	return p.matches(x.Want, got) || data.Blank(v) && data.Blank(got) && data.Empty(x.Want) && p.Column != nil && !c.lossy
+	return p.matches(x.Want, got) ||
+		data.Blank(v) && data.Blank(got) && data.Empty(x.Want) && p.Column != nil && !c.lossy
 }
 
 // coincidence is what a match costs more because it could well have come about by chance.
@@ -198,7 +203,8 @@ func (p *Problem) coincidence(m match, akin float64, matched []Example) (cost we
 	}
 	newKey := p.Creating && p.Column != nil && p.Column == p.Column.Table.Key && akin <= lexicon.Alike
 	// A 1 or a 0 of another name is no flag.
-	cost += weight.Implausible.If(len(matched) > 0 && akin < lexicon.Related && matched[0].Want.Kind() == jsontree.Bool &&
+	cost += weight.Implausible.If(len(matched) > 0 && akin < lexicon.Related &&
+		matched[0].Want.Kind() == jsontree.Bool &&
 		matched[0].Value(m.Source).Kind() == jsontree.Number && m.IsArgument())
 	code := p.Quoting && !lexicon.IDLike(p.Name) && !lexicon.Value.Has(p.Name)
 	return cost + weight.Miss.If(!striking && (newKey || code)) -

@@ -27,7 +27,8 @@ func Decide(run *search.Run, d model.Decision, ranking search.Ranking[Rule], exa
 	var distinct search.Ranking[Rule]
 	for _, c := range ranking {
 		if !seq.Some(distinct, func(cheaper Candidate) bool {
-			return c.Proposer == cheaper.Proposer && len(c.Rule.Uses) > 0 && slices.Equal(c.Rule.Uses, cheaper.Rule.Uses) &&
+			return c.Proposer == cheaper.Proposer && len(c.Rule.Uses) > 0 &&
+				slices.Equal(c.Rule.Uses, cheaper.Rule.Uses) &&
 				!c.Rule.edits && !cheaper.Rule.edits
 		}) {
 			distinct = append(distinct, c)
@@ -41,7 +42,8 @@ func Decide(run *search.Run, d model.Decision, ranking search.Ranking[Rule], exa
 	return best
 }
 
-// DoubtBorrowed puts in doubt each fixed value in a write's rule that may be no more than what one call happened to leave.
+// DoubtBorrowed puts in doubt each fixed value in a write's rule that may be no more than what one
+// call happened to leave.
 func (p Problem) DoubtBorrowed(d model.Decision, x model.Expr, examples []Example) model.Expr {
 	within := func(x model.Expr) model.Expr { return p.DoubtBorrowed(d, x, examples) }
 	switch x := x.(type) {
@@ -62,7 +64,8 @@ func (p Problem) DoubtBorrowed(d model.Decision, x model.Expr, examples []Exampl
 		return &model.Object{Fields: seq.Map(x.Fields, func(f model.Field) model.Field {
 			part := Problem{Run: p.Run, Name: f.Name}
 			return model.Field{Name: f.Name,
-				Value: part.DoubtBorrowed(d, f.Value, Parts(examples, func(v *data.Value) *data.Value { return v.Get(f.Name) }))}
+				Value: part.DoubtBorrowed(d, f.Value,
+					Parts(examples, func(v *data.Value) *data.Value { return v.Get(f.Name) }))}
 		})}
 	case model.Const:
 		shown := seq.Keep(examples, func(e Example) bool { return jsontree.Equal(e.Want, x.Value) && !p.Unchanged(e) })
@@ -81,9 +84,10 @@ func (p Problem) borrowed(v *data.Value, shown []Example) bool {
 	case data.Blank(v) || v.Kind() == jsontree.Bool || len(calls) > 1:
 		return false
 	case col == nil: // a part of something, such as an answer
-		return v.IsScalar() && lexicon.IDLike(p.Name) || v.Kind() == jsontree.Object && seq.Some(data.Leaves(v), func(a data.Leaf) bool {
-			return lexicon.IDLike(a.Pointer) && !data.Blank(a.Value)
-		})
+		return v.IsScalar() && lexicon.IDLike(p.Name) ||
+			v.Kind() == jsontree.Object && seq.Some(data.Leaves(v), func(a data.Leaf) bool {
+				return lexicon.IDLike(a.Pointer) && !data.Blank(a.Value)
+			})
 	case p.Creating:
 		// It is a default, and not the one call's own, if other rows have it too. Numbers agree by chance.
 		return seq.Count(col.Table.Entities, func(e *schema.Entity) bool {

@@ -12,12 +12,14 @@ import (
 )
 
 func init() {
-	contest.Add(proposer{Name: "opened", Doc: "a nested object is there if one of its name was sent", Least: -weight.Rival, Propose: opened})
+	contest.Add(proposer{Name: "opened", Doc: "a nested object is there if one of its name was sent",
+		Least: -weight.Rival, Propose: opened})
 }
 
 // opened explains the column that says whether a row has a nested object, whose members have columns of their own.
 func opened(p *Problem) []Candidate {
-	if !p.Creating && !p.Updating || p.Column == nil || p.depth > 1 || !slices.Contains(p.Column.Distinct(), schema.Opened) || len(p.Column.Distinct()) < 2 {
+	if !p.Creating && !p.Updating || p.Column == nil || p.depth > 1 ||
+		!slices.Contains(p.Column.Distinct(), schema.Opened) || len(p.Column.Distinct()) < 2 {
 		return nil
 	}
 	return seq.FlatMap(p.Sources, func(src *Source) []Candidate {
@@ -34,9 +36,12 @@ func opened(p *Problem) []Candidate {
 		if others != nil {
 			otherwise = include(&c, p.fitSome(others))
 		} else if p.Creating {
-			otherwise = model.Const{Value: seq.Most(seq.Keep(p.Column.Distinct(), func(v *data.Value) bool { return v != schema.Opened }), p.Column.Frequency)}
+			otherwise = model.Const{Value: seq.Most(seq.Keep(p.Column.Distinct(), func(v *data.Value) bool {
+				return v != schema.Opened
+			}), p.Column.Frequency)}
 		}
-		c.Rule.Expr = model.If{Cond: model.Present{Of: src.Expr}, Then: model.Const{Value: schema.Opened}, Else: otherwise}
+		c.Rule.Expr = model.If{Cond: model.Present{Of: src.Expr}, Then: model.Const{Value: schema.Opened},
+			Else: otherwise}
 		c.Rule.Uses = append(c.Rule.Uses, src)
 		return []Candidate{c}
 	})

@@ -131,8 +131,8 @@ func sortCost(col *schema.Column) weight.Bits {
 	return weight.ByOther
 }
 
-// Orders ranks the orders of up to three keys that the pairs follow. If none does, the only one is the nearest, with misses.
-// The table's usual order, which may be nil, is taken if it fits.
+// Orders ranks the orders of up to three keys that the pairs follow. If none does, the only one is the nearest, with
+// misses. The table's usual order, which may be nil, is taken if it fits.
 func Orders(t *schema.Table, pairs []Pair, usual []model.SortKey) search.Ranking[[]model.SortKey] {
 	if tied, wrong := TryOrder(pairs, 0, usual...); wrong == 0 && len(tied) == 0 {
 		return search.Offer(usual, 0)
@@ -149,11 +149,13 @@ func Orders(t *schema.Table, pairs []Pair, usual []model.SortKey) search.Ranking
 			switch tied, wrong := TryOrder(pairs, 0, key.Rule); {
 			case wrong > 0 || len(tied) == len(pairs):
 			case len(tied) == 0:
-				found = append(found, search.Offer(withTieBreak(t, append(slices.Clip(keys), key.Rule)), cost+key.Cost)...)
+				found = append(found,
+					search.Offer(withTieBreak(t, append(slices.Clip(keys), key.Rule)), cost+key.Cost)...)
 				bound = min(bound, cost+key.Cost+weight.Rival.If(keys == nil))
 			case len(keys) < 2:
 				// What breaks a few ties is a detail, and should not cost the first key its place.
-				extend(tied, append(slices.Clip(keys), key.Rule), cost+key.Cost-weight.FewTies.If(3*len(tied) < len(pairs)))
+				extend(tied, append(slices.Clip(keys), key.Rule),
+					cost+key.Cost-weight.FewTies.If(3*len(tied) < len(pairs)))
 			}
 		}
 	}

@@ -14,7 +14,8 @@ import (
 )
 
 func init() {
-	contest.Add(proposer{Name: "random", Doc: "an id drawn at random, of the same form", Least: weight.Random, Propose: random})
+	contest.Add(proposer{Name: "random", Doc: "an id drawn at random, of the same form", Least: weight.Random,
+		Propose: random})
 }
 
 var randomTail = regexp.MustCompile(`[0-9A-Za-z]{6,}$`)

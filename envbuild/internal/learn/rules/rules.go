@@ -83,7 +83,8 @@ func (p Problem) Solve(examples []Example) search.Ranking[Rule] {
 	p.Examples, p.searches = examples, cmp.Or(p.searches, new(int))
 	plain := p.plain()
 	// Within a larger rule, nothing is simpler than changing nothing or giving one small value.
-	if p.depth++; p.depth > deepest || p.depth > 1 && plain.Best().Misses == 0 && plain.Best().Cost <= weight.BlankValue {
+	if p.depth++; p.depth > deepest ||
+		p.depth > 1 && plain.Best().Misses == 0 && plain.Best().Cost <= weight.BlankValue {
 		return plain
 	}
 	p.bound = plain.Best().Cost
@@ -225,6 +226,7 @@ func offer(x model.Expr, cost weight.Bits, uses ...*Source) []Candidate {
 
 // include adds the cost, misses and sources of a part to a candidate, and returns the part's expression.
 func include(c *Candidate, part Candidate) model.Expr {
-	c.Cost, c.Misses, c.Rule.Uses = c.Cost+part.Cost, c.Misses+part.Misses, append(slices.Clip(c.Rule.Uses), part.Rule.Uses...)
+	c.Cost, c.Misses, c.Rule.Uses = c.Cost+part.Cost, c.Misses+part.Misses, append(slices.Clip(c.Rule.Uses),
+		part.Rule.Uses...)
 	return part.Rule.Expr
 }

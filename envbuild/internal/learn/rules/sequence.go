@@ -21,7 +21,8 @@ func init() {
 		Propose: sequences})
 	contest.Add(proposer{Name: "shared-sequence", Doc: "one counter for the keys of two tables", Least: least,
 		Propose: sharedSequences})
-	contest.Add(proposer{Name: "nested-id", Doc: "a counter for things that no table holds, such as jobs", Least: weight.Any,
+	contest.Add(proposer{Name: "nested-id", Doc: "a counter for things that no table holds, such as jobs",
+		Least:   weight.Any,
 		Propose: nestedID})
 	contest.Add(proposer{Name: "serial", Doc: `a counter within a text, such as "INV-0042"`, Least: weight.Sequence,
 		Propose: serial})
@@ -62,7 +63,8 @@ func sequences(p *Problem) (all []Candidate) {
 		}
 		if exact := p.follows(next); exact || isID {
 			cost := weight.Sequence - weight.Name.If(isID || lexicon.Counter.In(col.Label())) + weight.Hint.If(!exact) +
-				weight.Faint.If(col.IsUnique() != (within == nil)) + weight.Implausible.If(within != nil && countsOn(col))
+				weight.Faint.If(col.IsUnique() != (within == nil)) +
+				weight.Implausible.If(within != nil && countsOn(col))
 			all = append(all, offer(spelledLike(p.Examples[0].Want, next), cost)...)
 			if isKey && within == nil && !next.Reuses && !seq.Some(p.Tables, skipsKeys) {
 				next.Reuses = true
@@ -118,18 +120,21 @@ func (p *Problem) follows(next model.Next) (exact bool) {
 	return exact
 }
 
-// reusesKeys reports whether a deleted entity's number was given to a new one. An application does so for all its tables or none.
+// reusesKeys reports whether a deleted entity's number was given to a new one.
+// An application does so for all its tables or none.
 func reusesKeys(t *schema.Table) bool {
-	return t.Key.IsInteger() && len(t.Key.Distinct()) < len(t.Entities) && seq.Some(t.Entities, func(e *schema.Entity) bool {
-		return e.Born != nil && seq.Some(t.Key.Holding(t.Key.At(e, 0).Text()), func(other *schema.Entity) bool {
-			return other != e && len(other.Deaths) > 0 && other.AliveIn(other.Deaths[0].Before()) &&
-				other.Deaths[0].Epoch <= e.Born.Epoch &&
-				other.Deaths[0].Record.Recording == e.Born.Record.Recording
+	return t.Key.IsInteger() && len(t.Key.Distinct()) < len(t.Entities) &&
+		seq.Some(t.Entities, func(e *schema.Entity) bool {
+			return e.Born != nil && seq.Some(t.Key.Holding(t.Key.At(e, 0).Text()), func(other *schema.Entity) bool {
+				return other != e && len(other.Deaths) > 0 && other.AliveIn(other.Deaths[0].Before()) &&
+					other.Deaths[0].Epoch <= e.Born.Epoch &&
+					other.Deaths[0].Record.Recording == e.Born.Record.Recording
+			})
 		})
-	})
 }
 
-// sharedSequences proposes one counter for this table and another whose keys interleave with its own and never meet them.
+// sharedSequences proposes one counter for this table and another whose keys interleave with its
+// own and never meet them.
 func sharedSequences(p *Problem) []Candidate {
 	if p.Column == nil || p.Column != p.Column.Table.Key || !p.countsUp() {
 		return nil
@@ -157,7 +162,8 @@ func nestedID(p *Problem) []Candidate {
 	} else if !lexicon.IDLike(p.Name) || len(p.Examples) < 2 || len(data.Distinct(p.wants())) < len(p.Examples) {
 		return nil
 	}
-	return offer(spelledLike(p.Examples[0].Want, model.Next{Column: p.Name, Floors: map[string]int64{"": first - 1}}), cost)
+	return offer(spelledLike(p.Examples[0].Want, model.Next{Column: p.Name, Floors: map[string]int64{"": first - 1}}),
+		cost)
 }
 
 var serialText = regexp.MustCompile(`^(.*\D|)(\d{1,12})$`)

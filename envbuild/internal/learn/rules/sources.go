@@ -42,7 +42,8 @@ func (s *Source) IsArgument() bool { return s.Pointer != "" }
 func Arguments(calls []*schema.Call) []*Source {
 	var pointers []string
 	for _, pointer := range schema.Pointers(calls) {
-		for at := pointer; strings.Count(at, "/") > 1 || at == data.Item && at == pointer || at == "/body"; at = data.Above(at) {
+		for at := pointer; strings.Count(at, "/") > 1 || at == data.Item && at == pointer ||
+			at == "/body"; at = data.Above(at) {
 			pointers = append(pointers, at)
 		}
 	}
@@ -50,22 +51,28 @@ func Arguments(calls []*schema.Call) []*Source {
 		if pointer == "/body" {
 			return &Source{Expr: model.Arg(pointer), Pointer: pointer, Far: weight.Hint}
 		}
-		if list, _, inside := strings.Cut(pointer, "/0/"); inside && schema.Sent(calls, list)[0].Kind() == jsontree.Array {
-			return &Source{Expr: model.Arg(pointer), Name: data.LastName(list), Pointer: list, Far: weight.Conversion, inside: true}
+		if list, _, inside := strings.Cut(pointer, "/0/"); inside &&
+			schema.Sent(calls, list)[0].Kind() == jsontree.Array {
+			return &Source{Expr: model.Arg(pointer), Name: data.LastName(list), Pointer: list, Far: weight.Conversion,
+				inside: true}
 		}
 		return &Source{Expr: model.Arg(pointer), Name: data.LastName(pointer), Pointer: pointer}
 	})
 }
 
-// withinLoneItems returns the texts inside the lists of objects that were never sent with a second item, as rich text often is.
+// withinLoneItems returns the texts inside the lists of objects that were never sent with a second item,
+// as rich text often is.
 func withinLoneItems(calls []*schema.Call, pointers []string) (within []string) {
 	const most = 8
 	for _, pointer := range seq.Unique(pointers) {
 		sent := seq.Drop(schema.Sent(calls, pointer), data.Empty)
-		if len(sent) == 0 || !seq.Every(sent, func(v *data.Value) bool { return v.Len() == 1 && v.Index(0).Kind() == jsontree.Object }) {
+		if len(sent) == 0 ||
+			!seq.Every(sent, func(v *data.Value) bool { return v.Len() == 1 && v.Index(0).Kind() == jsontree.Object }) {
 			continue
 		}
-		for _, a := range seq.Keep(data.Leaves(sent[0].Index(0)), func(a data.Leaf) bool { return a.Value.IsScalar() && data.Distinctive(a.Value) }) {
+		for _, a := range seq.Keep(data.Leaves(sent[0].Index(0)), func(a data.Leaf) bool {
+			return a.Value.IsScalar() && data.Distinctive(a.Value)
+		}) {
 			within = append(within, pointer+"/0"+a.Pointer)
 		}
 	}

@@ -31,7 +31,8 @@ func step(p *Problem) []Candidate {
 	}
 	for _, by := range []int{1, -1} {
 		if x := (model.Add{p.oldValue(), model.Const{Value: jsontree.NewInt(by)}}); p.Holds(x, p.Examples) {
-			return offer(x, weight.Stepping+weight.Slight-weight.Name.If(lexicon.Counter.In(p.Name) || lexicon.Total.In(p.Name)))
+			return offer(x,
+				weight.Stepping+weight.Slight-weight.Name.If(lexicon.Counter.In(p.Name) || lexicon.Total.In(p.Name)))
 		}
 	}
 	return nil

@@ -95,7 +95,8 @@ func (p *Problem) pieces(texts []string) []piece {
 	}
 	return seq.SortedBy(found, func(one piece) weight.Bits {
 		return one.source.Far/2 - weight.Certain.If(one.varied) - weight.Character.Each(len(one.texts[0])) -
-			weight.Slight.If(one.source.IsArgument() || one.source.Trusted) - weight.Tie.If(lexicon.IDLike(one.source.Name))
+			weight.Slight.If(one.source.IsArgument() || one.source.Trusted) -
+			weight.Tie.If(lexicon.IDLike(one.source.Name))
 	})
 }
 
@@ -195,5 +196,6 @@ func joined(text string, outside, edge, direction int) bool {
 	is := func(i int, class func(rune) bool) bool { return i >= 0 && i < len(text) && class(rune(text[i])) }
 	word := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' }
 	return is(outside, word) && is(edge, word) ||
-		is(edge, unicode.IsDigit) && is(outside, func(r rune) bool { return r == '.' }) && is(outside+direction, unicode.IsDigit)
+		is(edge, unicode.IsDigit) && is(outside, func(r rune) bool { return r == '.' }) &&
+			is(outside+direction, unicode.IsDigit)
 }

@@ -40,7 +40,8 @@ func (col *Column) sameAs(other *Column) bool {
 		others := other.Series[e]
 		for _, o := range col.Series[e] {
 			switch i := From(others, o.Epoch); {
-			case i == len(others) || others[i].Epoch != o.Epoch, linked && data.Blank(o.Value) && data.Blank(others[i].Value):
+			case i == len(others) || others[i].Epoch != o.Epoch, linked && data.Blank(o.Value) &&
+				data.Blank(others[i].Value):
 			case !jsontree.Equal(o.Value, others[i].Value) && (!linked || !data.SameItems(o.Value, others[i].Value)),
 				o.Value.Kind() == jsontree.Bool:
 				return false
@@ -55,7 +56,8 @@ func (col *Column) sameAs(other *Column) bool {
 	}
 	striking, akin := seq.Count(agreed, data.Distinctive), words.Affinity(col.Label(), other.Label()) > lexicon.Alike
 	return striking >= 3 || striking >= 2 && (linked || akin) ||
-		linked && (akin && len(agreed) > 0 || len(agreed) > 2 && (lexicon.IDLike(col.Name) || lexicon.IDLike(other.Name)))
+		linked &&
+			(akin && len(agreed) > 0 || len(agreed) > 2 && (lexicon.IDLike(col.Name) || lexicon.IDLike(other.Name)))
 }
 
 func (col *Column) absorb(other *Column) {

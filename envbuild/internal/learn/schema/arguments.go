@@ -41,7 +41,8 @@ func (l *learner) bindArguments() {
 	// Reads go first, since they show which columns entities are asked for by.
 	for _, ep := range seq.SortedBy(l.Endpoints, func(ep *Endpoint) int { return seq.OneIf(ep.Write) }) {
 		pointers := seq.Keep(ep.Pointers, func(pointer string) bool {
-			return !data.InPath(pointer) && seq.Every(ep.OK, func(c *Call) bool { return !data.Blank(c.Args.At(pointer)) }) &&
+			return !data.InPath(pointer) &&
+				seq.Every(ep.OK, func(c *Call) bool { return !data.Blank(c.Args.At(pointer)) }) &&
 				(ep.Write || len(ep.Lists) == 0 ||
 					lexicon.IDLike(pointer) && ep.OK[0].Args.At(pointer).IsScalar() && len(ep.OK) > 1)
 		})
@@ -68,7 +69,9 @@ func (l *learner) bindWholeKey(ep *Endpoint, pointers []string) {
 		func(t *Table) bool { return len(t.Keys) > 1 && len(pointers) >= len(t.Keys) && wholeKey.On() }) {
 		parts := seq.Map(t.Keys, func(name string) sameAs {
 			return sameAs{t.named[name],
-				seq.First(pointers, func(pointer string) bool { return words.Affinity(name, data.LastName(pointer)) == 1 })}
+				seq.First(pointers, func(pointer string) bool {
+					return words.Affinity(name, data.LastName(pointer)) == 1
+				})}
 		})
 		if seq.Some(parts, func(a sameAs) bool { return a.Column == nil || a.pointer == "" }) ||
 			seq.Some(ep.Bindings, func(b *Binding) bool { return b.Table == t }) {
@@ -174,13 +177,16 @@ func (l *learner) columnsHolding(sent []*data.Value) []*Column {
 	return seq.Keep(l.addressable, func(col *Column) bool { return held[col] })
 }
 
-// addAlternative lets a path name an entity by a second column, if some call does so, or by its number if it takes a slug.
+// addAlternative lets a path name an entity by a second column, if some call does so,
+// or by its number if it takes a slug.
 func (b *Binding) addAlternative(succeeded []*Call) {
 	t := b.Table
 	if !b.InPath() || b.Link != nil || t.Surrogate() {
 		return
 	}
-	unplaced := seq.Keep(Sent(succeeded, b.Pointer), func(v *data.Value) bool { return b.Column.Holding(v.Text()) == nil })
+	unplaced := seq.Keep(Sent(succeeded, b.Pointer), func(v *data.Value) bool {
+		return b.Column.Holding(v.Text()) == nil
+	})
 	b.other = seq.First(t.Stored(), func(col *Column) bool {
 		held := seq.Count(unplaced, func(v *data.Value) bool { return col.Holding(v.Text()) != nil })
 		// A few odd calls, such as those that encode the value twice, undo nothing.
@@ -191,13 +197,17 @@ func (b *Binding) addAlternative(succeeded []*Call) {
 	}
 }
 
-var scoped = search.NewAbility("argument/scope", "a row is found only under the namespace or tenant in its path that it has as a member")
+var scoped = search.NewAbility("argument/scope",
+	"a row is found only under the namespace or tenant in its path that it has as a member")
 
-// addScopes narrows a path's binding by each earlier segment that names no row, and that its rows always have under that name.
+// addScopes narrows a path's binding by each earlier segment that names no row,
+// and that its rows always have under that name.
 func (b *Binding) addScopes(ep *Endpoint, succeeded []*Call) {
 	pointers := seq.Map(ep.Tool.Params, calls.PathPointer)
 	for _, pointer := range seq.Drop(pointers[:max(slices.Index(pointers, b.Pointer), 0)], ep.Binds) {
-		col := seq.First(b.Table.Stored(), func(col *Column) bool { return col != b.Column && col.Affinity(data.LastName(pointer)) == 1 })
+		col := seq.First(b.Table.Stored(), func(col *Column) bool {
+			return col != b.Column && col.Affinity(data.LastName(pointer)) == 1
+		})
 		if col == nil || !scoped.On() {
 			continue
 		}
@@ -276,9 +286,12 @@ func (l *learner) supportFor(b *Binding, succeeded []*Call) (s support) {
 	return s
 }
 
-// assigns reports whether an entity got the argument's value only through the call, which then cannot have found it by that.
+// assigns reports whether an entity got the argument's value only through the call,
+// which then cannot have found it by that.
 func (b *Binding) assigns(c *Call, e *Entity) bool {
-	heldBefore := func(o Observation) bool { return o.Epoch < c.Epoch && data.Holds(o.Value, c.Args.At(b.Pointer).Text()) }
+	heldBefore := func(o Observation) bool {
+		return o.Epoch < c.Epoch && data.Holds(o.Value, c.Args.At(b.Pointer).Text())
+	}
 	return c.Endpoint.Write && !b.InPath() && !b.Many && e.FirstSeen().Index < c.Index &&
 		!seq.Some(b.Column.Series[e], heldBefore)
 }
@@ -286,7 +299,8 @@ func (b *Binding) assigns(c *Call, e *Entity) bool {
 // bindingCost weighs the evidence for a binding: what the responses show, how striking the values are, and the names.
 func (l *learner) bindingCost(b *Binding, succeeded []*Call, noun string) weight.Bits {
 	s := l.supportFor(b, succeeded)
-	if s.ambiguous || s.located == s.repeated || s.contradicted > s.shown || 2*s.located <= len(succeeded) && s.shown == 0 {
+	if s.ambiguous || s.located == s.repeated || s.contradicted > s.shown ||
+		2*s.located <= len(succeeded) && s.shown == 0 {
 		return weight.Impossible
 	}
 	col, name, isKey := b.Column, data.LastName(b.Pointer), b.Column == b.Table.Key
@@ -303,7 +317,8 @@ func (l *learner) bindingCost(b *Binding, succeeded []*Call, noun string) weight
 		weight.NotKey.If(!lexicon.Identifying(col.Label()) && !lexicon.Counter.In(col.Label()))
 	hints := weight.Name.Times(named) + weight.Hint.Times(words.Affinity(col.Label(), name)) + weight.Hint.If(isKey) +
 		weight.Hint.If(b.Link != nil)
-	explained := weight.Miss.If(s.shown+s.listed > 0 && (striking || named > lexicon.Similar || isKey || b.Link != nil)) +
+	explained := weight.Miss.If(s.shown+s.listed > 0 &&
+		(striking || named > lexicon.Similar || isKey || b.Link != nil)) +
 		weight.StrikingMatch.If(striking) + weight.Related.Times(float64(s.related)/float64(s.located))
 	return size - hints - explained + weight.Hint.Each(s.contradicted) +
 		weight.Related.Times(1-float64(s.located)/float64(len(succeeded)))

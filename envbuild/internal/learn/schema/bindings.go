@@ -122,13 +122,18 @@ func (b *Binding) locate(c *Call) (found []*Entity, clear bool) {
 		}
 		holders := by.Holding(v.Text())
 		for _, a := range b.alike {
-			holders = seq.Keep(holders, func(e *Entity) bool { return a.At(e, c.Before()).Text() == c.Args.At(a.pointer).Text() })
+			holders = seq.Keep(holders, func(e *Entity) bool {
+				return a.At(e, c.Before()).Text() == c.Args.At(a.pointer).Text()
+			})
 		}
 		if parent := c.Found(b.Parent); b.Link != nil && parent != nil {
-			holders = seq.Keep(holders, func(e *Entity) bool { return slices.Contains(b.Link.Reach(e, c.Epoch), parent) })
+			holders = seq.Keep(holders, func(e *Entity) bool {
+				return slices.Contains(b.Link.Reach(e, c.Epoch), parent)
+			})
 		}
-		clear = clear && (len(holders) < 2 || b.Column == b.Table.Key || len(holders) == 2 && !seq.Every(holders, around) ||
-			b.InPath() && by.Name == by.Label() && inTurn(holders))
+		clear = clear &&
+			(len(holders) < 2 || b.Column == b.Table.Key || len(holders) == 2 && !seq.Every(holders, around) ||
+				b.InPath() && by.Name == by.Label() && inTurn(holders))
 		if slices.Contains(holders, c.Item) {
 			found = append(found, c.Item)
 		} else if len(holders) > 0 && v.IsScalar() {
@@ -158,7 +163,8 @@ func (ep *Endpoint) ItemBinding() *Binding {
 		shown := func(b *Binding) int {
 			return seq.Count(ep.OK, func(c *Call) bool { return c.Item != nil && c.Found(b) == c.Item })
 		}
-		ep.resolved, ep.itemBinding = true, seq.Most(seq.Keep(ep.Bindings, func(b *Binding) bool { return shown(b) > 0 }), shown)
+		ep.resolved, ep.itemBinding = true,
+			seq.Most(seq.Keep(ep.Bindings, func(b *Binding) bool { return shown(b) > 0 }), shown)
 	}
 	return ep.itemBinding
 }

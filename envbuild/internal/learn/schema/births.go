@@ -24,9 +24,12 @@ func (l *learner) findBirths() {
 	for _, t := range l.Tables {
 		l.run.StopIfCancelled()
 		b := births{l, t, t.Stored(), seq.Keep(l.listsOf(t), func(li *List) bool { return len(li.Endpoint.OK) > 0 })}
-		for _, e := range seq.Keep(t.Entities, func(e *Entity) bool { return len(e.Sightings) > 0 && e.FirstSeen().Epoch > 0 }) {
+		for _, e := range seq.Keep(t.Entities, func(e *Entity) bool {
+			return len(e.Sightings) > 0 && e.FirstSeen().Epoch > 0
+		}) {
 			if late = append(late, e); t.Tool == "" {
-				e.bornOf(search.RankBy(writes.of(e, b.stored), func(c *Call) weight.Bits { return b.cost(c, e) }).Best().Rule)
+				e.bornOf(search.RankBy(writes.of(e, b.stored), func(c *Call) weight.Bits { return b.cost(c, e) }).
+					Best().Rule)
 			}
 		}
 	}
@@ -61,7 +64,8 @@ func (c *Call) Made() []*Entity {
 	return seq.Keep(c.Born, func(e *Entity) bool { return e.Table == main.Table })
 }
 
-// assumeSent takes a new entity to hold what its create sent under a column's name, where no read ever shows that column.
+// assumeSent takes a new entity to hold what its create sent under a column's name,
+// where no read ever shows that column.
 func assumeSent(c *Call, e *Entity) {
 	for _, col := range e.Table.Stored() {
 		if len(col.Series[e]) > 0 || col.Member == nil || col.Variant {
@@ -105,7 +109,8 @@ func (b births) listedBefore(c *Call, test func(*Endpoint) bool) bool {
 func (b births) cost(c *Call, e *Entity) weight.Bits {
 	ep, stamp := c.Endpoint, e.creationTime()
 	fresh := c.During(stamp)
-	older := stamp != nil && !c.Record.Started.IsZero() && !b.Recording.Recent(stamp) && !c.Texts[stamp.Text()] && !fresh
+	older := stamp != nil && !c.Record.Started.IsZero() && !b.Recording.Recent(stamp) &&
+		!c.Texts[stamp.Text()] && !fresh
 	announced := c.Record.Status == http.StatusCreated && c.Item == e
 	if ep.Deletes() || c.SignsIn() || c.Record.Recording != e.FirstSeen().Record.Recording || older && !announced {
 		return weight.Impossible
@@ -130,7 +135,8 @@ func (b births) cost(c *Call, e *Entity) weight.Bits {
 		weight.Slight.If(wasListed) + weight.Receipt.If(ep.Updates() && !fresh)
 }
 
-// createsItsAnswer reports whether a write made the entity that it answers with, which the given binding names, if any does.
+// createsItsAnswer reports whether a write made the entity that it answers with, which the given binding names,
+// if any does.
 func (c *Call) createsItsAnswer(named *Binding, wasListed bool) bool {
 	ep, method := c.Endpoint, c.Endpoint.Tool.Method
 	unnamed := named == nil && (len(ep.Bindings) > 0 || method == http.MethodPost)
@@ -168,8 +174,10 @@ func (b births) echoed(c *Call, e *Entity, wasListed bool) (bits weight.Bits) {
 func (c *Call) isReceiptFor(e *Entity, supported bool) bool {
 	t, key := e.Table, e.Table.Key.At(e, 0).Text()
 	answered := data.Holds(c.Body, key) || data.LastToken(c.Record.Response.Header("Location")) == key
-	named := seq.Some(c.Endpoint.Nouns, func(noun string) bool { return t.Affinity(noun) > lexicon.Related }) && c.Body.Len() <= 3
-	return !t.Surrogate() && c.Item == nil && !c.Texts[key] && answered && (supported || named || data.Distinctive(e.key))
+	named := seq.Some(c.Endpoint.Nouns, func(noun string) bool { return t.Affinity(noun) > lexicon.Related }) &&
+		c.Body.Len() <= 3
+	return !t.Surrogate() && c.Item == nil && !c.Texts[key] && answered &&
+		(supported || named || data.Distinctive(e.key))
 }
 
 // nests reports whether a write sent an entity, without its key, as an object in a list, and answered with it.
@@ -182,10 +190,13 @@ func (c *Call) nests(e *Entity) bool {
 // nestsUnderItem reports whether a create sent an entity in a list named after its table, and it was then first seen by
 // a read of what that create made.
 func (c *Call) nestsUnderItem(e *Entity) bool {
-	return c.Item != nil && c.Item.FirstSeen() == c && e.FirstSeen().Texts[c.Item.key.Text()] && seq.Some(c.Leaves, func(a data.Leaf) bool {
-		return e.Table.Affinity(data.LastName(a.Pointer)) > lexicon.Similar &&
-			seq.Some(a.Value.Items(), func(item *data.Value) bool { return item.Kind() == jsontree.Object && e.Echoes(item) > 0 })
-	})
+	return c.Item != nil && c.Item.FirstSeen() == c && e.FirstSeen().Texts[c.Item.key.Text()] &&
+		seq.Some(c.Leaves, func(a data.Leaf) bool {
+			return e.Table.Affinity(data.LastName(a.Pointer)) > lexicon.Similar &&
+				seq.Some(a.Value.Items(), func(item *data.Value) bool {
+					return item.Kind() == jsontree.Object && e.Echoes(item) > 0
+				})
+		})
 }
 
 // Echoes counts an entity's first values that a part of a request holds.
@@ -195,13 +206,16 @@ func (e *Entity) Echoes(sent *data.Value) int {
 	})
 }
 
-// madeAlong returns the write that made an entity as a side effect: that of what it refers to, or the one it is stamped by.
+// madeAlong returns the write that made an entity as a side effect:
+// that of what it refers to, or the one it is stamped by.
 func (l *learner) madeAlong(e *Entity) (latest *Call) {
 	stamp := e.creationTime()
 	if stamp != nil && !l.Recording.Recent(stamp) && l.Calls[0].Record.Started.Sub(timeOf(stamp)) > 24*time.Hour {
 		return nil
 	}
-	for _, col := range seq.Keep(e.Table.Columns, func(col *Column) bool { return col.RefersToOne() && len(col.Series[e]) > 0 }) {
+	for _, col := range seq.Keep(e.Table.Columns, func(col *Column) bool {
+		return col.RefersToOne() && len(col.Series[e]) > 0
+	}) {
 		for _, parent := range col.Targets(e, col.Series[e][0].Epoch) {
 			if parent.Born != nil && (latest == nil || parent.Born.Index > latest.Index) &&
 				(stamp == nil || l.Recording.Recent(stamp)) {

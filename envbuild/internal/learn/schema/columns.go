@@ -195,7 +195,9 @@ func (col *Column) Twin() *Column {
 		if other == col || other.Member != col.Member || col.Member == nil || other.Fixed || other.ReplyOnly {
 			return false
 		}
-		both := seq.Keep(col.Table.Entities, func(e *Entity) bool { return len(col.Series[e]) > 0 && len(other.Series[e]) > 0 })
+		both := seq.Keep(col.Table.Entities, func(e *Entity) bool {
+			return len(col.Series[e]) > 0 && len(other.Series[e]) > 0
+		})
 		agree := seq.Count(both, func(e *Entity) bool { return jsontree.Equal(col.At(e, 0), other.At(e, 0)) })
 		return len(both) > 0 && 10*agree >= 7*len(both)
 	})

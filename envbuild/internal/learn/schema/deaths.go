@@ -24,7 +24,9 @@ func (l *learner) findDeaths() {
 		} else if b == nil || !ep.Deletes() || ep.detaches(b) || l.undoesMark(ep) {
 			continue
 		}
-		if seq.Some(ep.OK, func(c *Call) bool { return seq.Some(targets(c), func(e *Entity) bool { return e.seenAfter(c) }) }) {
+		if seq.Some(ep.OK, func(c *Call) bool {
+			return seq.Some(targets(c), func(e *Entity) bool { return e.seenAfter(c) })
+		}) {
 			continue
 		}
 		for _, c := range ep.OK {
@@ -79,7 +81,8 @@ func (e *Entity) seenAfter(c *Call) bool {
 func (seen *Sighting) OnlyRefers() bool {
 	t := seen.Entity.Table
 	return !seen.Site.Top && seq.Every(t.Columns, func(col *Column) bool {
-		return col == t.Key || seen.Values[col.Member] == nil || lexicon.TypeTags.In(col.Label()) || t.Affinity(seen.Values[col.Member].Text()) == 1
+		return col == t.Key || seen.Values[col.Member] == nil || lexicon.TypeTags.In(col.Label()) ||
+			t.Affinity(seen.Values[col.Member].Text()) == 1
 	})
 }
 
@@ -144,7 +147,8 @@ func (l *learner) chooseDeleteRule(col *Column) {
 	}), func(rule model.OnDelete) model.Option { return model.Option{OnDelete: rule} })
 }
 
-// showsDeleteRule sets a reference's rule by what became of the rows that referred to a deleted entity, if that was seen.
+// showsDeleteRule sets a reference's rule by what became of the rows that referred to a deleted entity,
+// if that was seen.
 func (l *learner) showsDeleteRule(col *Column, e *Entity) bool {
 	ref, death, shown := col.Ref, e.Deaths[0], false
 	for _, child := range orphans(col, e, death) {
@@ -180,7 +184,9 @@ func (l *learner) missedAfter(e *Entity, write *Call) bool {
 }
 
 func (l *learner) cascade(e *Entity, c *Call) {
-	for _, s := range seq.Keep(l.Steps(e.Table), func(s Step) bool { return s.Back && s.Ref.OnDelete != model.Dangle }) {
+	for _, s := range seq.Keep(l.Steps(e.Table), func(s Step) bool {
+		return s.Back && s.Ref.OnDelete != model.Dangle
+	}) {
 		for _, child := range orphans(s.Column, e, c) {
 			switch {
 			case s.Ref.OnDelete == model.Cascade && !child.seenAfter(c):

@@ -29,7 +29,8 @@ func (l *learner) addDocument(ep *Endpoint) {
 		return
 	}
 	free := seq.Keep(ep.Pointers, func(pointer string) bool {
-		return !ep.Binds(pointer) && data.Varied(seq.Map(ep.OK, func(c *Call) *data.Value { return c.Args.At(pointer) }))
+		return !ep.Binds(pointer) &&
+			data.Varied(seq.Map(ep.OK, func(c *Call) *data.Value { return c.Args.At(pointer) }))
 	})
 	if ep.AlwaysEmpty = len(free) > 0 && !seq.Some(free, data.InPath) && showsNothing(ep); ep.AlwaysEmpty {
 		free = nil
@@ -62,7 +63,8 @@ func (l *learner) addDocument(ep *Endpoint) {
 	t.takeAsView(own)
 }
 
-var staysEmpty = search.NewAbility("answer/empty", "a read that was empty whatever it was asked is empty for other values too, under doubt")
+var staysEmpty = search.NewAbility("answer/empty",
+	"a read that was empty whatever it was asked is empty for other values too, under doubt")
 
 // showsNothing reports whether all of a read's answers are the same, and hold only empty lists and objects.
 func showsNothing(ep *Endpoint) bool {
@@ -72,16 +74,21 @@ func showsNothing(ep *Endpoint) bool {
 		seq.Every(ep.OK, func(c *Call) bool { return jsontree.Equal(c.Body, first) })
 }
 
-var viewOfRow = search.NewAbility("answer/view", "a route below a row that shows only members which the row has, as it has them, shows the row's own")
+var viewOfRow = search.NewAbility("answer/view",
+	"a route below a row that shows only members which the row has, as it has them, shows the row's own")
 
-// takeAsView gives a document the row's own columns, if each of its members is one of those, as in the answer to /users/7/admin.
+// takeAsView gives a document the row's own columns, if each of its members is one of those,
+// as in the answer to /users/7/admin.
 func (t *Table) takeAsView(own []*Column) {
 	shown := seq.Keep(t.Columns[len(own):], func(col *Column) bool { return col.Member.Nested() })
 	twins := seq.Map(shown, func(col *Column) *Column {
 		return seq.First(own, func(twin *Column) bool {
-			return twin.Member != nil && !twin.Member.Nested() && !twin.Variant && twin.Member.Token == col.Member.Token && twin.IsScalar() &&
+			return twin.Member != nil && !twin.Member.Nested() && !twin.Variant &&
+				twin.Member.Token == col.Member.Token && twin.IsScalar() &&
 				seq.Every(t.Entities, func(e *Entity) bool {
-					return seq.Every(col.Series[e], func(o Observation) bool { return jsontree.Equal(twin.At(e, o.Epoch), o.Value) })
+					return seq.Every(col.Series[e], func(o Observation) bool {
+						return jsontree.Equal(twin.At(e, o.Epoch), o.Value)
+					})
 				})
 		})
 	})
@@ -138,9 +145,10 @@ func (l *learner) adoptEmptyList(ep *Endpoint) bool {
 		return false
 	}
 	called := func(li *List) float64 { return li.Table.Affinity(ep.Noun()) }
-	like := seq.Most(seq.Keep(seq.FlatMap(l.Endpoints, func(ep *Endpoint) []*List { return ep.Lists }), func(li *List) bool {
-		return !li.Endpoint.Write && li.Site != nil && called(li) > lexicon.Alike
-	}), called)
+	like := seq.Most(seq.Keep(seq.FlatMap(l.Endpoints, func(ep *Endpoint) []*List { return ep.Lists }),
+		func(li *List) bool {
+			return !li.Endpoint.Write && li.Site != nil && called(li) > lexicon.Alike
+		}), called)
 	if like == nil || len(l.RoutesBetween(seq.Last(ep.Bindings).Table, like.Table)) == 0 {
 		return false
 	}

@@ -73,7 +73,8 @@ type tracker struct {
 }
 
 func (l *learner) sightEntities() {
-	tr := &tracker{l.Tables, map[*Table]map[string]*Entity{}, map[*Table]map[[2]string]*Entity{}, map[*Table]map[string][]int{},
+	tr := &tracker{l.Tables, map[*Table]map[string]*Entity{}, map[*Table]map[[2]string]*Entity{},
+		map[*Table]map[string][]int{},
 		map[string][]*Call{}, 0}
 	for _, c := range l.AllWrites() {
 		for text := range c.Texts {
@@ -81,7 +82,8 @@ func (l *learner) sightEntities() {
 		}
 	}
 	for _, t := range l.Tables {
-		tr.byIdentity[t], tr.byOtherID[t], tr.seenAt[t] = map[string]*Entity{}, map[[2]string]*Entity{}, map[string][]int{}
+		tr.byIdentity[t], tr.byOtherID[t], tr.seenAt[t] = map[string]*Entity{}, map[[2]string]*Entity{},
+			map[string][]int{}
 		for _, p := range t.Places {
 			for _, n := range p.Objects {
 				text := n.Value.Get(p.Spelling(t.Keys[0])).Text()
@@ -120,7 +122,9 @@ func (tr *tracker) follow(c *Call) {
 }
 
 func (tr *tracker) sightAll(c *Call, s *Site, collection *data.Value) []*Entity {
-	found := seq.Map(s.Unit().Parent.ItemsOf(collection), func(item *data.Value) *Entity { return tr.sight(c, s, item) })
+	found := seq.Map(s.Unit().Parent.ItemsOf(collection), func(item *data.Value) *Entity {
+		return tr.sight(c, s, item)
+	})
 	return seq.Keep(found, func(e *Entity) bool { return e != nil })
 }
 
@@ -142,7 +146,8 @@ func (tr *tracker) sight(c *Call, s *Site, unit *data.Value) *Entity {
 }
 
 func (s *Site) add(c *Call, e *Entity, object *data.Value) *Sighting {
-	seen := &Sighting{Call: c, Site: s, Entity: e, Values: make(map[*Member]*data.Value, object.Len()+1), Object: object}
+	seen := &Sighting{Call: c, Site: s, Entity: e, Values: make(map[*Member]*data.Value, object.Len()+1),
+		Object: object}
 	e.Sightings, s.Sightings, e.doomed = append(e.Sightings, seen), append(s.Sightings, seen), false
 	var options []data.Leaf
 	if !c.Endpoint.Write {
@@ -174,7 +179,9 @@ func (tr *tracker) read(seen *Sighting, parent *Member, object *data.Value) {
 		case !data.Blank(v) && (v.IsScalar() || v.Index(0).IsScalar()):
 			seen.Group.Bare[m] = true
 		case inner != nil && m.Many && (v.Kind() == jsontree.Array || v.Kind() == jsontree.Object):
-			v = jsontree.NewArray(seq.Map(tr.sightAll(seen.Call, inner, v), func(e *Entity) *data.Value { return e.key })...)
+			v = jsontree.NewArray(seq.Map(tr.sightAll(seen.Call, inner, v), func(e *Entity) *data.Value {
+				return e.key
+			})...)
 		case inner != nil && v.Kind() == jsontree.Object:
 			if e := tr.sight(seen.Call, inner, v); e != nil {
 				v = e.key
@@ -220,7 +227,8 @@ func (tr *tracker) identify(c *Call, s *Site, object *data.Value) *Entity {
 // reusesKey reports whether a create says that it made an entity, under a key of its own choice that another had before
 // some delete. The other may have gone with its parent, and so never have been named.
 func (tr *tracker) reusesKey(c *Call, s *Site, e *Entity) bool {
-	return c.Record.Status == http.StatusCreated && s == c.Endpoint.Item && !c.Texts[seq.Last(e.identity)] && !c.Endpoint.Updates() &&
+	return c.Record.Status == http.StatusCreated && s == c.Endpoint.Item && !c.Texts[seq.Last(e.identity)] &&
+		!c.Endpoint.Updates() &&
 		e.lastSeen() != c && (e.doomed || e.lastSeen().Index < tr.lastDelete)
 }
 

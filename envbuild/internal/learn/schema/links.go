@@ -22,7 +22,9 @@ func (ep *Endpoint) Links() (all []Link) {
 	}
 	a, b := ends[len(ends)-2], ends[len(ends)-1]
 	for _, pair := range [][2]*Binding{{a, b}, {b, a}} {
-		lists := seq.Keep(pair[0].Table.Columns, func(col *Column) bool { return col.RefersToMany() && col.Target == pair[1].Table.Key })
+		lists := seq.Keep(pair[0].Table.Columns, func(col *Column) bool {
+			return col.RefersToMany() && col.Target == pair[1].Table.Key
+		})
 		if len(lists) > 1 {
 			lists = seq.Keep(lists, func(col *Column) bool { return col.Affinity(ep.Noun()) == 1 })
 		}
@@ -39,7 +41,8 @@ func (l *learner) startLinksEmpty() {
 		for _, link := range ep.Links() {
 			for _, c := range ep.OK {
 				e := c.Found(link.Holder)
-				if series := link.Column.Series[e]; e != nil && e.Born != nil && (len(series) == 0 || series[0].Epoch >= c.Epoch) {
+				if series := link.Column.Series[e]; e != nil && e.Born != nil &&
+					(len(series) == 0 || series[0].Epoch >= c.Epoch) {
 					link.Column.infer(e, e.Born.Epoch, jsontree.NewArray())
 				}
 			}

@@ -9,7 +9,8 @@ import (
 // RestColumn holds, in an open table, the members that no recording showed.
 const RestColumn = "_rest"
 
-// findOpen finds the tables whose rows have some member only once it is given. Those may have members that were never seen.
+// findOpen finds the tables whose rows have some member only once it is given.
+// Those may have members that were never seen.
 func (l *learner) findOpen() {
 	const mostCompared = 60
 	writes := seq.Keep(l.AllWrites(), func(c *Call) bool { return c.Item != nil && c.Request.Document == "" })

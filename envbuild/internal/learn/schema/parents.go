@@ -20,7 +20,8 @@ type placement struct {
 
 func (p placement) tables() [2]*Table { return [2]*Table{p.child.Table, p.parent.Table} }
 
-// findParents adds the relations that only the routes reveal: entities that do not say which parent they were listed under.
+// findParents adds the relations that only the routes reveal:
+// entities that do not say which parent they were listed under.
 func (l *learner) findParents() {
 	for _, li := range l.Lists {
 		li.observeParent()
@@ -30,7 +31,8 @@ func (l *learner) findParents() {
 		l.run.StopIfCancelled()
 		all := seq.FlatMap(ep.OK, (*Call).placements)
 		everything = append(everything, all...)
-		unexplained = append(unexplained, slices.Concat(seq.Drop(seq.GroupBy(all, placement.tables), l.explained)...)...)
+		unexplained = append(unexplained,
+			slices.Concat(seq.Drop(seq.GroupBy(all, placement.tables), l.explained)...)...)
 	}
 	for _, placed := range seq.GroupBy(unexplained, placement.tables) {
 		whole := seq.Keep(everything, func(p placement) bool { return p.tables() == placed[0].tables() })
@@ -187,7 +189,8 @@ func (l *learner) unbindFilters(ep *Endpoint) {
 		if parent == nil || parent.InPath() || seq.Some(l.RoutesBetween(parent.Table, li.Table), func(r Route) bool {
 			return seq.Every(ep.OK, func(c *Call) bool {
 				reached := func(e *Entity) bool {
-					return c.Found(parent) != nil && placement{child: e, parent: c.Found(parent), epoch: c.Epoch}.along(r)
+					return c.Found(parent) != nil &&
+						placement{child: e, parent: c.Found(parent), epoch: c.Epoch}.along(r)
 				}
 				return 2*seq.Count(c.Listed[li], reached) >= len(c.Listed[li]) || len(ep.OK) >= 4 && c.Epoch > 0
 			})
@@ -205,12 +208,14 @@ func (li *List) observeParent() {
 		return
 	}
 	whole := seq.Keep(ep.OK, func(c *Call) bool {
-		return c.Found(parent) != nil && (ep.Write || seq.Every(c.Leaves, func(a data.Leaf) bool { return ep.Binds(a.Pointer) }))
+		return c.Found(parent) != nil &&
+			(ep.Write || seq.Every(c.Leaves, func(a data.Leaf) bool { return ep.Binds(a.Pointer) }))
 	})
 	for _, col := range seq.Keep(parent.Table.Stored(),
 		func(col *Column) bool { return col.RefersToMany() && col.Target.Table == li.Table }) {
 		agrees := func(c *Call) bool {
-			return data.SameItems(jsontree.NewArray(interp.Items(col.At(c.Found(parent), c.Epoch))...), li.keysIn(c, col.Target))
+			return data.SameItems(jsontree.NewArray(interp.Items(col.At(c.Found(parent), c.Epoch))...),
+				li.keysIn(c, col.Target))
 		}
 		simultaneous := seq.Keep(whole, func(c *Call) bool { return col.SeenIn(c.Found(parent), c.Epoch) })
 		if !seq.Some(whole, func(c *Call) bool { return len(c.Listed[li]) > 0 && agrees(c) }) ||

@@ -47,8 +47,11 @@ func (s *Site) projectionBy(pointer string) *Projection {
 			continue
 		}
 		unlisted := seq.Drop(n.Value.Names(), func(name string) bool { return slices.Contains(listed, name) })
-		stamps := seq.Count(unlisted, func(name string) bool { return lexicon.Created.In(name) || lexicon.Updated.In(name) })
-		plain := seq.Count(unlisted, func(name string) bool { return n.Value.Get(name).IsScalar() }) - 2*seq.OneIf(stamps == 2 && len(unlisted) == 3)
+		stamps := seq.Count(unlisted, func(name string) bool {
+			return lexicon.Created.In(name) || lexicon.Updated.In(name)
+		})
+		plain := seq.Count(unlisted, func(name string) bool { return n.Value.Get(name).IsScalar() }) -
+			2*seq.OneIf(stamps == 2 && len(unlisted) == 3)
 		if plain > 2 || plain >= n.Value.Len()-len(unlisted)+2 || len(unlisted) == n.Value.Len() {
 			return nil
 		}
@@ -61,7 +64,8 @@ func (s *Site) projectionBy(pointer string) *Projection {
 	return p
 }
 
-var lendProjection = search.NewAbility("lend/projection", "every read of entities takes the projection that one of them takes")
+var lendProjection = search.NewAbility("lend/projection",
+	"every read of entities takes the projection that one of them takes")
 
 // shareProjections spreads a projection over the API, since frameworks provide these.
 func (l *learner) shareProjections() {

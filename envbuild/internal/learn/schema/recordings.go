@@ -47,7 +47,9 @@ func (e *Entity) arrivesLater() bool {
 func (l *learner) noteDisagreements() {
 	restarts := l.RestartEpochs()
 	for _, t := range l.Tables {
-		shown := seq.Keep(t.Stored(), func(col *Column) bool { return !col.Noisy && col.Member != nil && len(restarts) > 0 })
+		shown := seq.Keep(t.Stored(), func(col *Column) bool {
+			return !col.Noisy && col.Member != nil && len(restarts) > 0
+		})
 		differing := seq.Count(t.Entities, func(e *Entity) bool {
 			return e.Born == nil && seq.Some(shown, func(col *Column) bool {
 				return seq.Some(col.Series[e], func(o Observation) bool {
@@ -59,7 +61,8 @@ func (l *learner) noteDisagreements() {
 		if extra := seq.Count(t.Entities, func(e *Entity) bool { return e.Arrives > 0 }); differing+extra > 0 {
 			l.run.Notes = append(l.run.Notes,
 				fmt.Sprintf("The recordings disagree on the starting data of %s: later ones show %d "+
-					"with other values and %d that the first lacks. The first recording's data is used; rules are learned from all.",
+					"with other values and %d that the first lacks. The first recording's data is used; "+
+					"rules are learned from all.",
 					t.Name, differing, extra))
 		}
 	}

@@ -25,7 +25,8 @@ func (l *learner) findReferences() {
 		t.findTree()
 		t.findShortKey()
 		for _, col := range t.Stored() {
-			if col.Ref == nil && !l.takeStatedReference(col) && col != t.Key && col.Member != nil && !col.IsTime() && !col.Is(jsontree.Bool) {
+			if col.Ref == nil && !l.takeStatedReference(col) && col != t.Key && col.Member != nil && !col.IsTime() &&
+				!col.Is(jsontree.Bool) {
 				l.findReference(col, targets)
 			}
 		}
@@ -57,7 +58,8 @@ func (col *Column) Ordinals() []int {
 	return seq.Map(shown, func(e *Entity) int { return e.FirstSeen().Ordinal() })
 }
 
-// referenceCost weighs the evidence that a column refers to another. Small numbers match by chance, and so explain nothing.
+// referenceCost weighs the evidence that a column refers to another.
+// Small numbers match by chance, and so explain nothing.
 func (col *Column) referenceCost(to *Column, held []*data.Value) weight.Bits {
 	if to == col || to.Target != nil {
 		return weight.Impossible
@@ -76,7 +78,8 @@ func (col *Column) referenceCost(to *Column, held []*data.Value) weight.Bits {
 	unusual := !isKey && (!striking || !lexicon.IDLike(to.Name)) && col.Affinity(to.Label()) <= lexicon.Similar
 	explained := weight.StrikingMatch.Times(float64(1 + seq.OneIf(len(found) > 1 || len(found[0].Text()) >= 8)))
 	return weight.Relation - weight.RelationName.Times(col.namesTable(name, to.Table, len(found) == len(held))) -
-		explained.If(striking && 5*len(found) >= 4*len(held)) + weight.Slight.Times(1-float64(len(found))/float64(len(held))) +
+		explained.If(striking && 5*len(found) >= 4*len(held)) +
+		weight.Slight.Times(1-float64(len(found))/float64(len(held))) +
 		weight.NotKey.If(unusual) + weight.Faint.If(!isKey) + weight.Implausible.If((counts || unusual) && !striking)
 }
 

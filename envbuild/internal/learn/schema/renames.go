@@ -33,7 +33,8 @@ func (tr *tracker) named(c *Call, visit func(*Entity, data.Leaf)) {
 // forgetReplaced lets a create use the key of a deleted entity for a new one.
 func (tr *tracker) forgetReplaced(c *Call) {
 	ep := c.Endpoint
-	action := ep.Tool.Method == http.MethodPost && c.Record.Status != http.StatusCreated && !lexicon.CreateVerbs.In(ep.Verb) &&
+	action := ep.Tool.Method == http.MethodPost && c.Record.Status != http.StatusCreated &&
+		!lexicon.CreateVerbs.In(ep.Verb) &&
 		len(ep.Nouns) > 1 && ep.Item == nil
 	if ep.Deletes() || ep.Updates() || action || c.Request.Body.Len() == 0 {
 		return
@@ -50,7 +51,8 @@ func (tr *tracker) forgetReplaced(c *Call) {
 	for _, t := range seq.Keep(tr.tables, makes) {
 		for _, a := range data.Leaves(c.Body) {
 			isKey := ep.Item == nil ||
-				len(t.Keys) == 1 && data.LastName(a.Pointer) == t.Keys[0] && strings.Count(a.Pointer, "/") == len(ep.Item.Chain)
+				len(t.Keys) == 1 && data.LastName(a.Pointer) == t.Keys[0] &&
+					strings.Count(a.Pointer, "/") == len(ep.Item.Chain)
 			if a.Value.IsScalar() && isKey {
 				forget(tr.byIdentity[t][a.Value.Text()], a)
 			}
@@ -83,7 +85,9 @@ func (tr *tracker) followRenames(c *Call) {
 // outlives reports whether a key is seen after a write, before any other write could have brought it back.
 func (tr *tracker) outlives(t *Table, text string, write *Call) bool {
 	until := seq.First(tr.sentBy[text], func(c *Call) bool { return c.Index > write.Index })
-	return seq.Some(tr.seenAt[t][text], func(at int) bool { return at >= write.Index && (until == nil || at < until.Index) })
+	return seq.Some(tr.seenAt[t][text], func(at int) bool {
+		return at >= write.Index && (until == nil || at < until.Index)
+	})
 }
 
 // rekey renames every identity that holds the old key, or a path below it.

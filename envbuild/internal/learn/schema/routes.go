@@ -106,9 +106,10 @@ func (s *Schema) forgetRoutes() { s.steps, s.routes = nil, nil }
 func (s *Schema) Steps(t *Table) []Step {
 	if s.steps == nil {
 		s.steps, s.routes = map[*Table][]Step{}, map[*Table][]Route{}
-		references := seq.Keep(seq.FlatMap(s.Tables, func(t *Table) []*Column { return t.Columns }), func(col *Column) bool {
-			return col.Target != nil && !col.ReplyOnly
-		})
+		references := seq.Keep(seq.FlatMap(s.Tables, func(t *Table) []*Column { return t.Columns }),
+			func(col *Column) bool {
+				return col.Target != nil && !col.ReplyOnly
+			})
 		// An entity's own reference to its parent says more than a parent's list, which may be partial.
 		for _, col := range seq.SortedBy(references,
 			func(col *Column) int { return 2*seq.OneIf(col.Ref.Many) + seq.OneIf(col.Variant) }) {

@@ -89,13 +89,16 @@ var Sent = calls.Sent[*Call]
 // Ordinals returns the numbers of the calls' records.
 func Ordinals(of []*Call) []int { return seq.Map(of, (*Call).Ordinal) }
 
-// Varied returns at most so many calls, in order: one with each set of arguments, as far as they go, and others evenly spread.
+// Varied returns at most so many calls, in order: one with each set of arguments, as far as they go,
+// and others evenly spread.
 func Varied(of []*Call, most int) []*Call {
 	if len(of) <= most {
 		return of
 	}
 	forms := seq.GroupBy(of, func(c *Call) string { return strings.Join(Pointers([]*Call{c}), " ") })
-	each := seq.FlatMap(seq.Thin(forms, most), func(same []*Call) []*Call { return seq.Thin(same, max(most/(2*len(forms)), 1)) })
+	each := seq.FlatMap(seq.Thin(forms, most), func(same []*Call) []*Call {
+		return seq.Thin(same, max(most/(2*len(forms)), 1))
+	})
 	return seq.SortedBy(seq.Unique(append(each, seq.Thin(of, most-len(each))...)), func(c *Call) int { return c.Index })
 }
 
@@ -216,5 +219,6 @@ func (c *Call) Touches() []*Entity {
 
 // Selects reports whether the endpoint's arguments choose the rows that it lists: it is a read, or deletes by a filter.
 func (ep *Endpoint) Selects() bool {
-	return !ep.Write || ep.Deletes() && len(ep.Lists) == 1 && (ep.Subject() == nil || ep.Subject().Table != ep.Lists[0].Table)
+	return !ep.Write ||
+		ep.Deletes() && len(ep.Lists) == 1 && (ep.Subject() == nil || ep.Subject().Table != ep.Lists[0].Table)
 }

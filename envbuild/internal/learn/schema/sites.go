@@ -11,7 +11,8 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// Site is a place that shows entities, with any wrappers around it up to the array item or response that it is the core of.
+// Site is a place that shows entities, with any wrappers around it up to the array item or
+// response that it is the core of.
 type Site struct {
 	Table      *Table
 	Endpoint   *Endpoint
@@ -191,7 +192,8 @@ func (l *learner) adopt(s *Site, parent *Member, p, except *shapes.Place) {
 	}
 }
 
-// decideGrouping takes apart the nested objects that are records, and keeps whole those that are maps or free-form data.
+// decideGrouping takes apart the nested objects that are records,
+// and keeps whole those that are maps or free-form data.
 func (l *learner) decideGrouping(t *Table, parent *Member) {
 	for _, m := range seq.Keep(parent.Children, func(m *Member) bool { return len(m.Children) > 0 }) {
 		var values []*data.Value

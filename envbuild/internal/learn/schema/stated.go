@@ -20,7 +20,8 @@ func (s *Schema) TableOf(named facts.Type) *Table {
 	return seq.First(s.Tables, func(t *Table) bool {
 		return seq.Some(t.Places, func(p *shapes.Place) bool { return p.Shows(named) }) || named.Member == "" &&
 			seq.Some(t.Sites, func(site *Site) bool {
-				return site.Endpoint.Document == site && named.ShownBy(site.Endpoint.Tool.Name, site.Endpoint.Collection)
+				return site.Endpoint.Document == site &&
+					named.ShownBy(site.Endpoint.Tool.Name, site.Endpoint.Collection)
 			})
 	})
 }

@@ -153,12 +153,14 @@ func (col *Column) restrictions() []Restriction {
 		return []Restriction{{col, positive, "empty", weight.OnCount}}
 	case (col.IsTime() || col.Target != nil) && seq.Some(col.Distinct(), data.Empty):
 		empty := model.Empty{Of: col.Expr()}
-		return []Restriction{{col, empty, label, weight.OnEmptiness}, {col, model.Not{Cond: empty}, label, weight.OnEmptiness}}
+		return []Restriction{{col, empty, label, weight.OnEmptiness},
+			{col, model.Not{Cond: empty}, label, weight.OnEmptiness}}
 	default:
 		return nil
 	}
 	return seq.FlatMap(options, func(v *data.Value) []Restriction {
-		is, name, status := model.Same{Left: col.Expr(), Right: model.Const{Value: v}}, v.Text(), lexicon.Status.In(label)
+		is, name, status := model.Same{Left: col.Expr(), Right: model.Const{Value: v}}, v.Text(),
+			lexicon.Status.In(label)
 		if v.Kind() != jsontree.String || name == "" {
 			name = label
 		}

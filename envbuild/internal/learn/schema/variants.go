@@ -66,7 +66,8 @@ func (l *learner) splitMember(t *Table, m *Member, outer bool) {
 	// The group with the best claim to show the member as it is comes first.
 	groups = seq.SortedBy(groups, func(g *Group) int {
 		claim := 0
-		for _, holds := range []bool{g.shows(m), !g.overGraphQL(), !g.Site.Endpoint.Write, g.Site.Top, len(g.Options) == 0} {
+		for _, holds := range []bool{g.shows(m), !g.overGraphQL(), !g.Site.Endpoint.Write, g.Site.Top,
+			len(g.Options) == 0} {
 			claim = 2*claim + seq.OneIf(holds)
 		}
 		return -claim<<24 - len(g.Sightings)
@@ -95,12 +96,14 @@ func (l *learner) splitMember(t *Table, m *Member, outer bool) {
 	}
 }
 
-var onRequest = search.NewAbility("answer/on-request", "a member that was only shown when an argument listed its name is hidden otherwise")
+var onRequest = search.NewAbility("answer/on-request",
+	"a member that was only shown when an argument listed its name is hidden otherwise")
 
 // asksFor reports whether an argument such as expand lists a member's name.
 func (g *Group) asksFor(m *Member) bool {
 	return seq.Some(g.Options, func(a data.Leaf) bool {
-		return lexicon.Expand.In(data.LastName(a.Pointer)) && seq.Some(interp.List(a.Value), func(v *data.Value) bool { return v.Text() == m.Token })
+		return lexicon.Expand.In(data.LastName(a.Pointer)) &&
+			seq.Some(interp.List(a.Value), func(v *data.Value) bool { return v.Text() == m.Token })
 	})
 }
 
@@ -139,10 +142,12 @@ func (l *learner) variantsOf(t *Table, m *Member, groups []*Group, noisy bool) [
 			if shorter && v.shown && (!v.lacked || !seq.Some(v.groups, g.resembles)) {
 				return weight.Impossible
 			}
-			// With nothing to compare, a group joins the main variant of its protocol, or one that is asked for in the same way.
+			// With nothing to compare, a group joins the main variant of its protocol,
+			// or one that is asked for in the same way.
 			agreed, possible := l.agreement(v, m, sightings, noisy)
 			alike := func(seen *Sighting) bool { return jsontree.Equal(seen.Values[m], v.Values()[0]) }
-			if !possible || agreed == 0 && v != main && !seq.Every(sightings, alike) && !seq.Some(v.groups, g.askedLike) {
+			if !possible ||
+				agreed == 0 && v != main && !seq.Every(sightings, alike) && !seq.Some(v.groups, g.askedLike) {
 				return weight.Impossible
 			}
 			return -weight.Hint.Each(agreed) -

@@ -2,7 +2,8 @@ package search
 
 import "maps"
 
-// Ability names a proposer, or a way of carrying what one route shows over to another. The learner can do without any one.
+// Ability names a proposer, or a way of carrying what one route shows over to another.
+// The learner can do without any one.
 type Ability string
 
 var abilities = map[Ability]string{}

@@ -48,8 +48,8 @@ func (r *Run) Do(stages func()) (err error) {
 	return nil
 }
 
-// Attempt takes one step in learning a thing, such as a tool. If a recording of an unforeseen shape makes that panic, it
-// notes so and skips the thing's later steps, so that only this thing goes unlearned.
+// Attempt takes one step in learning a thing, such as a tool. If a recording of an unforeseen shape makes that panic,
+// it notes so and skips the thing's later steps, so that only this thing goes unlearned.
 func (r *Run) Attempt(about string, learn func()) {
 	if r.StopIfCancelled(); slices.Contains(r.Faults, about) {
 		return

@@ -1,7 +1,7 @@
 // Package search lets proposers compete for a choice, and keeps the record of what was chosen.
 //
-// Every candidate has one cost, in bits: the size of its rule, less what names and conventions suggest, plus the size of
-// what it leaves unexplained. The cheapest wins, whichever proposer offered it.
+// Every candidate has one cost, in bits: the size of its rule, less what names and conventions suggest, plus the size
+// of what it leaves unexplained. The cheapest wins, whichever proposer offered it.
 package search
 
 import (
@@ -23,7 +23,8 @@ type Candidate[T any] struct {
 // Proposer offers candidates for questions of one kind.
 type Proposer[Q, T any] struct {
 	Name, Doc string
-	// Least is the lowest cost that it can offer. It is not asked once a candidate is so much cheaper that it could be no rival.
+	// Least is the lowest cost that it can offer. It is not asked once a candidate is so much
+	// cheaper that it could be no rival.
 	Least weight.Bits
 	// Patches means that it explains exceptions, and is asked only while the best candidate has some.
 	Patches bool
@@ -41,7 +42,8 @@ func (c *Contest[Q, T]) Add(p Proposer[Q, T]) {
 	p.Name = string(NewAbility(c.Kind+"/"+p.Name, p.Doc))
 	c.proposers = append(c.proposers, p)
 	slices.SortFunc(c.proposers, func(a, b Proposer[Q, T]) int {
-		return cmp.Or(seq.OneIf(a.Patches)-seq.OneIf(b.Patches), cmp.Compare(a.Least, b.Least), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(seq.OneIf(a.Patches)-seq.OneIf(b.Patches), cmp.Compare(a.Least, b.Least),
+			cmp.Compare(a.Name, b.Name))
 	})
 }
 
@@ -62,7 +64,8 @@ func (c *Contest[Q, T]) Rank(r *Run, question Q, given ...Candidate[T]) Ranking[
 	return Rank(all)
 }
 
-// All returns every candidate of every proposer, in the order of their Least, for a choice whose costs depend on other choices.
+// All returns every candidate of every proposer, in the order of their Least,
+// for a choice whose costs depend on other choices.
 func (c *Contest[Q, T]) All(r *Run, question Q) []Candidate[T] {
 	r.StopIfCancelled()
 	return seq.FlatMap(c.proposers, func(p Proposer[Q, T]) []Candidate[T] {

@@ -15,11 +15,16 @@ func TestTheCheapestWinsWhoeverOffersIt(t *testing.T) {
 	for _, order := range [][]string{{"dear", "cheap", "near"}, {"near", "dear", "cheap"}} {
 		contest := Contest[int, string]{Kind: "test"}
 		for _, name := range order {
-			contest.Add(Proposer[int, string]{Name: name, Propose: func(int) []Candidate[string] { return Offer(name, costs[name]) }})
+			contest.Add(Proposer[int, string]{Name: name, Propose: func(int) []Candidate[string] {
+				return Offer(name, costs[name])
+			}})
 		}
 		run := &Run{Context: t.Context()}
-		Decide(run, model.Decision{Support: []int{4}}, contest.Rank(run, 0), func(name string) model.Option { return model.Option{Says: name} })
-		if d := run.Decisions[0]; d.Chosen.Proposer != "test/cheap" || len(d.Rivals) != 1 || d.Rivals[0].Says != "near" || d.Basis != model.Assumed {
+		Decide(run, model.Decision{Support: []int{4}}, contest.Rank(run, 0), func(name string) model.Option {
+			return model.Option{Says: name}
+		})
+		if d := run.Decisions[0]; d.Chosen.Proposer != "test/cheap" || len(d.Rivals) != 1 ||
+			d.Rivals[0].Says != "near" || d.Basis != model.Assumed {
 			t.Errorf("added as %v: got %+v", order, d)
 		}
 	}
@@ -27,7 +32,8 @@ func TestTheCheapestWinsWhoeverOffersIt(t *testing.T) {
 
 func TestADecisionRestsOnItsEvidence(t *testing.T) {
 	for want, d := range map[model.Basis]model.Decision{
-		model.Observed: {Support: []int{1}}, model.Assumed: {}, model.Contradicted: {Support: []int{1}, Against: []int{2}},
+		model.Observed: {Support: []int{1}}, model.Assumed: {},
+		model.Contradicted: {Support: []int{1}, Against: []int{2}},
 	} {
 		run := &Run{}
 		Decide(run, d, Offer("only", 0), func(name string) model.Option { return model.Option{Says: name} })
@@ -46,7 +52,8 @@ func TestAFaultCostsOnlyTheThingBeingLearned(t *testing.T) {
 			run.Attempt(about, func() { done = append(done, about) })
 		}
 	})
-	if err != nil || !slices.Equal(done, []string{"two"}) || !slices.Equal(run.Faults, []string{"one"}) || len(run.Notes) != 1 {
+	if err != nil || !slices.Equal(done, []string{"two"}) || !slices.Equal(run.Faults, []string{"one"}) ||
+		len(run.Notes) != 1 {
 		t.Errorf("did %v, with %+v and the error %v", done, run, err)
 	}
 }

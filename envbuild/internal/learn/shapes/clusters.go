@@ -19,8 +19,9 @@ type clustering struct {
 	leader map[*Place]*Place
 	peers  map[*Place][]*Place             // by leader: the places of its cluster
 	byID   map[*Place]map[fact]*data.Value // one object for each identifying value seen at a place
-	owners map[fact]string                 // the identity of the only object seen with a member's value, or "" if many were
-	tags   map[*Place][]string             // by leader: see tagsAt
+	// the identity of the only object seen with a member's value, or "" if many were
+	owners map[fact]string
+	tags   map[*Place][]string // by leader: see tagsAt
 	joins  []join
 }
 
@@ -36,7 +37,8 @@ type join struct {
 func (j join) decide(run *search.Run) {
 	d := model.Decision{Kind: "type", Table: j.p.Type.Name, Subject: j.p.label()}
 	search.Decide(run, d, j.ranking, func(same bool) model.Option {
-		return model.Option{Says: map[bool]string{true: "the same type as ", false: "another type than "}[same] + j.q.label()}
+		return model.Option{Says: map[bool]string{true: "the same type as ", false: "another type than "}[same] +
+			j.q.label()}
 	})
 }
 
@@ -83,7 +85,8 @@ func (c *clustering) index(p *Place) {
 	for _, n := range p.Objects {
 		fresh := false
 		for _, name := range names {
-			if f := (fact{words.Plain(name), n.Value.Get(name).Text()}); c.byID[p][f] == nil && n.Value.Get(name).IsScalar() {
+			if f := (fact{words.Plain(name), n.Value.Get(name).Text()}); c.byID[p][f] == nil &&
+				n.Value.Get(name).IsScalar() {
 				c.byID[p][f], fresh = n.Value, true
 			}
 		}
@@ -122,15 +125,16 @@ func (c *clustering) joinByObjects(places []*Place) {
 	}
 }
 
-// clues returns what another place must share with this one to be worth comparing: a distinctive value, or a whole object.
-// A small id alone is no clue, since every type has it.
+// clues returns what another place must share with this one to be worth comparing: a distinctive value, or a whole
+// object. A small id alone is no clue, since every type has it.
 func (c *clustering) clues(p *Place) map[fact]bool {
 	clues := map[fact]bool{}
 	for _, object := range c.byID[p] {
 		var scalars []string
 		for name, v := range object.Members() {
 			f := fact{words.Plain(name), v.Text()}
-			if v.IsScalar() && data.Distinctive(v) && (c.byID[p][f] != nil || c.owners[f] != "" || lexicon.Title.Has(name)) {
+			if v.IsScalar() && data.Distinctive(v) &&
+				(c.byID[p][f] != nil || c.owners[f] != "" || lexicon.Title.Has(name)) {
 				clues[f] = true
 			}
 			scalars = append(scalars, v.Text())
@@ -187,7 +191,9 @@ func (c *clustering) sameObject(p, q *Place, key string, a, b *data.Value) (same
 // joinByRoute joins what an update answers to what a read of the same address shows, if both repeat the id in the path
 // and the update's has hardly any members of its own. A replacement may leave little else the same.
 func (c *clustering) joinByRoute(places []*Place) {
-	addressed := seq.Keep(places, func(p *Place) bool { return !p.inList() && p.Depth() < 2 && !p.Endpoint.Deletes() && p.echoesPath() })
+	addressed := seq.Keep(places, func(p *Place) bool {
+		return !p.inList() && p.Depth() < 2 && !p.Endpoint.Deletes() && p.echoesPath()
+	})
 	for _, same := range seq.GroupBy(addressed, func(p *Place) string { return p.Endpoint.Template() }) {
 		read := seq.First(same, func(p *Place) bool { return !p.Endpoint.Write })
 		for _, p := range same {
@@ -211,7 +217,8 @@ func (c *clustering) joinByShape(places []*Place) {
 	for i, p := range places {
 		c.run.StopIfCancelled()
 		for _, q := range places[:i] {
-			if len(p.Children) < 2 || len(q.Children) < 2 || c.leader[p] == c.leader[q] || !lookAlike(p, q) || c.clash(p, q) {
+			if len(p.Children) < 2 || len(q.Children) < 2 || c.leader[p] == c.leader[q] || !lookAlike(p, q) ||
+				c.clash(p, q) {
 				continue
 			}
 			ranking := search.Reopen(c.run, "join "+p.label(), search.RankBy([]bool{true}, func(bool) weight.Bits {
@@ -249,8 +256,8 @@ func (c *clustering) clash(p, q *Place) bool {
 	})
 }
 
-// taggedApart reports whether all the objects in the clusters of two places say what they are, and say different things.
-// A tag that no route is called after is more likely a variety of one type.
+// taggedApart reports whether all the objects in the clusters of two places say what they are, and say different
+// things. A tag that no route is called after is more likely a variety of one type.
 func (c *clustering) taggedApart(p, q *Place) bool {
 	a, b := c.tags[c.leader[p]], c.tags[c.leader[q]]
 	namesRoute := func(tag string, at *Place) bool { return words.Affinity(tag, at.Endpoint.Noun()) > lexicon.Similar }
@@ -266,7 +273,8 @@ func tagsAt(p *Place) []string {
 	return seq.Head(seq.Unique(seq.Map(tag.Nodes, func(n Node) string { return n.Value.Text() })), 2)
 }
 
-// kinship rates how alike two places are named. A write's answer may be about any noun of its route, as in /boats/1/launch.
+// kinship rates how alike two places are named. A write's answer may be about any noun of its route,
+// as in /boats/1/launch.
 func (p *Place) kinship(q *Place) (score float64) {
 	for _, a := range p.nouns() {
 		for _, b := range q.nouns() {

@@ -91,7 +91,8 @@ func (q keyQuestion) byID() []search.Candidate[key] {
 		}
 		lacking := seq.Count(q.Places, func(p *Place) bool { return !p.alwaysHas(name) })
 		return q.offer(weight.IDKey+weight.Slight.Each(min(lacking, 4))+weight.Tie.Each(lacking)-
-			weight.Name.If(isPlainID(name))-weight.Faint.If(lexicon.IDs.Has(name))-weight.Faint.Times(1.5).If(leads), name)
+			weight.Name.If(isPlainID(name))-weight.Faint.If(lexicon.IDs.Has(name))-weight.Faint.Times(1.5).If(leads),
+			name)
 	})
 }
 
@@ -200,7 +201,8 @@ func (t *Type) ScopeOf(p *Place, n Node) []string {
 	return scope
 }
 
-// namedWithinParent reports whether entities are only ever seen under one of several parents, and callers choose their keys.
+// namedWithinParent reports whether entities are only ever seen under one of several parents,
+// and callers choose their keys.
 func (t *Type) namedWithinParent() bool {
 	depth := len(t.ScopeOf(t.Places[0], t.Places[0].Objects[0]))
 	if len(t.Keys) != 1 || depth == 0 || seq.Some(t.Places, func(p *Place) bool { return p.Depth() > 2 }) {
@@ -215,7 +217,8 @@ func (t *Type) namedWithinParent() bool {
 			}
 			homes[key.Text()] = scope
 			put := n.Call.Record.Status == http.StatusCreated && slices.Contains(n.Call.Request.Path, key.Text())
-			posted := p.Endpoint.Tool.Method == http.MethodPost && jsontree.Equal(n.Call.Request.Body.Get(t.Keys[0]), key)
+			posted := p.Endpoint.Tool.Method == http.MethodPost &&
+				jsontree.Equal(n.Call.Request.Body.Get(t.Keys[0]), key)
 			chosen = chosen || p.Endpoint.Write && (put || posted) && data.Distinctive(key)
 		}
 	}
@@ -225,11 +228,13 @@ func (t *Type) namedWithinParent() bool {
 // repeatsAcrossParents reports whether one key stands for different objects under different paths at one time.
 // Where it is a name that is never seen without a parent, any difference shows that.
 func (t *Type) repeatsAcrossParents(p *Place) bool {
-	local := !seq.Some(t.Keys, lexicon.IDLike) && seq.Every(t.Places, func(p *Place) bool { return len(t.ScopeOf(p, p.Objects[0])) > 0 })
-	return len(p.Endpoint.Tool.Params) > 0 && !p.Endpoint.Write && seq.Some(p.simultaneous(t.Keys), func(same []Node) bool {
-		return seq.Some(same[1:], func(n Node) bool {
-			return !slices.Equal(t.ScopeOf(p, same[0]), t.ScopeOf(p, n)) &&
-				(differ(same[0].Value, n.Value) || local && !jsontree.Equal(same[0].Value, n.Value))
+	local := !seq.Some(t.Keys, lexicon.IDLike) &&
+		seq.Every(t.Places, func(p *Place) bool { return len(t.ScopeOf(p, p.Objects[0])) > 0 })
+	return len(p.Endpoint.Tool.Params) > 0 && !p.Endpoint.Write &&
+		seq.Some(p.simultaneous(t.Keys), func(same []Node) bool {
+			return seq.Some(same[1:], func(n Node) bool {
+				return !slices.Equal(t.ScopeOf(p, same[0]), t.ScopeOf(p, n)) &&
+					(differ(same[0].Value, n.Value) || local && !jsontree.Equal(same[0].Value, n.Value))
+			})
 		})
-	})
 }

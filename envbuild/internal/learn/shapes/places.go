@@ -60,7 +60,9 @@ func (p *Place) Wrapped(name string) *Place {
 }
 
 func (p *Place) grow() {
-	if p.Objects = seq.Keep(p.Nodes, func(n Node) bool { return n.Value.Kind() == jsontree.Object }); len(p.Objects) > 0 {
+	if p.Objects = seq.Keep(p.Nodes, func(n Node) bool {
+		return n.Value.Kind() == jsontree.Object
+	}); len(p.Objects) > 0 {
 		p.KeyedBy, p.byName = keyedBy(p.Objects), map[string]*Place{}
 	}
 	for _, n := range p.Nodes {
@@ -138,7 +140,9 @@ func keyedBy(objects []Node) string {
 			return member
 		}
 	}
-	if seq.Every(names, func(name string) bool { return data.IsInteger(jsontree.NewString(name)) || words.IsUUID(name) }) {
+	if seq.Every(names, func(name string) bool {
+		return data.IsInteger(jsontree.NewString(name)) || words.IsUUID(name)
+	}) {
 		return MapKey
 	}
 	return ""
@@ -207,7 +211,9 @@ func (p *Place) IsBelow(ancestor *Place) bool {
 
 // Core returns the entity that an array item or a response is mainly about: the shallowest, then the largest.
 func (p *Place) Core() *Place {
-	for level := []*Place{p}; len(level) > 0; level = seq.FlatMap(level, func(q *Place) []*Place { return q.Children }) {
+	for level := []*Place{p}; len(level) > 0; level = seq.FlatMap(level, func(q *Place) []*Place {
+		return q.Children
+	}) {
 		typed := seq.Keep(level, func(q *Place) bool { return q.Type != nil && len(q.Children) > 0 })
 		if typed != nil {
 			return seq.Most(typed, func(q *Place) int { return len(q.Children) * len(q.Objects) })
@@ -233,11 +239,14 @@ func (p *Place) alwaysHas(name string) bool {
 // oftenHas is alwaysHas for an id, which calls that choose their members may leave out.
 func (p *Place) oftenHas(name string) bool {
 	child := p.Child(p.Spelling(name))
-	return p.alwaysHas(name) || child != nil && lexicon.IDLike(name) && (lexicon.IDs.Has(name) || child == p.Children[0]) &&
-		seq.Every(child.Nodes, func(n Node) bool { return n.Value.IsScalar() }) && 4*len(child.Nodes) >= len(p.Objects)
+	return p.alwaysHas(name) ||
+		child != nil && lexicon.IDLike(name) && (lexicon.IDs.Has(name) || child == p.Children[0]) &&
+			seq.Every(child.Nodes, func(n Node) bool { return n.Value.IsScalar() }) &&
+			4*len(child.Nodes) >= len(p.Objects)
 }
 
-// Spelling returns a member's name as this place spells it: one API may have runId in one protocol and run_id in another.
+// Spelling returns a member's name as this place spells it:
+// one API may have runId in one protocol and run_id in another.
 func (p *Place) Spelling(name string) string {
 	if p.byName[name] != nil {
 		return name

@@ -1,4 +1,5 @@
-// Package shapes finds, from the responses alone, which objects are entities, which of them are one type, and their keys.
+// Package shapes finds, from the responses alone, which objects are entities, which of them are one type,
+// and their keys.
 //
 // Objects are one type when their identifying values recur across responses, whatever the routes are called.
 package shapes
@@ -119,7 +120,9 @@ func mayHoldEntities(p *Place) bool {
 			lexicon.Link.Has(name) || name == "url"
 	})
 	return len(p.Objects) > 0 && !blank && (listed || len(ownIdentifiers(p)) > 0) && (p.Parent != nil ||
-		seq.Every(p.Nodes, func(n Node) bool { return n.Value.Kind() == jsontree.Object || !data.Distinctive(n.Value) }))
+		seq.Every(p.Nodes, func(n Node) bool {
+			return n.Value.Kind() == jsontree.Object || !data.Distinctive(n.Value)
+		}))
 }
 
 // isSettings reports whether a response is mostly values of its own, so that any list in it is one more setting and not
@@ -132,7 +135,9 @@ func isSettings(root *Place) bool {
 		return false
 	}
 	return seq.Every(seq.Thin(root.Objects, 8), func(n Node) bool {
-		own := seq.Drop(data.Leaves(n.Value), func(a data.Leaf) bool { return a.Value.Index(0).Kind() == jsontree.Object })
+		own := seq.Drop(data.Leaves(n.Value), func(a data.Leaf) bool {
+			return a.Value.Index(0).Kind() == jsontree.Object
+		})
 		return len(own) >= fewestSettings && len(own) > len(data.Texts(n.Value))/2
 	}) && len(root.Children) > 4
 }
@@ -180,23 +185,26 @@ func (s *Shapes) isReal(t *Type) bool {
 	})
 }
 
-var writeOnly = search.NewAbility("type/write-only", "what only writes show is a type if they echo their input under a new id, or later calls name that id")
+var writeOnly = search.NewAbility("type/write-only",
+	"what only writes show is a type if they echo their input under a new id, or later calls name that id")
 
 // isMade reports whether a write's answer at a place is a thing that it made, and no mere receipt.
 func (s *Shapes) isMade(t *Type, p *Place) bool {
 	const fewestMembers = 3
-	return writeOnly.On() && p.Endpoint.Tool.Method == http.MethodPost && len(p.Children) >= fewestMembers && seq.Some(p.Objects, func(n Node) bool {
-		key := n.Value.Get(p.Spelling(t.Keys[0]))
-		echoes := seq.Some(data.Leaves(n.Value), func(a data.Leaf) bool {
-			return data.Distinctive(a.Value) && seq.Some(n.Call.Leaves, func(sent data.Leaf) bool {
-				return data.LastName(sent.Pointer) == data.LastName(a.Pointer) && jsontree.Equal(sent.Value, a.Value)
+	return writeOnly.On() && p.Endpoint.Tool.Method == http.MethodPost && len(p.Children) >= fewestMembers &&
+		seq.Some(p.Objects, func(n Node) bool {
+			key := n.Value.Get(p.Spelling(t.Keys[0]))
+			echoes := seq.Some(data.Leaves(n.Value), func(a data.Leaf) bool {
+				return data.Distinctive(a.Value) && seq.Some(n.Call.Leaves, func(sent data.Leaf) bool {
+					return data.LastName(sent.Pointer) == data.LastName(a.Pointer) &&
+						jsontree.Equal(sent.Value, a.Value)
+				})
 			})
+			named := seq.Some(s.Calls[n.Call.Index+1:], func(c *calls.Call) bool {
+				return !c.Failed && data.Distinctive(key) && slices.Contains(c.Request.Path, key.Text())
+			})
+			return !n.Call.Texts[key.Text()] && !n.Call.SignsIn() && (echoes || named)
 		})
-		named := seq.Some(s.Calls[n.Call.Index+1:], func(c *calls.Call) bool {
-			return !c.Failed && data.Distinctive(key) && slices.Contains(c.Request.Path, key.Text())
-		})
-		return !n.Call.Texts[key.Text()] && !n.Call.SignsIn() && (echoes || named)
-	})
 }
 
 // isShared reports whether different owners embed the same object, and equal keys never stand for different ones.
@@ -209,7 +217,8 @@ func (t *Type) isShared() bool {
 					return false
 				}
 				path := n.Call.Request.Path
-				shared = shared || n.Call == same[0].Call || len(path) > 0 && !slices.Equal(path, same[0].Call.Request.Path)
+				shared = shared || n.Call == same[0].Call ||
+					len(path) > 0 && !slices.Equal(path, same[0].Call.Request.Path)
 			}
 		}
 	}

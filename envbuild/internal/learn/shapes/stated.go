@@ -20,23 +20,29 @@ func (p *Place) Shows(t facts.Type) bool {
 	}
 	if t.Member == "" {
 		// Where no key was found, no place is known to be the entity, and the first that could be is meant.
-		return p.onTop() || p.Unit().Core() == nil && (p.isItem() && !p.Parent.inList() || p.Parent == nil && !p.holdsList())
+		return p.onTop() ||
+			p.Unit().Core() == nil && (p.isItem() && !p.Parent.inList() || p.Parent == nil && !p.holdsList())
 	}
-	return strings.HasSuffix("."+strings.Join(seq.Drop(p.PathFrom(nil), func(name string) bool { return name == "" }), "."), "."+t.Member)
+	return strings.HasSuffix("."+strings.Join(seq.Drop(p.PathFrom(nil), func(name string) bool { return name == "" }),
+		"."), "."+t.Member)
 }
 
 func (p *Place) holdsList() bool {
-	return p.Items != nil && len(p.Items.Objects) > 0 || len(p.Children) <= 4 && seq.Some(p.Children, (*Place).holdsList)
+	return p.Items != nil && len(p.Items.Objects) > 0 ||
+		len(p.Children) <= 4 && seq.Some(p.Children, (*Place).holdsList)
 }
 
 // among reports whether some places are those of a type that a fact names.
 func among(places []*Place, t facts.Type) bool {
-	return t.Tools == nil && nounsOf(places)[0] == t.Spelled || seq.Some(places, func(p *Place) bool { return p.Shows(t) })
+	return t.Tools == nil && nounsOf(places)[0] == t.Spelled ||
+		seq.Some(places, func(p *Place) bool { return p.Shows(t) })
 }
 
 // isStated reports whether a fact takes the objects at a place for entities.
 func isStated(run *search.Run, p *Place) bool {
-	return seq.Some(run.Told.Of(facts.Key, facts.Same, facts.Separate), func(f facts.Fact) bool { return seq.Some(f.Types, p.Shows) })
+	return seq.Some(run.Told.Of(facts.Key, facts.Same, facts.Separate), func(f facts.Fact) bool {
+		return seq.Some(f.Types, p.Shows)
+	})
 }
 
 // regroup merges and splits clusters as the facts say.
@@ -47,7 +53,8 @@ func regroup(run *search.Run, clusters [][]*Place) [][]*Place {
 			return seq.Some(f.Types, func(t facts.Type) bool { return among(places, t) })
 		}
 		together := slices.Concat(seq.Keep(clusters, meant)...)
-		if f.Kind == facts.Key && !seq.Every(together, func(p *Place) bool { return !named(p) || seq.Every(f.Fields, p.oftenHas) }) {
+		if f.Kind == facts.Key &&
+			!seq.Every(together, func(p *Place) bool { return !named(p) || seq.Every(f.Fields, p.oftenHas) }) {
 			continue
 		}
 		if !seq.Every(f.Types, func(t facts.Type) bool {
@@ -65,7 +72,9 @@ func regroup(run *search.Run, clusters [][]*Place) [][]*Place {
 		clusters = seq.Map(clusters, func(places []*Place) []*Place {
 			return seq.Drop(places, func(p *Place) bool { return slices.Contains(together, p) })
 		})
-		clusters = seq.Keep(slices.Insert(clusters, at, together), func(places []*Place) bool { return len(places) > 0 })
+		clusters = seq.Keep(slices.Insert(clusters, at, together), func(places []*Place) bool {
+			return len(places) > 0
+		})
 	}
 	return clusters
 }

@@ -14,35 +14,46 @@ import (
 	"github.com/rea-env/rea/internal/seq"
 )
 
-// acceptArguments accepts any value for what a rule reads. An argument that no rule reads is accepted with any value if it
-// is free text, such as a password, and otherwise only as recorded, since another value might have an effect.
+// acceptArguments accepts any value for what a rule reads. An argument that no rule reads is accepted with any value if
+// it is free text, such as a password, and otherwise only as recorded, since another value might have an effect.
 func (l *learner) acceptArguments(b *branch) {
-	used := seq.Unique(seq.Drop(b.used, func(pointer string) bool { return pointer == "" || data.Within(pointer, data.Item) }))
+	used := seq.Unique(seq.Drop(b.used, func(pointer string) bool {
+		return pointer == "" || data.Within(pointer, data.Item)
+	}))
 	for _, pointer := range seq.SortedBy(seq.Unique(slices.Concat(used, schema.Pointers(b.Calls))),
 		func(pointer string) int { return len(pointer) }) {
 		sent := schema.Sent(b.Calls, pointer)
 		distinct := data.Distinct(sent)
-		byMembers := seq.Some(used, func(below string) bool { return below != pointer && data.Within(below, pointer) }) &&
-			seq.Every(sent, func(v *data.Value) bool { return v.IsNil() || v.Kind() == jsontree.Object }) && !b.Stores(pointer)
+		byMembers := seq.Some(used, func(below string) bool {
+			return below != pointer && data.Within(below, pointer)
+		}) &&
+			seq.Every(sent, func(v *data.Value) bool { return v.IsNil() || v.Kind() == jsontree.Object }) &&
+			!b.Stores(pointer)
 		freeText := !data.InPath(pointer) && !lexicon.Status.In(data.LastName(pointer)) &&
 			(len(distinct) > 2 || seq.Every(sent, data.Distinctive) && len(distinct) == len(sent))
 		switch {
 		case b.Takes(pointer) || byMembers:
-		case seq.Some(used, func(read string) bool { return read == pointer || read != "/body" && data.Within(pointer, read) }) || seq.Some(sent, data.IsSecret) || freeText || b.restates(pointer):
+		case seq.Some(used, func(read string) bool {
+			return read == pointer || read != "/body" && data.Within(pointer, read)
+		}) || seq.Some(sent, data.IsSecret) || freeText || b.restates(pointer):
 			b.Accepts[pointer] = &model.Accept{Kinds: kindsOf(slices.Concat(sent, b.mixedValues(pointer)))}
 		case len(distinct) > 1 && l.shownAsSent(b, pointer):
-			id := search.Assume(l.run, model.Decision{Kind: "meaning", Tool: b.Endpoint.Tool.Name, Subject: interp.ArgumentName(pointer)},
+			id := search.Assume(l.run,
+				model.Decision{Kind: "meaning", Tool: b.Endpoint.Tool.Name, Subject: interp.ArgumentName(pointer)},
 				"option", model.Option{Says: "no more than the recorded calls show"})
-			unseen := model.Not{Cond: model.Compare{Op: model.In, Left: model.Arg(pointer), Right: model.Const{Value: jsontree.NewArray(distinct...)}}}
+			unseen := model.Not{Cond: model.Compare{Op: model.In, Left: model.Arg(pointer),
+				Right: model.Const{Value: jsontree.NewArray(distinct...)}}}
 			b.Accepts[pointer] = &model.Accept{Kinds: kindsOf(sent)}
-			b.Caveats = append(b.Caveats, &model.Caveat{Decision: id, When: model.And{model.Present{Of: model.Arg(pointer)}, unseen}})
+			b.Caveats = append(b.Caveats,
+				&model.Caveat{Decision: id, When: model.And{model.Present{Of: model.Arg(pointer)}, unseen}})
 		default:
 			b.Accepts[pointer] = &model.Accept{Only: distinct}
 		}
 	}
 }
 
-// mixedValues returns what rows hold where an argument is stored, if that is of several JSON types. A form sends any of them back.
+// mixedValues returns what rows hold where an argument is stored, if that is of several JSON types.
+// A form sends any of them back.
 func (b *branch) mixedValues(pointer string) []*data.Value {
 	for _, s := range b.Setters {
 		if s.Pointer == pointer && s.Column != nil && s.Column.Target == nil {
@@ -79,7 +90,9 @@ func (b *branch) restates(pointer string) bool {
 		return false
 	}
 	subject := b.Endpoint.Subject()
-	named := seq.Keep(b.Subject.Columns, func(col *schema.Column) bool { return col.Affinity(data.LastName(pointer)) == 1 })
+	named := seq.Keep(b.Subject.Columns, func(col *schema.Column) bool {
+		return col.Affinity(data.LastName(pointer)) == 1
+	})
 	return seq.Every(b.Calls, func(c *schema.Call) bool {
 		sent := c.Args.At(pointer)
 		isMember := func(name *data.Value) bool {
@@ -88,6 +101,8 @@ func (b *branch) restates(pointer string) bool {
 			})
 		}
 		return sent == nil || sent.Kind() == jsontree.String && seq.Every(interp.List(sent), isMember) ||
-			seq.Some(named, func(col *schema.Column) bool { return jsontree.Equal(col.At(c.Found(subject), c.Before()), sent) })
+			seq.Some(named, func(col *schema.Column) bool {
+				return jsontree.Equal(col.At(c.Found(subject), c.Before()), sent)
+			})
 	})
 }

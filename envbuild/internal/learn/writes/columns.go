@@ -18,7 +18,9 @@ func tidied(col *schema.Column, x model.Expr) model.Expr {
 	lists := seq.Keep(col.Distinct(), func(v *data.Value) bool { return v.Len() > 1 })
 	sorted := func(of model.Expr) model.Expr { return model.SortItems{Of: of, By: col.ItemKey()} }
 	if len(lists) > 2 &&
-		seq.Every(lists, func(v *data.Value) bool { return jsontree.Equal(v, interp.Constant(sorted(model.Const{Value: v}))) }) {
+		seq.Every(lists, func(v *data.Value) bool {
+			return jsontree.Equal(v, interp.Constant(sorted(model.Const{Value: v})))
+		}) {
 		x = sorted(x)
 	}
 	if empties := seq.Keep(col.Distinct(), data.Empty); len(empties) == 1 {

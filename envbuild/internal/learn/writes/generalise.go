@@ -20,7 +20,8 @@ import (
 var (
 	lendSetter = search.NewAbility("lend/member",
 		"a create or update takes the members that others of its table are seen to store")
-	storeByName = search.NewAbility("write/by-name", "a member that no read shows again is stored in the column of its name")
+	storeByName = search.NewAbility("write/by-name",
+		"a member that no read shows again is stored in the column of its name")
 	stampStatus = search.NewAbility("write/status-time", "a time stays set exactly while a status has certain values")
 )
 
@@ -28,7 +29,8 @@ var (
 func (b *branch) general() bool {
 	ep := b.Endpoint
 	path := strings.TrimSuffix(ep.Tool.PathTemplate, "/")
-	addressed := ep.Tool.Operation == nil && (strings.HasSuffix(path, "}") || strings.Contains(data.LastToken(path), "}."))
+	addressed := ep.Tool.Operation == nil &&
+		(strings.HasSuffix(path, "}") || strings.Contains(data.LastToken(path), "}."))
 	return b.View == "create" ||
 		b.View != "delete" && (addressed || lexicon.GeneralVerbs.In(ep.Verb) || ep.Tool.Method == http.MethodPatch)
 }

@@ -30,7 +30,9 @@ type making struct {
 // makings pairs made entities with their calls or, for a bulk create, with the items of one array argument.
 func makings(calls []*schema.Call, made func(*schema.Call) []*schema.Entity) (all []making, bulk string) {
 	bulk = seq.First(schema.Pointers(calls), func(pointer string) bool {
-		return seq.Every(calls, func(c *schema.Call) bool { return len(interp.Items(c.Args.At(pointer))) == len(made(c)) }) &&
+		return seq.Every(calls, func(c *schema.Call) bool {
+			return len(interp.Items(c.Args.At(pointer))) == len(made(c))
+		}) &&
 			seq.Some(calls, func(c *schema.Call) bool {
 				first := c.Args.At(pointer).Index(0)
 				return first != nil && (len(made(c)) > 1 || first.Len() > 1 && made(c)[0].Echoes(first) > 0)
@@ -54,7 +56,8 @@ func makings(calls []*schema.Call, made func(*schema.Call) []*schema.Entity) (al
 	return seq.Thin(all, mostExamples), bulk
 }
 
-// learnInsert finds a rule for each column of the entities that some calls make. It returns nil if it cannot tell how many.
+// learnInsert finds a rule for each column of the entities that some calls make.
+// It returns nil if it cannot tell how many.
 func (l *learner) learnInsert(b *branch, calls []*schema.Call, t *schema.Table,
 	made func(*schema.Call) []*schema.Entity) *model.Effect {
 	all, bulk := makings(calls, made)
@@ -106,13 +109,15 @@ func (l *learner) insertFrom(b *branch, t *schema.Table, all []making) *model.Ef
 		}
 		effect.Set = append(effect.Set, b.adopt(col, c, main))
 		if col.Options() == nil || c.Rule.Setter != nil {
-			sources = append(slices.Clip(sources), rules.Columns([]*schema.Column{col}, nil, weight.Faint+2*weight.Nuance)...)
+			sources = append(slices.Clip(sources),
+				rules.Columns([]*schema.Column{col}, nil, weight.Faint+2*weight.Nuance)...)
 		}
 	}
 	return effect
 }
 
-var mayLeaveOut = search.NewAbility("write/left-out", "a create may leave out a secondary name that every recorded one sent, which is then blank, in doubt")
+var mayLeaveOut = search.NewAbility("write/left-out",
+	"a create may leave out a secondary name that every recorded one sent, which is then blank, in doubt")
 
 // unlessLeftOut settles a member that was always sent and has no usual value. A call needs it, unless it is a name
 // such as display_name, which applications mostly make up or do without.
@@ -129,12 +134,14 @@ func (l *learner) unlessLeftOut(b *branch, s *rules.Setter, rule model.Expr) mod
 		return rule
 	}
 	id := search.Assume(l.run, b.decision(col), mayLeaveOut, model.Option{Says: "blank if it is left out"})
-	b.Caveats = append(b.Caveats, &model.Caveat{Decision: id, When: model.Not{Cond: model.Present{Of: model.Arg(s.Pointer)}}})
+	b.Caveats = append(b.Caveats,
+		&model.Caveat{Decision: id, When: model.Not{Cond: model.Present{Of: model.Arg(s.Pointer)}}})
 	b.Optional = append(b.Optional, s.Pointer)
 	return model.If{Cond: model.Present{Of: model.Arg(s.Pointer)}, Then: rule, Else: model.Text("")}
 }
 
-// turnOf puts references first, since sequences count within them, then the key and what is sent, which the rest may be made from.
+// turnOf puts references first, since sequences count within them, then the key and what is sent,
+// which the rest may be made from.
 func (l *learner) turnOf(col *schema.Column) int {
 	return slices.Index([]bool{col.Target != nil, col == col.Table.Key, l.Sent(col), true}, true)
 }
@@ -153,12 +160,15 @@ func (l *learner) insertSources(b *branch, t *schema.Table, calls []*schema.Call
 	if b.Main != nil && b.View != "delete" {
 		sources = append(sources, answers.WrittenSources(b.Subject, answers.Own)...)
 	}
-	for _, earlier := range seq.Keep(b.Effects, func(f *model.Effect) bool { return f.Action == model.Insert && f != b.Main }) {
+	for _, earlier := range seq.Keep(b.Effects, func(f *model.Effect) bool {
+		return f.Action == model.Insert && f != b.Main
+	}) {
 		sources = append(
 			sources,
-			seq.Keep(answers.WrittenSources(l.Table(earlier.Table), model.Bound(earlier.As)), func(src *rules.Source) bool {
-				return src.Trusted && src.Column != nil
-			})...)
+			seq.Keep(answers.WrittenSources(l.Table(earlier.Table), model.Bound(earlier.As)),
+				func(src *rules.Source) bool {
+					return src.Trusted && src.Column != nil
+				})...)
 	}
 	return sources
 }
@@ -187,7 +197,8 @@ func (l *learner) ruleForNew(b *branch, p rules.Problem, examples []rules.Exampl
 var (
 	assumeNew = search.NewAbility("write/assume-new",
 		"a new row's value that no read shows follows from its name, or from other rows")
-	likeSiblings = search.NewAbility("write/like-siblings", "a new row has the value that the others of its parent have")
+	likeSiblings = search.NewAbility("write/like-siblings",
+		"a new row has the value that the others of its parent have")
 )
 
 // byConvention goes by names and by what other entities have, where no read shows what the new ones had.
@@ -227,7 +238,8 @@ func (l *learner) withSiblings(p rules.Problem, ranking search.Ranking[rules.Rul
 		theirs := ofSibling(col, parent)
 		isAlone := func(x rules.Example) bool { return x.Env.Eval(theirs) == nil }
 		alone := seq.Keep(examples, isAlone)
-		if len(alone) == len(examples) || data.Varied(rules.Wants(alone)) || !p.Holds(theirs, seq.Drop(examples, isAlone)) {
+		if len(alone) == len(examples) || data.Varied(rules.Wants(alone)) ||
+			!p.Holds(theirs, seq.Drop(examples, isAlone)) {
 			continue
 		}
 		first, _ := data.Commonest(rules.Wants(seq.Head(append(alone, examples...), max(len(alone), 1))))
@@ -242,10 +254,11 @@ func (l *learner) withSiblings(p rules.Problem, ranking search.Ranking[rules.Rul
 // overwritten reports whether a later write may have set a value before any read showed what an earlier one left.
 func (l *learner) overwritten(col *schema.Column, e *schema.Entity, write *schema.Call) bool {
 	series := col.Series[e]
-	return col != col.Table.Key && len(series) > 0 && series[0].Epoch > write.Epoch && seq.Some(l.Touching(e), func(c *schema.Call) bool {
-		first := series[0]
-		return c.Epoch > write.Epoch && c.Epoch <= first.Epoch &&
-			(history.Mentions(c, col, data.Texts(first.Value)) >= weight.Related ||
-				c.During(first.Value) && !write.During(first.Value))
-	})
+	return col != col.Table.Key && len(series) > 0 && series[0].Epoch > write.Epoch &&
+		seq.Some(l.Touching(e), func(c *schema.Call) bool {
+			first := series[0]
+			return c.Epoch > write.Epoch && c.Epoch <= first.Epoch &&
+				(history.Mentions(c, col, data.Texts(first.Value)) >= weight.Related ||
+					c.During(first.Value) && !write.During(first.Value))
+		})
 }

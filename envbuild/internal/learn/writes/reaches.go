@@ -22,7 +22,9 @@ type reach struct {
 }
 
 func boundBy(b *schema.Binding) reach {
-	return reach{rows: b.Selected(), table: b.Table, entities: func(c *schema.Call) []*schema.Entity { return c.Bound[b] }}
+	return reach{rows: b.Selected(), table: b.Table, entities: func(c *schema.Call) []*schema.Entity {
+		return c.Bound[b]
+	}}
 }
 
 // except returns the rows of a table that are not among others.
@@ -41,7 +43,9 @@ func (l *learner) learnSideUpdates(b *branch) {
 		return
 	}
 	for _, r := range l.reaches(b) {
-		inReach := seq.Thin(seq.Keep(open, func(ch history.Change) bool { return ch.Entity.Table == r.table && !b.covered[ch] }),
+		inReach := seq.Thin(seq.Keep(open, func(ch history.Change) bool {
+			return ch.Entity.Table == r.table && !b.covered[ch]
+		}),
 			mostExamples)
 		if !seq.Some(inReach, func(ch history.Change) bool { return slices.Contains(r.entities(ch.Call), ch.Entity) }) {
 			continue
@@ -81,7 +85,8 @@ func (l *learner) reaches(b *branch) []reach {
 
 // along returns what a route leads to from the rows, as they were before or after each call.
 func (start reach) along(r schema.Route, before bool) reach {
-	next := reach{rows: model.Chain{First: start.rows, Then: r.Rows()}, table: r.To(), keeps: r.Columns(), steps: len(r)}
+	next := reach{rows: model.Chain{First: start.rows, Then: r.Rows()}, table: r.To(), keeps: r.Columns(),
+		steps: len(r)}
 	if r.To() == start.table {
 		next.rows = except(start.table, next.rows, start.rows)
 	}
@@ -97,7 +102,8 @@ func without(entities, others []*schema.Entity) []*schema.Entity {
 	return seq.Drop(entities, func(e *schema.Entity) bool { return slices.Contains(others, e) })
 }
 
-// doubtChanges makes a column doubtful after the write, in the nearest set of rows that has the changes which no rule explains.
+// doubtChanges makes a column doubtful after the write,
+// in the nearest set of rows that has the changes which no rule explains.
 func (l *learner) doubtChanges(b *branch, changes []history.Change) {
 	col := changes[0].Column
 	if seq.Every(changes, func(ch history.Change) bool {

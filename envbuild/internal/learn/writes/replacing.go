@@ -26,7 +26,9 @@ func (l *learner) omissions(b *branch) (all []omission) {
 	subject := b.Endpoint.Subject()
 	for _, s := range b.Setters {
 		for _, c := range seq.Keep(b.Calls, func(c *schema.Call) bool { return c.Args.At(s.Pointer) == nil }) {
-			for _, e := range seq.Keep(c.Bound[subject], func(e *schema.Entity) bool { return l.Confirmed(s.Column, e, c) }) {
+			for _, e := range seq.Keep(c.Bound[subject], func(e *schema.Entity) bool {
+				return l.Confirmed(s.Column, e, c)
+			}) {
 				left, _ := l.ValueIn(s.Column, e, c.Epoch)
 				all = append(all, omission{s, left, l.Changed(c, e, s.Column)})
 			}
@@ -62,13 +64,15 @@ func (l *learner) replaceOrMerge(b *branch) {
 		} else if replaces && emptied.left == nil {
 			empty = model.Absent
 		}
-		chosen, rival := model.Option{Rule: old}, model.Option{Proposer: string(replaceAll), Rule: empty, Says: "reset when left out"}
+		chosen, rival := model.Option{Rule: old}, model.Option{Proposer: string(replaceAll), Rule: empty,
+			Says: "reset when left out"}
 		if replaces && empty != nil {
 			chosen, rival = model.Option{Rule: empty}, model.Option{Proposer: "kept", Rule: old}
 		}
 		set := &b.Main.Set[slices.IndexFunc(b.Main.Set, func(f model.Field) bool { return f.Name == s.Column.Name })]
 		otherwise := chosen.Rule
-		if !replaces || empty == nil || !seq.Some(seen, func(o omission) bool { return o.changed && o.setter != emptied.setter }) {
+		if !replaces || empty == nil ||
+			!seq.Some(seen, func(o omission) bool { return o.changed && o.setter != emptied.setter }) {
 			otherwise = search.Resting(search.Assume(l.run, b.decision(s.Column), replaceAll, chosen, rival), otherwise)
 		}
 		set.Value = model.If{Cond: model.Present{Of: model.Arg(s.Pointer)}, Then: set.Value, Else: otherwise}
@@ -77,8 +81,11 @@ func (l *learner) replaceOrMerge(b *branch) {
 
 // whenUnsent returns the fixed value that a create gives a column if it is sent none, or nil.
 func (l *learner) whenUnsent(col *schema.Column) *data.Value {
-	for _, b := range seq.Keep(l.branches, func(b *branch) bool { return b.View == "create" && b.Main != nil && b.Subject == col.Table }) {
-		rule, _ := model.Undecided(seq.First(b.Main.Set, func(f model.Field) bool { return f.Name == col.Name }).Value).(model.If)
+	for _, b := range seq.Keep(l.branches, func(b *branch) bool {
+		return b.View == "create" && b.Main != nil && b.Subject == col.Table
+	}) {
+		rule, _ := model.Undecided(seq.First(b.Main.Set, func(f model.Field) bool { return f.Name == col.Name }).
+			Value).(model.If)
 		if fixed, is := model.Undecided(rule.Else).(model.Const); is {
 			return fixed.Value
 		}

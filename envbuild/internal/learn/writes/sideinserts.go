@@ -16,7 +16,8 @@ import (
 
 var (
 	makeAlong  = search.NewAbility("write/side-insert", "a write makes rows besides its subject")
-	makeByName = search.NewAbility("write/made-by-naming", "rows such as tags come to be when a list of names holds a new one")
+	makeByName = search.NewAbility("write/made-by-naming",
+		"rows such as tags come to be when a list of names holds a new one")
 )
 
 // learnSideInserts explains the entities that a write makes along the way: first those that its own entity refers to,
@@ -36,7 +37,8 @@ func (l *learner) learnSideInserts(b *branch, parents bool) {
 		makers := seq.Keep(b.Calls, func(c *schema.Call) bool { return len(made(c)) > 0 })
 		isParent := b.View == "create" && t != b.Subject &&
 			seq.Some(l.RoutesBetween(b.Subject, t), func(r schema.Route) bool { return len(r) == 1 && r.Upward() })
-		if l.whenNamed[t] != nil || l.learnMadeByNaming(b, t, makers, made) || b.Subject == nil || parents != isParent ||
+		if l.whenNamed[t] != nil || l.learnMadeByNaming(b, t, makers, made) || b.Subject == nil ||
+			parents != isParent ||
 			!makeAlong.On() {
 			continue
 		}
@@ -50,13 +52,16 @@ func (l *learner) learnSideInserts(b *branch, parents bool) {
 				effect.When = model.Present{Of: when.Expr}
 			}
 		}
-		// The other calls may have made theirs unseen, if there is one row for each item of a list named after the table.
-		if _, bulk := makings(makers, made); effect == nil && bulk != "" && t.Affinity(data.LastName(bulk)) > lexicon.Similar {
+		// The other calls may have made theirs unseen,
+		// if there is one row for each item of a list named after the table.
+		if _, bulk := makings(makers, made); effect == nil && bulk != "" &&
+			t.Affinity(data.LastName(bulk)) > lexicon.Similar {
 			effect = l.learnInsert(b, makers, t, made)
 		}
 		if effect == nil {
 			b.Unexplained = append(b.Unexplained, "new "+t.Name+" entities")
-			d := model.Decision{Kind: "effect", Table: t.Name, Tool: b.Endpoint.Tool.Name, Against: schema.Ordinals(makers)}
+			d := model.Decision{Kind: "effect", Table: t.Name, Tool: b.Endpoint.Tool.Name,
+				Against: schema.Ordinals(makers)}
 			id := search.Assume(l.run, d, makeAlong, model.Option{Says: "no new row"})
 			b.Caveats = append(b.Caveats, &model.Caveat{Decision: id})
 		} else {
@@ -72,14 +77,18 @@ func (l *learner) learnMadeByNaming(b *branch, t *schema.Table, makers []*schema
 			return lexicon.Identifying(col.Label()) && seq.Every(makers, func(c *schema.Call) bool {
 				sent := c.Args.At(pointer)
 				return sent.Index(0).Kind() == jsontree.String &&
-					seq.Every(made(c), func(e *schema.Entity) bool { return data.Holds(sent, col.At(e, c.Epoch).Text()) })
+					seq.Every(made(c), func(e *schema.Entity) bool {
+						return data.Holds(sent, col.At(e, c.Epoch).Text())
+					})
 			})
 		})
 		if name == nil {
 			return false
 		}
 		all := seq.FlatMap(seq.Thin(makers, mostExamples), func(c *schema.Call) []making {
-			return seq.Map(made(c), func(e *schema.Entity) making { return making{c.ForItem(name.At(e, c.Epoch)), e, c} })
+			return seq.Map(made(c), func(e *schema.Entity) making {
+				return making{c.ForItem(name.At(e, c.Epoch)), e, c}
+			})
 		})
 		// Any write may use the effect, so it reads no binding.
 		l.whenNamed[t] = l.insertFrom(newBranch(b.Endpoint, makers, b.Endpoint.Bindings...), t, all)

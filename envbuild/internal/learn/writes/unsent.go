@@ -14,9 +14,12 @@ import (
 )
 
 var (
-	takeUnsent = search.NewAbility("write/unsent", "a type that echoes what it is given stores its other plain members too, in doubt")
-	takeRest   = search.NewAbility("write/open", "a type that shows a member only once it is given takes unknown members too, in doubt")
-	nullUnsets = search.NewAbility("write/null-removes", "if null removes one member, as in a merge patch, it removes any")
+	takeUnsent = search.NewAbility("write/unsent",
+		"a type that echoes what it is given stores its other plain members too, in doubt")
+	takeRest = search.NewAbility("write/open",
+		"a type that shows a member only once it is given takes unknown members too, in doubt")
+	nullUnsets = search.NewAbility("write/null-removes",
+		"if null removes one member, as in a merge patch, it removes any")
 )
 
 // pathOf returns the pointer to a column's member within its row's object, or "".
@@ -31,7 +34,8 @@ func pathOf(col *schema.Column) (pointer string) {
 	return pointer
 }
 
-// mirrored returns where the branch's body has the form of its row, if nearly all that it stores comes back where it was sent.
+// mirrored returns where the branch's body has the form of its row,
+// if nearly all that it stores comes back where it was sent.
 func (b *branch) mirrored() (within string) {
 	setters := seq.Keep(b.Setters, func(s *rules.Setter) bool { return strings.HasPrefix(s.Pointer, "/body/") })
 	wrapping := func(s *rules.Setter) string {
@@ -55,35 +59,42 @@ func (l *learner) takeUnsent(b *branch) {
 	within := b.mirrored()
 	for _, col := range l.Stored(b.Subject) {
 		pointer, setters := within+pathOf(col), b.Setters
-		if pathOf(col) == "" || !l.isPlain(col) || b.Takes(pointer) && b.Accepts[pointer] == nil || b.Assigns(col) && b.View != "create" ||
+		if pathOf(col) == "" || !l.isPlain(col) || b.Takes(pointer) && b.Accepts[pointer] == nil ||
+			b.Assigns(col) && b.View != "create" ||
 			seq.Some(setters, func(s *rules.Setter) bool { return s.Column == col }) {
 			continue
 		}
-		// One that was sent with a single value, and so seemed to do nothing, is taken too if the row then had that value.
+		// One that was sent with a single value, and so seemed to do nothing,
+		// is taken too if the row then had that value.
 		if accept := b.Accepts[pointer]; accept != nil && (accept.Only == nil || !l.cameBack(b, col, pointer)) {
 			continue
 		}
-		if l.store(b, takeUnsent, &rules.Setter{Column: col, Pointer: pointer, Convert: rules.AsIs}, col.Distinct()); len(b.Setters) > len(setters) {
+		if l.store(b, takeUnsent, &rules.Setter{Column: col, Pointer: pointer, Convert: rules.AsIs},
+			col.Distinct()); len(b.Setters) > len(setters) {
 			b.Guessed, b.Setters = append(b.Guessed, seq.Last(b.Setters)), setters
 			b.Accepts[pointer].Guess = schema.Sent(b.Calls, pointer) == nil
 		}
 	}
 	if b.Subject.Open() && takeRest.On() {
 		d := model.Decision{Kind: "value", Table: b.Table, Tool: b.Endpoint.Tool.Name, Subject: "unknown members"}
-		id := search.Assume(l.run, d, takeRest, model.Option{Says: "stored and shown as sent"}, model.Option{Proposer: "nothing", Ignores: string(model.Rest)})
+		id := search.Assume(l.run, d, takeRest, model.Option{Says: "stored and shown as sent"},
+			model.Option{Proposer: "nothing", Ignores: string(model.Rest)})
 		b.Open, b.Accepts[string(model.Rest)] = within, &model.Accept{Guess: true}
 		b.Caveats = append(b.Caveats, &model.Caveat{Decision: id, When: model.Present{Of: model.Rest}})
-		b.Main.Set = append(b.Main.Set, model.Field{Name: schema.RestColumn, Value: model.Merge{Into: model.Old(schema.RestColumn), Patch: model.Rest, Deep: true}})
+		b.Main.Set = append(b.Main.Set, model.Field{Name: schema.RestColumn,
+			Value: model.Merge{Into: model.Old(schema.RestColumn), Patch: model.Rest, Deep: true}})
 	}
 }
 
 // isPlain reports whether a column is one that a caller might set: nothing shows that the application makes it.
 func (l *learner) isPlain(col *schema.Column) bool {
-	if col == col.Table.Key || col.Noisy || col.Target != nil || col.IsTime() || col.Member.Grouped || len(col.Series) == 0 {
+	if col == col.Table.Key || col.Noisy || col.Target != nil || col.IsTime() || col.Member.Grouped ||
+		len(col.Series) == 0 {
 		return false
 	}
 	return !seq.Some(l.branches, func(b *branch) bool {
-		if b.Subject != col.Table || b.View != "create" || b.Main == nil || seq.Some(b.Setters, func(s *rules.Setter) bool { return s.Column == col }) {
+		if b.Subject != col.Table || b.View != "create" || b.Main == nil ||
+			seq.Some(b.Setters, func(s *rules.Setter) bool { return s.Column == col }) {
 			return false
 		}
 		rule := model.Undecided(seq.First(b.Main.Set, func(f model.Field) bool { return f.Name == col.Name }).Value)
@@ -104,7 +115,10 @@ func (l *learner) isPlain(col *schema.Column) bool {
 func (l *learner) cameBack(b *branch, col *schema.Column, pointer string) bool {
 	return seq.Every(b.Calls, func(c *schema.Call) bool {
 		sent := c.Args.At(pointer)
-		return sent == nil || seq.Some(c.Touches(), func(e *schema.Entity) bool { return e.Table == col.Table && jsontree.Equal(col.At(e, c.Epoch), sent) })
+		return sent == nil ||
+			seq.Some(c.Touches(), func(e *schema.Entity) bool {
+				return e.Table == col.Table && jsontree.Equal(col.At(e, c.Epoch), sent)
+			})
 	})
 }
 
@@ -113,7 +127,9 @@ func (l *learner) removeByNull(b *branch) {
 	if b.Main == nil || b.Main.Action != model.Update || !nullUnsets.On() {
 		return
 	}
-	removes := seq.Some(b.Calls, func(c *schema.Call) bool { return strings.Contains(c.Record.Request.ContentType, "merge-patch") })
+	removes := seq.Some(b.Calls, func(c *schema.Call) bool {
+		return strings.Contains(c.Record.Request.ContentType, "merge-patch")
+	})
 	var open []*rules.Setter
 	for _, s := range b.Setters {
 		nulled := seq.Keep(b.Calls, func(c *schema.Call) bool {
@@ -128,6 +144,7 @@ func (l *learner) removeByNull(b *branch) {
 	}
 	for _, s := range seq.Keep(open, func(*rules.Setter) bool { return removes }) {
 		set := &b.Main.Set[slices.IndexFunc(b.Main.Set, func(f model.Field) bool { return f.Name == s.Column.Name })]
-		set.Value = model.If{Cond: model.Same{Left: model.Arg(s.Pointer), Right: model.Const{Value: jsontree.NewNull()}}, Then: model.Absent, Else: set.Value}
+		set.Value = model.If{Cond: model.Same{Left: model.Arg(s.Pointer),
+			Right: model.Const{Value: jsontree.NewNull()}}, Then: model.Absent, Else: set.Value}
 	}
 }

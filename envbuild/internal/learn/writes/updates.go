@@ -41,12 +41,15 @@ func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 	u := &updating{learner: l, branch: b, reach: r, main: main, sources: b.sources(sample)}
 	bulk := b.Endpoint.Subject()
 	if main && bulk.Item != "" {
-		effect.For, effect.Rows = model.Arg(bulk.Pointer), bulk.Column.Find(model.Arg(data.Item+"/"+jsontree.Token(bulk.Item)))
+		effect.For, effect.Rows = model.Arg(bulk.Pointer),
+			bulk.Column.Find(model.Arg(data.Item+"/"+jsontree.Token(bulk.Item)))
 		u.sources = b.sources(seq.FlatMap(sample,
 			func(c *schema.Call) []*schema.Call { return seq.Map(c.Args.At(bulk.Pointer).Items(), c.ForItem) }))
 	}
 	for _, c := range sample {
-		alive := seq.Keep(r.entities(c), func(e *schema.Entity) bool { return e.AliveIn(c.Epoch-1) && e.AliveIn(c.Epoch) })
+		alive := seq.Keep(r.entities(c), func(e *schema.Entity) bool {
+			return e.AliveIn(c.Epoch-1) && e.AliveIn(c.Epoch)
+		})
 		changed := func(e *schema.Entity) bool {
 			return seq.Some(l.changes[c], func(ch history.Change) bool { return ch.Entity == e })
 		}
@@ -63,9 +66,12 @@ func (l *learner) learnUpdate(b *branch, r reach, main bool) *model.Effect {
 			(!slices.Contains(sample, ch.Call) || slices.Contains(r.entities(ch.Call), ch.Entity))
 	})
 	// Times come last, since they may depend on whether anything else changed.
-	for _, col := range seq.SortedBy(l.Stored(r.table), func(col *schema.Column) int { return seq.OneIf(col.IsTime()) }) {
+	for _, col := range seq.SortedBy(l.Stored(r.table), func(col *schema.Column) int {
+		return seq.OneIf(col.IsTime())
+	}) {
 		own := seq.Keep(open, func(ch history.Change) bool { return ch.Column == col })
-		if col.Noisy || len(col.Series) == 0 || !main && (len(own) == 0 || slices.Contains(r.keeps, col) && !col.RefersToOne()) {
+		if col.Noisy || len(col.Series) == 0 ||
+			!main && (len(own) == 0 || slices.Contains(r.keeps, col) && !col.RefersToOne()) {
 			continue
 		}
 		if c, changes := u.ruleFor(col); changes {

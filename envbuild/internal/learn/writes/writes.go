@@ -56,7 +56,8 @@ func Learn(run *search.Run, a *answers.Answers) *Writes {
 			run.Attempt(ep.Tool.Name, func() { l.branches = append(l.branches, l.divide(ep)...) })
 		}
 	}
-	for _, step := range []func(*branch){l.learnEffects, l.assumeLinks, l.generalise, l.replaceOrMerge, l.removeByNull, l.doubtDependents, l.doubtFollowers,
+	for _, step := range []func(*branch){l.learnEffects, l.assumeLinks, l.generalise, l.replaceOrMerge, l.removeByNull,
+		l.doubtDependents, l.doubtFollowers,
 		l.makeWhenNamed, l.acceptArguments, l.takeUnsent, l.doubtUnread, func(b *branch) {
 			l.Respond(b.Operation)
 			w.Operations, w.Withheld[b.Endpoint] = append(w.Operations, b.Operation), l.whyWithheld(b)
@@ -79,7 +80,8 @@ func (l *learner) divide(ep *schema.Endpoint) []*branch {
 	makes := func(c *schema.Call) bool {
 		made := c.Made()
 		return len(made) > 0 && (c.Item == made[0] || c.Item == nil &&
-			(onlyMakes || seq.Some(ep.Nouns, func(noun string) bool { return made[0].Table.Affinity(noun) > lexicon.Related })))
+			(onlyMakes ||
+				seq.Some(ep.Nouns, func(noun string) bool { return made[0].Table.Affinity(noun) > lexicon.Related })))
 	}
 	creating, others := seq.Keep(ep.OK, makes), seq.Drop(ep.OK, makes)
 	if len(creating) == 0 {
@@ -143,7 +145,8 @@ func (l *learner) learnEffects(b *branch) {
 
 func fullName(col *schema.Column) string { return col.Table.Name + "." + col.Name }
 
-// changesOf returns the changes that a call must explain: not those that formulas and references bring about by themselves.
+// changesOf returns the changes that a call must explain:
+// not those that formulas and references bring about by themselves.
 func (l *learner) changesOf(c *schema.Call) []history.Change {
 	touched := c.Touches()
 	return seq.Keep(l.Changes(c), func(ch history.Change) bool {
@@ -169,7 +172,8 @@ func (b *branch) sources(calls []*schema.Call) []*rules.Source {
 		isOption := func(v *data.Value) bool {
 			return lexicon.Status.In(src.Name) || lexicon.Mode.In(src.Name) ||
 				seq.Some(b.Subject.Columns, func(col *schema.Column) bool {
-					return len(col.Options()) > 0 && len(col.Holding(v.Text())) > 1 && col.Affinity(src.Name) > lexicon.Related
+					return len(col.Options()) > 0 && len(col.Holding(v.Text())) > 1 &&
+						col.Affinity(src.Name) > lexicon.Related
 				})
 		}
 		src.Names = b.Endpoint.Binds(src.Pointer)
@@ -229,8 +233,10 @@ var assumeGone = search.NewAbility("write/assume-gone", "a delete that nothing i
 func (l *learner) doubtUnread(b *branch) {
 	if b.View == "delete" && !l.readAfter(b.Calls[0], b.Subject) && assumeGone.On() {
 		is := func(holds bool) model.Expr { return model.Const{Value: jsontree.NewBool(holds)} }
-		id := search.Assume(l.run, model.Decision{Kind: "effect", Table: b.Table, Tool: b.Endpoint.Tool.Name}, assumeGone,
-			model.Option{Rule: is(true), Says: "the row is removed"}, model.Option{Proposer: "nothing", Rule: is(false), Says: "the row stays"})
+		id := search.Assume(l.run, model.Decision{Kind: "effect", Table: b.Table, Tool: b.Endpoint.Tool.Name},
+			assumeGone,
+			model.Option{Rule: is(true), Says: "the row is removed"},
+			model.Option{Proposer: "nothing", Rule: is(false), Says: "the row stays"})
 		b.Main.When = search.Resting(id, is(true))
 	}
 }
@@ -241,5 +247,7 @@ func (l *learner) readAfter(write *schema.Call, t *schema.Table) bool {
 		shows,
 		seq.Map(seq.Keep(l.Lists, func(li *schema.List) bool { return li.Table == t }),
 			func(li *schema.List) *schema.Endpoint { return li.Endpoint })...)
-	return seq.Some(shows, func(ep *schema.Endpoint) bool { return !ep.Write && seq.Last(ep.Calls).Index > write.Index })
+	return seq.Some(shows, func(ep *schema.Endpoint) bool {
+		return !ep.Write && seq.Last(ep.Calls).Index > write.Index
+	})
 }
