@@ -12,8 +12,8 @@ const Version = "0.2.0"
 // An embed pattern cannot leave files out, so *[^t].go, *[^s]t.go and *[^_]??st.go spell "any Go file but a test".
 // Each pattern must match something. TestSourceHoldsWhatTheCompilerReads names any file that is missing or spare.
 //
-//go:embed go.mod go.sum LICENSE rea.go skills/*/*.md references/*.md cmd/rea/*.go
-//go:embed tools/*[^t].go
+//go:embed go.mod go.sum LICENSE rea.go skills/*/*.md references/*.md
+//go:embed cmd/rea/*[^t].go cmd/rea/*[^s]t.go tools/*[^t].go
 //go:embed capture/*[^t].go capture/*[^s]t.go capture/*[^_]??st.go
 //go:embed scenario/*[^t].go scenario/*[^_]??st.go scenario/*.js
 //go:embed internal/*/*[^t].go internal/fault/*[^s]t.go internal/display/*[^_]??st.go

@@ -73,7 +73,7 @@ func TestAllThatTheSkillNamesExists(t *testing.T) {
 	for _, tool := range a.tools {
 		known.WriteString(tool.String())
 	}
-	for _, name := range []string{"envbuild/coverage.go", "envbuild/tasks.go", "capture/warnings.go"} {
+	for _, name := range []string{"envbuild/coverage.go", "envbuild/report_tasks.go", "capture/warnings.go"} {
 		source, err := os.ReadFile(testkit.Root(name))
 		check(t, err)
 		known.Write(source)
