@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -43,4 +44,28 @@ func TestAToolsNameKeepsTheMeaningOfItsArguments(t *testing.T) {
 	served := serveEnvironment(t, writeHAR(t, "https://trees.example", lines...))
 	expect(t, served.callTool(t, "get_odata_by_id", `{"id":"Trees(202)"}`), "/body", trees[1])
 	expect(t, served.callTool(t, "get_odata_trees_by_id", `{"id":202}`), "/body", trees[1])
+}
+
+// The release knew of no users, so a program that was written for it names none.
+func TestACallThatNamesNoUserIsMadeAsARecordedOne(t *testing.T) {
+	t.Parallel()
+	const prune, water = `{"id":1,"text":"prune"}`, `{"id":2,"text":"water"}`
+	text, err := os.ReadFile(writeHAR(t, "https://notes.example",
+		`POST /login 200 {}`, "GET /notes 200 ["+prune+"]", "GET /notes 200 ["+prune+"]", "GET /notes/1 200 "+prune,
+		`POST /login 200 {}`, "GET /notes 200 ["+water+"]", "GET /notes/2 200 "+water))
+	check(t, err)
+	har, names := parse(t, text), []string{0: "ana", 4: "bo"}
+	har = har.WithAt("/log/entries", jsontree.MapItems(har.At("/log/entries"),
+		func(i int, entry *jsontree.Value) *jsontree.Value {
+			if entry.At("/request/method").Text() != "POST" {
+				return entry
+			}
+			return entry.WithAt("/request/postData", jsontree.MustParse(fmt.Sprintf(
+				`{"mimeType":"application/json","text":%q}`, `{"username":"`+names[i]+`","password":"made-up-word"}`)))
+		}))
+	served := serveEnvironment(t, writeFile(t, "users.har", har.Append(nil)))
+	expect(t, served.callTool(t, "get_notes", `{"user":"bo"}`), "/body/0/text", `"water"`)
+	expect(t, served.callTool(t, "get_notes", `{}`), "/body", "["+prune+"]")
+	expect(t, served.callTool(t, "get_notes_by_id", `{"id":"1"}`), "/body", prune)
+	expect(t, served.callTool(t, "get_notes_by_id", `{"id":"2"}`), "/body", water)
 }

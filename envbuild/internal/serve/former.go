@@ -51,10 +51,11 @@ func (e *Environment) callFormer(ctx context.Context, ep *episode, name string, 
 	if invalid != nil {
 		return toolError(invalid)
 	}
-	like := seq.Prefer(s.replica.Exchanges(s.tool), func(x *replica.Exchange) bool {
-		return x.Status < http.StatusBadRequest
-	},
-		func(x *replica.Exchange) bool { return (x.Call.Body == nil) == (call.Body == nil) })
+	// The call is made as the user or tenant of this record, so one that reached the same row is best.
+	like := seq.Prefer(s.replica.Exchanges(s.tool),
+		func(x *replica.Exchange) bool { return x.Status < http.StatusBadRequest },
+		func(x *replica.Exchange) bool { return (x.Call.Body == nil) == (call.Body == nil) },
+		func(x *replica.Exchange) bool { return slices.Equal(x.Call.Path, call.Path) })
 	spelled := (&live.Client{}).Spell(call, like.Record)
 	path, query, _ := strings.Cut(spelled.Target, "?")
 	request := capture.Record{Method: spelled.Method, Path: path, Query: query,

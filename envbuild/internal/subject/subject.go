@@ -65,7 +65,7 @@ func (s *Subject) AsSent() (*manifest.Manifest, error) {
 // Former returns a replay of the manifest's former tools, or nil if it has none.
 func (s *Subject) Former() (r *replica.Replica) {
 	if m, err := s.AsSent(); err == nil {
-		r, _ = replica.New(m, s.Sent, nil)
+		r, _ = replica.New(m, s.Manifest.Wire.WithUsers(s.Sent), nil)
 	}
 	return r
 }

@@ -92,6 +92,14 @@ func withUsers(records []record) []record {
 	})
 }
 
+// WithUsers returns records as they were sent, but for a header that says who sent each, which a request may also give.
+func (p *Protocols) WithUsers(records []record) []record {
+	if p == nil || p.SignIn == nil {
+		return records
+	}
+	return withUsers(records)
+}
+
 func (in *signIn) find(from recording) bool {
 	var issued []capture.Token
 	for _, r := range seq.Keep(withUsers(from.records), signsIn) {
