@@ -97,6 +97,17 @@ func TestAnotherReleaseLoadsOnlyForTheSameCapture(t *testing.T) {
 	}
 }
 
+func TestAStateOfAnotherImportIsToldHowToLoad(t *testing.T) {
+	codec, valid := libraryCodec()
+	other := replaced(valid, "/rea_state/state_evidence_id", `"ev_older"`)
+	_, problem := codec.Parse(replaced(other, "/rea_state/capture_evidence_id", `"ev_imported_then"`))
+	if problem == nil {
+		t.Fatal("it loads")
+	}
+	contains(t, problem.Error(), "/rea_state/capture_evidence_id", "ev_capture", "put that id here")
+	expect(t, loaded(t, codec, other), "/entities", valid.At("/rea_state/entities").String())
+}
+
 // FuzzStateDocument holds that any text is refused or loads, that what loads can be served,
 // and that it loads back unchanged.
 func FuzzStateDocument(f *testing.F) {
