@@ -97,15 +97,19 @@ func TestAnotherReleaseLoadsOnlyForTheSameCapture(t *testing.T) {
 	}
 }
 
-func TestAStateOfAnotherImportIsToldHowToLoad(t *testing.T) {
+func TestAStateOfAnotherImportIsKnownByTheRecordsThatItCites(t *testing.T) {
 	codec, valid := libraryCodec()
 	other := replaced(valid, "/rea_state/state_evidence_id", `"ev_older"`)
-	_, problem := codec.Parse(replaced(other, "/rea_state/capture_evidence_id", `"ev_imported_then"`))
-	if problem == nil {
-		t.Fatal("it loads")
+	other = replaced(other, "/rea_state/capture_evidence_id", `"ev_imported_then"`)
+	expect(t, loaded(t, codec, other), "", valid.Get("rea_state").String())
+
+	for pointer, value := range map[string]string{"/entities/0/record_ordinals": "[999]", "/entities": "[]"} {
+		_, problem := codec.Parse(replaced(other, "/rea_state"+pointer, value))
+		if problem == nil {
+			t.Fatalf("it loads with %s at %s", value, pointer)
+		}
+		contains(t, problem.Error(), "/rea_state/capture_evidence_id", "ev_capture", "put that id here")
 	}
-	contains(t, problem.Error(), "/rea_state/capture_evidence_id", "ev_capture", "put that id here")
-	expect(t, loaded(t, codec, other), "/entities", valid.At("/rea_state/entities").String())
 }
 
 // FuzzStateDocument holds that any text is refused or loads, that what loads can be served,

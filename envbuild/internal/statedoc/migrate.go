@@ -84,6 +84,27 @@ func (c *Codec) migrate(state *jsontree.Value) (*jsontree.Value, *Problem) {
 		With("documents", m.documents(state.Get("documents"))), nil
 }
 
+// citesSameRecords recognises a state of the served recording under another Evidence id, which a release that redacts
+// more gives to the same HAR file. Some entity must cite the records that show it here, and none may cite others.
+func (c *Codec) citesSameRecords(state *jsontree.Value) (some bool) {
+	cited := map[[2]string]bool{} // by id alone, since a type may have been renamed
+	for _, e := range c.startEntities {
+		cited[[2]string{e.ID, numbers(e.Ordinals).String()}] = true
+	}
+	for _, item := range state.Get("entities").Items() {
+		id, records := item.Get("id").Text(), item.Get("record_ordinals")
+		if records.Len() == 0 {
+			continue
+		}
+		same := cited[[2]string{id, records.String()}]
+		if _, known := c.startEntities[entityKey{item.Get("type").Text(), id}]; known && !same {
+			return false
+		}
+		some = some || same
+	}
+	return some
+}
+
 func (c *Codec) newMigration(types []model.TypeInfo) *migration {
 	m := &migration{
 		Codec: c, saved: map[string]*model.TypeInfo{}, byValue: map[[2]string][]int{},

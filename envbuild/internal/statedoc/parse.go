@@ -90,8 +90,7 @@ func (c *Codec) checkOrigin(state *jsontree.Value) (sameRelease bool, _ *Problem
 	switch {
 	case !jsontree.Equal(state.Get("version"), jsontree.NewInt(1)):
 		return false, &Problem{"/rea_state/version", "must be 1"}
-	case capture != nil && capture.Text() != c.captureID:
-		// A release that redacts more gives the same HAR file another id, and a state does not name the file.
+	case capture != nil && capture.Text() != c.captureID && (sameRelease || !c.citesSameRecords(state)):
 		return false, &Problem{"/rea_state/capture_evidence_id", "names another capture than the served one, " +
 			c.captureID + "; if another release saved the state from the same recording, put that id here"}
 	case !sameRelease && (capture == nil || stateID.Kind() != jsontree.String):
