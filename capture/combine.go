@@ -13,6 +13,7 @@ import (
 
 	"github.com/rea-env/rea/internal/fault"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Combine returns several captures of one application as one Evidence; a single capture comes back as it is.
@@ -79,7 +80,7 @@ func Combine(captures ...*Evidence) (*Evidence, error) {
 		items, total = append(items, item.With("evidence", e.Value())), total+e.TotalRecords()
 		combined.EvidenceLinks = append(combined.EvidenceLinks, e.ID)
 	}
-	combined.Parameters = object(member("evidence_ids", stringArray(combined.EvidenceLinks)))
+	combined.Parameters = object(member("evidence_ids", jsontree.NewStrings(combined.EvidenceLinks)))
 	combined.NormalizedResult = object(str("format", "combined"), num("total_records", total),
 		member("captures", jsontree.NewArray(items...)), member("gaps", warningArray(moves)))
 	return combined.Seal(), nil
@@ -138,7 +139,7 @@ var digits = regexp.MustCompile(`\d+`)
 
 // busiest goes by distinct paths first, because analytics send many calls to few.
 func busiest(calls map[string][]string) (origin string) {
-	paths := func(origin string) int { return len(slices.Compact(slices.Sorted(slices.Values(calls[origin])))) }
+	paths := func(origin string) int { return len(seq.SortedSet(calls[origin])) }
 	for _, candidate := range slices.Sorted(maps.Keys(calls)) {
 		if cmp.Or(paths(candidate)-paths(origin), len(calls[candidate])-len(calls[origin])) > 0 {
 			origin = candidate

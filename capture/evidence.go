@@ -91,7 +91,8 @@ func (e *Evidence) Value() *jsontree.Value {
 		str("predicate_type", e.PredicateType), str("operation", e.Operation),
 		member("parameters", orEmpty(e.Parameters)),
 		str("confidence", e.Confidence), str("authority", e.Authority),
-		member("limitations", stringArray(e.Limitations)), member("evidence_links", stringArray(e.EvidenceLinks)),
+		member("limitations", jsontree.NewStrings(e.Limitations)),
+		member("evidence_links", jsontree.NewStrings(e.EvidenceLinks)),
 		member("normalized_result", orEmpty(e.NormalizedResult)),
 	)
 }

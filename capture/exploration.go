@@ -56,7 +56,7 @@ func (x Exploration) Seal() (*Evidence, error) {
 		NormalizedResult: im.secrets.withStandIns(object(
 			str("format", "har"), num("total_records", len(x.Exchanges)),
 			member("records", jsontree.NewArray(records...)),
-			member("gaps", warningArray(gaps)), member("limitations", stringArray(limitations)),
+			member("gaps", warningArray(gaps)), member("limitations", jsontree.NewStrings(limitations)),
 		)),
 	}).Seal(), nil
 }

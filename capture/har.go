@@ -135,7 +135,7 @@ func (in *input) har(options HAROptions) (*Evidence, error) {
 			str("format", "har"),
 			member("artifact", object(str("name", in.name), str("sha256", digest), num("bytes", size))),
 			num("total_records", scan.entries), member("records", jsontree.NewArray(records...)),
-			member("gaps", warningArray(gaps)), member("limitations", stringArray(limitations)),
+			member("gaps", warningArray(gaps)), member("limitations", jsontree.NewStrings(limitations)),
 		)).With(pagesMember, importer.secrets.pages(importer.pages, nil)),
 	}).Seal(), nil
 }

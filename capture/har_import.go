@@ -210,7 +210,7 @@ func (im *importer) finish(picked func(ordinal int) bool) ([]*jsontree.Value, []
 				num("ordinal", ordinal),
 				member("location", object(str("kind", "json-pointer"), str("pointer", pointer))),
 				member("reported", entry.reported), member("redactions", jsontree.NewArray()),
-				member("limitations", stringArray(limitations)),
+				member("limitations", jsontree.NewStrings(limitations)),
 			)))
 		}
 	}

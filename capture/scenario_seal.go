@@ -61,7 +61,7 @@ func SealScenario(parameters *jsontree.Value, result *ScenarioResult, secrets []
 		Operation:  OperationScenario,
 		Parameters: hider.tree(parameters, false), Confidence: "observed", Authority: "runtime-observation",
 		Limitations:      limitations,
-		NormalizedResult: tree.With("gaps", warningArray(gaps)).With("limitations", stringArray(limitations)),
+		NormalizedResult: tree.With("gaps", warningArray(gaps)).With("limitations", jsontree.NewStrings(limitations)),
 	})
 	e.NormalizedResult = e.NormalizedResult.With("steps",
 		jsontree.MapItems(e.NormalizedResult.Get("steps"), shortenStep))

@@ -100,7 +100,7 @@ func (s *secrets) withNames(parameters *jsontree.Value) *jsontree.Value {
 		if len(list.names) > 0 {
 			all := slices.Concat(texts(parameters.Get(list.option)), list.names)
 			slices.Sort(all)
-			parameters = parameters.With(list.option, stringArray(slices.Compact(all)))
+			parameters = parameters.With(list.option, jsontree.NewStrings(slices.Compact(all)))
 		}
 	}
 	return parameters

@@ -21,14 +21,6 @@ func num[T int | int64](name string, n T) jsontree.Member {
 	return jsontree.M(name, jsontree.NewInt(n))
 }
 
-func stringArray(items []string) *jsontree.Value {
-	values := make([]*jsontree.Value, len(items))
-	for i, item := range items {
-		values[i] = jsontree.NewString(item)
-	}
-	return jsontree.NewArray(values...)
-}
-
 func texts(array *jsontree.Value) []string {
 	items := make([]string, array.Len())
 	for i, item := range array.Items() {

@@ -200,7 +200,7 @@ func warningArray(warnings []Warning) *jsontree.Value {
 	items := make([]*jsontree.Value, len(warnings))
 	for i, w := range warnings {
 		items[i] = object(str("code", w.Code), str("message", w.Message), num("count", w.Count),
-			member("pointers", stringArray(w.Pointers)))
+			member("pointers", jsontree.NewStrings(w.Pointers)))
 	}
 	return jsontree.NewArray(items...)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/subject"
 	"github.com/rea-env/rea/envbuild/internal/views"
 	"github.com/rea-env/rea/internal/display"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // ProjectModel derives a view of kind [ViewModel]. Its source may also be a bundle's directory, whose stored model is
@@ -65,7 +66,7 @@ func ProjectModel(ctx context.Context, source Capture, view View) (*capture.Evid
 func modelSubject(ctx context.Context, source Capture, view View) (_ *subject.Subject, err error) {
 	if info, err := os.Stat(source.Path); err == nil && info.IsDir() {
 		if view.TemplateRules != nil || view.Origin != "" {
-			return nil, views.Invalid(map[bool]string{true: "origin", false: "template_rules"}[view.Origin != ""],
+			return nil, views.Invalid(seq.Either(view.Origin != "", "origin", "template_rules"),
 				"a bundle's origin and template rules are settled", "Leave them out, or give its evidence.json.")
 		}
 		found, err := bundle.Locate(source.Path)

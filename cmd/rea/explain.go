@@ -10,6 +10,7 @@ import (
 	"github.com/rea-env/rea/envbuild"
 	"github.com/rea-env/rea/internal/display"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 func init() { register(explainCommand) }
@@ -91,7 +92,7 @@ func (p *page) decision(d envbuild.ExplainedDecision) {
 	}
 	for i, record := range slices.Concat(d.Against, d.Support) {
 		if i < 3 {
-			p.line("  %s\trecord %d, %s", map[bool]string{true: "against", false: "shown by"}[i < len(d.Against)],
+			p.line("  %s\trecord %d, %s", seq.Either(i < len(d.Against), "against", "shown by"),
 				record.Ordinal,
 				display.Cut(record.Request, 140))
 		}
@@ -133,7 +134,7 @@ func (p *page) explainedCall(c *envbuild.ExplainedCall, all bool) {
 	for i, d := range c.Doubts {
 		p.heading(i, "Doubts")
 		where := cmp.Or(strings.Join(d.Pointers, " "),
-			map[bool]string{true: "what is stored", false: "the whole answer"}[len(d.Pointers) == 0])
+			seq.Either(len(d.Pointers) == 0, "what is stored", "the whole answer"))
 		p.line("  %s\t%s", d.Decision, where)
 	}
 	for i, d := range c.Decisions {

@@ -122,7 +122,7 @@ func (p *page) exploration(r explored) {
 	p.someOf("Out of requests; raise --max-requests for more", r.CutShort, 8)
 	for _, same := range seq.GroupBy(r.Plan, func(s envbuild.ExploredRoute) string { return s.Skipped }) {
 		if why := same[0].Skipped; why != "" {
-			most := map[bool]int{false: 4, true: len(same)}[r.Status == "planned"]
+			most := seq.Either(r.Status == "planned", len(same), 4)
 			p.someOf("Left alone, since "+why, seq.Map(same, func(s envbuild.ExploredRoute) string { return s.Route }),
 				most)
 		}

@@ -150,7 +150,7 @@ func (m *amendment) serve(tool *manifest.Tool) {
 	}
 	if delete(m.Declined, tool.Name); m.Operations[tool.Name] == nil {
 		m.Operations[tool.Name] = []*model.Operation{{
-			When: model.Or{}, View: map[bool]string{false: "document", true: "update"}[writes >= 0],
+			When: model.Or{}, View: seq.Either(writes >= 0, "update", "document"),
 			Writes:   writes >= 0,
 			Accepts:  map[string]*model.Accept{},
 			Response: &model.Response{Ordinal: interp.NoRecord, Status: http.StatusOK},

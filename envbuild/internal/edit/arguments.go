@@ -111,7 +111,7 @@ func (a *arguments) refusal(r *sandbox.Reply) *model.Response {
 	response := &model.Response{Ordinal: interp.NoRecord, Status: r.Status, Plain: r.Plain}
 	if body := a.json(r.Body); body != nil {
 		response.Body = quoting(body)
-		response.ContentType = map[bool]string{false: "application/json", true: "text/plain; charset=utf-8"}[r.Plain]
+		response.ContentType = seq.Either(r.Plain, "text/plain; charset=utf-8", "application/json")
 	}
 	if r.Status < http.StatusBadRequest &&
 		!slices.ContainsFunc(a.manifest.Tools, func(t *manifest.Tool) bool { return t.Operation != nil }) ||

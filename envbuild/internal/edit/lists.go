@@ -60,8 +60,7 @@ func (m *amendment) setFilter(l list, name, description string) error {
 		return interp.ArgumentName(pointer) == name
 	})
 	if pointer == "" && name != "" {
-		pointer = map[bool]string{true: "/query/" + jsontree.Token(name),
-			false: bodyPointer(name)}[l.tool.BodyShape == nil]
+		pointer = seq.Either(l.tool.BodyShape == nil, "/query/"+jsontree.Token(name), bodyPointer(name))
 	}
 	if strings.HasPrefix(pointer, "/path/") {
 		return fmt.Errorf("%q is in the path, and no filter; use an operation", name)

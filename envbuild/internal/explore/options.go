@@ -114,7 +114,7 @@ func (x *explorer) findHidden(r *route, args *value, named []*row, plain reply) 
 	}) {
 		for _, word := range append(slices.Clone(lexicon.Wildcards), "closed", "open") {
 			all = append(all,
-				option{jsontree.M(r.place(f.name+map[bool]string{true: "_id"}[f.embedded]), jsontree.NewString(word))})
+				option{jsontree.M(r.place(f.name+seq.Either(f.embedded, "_id", "")), jsontree.NewString(word))})
 		}
 	}
 	for _, a := range r.arguments() {

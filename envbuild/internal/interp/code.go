@@ -149,7 +149,7 @@ func (e *Env) answerOf(id model.EditID, v starlark.Value, op *model.Operation, l
 		answer.View = "rejected"
 	}
 	if answer.ContentType == "" && body != nil {
-		answer.ContentType = map[bool]string{false: "application/json", true: "text/plain; charset=utf-8"}[reply.Plain]
+		answer.ContentType = seq.Either(reply.Plain, "text/plain; charset=utf-8", "application/json")
 	}
 	headers, err := sandbox.ToJSON(reply.Headers)
 	e.fail(id, err)

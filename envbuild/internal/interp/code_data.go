@@ -170,7 +170,7 @@ func (db *database) read(name string, ofRow bool, args starlark.Tuple, keywords 
 	if given, is := first.(*rowValue); is && ofRow {
 		a.row, a.table = given.row, given.table()
 	} else if ofRow || !isText {
-		return a, fmt.Errorf("%s takes %s first, not %s", name, map[bool]string{true: "a row", false: "a type"}[ofRow],
+		return a, fmt.Errorf("%s takes %s first, not %s", name, seq.Either(ofRow, "a row", "a type"),
 			first.Type())
 	} else if a.table = a.Schema.Named(text); a.table == nil {
 		return a, noSuch("type", text, "the model", slices.Sorted(maps.Keys(a.Schema.tables)))

@@ -107,7 +107,7 @@ var valueFuncs = map[string]func(*jsontree.Value) *jsontree.Value{
 	},
 	"bit": func(v *jsontree.Value) *jsontree.Value {
 		if b, ok := Truth(v); ok {
-			return jsontree.NewInt(map[bool]int{true: 1}[b])
+			return jsontree.NewInt(seq.OneIf(b))
 		}
 		return v
 	},

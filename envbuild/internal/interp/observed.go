@@ -10,6 +10,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // Digest identifies what the rules answer to a call in a world and, with rows,
@@ -41,8 +42,7 @@ func (e *Env) review(op *model.Operation, answer Answer) Answer {
 	}
 	if slices.Contains(op.Unreliable, "") ||
 		slices.ContainsFunc(op.Misses, func(args *jsontree.Value) bool { return jsontree.Equal(args, e.Args) }) {
-		reason := map[bool]string{true: "list-differs", false: "fields-differ"}[op.View == "list" &&
-			slices.Contains(op.Unreliable, "")]
+		reason := seq.Either(op.View == "list" && slices.Contains(op.Unreliable, ""), "list-differs", "fields-differ")
 		return decline(op.Writes, &model.Unknown{Reason: reason,
 			Message: "the model does not reproduce the recorded answers to calls like this"})
 	}

@@ -140,7 +140,7 @@ func Sign(name string, v *jsontree.Value) int {
 	}
 	if yes, isFlag := Truth(v); isFlag {
 		if sign := cmp.Or(Direction(name), map[string]int{"reverse": -1, "reversed": -1}[name]); sign != 0 {
-			return sign * map[bool]int{true: 1, false: -1}[yes]
+			return sign * seq.Either(yes, 1, -1)
 		}
 	}
 	if n, isNumber := v.Int(); isNumber {

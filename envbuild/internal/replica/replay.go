@@ -10,6 +10,7 @@ import (
 	"github.com/rea-env/rea/envbuild/internal/interp"
 	"github.com/rea-env/rea/envbuild/internal/manifest"
 	"github.com/rea-env/rea/internal/jsontree"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // closeness says how well a record fits a call.
@@ -58,8 +59,8 @@ func (r *Replica) replay(call *manifest.Call, records []*Exchange, why interp.An
 			c.path,
 			c.values,
 			asWritten(call, candidate),
-			count(candidate.Status != http.StatusNotModified),
-			count(c.identical && r.Model != nil),
+			seq.OneIf(candidate.Status != http.StatusNotModified),
+			seq.OneIf(c.identical && r.Model != nil),
 		}
 		if best == nil || slices.Compare(rank[:], bestRank[:]) > 0 {
 			best, bestRank, exact = candidate, rank, c.exact
@@ -77,37 +78,30 @@ func (r *Replica) replay(call *manifest.Call, records []*Exchange, why interp.An
 	return reply
 }
 
-func count(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // compare matches what a call supplies against a record of the same tool. The body of a plain write is ignored.
 func (r *Replica) compare(call *manifest.Call, record *Exchange) closeness {
 	var c closeness
 	for i, value := range call.Path {
-		c.path += count(spells(value, record.Call.Path[i]))
+		c.path += seq.OneIf(spells(value, record.Call.Path[i]))
 	}
 	supplied, recorded := len(call.Query), len(record.Call.Query)
 	for _, value := range call.Query {
-		c.values += count(slices.Contains(record.Call.Query, value))
+		c.values += seq.OneIf(slices.Contains(record.Call.Query, value))
 	}
 	if call.Body != nil && (call.Document != "" || call.ID != nil || r.Reads(call.Tool)) {
 		if call.Body.Kind() == jsontree.Object {
 			supplied, recorded = supplied+call.Body.Len(), recorded+record.Call.Body.Len()
 			for name, value := range call.Body.Members() {
-				c.values += count(jsontree.Equal(value, record.Call.Body.Get(name)))
+				c.values += seq.OneIf(jsontree.Equal(value, record.Call.Body.Get(name)))
 			}
 		} else {
 			supplied, recorded = supplied+1, recorded+1
-			c.values += count(jsontree.Equal(call.Body, record.Call.Body))
+			c.values += seq.OneIf(jsontree.Equal(call.Body, record.Call.Body))
 		}
 	}
 	if call.Document != "" {
 		supplied, recorded = supplied+1, recorded+1
-		c.values += count(call.Document == record.Call.Document)
+		c.values += seq.OneIf(call.Document == record.Call.Document)
 	}
 	c.exact = c.path == len(call.Path) && c.values == supplied
 	c.identical = c.exact && supplied == recorded
@@ -117,7 +111,7 @@ func (r *Replica) compare(call *manifest.Call, record *Exchange) closeness {
 // asWritten counts the path values that match a record's without decoding.
 func asWritten(call *manifest.Call, record *Exchange) (n int) {
 	for i, value := range call.Path {
-		n += count(spells(value, record.Call.Path[i]) && strings.Contains(record.Path+"/", "/"+value+"/"))
+		n += seq.OneIf(spells(value, record.Call.Path[i]) && strings.Contains(record.Path+"/", "/"+value+"/"))
 	}
 	return n
 }

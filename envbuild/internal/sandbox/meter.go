@@ -9,6 +9,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/rea-env/rea/internal/limits"
+	"github.com/rea-env/rea/internal/seq"
 )
 
 // meter adds up the sizes of what some code makes and compares.
@@ -117,7 +118,7 @@ func (m *meter) operands(op syntax.Token, x, y starlark.Value) error {
 		if times, is := y.(starlark.Int); is {
 			n, _ := times.Int64()
 			return m.spend(min(n,
-				limits.CodeBytes) * int64(starlark.Len(x)) * map[bool]int64{true: 1, false: itemSize}[isText])
+				limits.CodeBytes) * int64(starlark.Len(x)) * seq.Either[int64](isText, 1, itemSize))
 		}
 	}
 	return nil

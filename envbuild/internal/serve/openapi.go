@@ -257,7 +257,7 @@ func (ad *advertiser) takenKinds() map[string][]string {
 	taken := map[string][]string{}
 	add := func(name string, kinds ...string) {
 		if name = model.Spoken(seq.Last(strings.Split(name, "."))); name != "" {
-			taken[name] = slices.Compact(slices.Sorted(slices.Values(append(taken[name], kinds...))))
+			taken[name] = seq.SortedSet(append(taken[name], kinds...))
 		}
 	}
 	for tool, operations := range ad.program.Operations {

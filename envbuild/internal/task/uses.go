@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/rea-env/rea/envbuild/internal/interp"
+	"github.com/rea-env/rea/envbuild/internal/learn/lexicon"
 	"github.com/rea-env/rea/envbuild/internal/model"
 	"github.com/rea-env/rea/envbuild/internal/words"
 	"github.com/rea-env/rea/internal/jsontree"
@@ -118,12 +119,11 @@ func (a *app) usesOfLeaf(uses map[model.Arg][]use, call Call, l leaf) map[use]bo
 // namesakes guesses the uses of an argument that no rule ties to a column, as when an edit's code or a filter language
 // takes it: it may stand for any column that it is named after.
 func (a *app) namesakes(name string) map[use]bool {
-	const alike = 0.8
 	uses := map[use]bool{}
 	for _, k := range a.kinds {
 		for _, field := range k.Fields {
-			if words.Affinity(name, seq.Last(strings.Split(field, "."))) > alike ||
-				field == k.IDField && words.Affinity(name, k.Name) > alike {
+			if words.Affinity(name, seq.Last(strings.Split(field, "."))) > lexicon.Alike ||
+				field == k.IDField && words.Affinity(name, k.Name) > lexicon.Alike {
 				uses[use{column{k, field}, false}], uses[use{column{k, field}, true}] = true, true
 				if l := k.links[field]; l != nil {
 					uses[use{column{l.to, l.column}, false}] = true

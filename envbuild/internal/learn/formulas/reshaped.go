@@ -34,7 +34,7 @@ func reshaped(q question) []candidate {
 	fullest := seq.Most(all, func(s sample) int64 { return s.value.Size() })
 	x := reshape(main.Expr(), main.At(fullest.entity, fullest.epoch), fullest.value)
 	if none, has := q.col.UsualEmpty(); has || q.col.Is(jsontree.Array) {
-		x = model.WhenEmpty{Of: x, Is: map[bool]*data.Value{true: none, false: jsontree.NewArray()}[has]}
+		x = model.WhenEmpty{Of: x, Is: seq.Either(has, none, jsontree.NewArray())}
 	}
 	// A list that one protocol sorts is still that list.
 	if data.Blank(fullest.value) || !seq.Every(all, func(s sample) bool {

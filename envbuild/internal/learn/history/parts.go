@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/rea-env/rea/envbuild/internal/learn/data"
 	"github.com/rea-env/rea/envbuild/internal/learn/schema"
@@ -68,7 +67,7 @@ func (cr *crediting) stages(col *schema.Column, e *schema.Entity,
 		}
 		epochs = append(epochs, p.cause.Epoch)
 	}
-	if epochs = slices.Compact(slices.Sorted(slices.Values(epochs))); len(epochs) < 2 {
+	if epochs = seq.SortedSet(epochs); len(epochs) < 2 {
 		return nil
 	}
 	return seq.Map(epochs, func(epoch int) schema.Observation {

@@ -126,7 +126,7 @@ func (v *Verdict) vetRead(d *assembly.Draft, op *answers.Operation) {
 	right, missed := seq.Drop(op.Calls, wrong), seq.Keep(op.Calls, wrong)
 	if len(right) == 0 {
 		d.Withheld[op.Endpoint] = assembly.Withholding{
-			Reason: map[bool]string{true: "list-differs", false: "fields-differ"}[op.View == "list"],
+			Reason: seq.Either(op.View == "list", "list-differs", "fields-differ"),
 		}
 		op.Unreliable = []string{""}
 		return

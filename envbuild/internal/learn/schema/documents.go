@@ -38,7 +38,7 @@ func (l *learner) addDocument(ep *Endpoint) {
 	owner := ep.Subject()
 	if len(free) > 1 || len(free) == 1 && (owner != nil || len(Sent(ep.OK, free[0])) < len(ep.OK) ||
 		!data.InPath(free[0]) && !lexicon.Identifying(data.LastName(free[0]))) {
-		ep.Unusable = map[bool]string{true: "path-varies", false: "query-varies"}[data.InPath(free[0])]
+		ep.Unusable = seq.Either(data.InPath(free[0]), "path-varies", "query-varies")
 		if ep.Tool.Method == http.MethodPost {
 			ep.Unusable = "query-body"
 		}

@@ -37,7 +37,7 @@ type join struct {
 func (j join) decide(run *search.Run) {
 	d := model.Decision{Kind: "type", Table: j.p.Type.Name, Subject: j.p.label()}
 	search.Decide(run, d, j.ranking, func(same bool) model.Option {
-		return model.Option{Says: map[bool]string{true: "the same type as ", false: "another type than "}[same] +
+		return model.Option{Says: seq.Either(same, "the same type as ", "another type than ") +
 			j.q.label()}
 	})
 }

@@ -121,7 +121,7 @@ func (l *learner) learnEffects(b *branch) {
 			b.Main.Rows = subject.Selected()
 		}
 	case subject != nil:
-		b.Is(map[bool]string{false: "update", true: "document-write"}[subject.Table.Tool != ""], subject.Table)
+		b.Is(seq.Either(subject.Table.Tool != "", "document-write", "update"), subject.Table)
 		b.Main = l.learnUpdate(b, boundBy(subject), true)
 	default:
 		b.Is("update", nil)
