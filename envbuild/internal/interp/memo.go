@@ -79,16 +79,16 @@ func (m *memo) show(e *Env, x *model.Object) *jsontree.Value {
 	case was == nil, was.row != e.Row && e.World.shares(e.Row),
 		was.row == e.Row && was.altered != e.World.altered && in.stale(&e.World.altered) < in.stale(&was.altered):
 		// this is the better one to start from
-		return m.keep(e, slot, &shown{showing: key, given: string(given), inputs: in}, in)
+		return m.keep(e, slot, &shown{showing: key, given: string(given), inputs: in})
 	case in.opaque || e.refreshing == 0:
-		return was.refreshed(e, in)
+		return was.refreshed(e)
 	}
 	// Many rows of a list may embed this one.
 	here := shownIn{was, e.World}
 	v := e.refreshed[here]
 	if v == nil {
 		wavers := e.scales.wavers
-		if v = was.refreshed(e, in); e.Unknown == nil && e.scales.wavers == wavers {
+		if v = was.refreshed(e); e.Unknown == nil && e.scales.wavers == wavers {
 			if e.refreshed == nil {
 				e.refreshed = map[shownIn]*jsontree.Value{}
 			}
@@ -115,9 +115,9 @@ type shownIn struct {
 }
 
 // keep builds an object and remembers it, unless it may be in doubt. When the memo is full, all of it is dropped.
-func (m *memo) keep(e *Env, slot *atomic.Pointer[shown], now *shown, in *objectInputs) *jsontree.Value {
+func (m *memo) keep(e *Env, slot *atomic.Pointer[shown], now *shown) *jsontree.Value {
 	const overhead = 256
-	wavers := e.scales.wavers
+	in, wavers := now.inputs, e.scales.wavers
 	now.row, now.altered, now.fields = e.Row, e.World.altered, make([]*jsontree.Value, len(in.fields))
 	e.refreshing++
 	for i, field := range now.object.Fields {
@@ -149,7 +149,8 @@ func (m *memo) keep(e *Env, slot *atomic.Pointer[shown], now *shown, in *objectI
 
 // refreshed returns the object as it is now, evaluating only the fields whose inputs differ between the two rows or
 // were altered in either world.
-func (s *shown) refreshed(e *Env, in *objectInputs) *jsontree.Value {
+func (s *shown) refreshed(e *Env) *jsontree.Value {
+	in := s.inputs
 	var fields []*jsontree.Value
 	differing, stale := in.differing(s.row, e.Row), in.staleAfter(&s.altered, &e.World.altered)
 	e.refreshing++

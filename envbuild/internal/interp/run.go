@@ -48,8 +48,7 @@ var envs = sync.Pool{New: func() any { return new(Env) }}
 func (e *Env) recycle() {
 	if e.code == nil {
 		clear(e.Bound)
-		clear(e.refreshed)
-		*e = Env{spare: spare{e.Bound, e.spare.sieves}, refreshed: e.refreshed}
+		*e = Env{spare: spare{e.Bound, e.spare.sieves}}
 		envs.Put(e)
 	}
 }

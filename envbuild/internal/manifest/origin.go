@@ -60,11 +60,12 @@ func telemetry(r *capture.Record) bool {
 		seq.Some(words.Split(r.Origin+r.Path), func(word string) bool { return telemetryWords[word] })
 }
 
+var staticFolders = seq.Words("static assets locales locale i18n lang translations dist npm")
+
 func staticFile(r *capture.Record) bool {
-	folders := seq.Words("static assets locales locale i18n lang translations dist npm")
 	return r.Method == "GET" && strings.Contains(r.Path, ".") &&
 		(strings.HasSuffix(r.Path, "/manifest.json") ||
-			seq.Some(strings.Split(r.Path, "/"), func(s string) bool { return folders[s] }))
+			seq.Some(strings.Split(r.Path, "/"), func(s string) bool { return staticFolders[s] }))
 }
 
 // pageSite returns the site of the page that was recorded, if the capture shows one.
